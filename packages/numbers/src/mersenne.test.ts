@@ -1,0 +1,29 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { classify, divisorOf, isMersenneFactor, lastKBelow, lastPossibleK, powMod, residueOf } from "./index.ts";
+
+test("the residue is the inverse of 2^p", () => {
+  const inverse = fc.property(fc.bigInt(3n, 2n ** 64n), fc.bigInt(1n, 2n ** 62n), (p, k) => {
+    const q = divisorOf({ p, k });
+    expect((residueOf({ p, k }) * powMod(2n, p, q)) % q).toBe(1n);
+  });
+  fc.assert(inverse, { seed: 1 });
+});
+
+test("bit levels meet without a gap", () => {
+  expect([32, 33, 34].map((bits) => lastKBelow(4294967291n, bits))).toEqual([0n, 1n, 2n]);
+  expect([0, 1, 4, 5].map((bits) => lastKBelow(11n, bits))).toEqual([0n, 0n, 0n, 1n]);
+});
+
+test("the last possible k keeps the largest factor and leaves out M(p)", () => {
+  expect([2n, 3n, 5n, 7n, 11n].map(lastPossibleK)).toEqual([0n, 0n, 0n, 0n, 4n]);
+  expect(divisorOf({ p: 23n, k: lastPossibleK(23n) })).toBe(178481n);
+});
+
+test("a composite divisor, or M(p) itself, is no factor", () => {
+  expect(classify({ p: 113n, k: 15n }, 30)).toBe("factor");
+  expect(classify({ p: 113n, k: (3391n * 23279n - 1n) / 226n }, 30)).toBeUndefined();
+  expect(isMersenneFactor(11n, 89n)).toBe(true);
+  expect(isMersenneFactor(11n, 2047n)).toBe(false);
+  expect(isMersenneFactor(7n, 127n)).toBe(false);
+});

@@ -1,0 +1,82 @@
+/** Candidates q = 2kp + 1 for factors of M(p) = 2^p - 1, and the witnesses among them. */
+import { bitLength, min, powMod } from "./integers.ts";
+import { isPrime } from "./primality.ts";
+
+export const EXPONENT_BITS = 64;
+export const FACTOR_BITS = 128;
+export const MAX_WITNESS_BITS = 30;
+
+/** The k from `firstK` to `lastK`, both included, of one odd prime exponent. */
+export interface Slice {
+  readonly p: bigint;
+  readonly firstK: bigint;
+  readonly lastK: bigint;
+}
+
+export interface Candidate {
+  readonly p: bigint;
+  readonly k: bigint;
+}
+
+export const divisorOf = ({ p, k }: Candidate): bigint => 2n * k * p + 1n;
+
+/** The largest k with 2kp + 1 < 2^bits, or 0. Bit levels lo..hi are the k past this for lo, up to this for hi. */
+export function lastKBelow(p: bigint, bits: number): bigint {
+  return bits < 1 ? 0n : ((1n << BigInt(bits - 1)) - 1n) / p;
+}
+
+/**
+ * The largest k worth testing: q < 2^128, and q leaves a cofactor of M(p), which is at least 2p + 1.
+ * So M(p) is never a candidate, and p = 2, 3, 5 and 7 have none.
+ */
+export function lastPossibleK(p: bigint): bigint {
+  const widest = lastKBelow(p, FACTOR_BITS);
+  if (p > 2 * FACTOR_BITS) return widest;
+  return p === 2n ? 0n : min(widest, (((1n << p) - 1n) / (2n * p + 1n) - 1n) / (2n * p));
+}
+
+/** 2^-p mod q: the one residue that every engine computes. It is 1 exactly when q divides M(p). */
+export function residueOf(candidate: Candidate): bigint {
+  const { p } = candidate;
+  const q = divisorOf(candidate);
+  // Each squaring halves at most once, so the ladder needs no product but the square.
+  let residue = 1n;
+  for (const bit of p.toString(2)) {
+    residue = (residue * residue) % q;
+    if (bit === "1") residue = (residue & 1n ? residue + q : residue) >> 1n;
+  }
+  return residue;
+}
+
+/** Whether a q that is known to divide M(p) is prime. */
+function isPrimeDivisor(p: bigint, q: bigint): boolean {
+  // Every prime factor of q is 1 mod 2p, so a composite q is at least (2p + 1)^2.
+  return q < (2n * p + 1n) ** 2n || isPrime(q);
+}
+
+/** Whether q is a prime factor of M(p), for a prime p, and not M(p) itself. */
+export function isMersenneFactor(p: bigint, q: bigint): boolean {
+  if (q < 3n || (p <= bitLength(q) && q === (1n << p) - 1n)) return false;
+  return powMod(2n, p, q) === 1n && isPrimeDivisor(p, q);
+}
+
+/**
+ * A witness is a prime q = 1 or 7 (mod 8) whose residue is 1 modulo 2^witnessBits.
+ * A factor is a witness whose whole residue is 1. Anything else gives `undefined`.
+ */
+export function classify(candidate: Candidate, witnessBits: number): "factor" | "witness" | undefined {
+  const q = divisorOf(candidate);
+  if ((q & 7n) !== 1n && (q & 7n) !== 7n) return undefined;
+  const residue = residueOf(candidate);
+  if (residue === 1n) return isPrimeDivisor(candidate.p, q) ? "factor" : undefined;
+  return BigInt.asUintN(witnessBits, residue - 1n) === 0n && isPrime(q) ? "witness" : undefined;
+}
+
+/** Every witness of the slices, factors included, by testing each k. This is what an engine must return. */
+export function referenceWitnesses(slices: readonly Slice[], witnessBits: number): Candidate[] {
+  const witnesses: Candidate[] = [];
+  for (const { p, firstK, lastK } of slices) {
+    for (let k = firstK; k <= lastK; k++) if (classify({ p, k }, witnessBits)) witnesses.push({ p, k });
+  }
+  return witnesses;
+}
