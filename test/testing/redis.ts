@@ -1,5 +1,6 @@
 /** A real Redis: from Testcontainers where a Docker engine answers, and otherwise this machine's redis-server. */
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { Redis } from "ioredis";
 import { Child } from "./child.ts";
@@ -19,6 +20,13 @@ export interface TestRedis {
   stop(): Promise<void>;
   /** Stops the server if it runs, and starts an empty one at the same URL. */
   restart(): Promise<void>;
+}
+
+/** MFLEET_TEST_DOCKER=0 keeps the tests away from an engine. None is asked unless one is configured. */
+export function dockerAnswers(): boolean {
+  const { DOCKER_HOST, MFLEET_TEST_DOCKER } = process.env;
+  if (MFLEET_TEST_DOCKER === "0" || !(DOCKER_HOST || existsSync("/var/run/docker.sock"))) return false;
+  return spawnSync("docker", ["info"], { stdio: "ignore", timeout: 10_000 }).status === 0;
 }
 
 type Stop = () => Promise<unknown>;
@@ -47,7 +55,7 @@ interface RedisOptions {
 }
 
 export async function startRedis({ args = [], local = false }: RedisOptions = {}): Promise<TestRedis> {
-  const inContainer = !local && spawnSync("docker", ["info"], { stdio: "ignore", timeout: 10_000 }).status === 0;
+  const inContainer = !local && dockerAnswers();
   const port = await freePort();
   const url = `redis://127.0.0.1:${port}`;
   const launch = (): Promise<Stop> =>
