@@ -1,1 +1,4 @@
 export * from "./credit.ts";
+export * from "./known-factors.ts";
+export { type LevelResult, MAX_REPORTER_LENGTH, type Reporter, resultLine } from "./results.ts";
+export * from "./worktodo.ts";

@@ -1,0 +1,56 @@
+import { divisorOf, EXPONENT_BITS, InputError, isMersenneFactor, isPrime, powMod } from "@mfleet/numbers";
+import { lineError, numberedLines, quoted } from "./lines.ts";
+
+/** `p,k` is mersenne.ca's layout, where q = 2kp + 1. */
+export type KnownFactorFormat = "p,q" | "p,k";
+
+export interface KnownFactors {
+  /** Proven to be prime factors, in the file's order. They may be wider than a search can reach. */
+  readonly factors: { p: bigint; q: bigint }[];
+  readonly rejected: { line: number; reason: string }[];
+}
+
+/** Bounds the time that one line's primality test can take. */
+const MAX_DIGITS = 400;
+const NUMBER = /^M?(\d+)$/i;
+
+export function readKnownFactors(text: string, format: KnownFactorFormat): KnownFactors {
+  const { factors, rejected }: KnownFactors = { factors: [], rejected: [] };
+  for (const { line, content } of numberedLines(text)) {
+    const data = content.split(/#|\/\//, 1)[0] ?? "";
+    const fields = data.split(/[\s,;"]+/).filter(Boolean);
+    const isHeading = factors.length + rejected.length === 0 && !/^\W*M?\d|[,;\t]\W*\d+\W*$/i.test(data.slice(0, 999));
+    if (fields.length === 0 || isHeading) continue;
+    if (fields.length !== 2) throw lineError(line, `expected two numbers, ${format}, found ${quoted(content)}`);
+
+    const [p = 0n, value = 0n] = fields.map((field) => readNumber(field, line));
+    const q = format === "p,q" ? value : divisorOf({ p, k: value });
+    const reason = faultOf(p, q);
+    if (!reason) {
+      factors.push({ p, q });
+      continue;
+    }
+    const [otherFormat, otherQ] = format === "p,q" ? ["p,k", divisorOf({ p, k: value })] : ["p,q", value];
+    rejected.push({ line, reason: faultOf(p, otherQ) ? reason : `${reason}; read as ${otherFormat}, it is a factor` });
+  }
+  if (factors.length + rejected.length === 0) throw new InputError(`The file of known factors has no ${format} line`);
+  return { factors, rejected };
+}
+
+function readNumber(field: string, line: number): bigint {
+  const digits = NUMBER.exec(field)?.[1];
+  if (!digits) {
+    const cause = /^[\d.]+e\+?\d+$/i.test(field) ? "has been rounded, as spreadsheets do" : "is not a whole number";
+    throw lineError(line, `${quoted(field)} ${cause}`);
+  }
+  if (digits.length > MAX_DIGITS) throw lineError(line, `${quoted(field)} has more than ${MAX_DIGITS} digits`);
+  return BigInt(digits);
+}
+
+function faultOf(p: bigint, q: bigint): string | undefined {
+  if (p >> BigInt(EXPONENT_BITS)) return `the exponent ${p} is not below 2^${EXPONENT_BITS}`;
+  if (!isPrime(p)) return `the exponent ${p} is not prime`;
+  if (isMersenneFactor(p, q)) return undefined;
+  if (q < 3n || powMod(2n, p, q) !== 1n) return `${q} is not a factor of M${p}`;
+  return isPrime(q) ? `${q} is M${p} itself` : `${q} divides M${p} but is not prime`;
+}

@@ -1,0 +1,91 @@
+import { InputError } from "@mfleet/numbers";
+import { expect, test } from "vitest";
+import { factorLine, prpLine, readWorktodo } from "./worktodo.ts";
+
+const AID = "0123456789ABCDEF0123456789ABCDEF";
+const job = { p: 100000007n, fromBits: 70, toBits: 71, line: 1 };
+
+test.each([
+  "Factor=100000007,70,71",
+  "Factor=N/A,100000007,70,71",
+  "factor=n/a,100000007,70,71",
+  "Factor=0,100000007,70,71",
+  "Factor=,100000007,70,71",
+  "Factor=mine,100000007,70,71",
+  " \tFactor = 100000007, 70, 71 ",
+  "\uFEFFFactor=M100000007,70,71\r\n",
+  "Factor=100000007,70,71 // a, b",
+  "Factor=100000007,70,71 \\\\ a, b",
+  "Factor=100000007,70,71 # a, b=c",
+  'Factor=100000007,70,71,"123"',
+  'Factor=N/A,100000007,70,71,"123,456"',
+  "Factor=100000007,70.0,71.0",
+  "Factor=100000007,70,71,,",
+])("reads %j", (text) => {
+  expect(readWorktodo(text)).toEqual({ assignments: [job], notices: [] });
+});
+
+test.each([AID, AID.toLowerCase(), "1".repeat(32)])("keeps the assignment id %s", (aid) => {
+  expect(readWorktodo(`Factor=${aid},100000007,70,71`).assignments).toEqual([{ ...job, aid: aid.toUpperCase() }]);
+});
+
+test("level 0 is level 1, and an exponent past 2^53 is exact", () => {
+  expect(readWorktodo("Factor=18446744073709551557,0,70").assignments).toEqual([
+    { p: 18446744073709551557n, fromBits: 1, toBits: 70, line: 1 },
+  ]);
+});
+
+test.each(["\n", "\r\n", "\r"])("counts other work and passes over comments, with %j between lines", (newline) => {
+  const lines = [
+    "Work for rig 1",
+    "[Worker #1]",
+    "# Factor=11,1,8",
+    "; Factor=11,1,8",
+    "// Factor=11,1,8",
+    "",
+    "PRP=1,2,100000037,-1",
+    `PRP=${AID},1,2,100000039,-1,76,1,"123"`,
+    "Pfactor=N/A,1,2,100000049,-1,76,1",
+    "Factor=100000007,70,71",
+  ];
+  expect(readWorktodo(lines.join(newline))).toEqual({
+    assignments: [{ ...job, line: 10 }],
+    notices: ["Left other work alone: 2 PRP, 1 Pfactor.", "Ignored line 1, which is no known kind of work."],
+  });
+});
+
+test.each([
+  ["Factor=1000151,1,32Factor=1000003,1,32", "more than one job"],
+  ["PRP=1,2,100000037,-1Factor=1000003,1,32", "more than one job"],
+  ["Factor=1000003,1,32PRP=1,2,100000037,-1", "more than one job"],
+  ["Factor=100000007,70", "level is missing"],
+  [`Factor=${AID},100000007,70`, "level is missing"],
+  ["Factor=100000007,70.5,71.9", "whole level"],
+  ["Factor=100000007,67,70,75", "id or the exponent"],
+  ["Factor=100000007x,70,71", "not a whole number"],
+  ["Factor=100000007,-1,71", "not a whole number"],
+  ["Factor=1000001,1,32", "not prime"],
+  ["Factor=18446744073709551629,70,71", "2^64"],
+  ["Factor=100000007,71,70", "nothing to search"],
+  ["Factor=100000007,70,129", "128"],
+  ["Factor=", "expected Factor="],
+  ["Factor 100000007 70 71", "expected Factor="],
+  ["Facter=100000007,70,71", "expected Factor="],
+  ["100000007,70,71", "expected Factor="],
+  [`Factor=${"1".repeat(20_000)}`, "longer than"],
+])("refuses a damaged or ambiguous line (%#)", (damaged, cause) => {
+  const read = () => readWorktodo(`Factor=1000033,1,32\n${damaged}\n`);
+  expect(read).toThrow(InputError);
+  expect(read).toThrow(/^line 2: /);
+  expect(read).toThrow(cause);
+});
+
+test("a file with nothing to factor says what it does hold", () => {
+  expect(() => readWorktodo("Test=100000007,76,1")).toThrow(/no Factor= line.*1 Test/);
+});
+
+test("writes lines for survivors", () => {
+  expect(factorLine(100000007n, 70, 71)).toBe("Factor=N/A,100000007,70,71");
+  expect(prpLine(100000007n)).toBe("PRP=N/A,1,2,100000007,-1");
+  expect(prpLine(100000007n, 76)).toBe("PRP=N/A,1,2,100000007,-1,76,1");
+});
