@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-export {};
+import { runProgram } from "./program.ts";
+
+process.exitCode = await runProgram(process.argv);

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+
+/**
+ * Every command, under its heading in the help. All of these files load at every start, so each imports what is
+ * heavy (kernels, protocol, coordinator, worker) inside its action.
+ */
+export const commandGroups: Record<string, readonly (() => Command)[]> = {
+  "Searches:": [
+    // One command a line.
+  ],
+  "Numbers:": [
+    // One command a line.
+  ],
+  "Fleet:": [
+    // One command a line.
+  ],
+  "This machine:": [
+    // One command a line.
+  ],
+};

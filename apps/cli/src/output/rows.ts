@@ -1,0 +1,130 @@
+/** Rows as a table, CSV or JSON, a batch at a time: memory does not grow with their number. */
+import { write } from "./stdout.ts";
+import { clearProgress, printable } from "./terminal.ts";
+
+export const FORMATS = ["table", "csv", "json"] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** In JSON a bigint becomes a decimal string; the other types stay what they are. */
+export type Cell = string | number | bigint | boolean | null;
+export type Row = readonly Cell[];
+
+/**
+ * Rows, or whole newline-ended CSV lines of numbers and plain words, as text or bytes. Such lines are the fast way:
+ * as CSV they are written untouched.
+ */
+export type Batch = readonly Row[] | string | Uint8Array;
+
+interface Layout {
+  /** The next rows, after the header if none came before. */
+  rows(rows: readonly Row[]): string;
+  readonly end: string;
+}
+
+const PLAIN = /^[\w.]*$/;
+const NUMERIC = /^-?[\d.,]+(e[+-]\d+)?%?$/;
+
+function csvCell(cell: Cell): string {
+  if (typeof cell !== "string") return cell === null ? "" : `${cell}`;
+  if (PLAIN.test(cell)) return cell;
+  // A spreadsheet would run such a name as a formula.
+  const text = /^[=+\-@\t\r]/.test(cell) ? `'${cell}` : cell;
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+function csvLayout(columns: readonly string[]): Layout {
+  let header = `${columns.map(csvCell).join(",")}\n`;
+  return {
+    end: "",
+    rows(rows) {
+      let text = header;
+      header = "";
+      for (const row of rows) {
+        let line = csvCell(row[0] ?? null);
+        for (let index = 1; index < row.length; index++) line += `,${csvCell(row[index] ?? null)}`;
+        text += `${line}\n`;
+      }
+      return text;
+    },
+  };
+}
+
+function jsonLayout(columns: readonly string[]): Layout {
+  const keys = columns.map((column, index) => `${index === 0 ? "{" : ","}${JSON.stringify(column)}:`);
+  let opening = "[";
+  let separator = "\n";
+  return {
+    end: "\n]\n",
+    rows(rows) {
+      let text = opening;
+      opening = "";
+      for (const row of rows) {
+        text += separator;
+        separator = ",\n";
+        row.forEach((cell, index) => {
+          text += keys[index] + (typeof cell === "bigint" ? `"${cell}"` : JSON.stringify(cell));
+        });
+        text += "}";
+      }
+      return text;
+    },
+  };
+}
+
+/** Columns are as wide as the widest cell so far. Those that begin with numbers are set to the right. */
+function tableLayout(columns: readonly string[]): Layout {
+  const widths = columns.map((column) => column.length);
+  let toRight: boolean[] | undefined;
+  const line = (cells: readonly string[]): string => {
+    const padded = cells.map((cell, index) => cell[toRight?.[index] ? "padStart" : "padEnd"](widths[index] ?? 0));
+    return `${padded.join("  ").trimEnd()}\n`;
+  };
+  return {
+    end: "",
+    rows(rows) {
+      const texts = rows.map((row) =>
+        row.map((cell) => (typeof cell === "string" ? printable(cell) : `${cell ?? ""}`)),
+      );
+      for (const cells of texts) {
+        cells.forEach((cell, index) => {
+          widths[index] = Math.max(widths[index] ?? 0, cell.length);
+        });
+      }
+      if (!toRight) {
+        toRight = columns.map((_, index) => texts.some((cells) => NUMERIC.test(cells[index] ?? "")));
+        texts.unshift([...columns]);
+      }
+      return texts.map(line).join("");
+    },
+  };
+}
+
+const LAYOUTS = { table: tableLayout, csv: csvLayout, json: jsonLayout };
+
+function splitLines(lines: string | Uint8Array): Row[] {
+  const text = typeof lines === "string" ? lines : new TextDecoder().decode(lines);
+  return text
+    .split(/\r?\n/)
+    .slice(0, -1)
+    .map((line) => line.split(","));
+}
+
+/** Prints the header and every batch. A source that fails before its first row leaves standard output empty. */
+export async function printRows(
+  format: Format,
+  columns: readonly string[],
+  batches: Iterable<Batch> | AsyncIterable<Batch>,
+): Promise<void> {
+  const layout = LAYOUTS[format](columns);
+  try {
+    for await (const batch of batches) {
+      if (batch.length === 0) continue;
+      if (typeof batch !== "string" && !(batch instanceof Uint8Array)) await write(layout.rows(batch));
+      else if (format !== "csv") await write(layout.rows(splitLines(batch)));
+      else await write(layout.rows([])).then(() => write(batch));
+    }
+    await write(layout.rows([]) + layout.end);
+  } finally {
+    clearProgress();
+  }
+}

@@ -1,0 +1,36 @@
+/** Standard error: notices, and a progress bar when it is a terminal. */
+
+const BAR_CELLS = 24;
+const REDRAW_MS = 100;
+const CLEAR_LINE = "\r\x1b[K";
+
+let barShown = false;
+let drawnAtMs = 0;
+
+/** Names and messages can come from other people, and a control character would be a command to the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, " ");
+}
+
+export function notice(line: string): void {
+  clearProgress();
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** Draws `share` (0 to 1) and some words. Cheap enough to call for every batch. */
+export function showProgress(share: number, detail = ""): void {
+  const { isTTY, columns } = process.stderr;
+  if (!isTTY || process.env.TERM === "dumb" || performance.now() - drawnAtMs < REDRAW_MS) return;
+  const done = Math.min(Math.max(share, 0), 1);
+  const bar = "█".repeat(Math.floor(done * BAR_CELLS)).padEnd(BAR_CELLS, "░");
+  const line = `${bar} ${(Math.floor(done * 1000) / 10).toFixed(1).padStart(5)}%  ${printable(detail)}`;
+  // A line that wraps cannot be redrawn in place.
+  process.stderr.write(CLEAR_LINE + line.slice(0, (columns || 80) - 1));
+  barShown = true;
+  drawnAtMs = performance.now();
+}
+
+export function clearProgress(): void {
+  if (barShown) process.stderr.write(CLEAR_LINE);
+  barShown = false;
+}

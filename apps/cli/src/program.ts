@@ -1,0 +1,58 @@
+import { InputError } from "@mfleet/numbers";
+import { Command, CommanderError } from "commander";
+import { commandGroups } from "./commands/index.ts";
+import { examples } from "./options.ts";
+import { isReaderGone } from "./output/stdout.ts";
+import { notice } from "./output/terminal.ts";
+import { VERSION } from "./version.ts";
+
+const EXIT_FAILURE = 1;
+const EXIT_BAD_INPUT = 2;
+
+function createProgram(): Command {
+  const program = new Command("mfleet")
+    .description("Search for factors of Mersenne numbers 2^p - 1, on one machine or a fleet of them.")
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .addHelpText(
+      "after",
+      examples({
+        "factor 138000000..138010000 --bits 1..48": "Factors below 2^48 of the prime exponents in a range",
+        serve: "The dashboard and the HTTP API, computing on this machine",
+        "help factor": "A command's options and examples",
+      }),
+    );
+  for (const [heading, commands] of Object.entries(commandGroups)) {
+    program.commandsGroup(heading);
+    for (const create of commands) program.addCommand(create().copyInheritedSettings(program));
+  }
+  return program;
+}
+
+function reportFailure(error: unknown): number {
+  if (isReaderGone(error)) return 0;
+  if (error instanceof CommanderError && error.exitCode === 0) return 0;
+  // With no command at all, commander has printed the help, which says more than a line would.
+  if (error instanceof CommanderError && error.code === "commander.help") return EXIT_BAD_INPUT;
+
+  const message = error instanceof Error ? error.message : String(error);
+  notice(`mfleet: ${message.replace(/^error: /, "").replace(/\s*\n\s*/g, " ")}`);
+  if (error instanceof InputError || error instanceof CommanderError) return EXIT_BAD_INPUT;
+  if (process.env.MFLEET_LOG_LEVEL === "debug") console.error(error);
+  return EXIT_FAILURE;
+}
+
+/** Runs one command line and returns its exit status. */
+export async function runProgram(argv: readonly string[]): Promise<number> {
+  // Compose files pass every variable, and leave empty those that are not set.
+  for (const [name, value] of Object.entries(process.env)) {
+    if (name.startsWith("MFLEET_") && value === "") delete process.env[name];
+  }
+  try {
+    await createProgram().parseAsync(argv);
+    return 0;
+  } catch (error) {
+    return reportFailure(error);
+  }
+}

@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { InputError } from "./input-error.ts";
+import { parseExponent, parseInteger, parseRange } from "./notation.ts";
+
+test.each([
+  ["0", 0n],
+  [" 1000151 ", 1000151n],
+  ["1_000_151", 1000151n],
+  ["1e9", 10n ** 9n],
+  ["1.06E+8", 106_000_000n],
+  ["1e9+7", 1_000_000_007n],
+  ["2^64", 18446744073709551616n],
+  ["2^61-1", 2305843009213693951n],
+  ["2^127 - 1", 170141183460469231731687303715884105727n],
+])("%s is read exactly", (text, value) => {
+  expect(parseInteger(text)).toBe(value);
+});
+
+test.each([
+  "",
+  "-3",
+  "1.5",
+  "1.25e1",
+  "1,000",
+  "0x10",
+  "1__0",
+  "70-71",
+  "2^3-9",
+  "2^99999999999",
+  "M7",
+  "9".repeat(201),
+])("%j is refused", (text) => {
+  expect(() => parseInteger(text)).toThrow(InputError);
+});
+
+test("a range includes both ends, and a lone number is a range", () => {
+  expect(parseRange("M1_000_151..2e6", parseExponent)).toEqual({ from: 1000151n, to: 2000000n });
+  expect(parseRange("7")).toEqual({ from: 7n, to: 7n });
+  expect(() => parseRange("2000..1000")).toThrow(/2000\.\.1000 is reversed/);
+  for (const text of ["..5", "5..", "1..2..3", "1...5"]) expect(() => parseRange(text)).toThrow(InputError);
+});
