@@ -13,13 +13,15 @@ export interface KnownFactors {
 /** Bounds the time that one line's primality test can take. */
 const MAX_DIGITS = 400;
 const NUMBER = /^M?(\d+)$/i;
+/** A spreadsheet's error, such as #N/A or #REF!, is a lost number and no comment. */
+const COMMENT = /\/\/|#(?!N\/A|[A-Z/0]+[!?])/;
 
 export function readKnownFactors(text: string, format: KnownFactorFormat): KnownFactors {
   const { factors, rejected }: KnownFactors = { factors: [], rejected: [] };
   for (const { line, content } of numberedLines(text)) {
-    const data = content.split(/#|\/\//, 1)[0] ?? "";
+    const data = content.split(COMMENT, 1)[0] ?? "";
     const fields = data.split(/[\s,;"]+/).filter(Boolean);
-    const isHeading = factors.length + rejected.length === 0 && !/^\W*M?\d|[,;\t]\W*\d+\W*$/i.test(data.slice(0, 999));
+    const isHeading = factors.length + rejected.length === 0 && !looksLikeData(fields);
     if (fields.length === 0 || isHeading) continue;
     if (fields.length !== 2) throw lineError(line, `expected two numbers, ${format}, found ${quoted(content)}`);
 
@@ -35,6 +37,10 @@ export function readKnownFactors(text: string, format: KnownFactorFormat): Known
   }
   if (factors.length + rejected.length === 0) throw new InputError(`The file of known factors has no ${format} line`);
   return { factors, rejected };
+}
+
+function looksLikeData([first = "", ...rest]: readonly string[]): boolean {
+  return /^M?\d/i.test(first) || (rest.length === 1 && NUMBER.test(rest.join("")));
 }
 
 function readNumber(field: string, line: number): bigint {
