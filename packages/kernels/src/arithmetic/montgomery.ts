@@ -1,0 +1,156 @@
+/**
+ * Montgomery arithmetic modulo an odd q < 2^bits, with R = 2^(limbBits * limbCount). This is the one description
+ * from which every target's kernels are made.
+ *
+ * A reduction maps T to (T + mq) / R with 0 <= m < R, and no result is compared with q until `canonical`.
+ * Two ranges are closed under a squaring with a doubling, T = 2x^2:
+ *
+ * - unsigned, for R >= 8q: 0 <= x < 2q gives T / R + q < 2q.
+ * - signed, for R >= 2q: |x| < q gives T / R < q. The top digit of m is lowered by one radix, which subtracts q
+ *   at no cost, so the result is in (-q, q). Only the top limb has a sign.
+ */
+import assert from "node:assert/strict";
+import { type Bounds, isWithin, unsigned } from "../generator/bounds.ts";
+import type { Code } from "../generator/code.ts";
+import { at, type Value } from "../generator/program.ts";
+import { Columns } from "./columns.ts";
+import { type Limbs, selectLimbs, subtractLimbs, topOf } from "./limbs.ts";
+
+export interface Layout {
+  readonly limbBits: number;
+  readonly limbCount: number;
+  /** Moduli are below 2^bits. */
+  readonly bits: number;
+  readonly signed: boolean;
+  /** Double a square's factors, or its columns. The first is cheaper until the products crowd a word. */
+  readonly doubles: "factors" | "columns";
+}
+
+/** R / q must be at least 2 to this power. */
+export const spareBitsFor = (signed: boolean): number => (signed ? 1 : 3);
+
+export const radixBitsOf = (layout: Layout): number => layout.limbBits * layout.limbCount;
+
+/** The bounds of each limb of an unsigned number below 2^bits. */
+export function limbBounds({ limbBits, limbCount }: Layout, bits: number): Bounds[] {
+  const bitsOf = (index: number): number => Math.max(0, Math.min(limbBits, bits - index * limbBits));
+  return Array.from({ length: limbCount }, (_, index) => unsigned(bitsOf(index)));
+}
+
+/** The bounds of each limb of a residue that `square`, `multiply` and `reduce` take and give. */
+export function residueBounds(layout: Layout): Bounds[] {
+  if (!layout.signed) return limbBounds(layout, layout.bits + 1);
+  const magnitude = limbBounds(layout, layout.bits);
+  const { max } = at(magnitude, layout.limbCount - 1);
+  return [...magnitude.slice(0, -1), { min: -max - 1n, max }];
+}
+
+/** -1/n mod 2^bits for odd n. (3n xor 28) is right to five bits, and each Newton step doubles that. */
+function negatedInverse(code: Code, n: Value, bits: number): Value {
+  let inverse = code.xor(code.add(code.add(n, n), n), 28);
+  for (let known = 5; known < bits; known *= 2) inverse = code.multiplyLow(inverse, code.multiplyLow(n, inverse, 2));
+  return inverse;
+}
+
+export class Montgomery {
+  readonly code: Code;
+  readonly layout: Layout;
+  readonly modulus: Limbs;
+  private readonly inverse: Value;
+
+  /** The limbs may hold anything above the layout's bits: only q < 2^bits is kept. */
+  constructor(code: Code, layout: Layout, modulus: Limbs) {
+    assert(layout.bits + spareBitsFor(layout.signed) <= radixBitsOf(layout), "the modulus leaves too little of R");
+    this.code = code;
+    this.layout = layout;
+    this.modulus = limbBounds(layout, layout.bits).map((bounds, index) => {
+      const limb = at(modulus, index);
+      return isWithin(limb, bounds) ? limb : code.and(limb, bounds.max);
+    });
+    this.inverse = negatedInverse(code, at(this.modulus, 0), layout.limbBits);
+  }
+
+  /** x^2 * 2^doubling / R, where `doubling` is a scalar 0 or 1. */
+  square(x: Limbs, doubling: Value): Value[] {
+    const { code, layout } = this;
+    if (layout.doubles === "factors") {
+      const doubled = x.map((limb) => code.shiftLeft(limb, doubling));
+      return this.reduce(this.symmetricProduct(x, doubled));
+    }
+    const square = this.symmetricProduct(x, x);
+    // A split multiplier leaves a dozen spare bits in each column, so its sums double without carrying.
+    const isSplit = code.target.multiplier === "split";
+    const digits = isSplit
+      ? Array.from({ length: 2 * layout.limbCount }, (_, column) => square.sum(column))
+      : square.limbs(0, 2 * layout.limbCount);
+    return this.reduce(this.columnsOf(digits.map((digit) => code.shiftLeft(digit, doubling))));
+  }
+
+  /** x * y / R. */
+  multiply(x: Limbs, y: Limbs): Value[] {
+    const product = this.columnsOf([]);
+    for (const [i, a] of x.entries()) for (const [j, b] of y.entries()) product.addProduct(i + j, a, b);
+    return this.reduce(product);
+  }
+
+  columnsOf(digits: Limbs): Columns {
+    const columns = new Columns(this.code, this.layout.limbBits);
+    for (const [column, digit] of digits.entries()) columns.add(column, digit);
+    return columns;
+  }
+
+  /** T / R, for 0 <= T < qR. */
+  reduce(columns: Columns): Value[] {
+    const { code, layout } = this;
+    const { limbBits, limbCount } = layout;
+    for (let column = 0; column < limbCount; column++) {
+      let digit = code.lowBits(code.multiplyLow(columns.sum(column), this.inverse), limbBits);
+      if (layout.signed && column === limbCount - 1) digit = code.subtract(digit, 1n << BigInt(limbBits));
+      for (const [index, limb] of this.modulus.entries()) columns.addProduct(column + index, digit, limb);
+      columns.carry(column);
+    }
+    return this.asResidue(columns.limbs(limbCount, limbCount));
+  }
+
+  /** The residue in [0, q). */
+  canonical(x: Limbs): Value[] {
+    const { code, layout, modulus } = this;
+    const bounds = limbBounds(layout, layout.bits);
+    const belowModulus = (limbs: Limbs): Value[] => limbs.map((limb, index) => code.assume(limb, at(bounds, index)));
+    if (layout.signed) {
+      const sum = this.columnsOf(x);
+      const isNegative = code.isNegative(topOf(x));
+      for (const [index, limb] of modulus.entries()) sum.add(index, code.and(limb, isNegative));
+      return belowModulus(sum.limbs(0, layout.limbCount));
+    }
+    const difference = subtractLimbs(code, layout.limbBits, x, modulus);
+    return belowModulus(selectLimbs(code, code.isNegative(topOf(difference)), x, difference));
+  }
+
+  /** Variables that can hold any residue, for a loop. */
+  variables(initial: Limbs): Value[] {
+    return residueBounds(this.layout).map((bounds, index) => this.code.variable(at(initial, index), bounds, "lanes"));
+  }
+
+  assign(variables: Limbs, residue: Limbs): void {
+    for (const [index, variable] of variables.entries()) this.code.assign(variable, at(residue, index));
+  }
+
+  /** The ranges in this file's header, which intervals alone miss by a few units of the top limb. */
+  private asResidue(limbs: Limbs): Value[] {
+    return residueBounds(this.layout).map((bounds, index) => this.code.assume(at(limbs, index), bounds));
+  }
+
+  /** x * y where y is x or 2x: each product of two different limbs is taken once, with a doubled factor. */
+  private symmetricProduct(x: Limbs, y: Limbs): Columns {
+    const { code, layout } = this;
+    const columns = this.columnsOf([]);
+    for (const [j, b] of y.entries()) {
+      const canDouble = code.target.multiplier === "word" || 2n * b.max <= unsigned(layout.limbBits).max;
+      const factors = j > 0 && canDouble ? [code.add(b, b)] : [b, b];
+      for (const [i, a] of x.slice(0, j).entries()) for (const factor of factors) columns.addProduct(i + j, a, factor);
+      columns.addProduct(2 * j, at(x, j), b);
+    }
+    return columns;
+  }
+}
