@@ -1,10 +1,24 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
+
+// Set on this process, because the Vulkan loader reads the real environment, which test processes inherit.
+const softwareDriver = resolve(import.meta.dirname, ".cache/vulkan/icd.json");
+if (existsSync(softwareDriver)) process.env.VK_ADD_DRIVER_FILES ??= softwareDriver;
+// Keeps the developer's saved GPU tuning out of the tests.
+process.env.XDG_CONFIG_HOME = resolve(import.meta.dirname, ".cache/test-config");
 
 export default defineConfig({
   test: {
-    include: ["{apps,packages,test}/**/*.test.{ts,tsx}"],
     // Bounds on a hang only: a software adapter compiles wide shaders slowly on a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    projects: [
+      { extends: true, test: { name: "modules", include: ["{apps,packages}/**/*.test.{ts,tsx}"] } },
+      {
+        extends: true,
+        test: { name: "processes", include: ["test/**/*.test.ts"], globalSetup: "infra/setup/vitest-build.ts" },
+      },
+    ],
   },
 });

@@ -1,0 +1,26 @@
+# Shared by the set-up scripts.
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() { say "$@"; exit 1; }
+has() { command -v "$1" >/dev/null; }
+has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null; }
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+apt_update() {
+  [ -z "${apt_updated:-}" ] || return 0
+  # One dead third-party source fails the update, though Debian's own lists have arrived.
+  as_root apt-get -qq update || say "Some package lists could not be fetched; going on with the rest"
+  apt_updated=yes
+}
+
+apt_install() {
+  has apt-get || fail "This is not Debian or Ubuntu. Install the equivalents of these and run again: $*"
+  [ "$(id -u)" = 0 ] || has sudo || fail "Installing needs root or sudo. As root, run: apt-get install $*"
+  say "Installing with apt-get: $*"
+  apt_update
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+    install --no-install-recommends "$@" >/dev/null
+}
