@@ -18,9 +18,14 @@ apt_update() {
 
 apt_install() {
   has apt-get || fail "This is not Debian or Ubuntu. Install the equivalents of these and run again: $*"
-  [ "$(id -u)" = 0 ] || has sudo || fail "Installing needs root or sudo. As root, run: apt-get install $*"
-  say "Installing with apt-get: $*"
+  local package wanted=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || wanted+=("$package")
+  done
+  [ ${#wanted[@]} != 0 ] || return 0
+  [ "$(id -u)" = 0 ] || has sudo || fail "Installing needs root or sudo. As root, run: apt-get install ${wanted[*]}"
+  say "Installing with apt-get: ${wanted[*]}"
   apt_update
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
-    install --no-install-recommends "$@" >/dev/null
+    install --no-install-recommends "${wanted[@]}" >/dev/null
 }

@@ -35,14 +35,8 @@ unpack_backported_lavapipe() (
   "${apt[@]}" update && "${apt[@]}" download mesa-vulkan-drivers/bookworm-backports || exit
   dpkg-deb -x ./*.deb files && cp files/usr/lib/*/libvulkan_lvp.so "$dir" || exit
   # Debian 12's own versions of these libraries serve: only the hardware drivers need the newer libdrm.
-  apt_install $(dpkg-deb -f ./*.deb Depends | sed -E 's/ \([^)]*\)//g; s/,//g' | xargs -n 1 | not_installed) libvulkan1
+  apt_install $(dpkg-deb -f ./*.deb Depends | sed -E 's/ \([^)]*\)//g; s/,//g')
 )
-
-not_installed() {
-  while read -r package; do
-    dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null | grep '^installed' >/dev/null || echo "$package"
-  done
-}
 
 [ "$(uname)" != Linux ] || has_library libvulkan.so.1 || apt_install libvulkan1
 has_adapter && exit

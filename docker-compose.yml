@@ -1,0 +1,60 @@
+# docker compose up -d                            Redis, the coordinator and one worker
+# docker compose exec coordinator cat /data/token signs you in at http://localhost:8080
+#
+# docs/deploy.md has the overlays for GPUs and for workers on other machines.
+services:
+  redis:
+    extends: { file: infra/compose/services.yml, service: base }
+    command: [sh, /opt/mfleet/redis/start.sh]
+    volumes:
+      - coordinator-secret:/secrets/coordinator
+      - worker-secret:/secrets/worker
+      - tls:/secrets/tls
+    healthcheck:
+      test:
+        - CMD-SHELL
+        - REDISCLI_AUTH=$$(cat /secrets/coordinator/password) redis-cli --user coordinator ping | grep -qx PONG
+      interval: 5s
+      timeout: 5s
+      start_period: 30s
+
+  coordinator:
+    extends: { file: infra/compose/services.yml, service: base }
+    command: [mfleet, serve]
+    environment:
+      MFLEET_HOST: 0.0.0.0
+      MFLEET_DATA: /data
+      MFLEET_REDIS: redis://coordinator@redis:6379
+      MFLEET_REDIS_PASSWORD_FILE: /secrets/coordinator/password
+      MFLEET_TOKEN: ${MFLEET_TOKEN:-}
+      MFLEET_LOG_LEVEL: ${MFLEET_LOG_LEVEL:-}
+    ports:
+      - ${MFLEET_PUBLISH:-127.0.0.1:8080}:8080
+    volumes:
+      - ledger:/data
+      - coordinator-secret:/secrets/coordinator:ro
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:8080/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+    depends_on:
+      redis: { condition: service_healthy }
+
+  worker:
+    extends: { file: infra/compose/services.yml, service: worker }
+    environment:
+      MFLEET_REDIS: redis://worker@redis:6379
+      MFLEET_REDIS_PASSWORD_FILE: /secrets/worker/password
+    volumes:
+      - worker-secret:/secrets/worker:ro
+      - tuning:/home/mfleet/.config
+    depends_on:
+      redis: { condition: service_healthy }
+
+volumes:
+  ledger:
+  tuning:
+  coordinator-secret:
+  worker-secret:
+  tls:

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Cuts the node_modules of the current folder, installed without dev packages, down to what runs on this platform.
+set -eu
+cd node_modules
+find webgpu/dist -mindepth 1 -maxdepth 1 ! -name "linux-$(node -p process.arch)" -exec rm -r {} +
+# The workspaces are already in dist/, and TypeScript is here only as another package's optional peer.
+rm -rf .bin @mfleet typescript @typescript @types @libsql/*-musl @koromix/*/musl_*
+find . -type f \( -name '*.map' -o -name '*.d.ts' -o -name '*.d.[cm]ts' \) -delete
