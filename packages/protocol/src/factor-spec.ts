@@ -1,0 +1,67 @@
+import { divisorOf, FACTOR_BITS, isPrime } from "@mfleet/numbers";
+import { z } from "zod";
+import { commonFields, Exponent, Integer, rangeOf, reversedRange } from "./spec-fields.ts";
+
+export const MAX_ASSIGNMENTS = 50_000;
+
+const BitLevel = z
+  .int()
+  .min(0)
+  .max(FACTOR_BITS, { error: ({ input }) => `${input} is past the limit of ${FACTOR_BITS} bits` });
+
+/** 2^from < q < 2^to, as in GIMPS. */
+const Bits = z.strictObject({ from: BitLevel, to: BitLevel }).check(({ value, issues }) => {
+  const { from, to } = value;
+  if (from < to) return;
+  const empty = `${from}..${to} is empty: it means 2^${from} < q < 2^${to}, and one level is ${to - 1}..${to}`;
+  issues.push({ code: "custom", message: from > to ? reversedRange(from, to) : empty, input: value });
+});
+
+/** One `Factor=` line of a work file. */
+export const Assignment = z.strictObject({
+  exponent: Exponent.refine(isPrime, { error: ({ input }) => `exponent ${input} is not prime` }),
+  bits: Bits,
+  id: z.string().max(64).optional().describe("The PrimeNet assignment id"),
+});
+export type Assignment = z.output<typeof Assignment>;
+
+export const StopAfter = z.enum(["never", "level", "factor"]);
+export type StopAfter = z.output<typeof StopAfter>;
+
+export const FactorSpec = z
+  .strictObject({
+    kind: z.literal("factor"),
+    exponents: rangeOf(Exponent).optional().describe("The primes in this range"),
+    bits: Bits.optional().describe("2^from < q < 2^to"),
+    k: rangeOf(Integer).optional().describe("q = 2kp + 1, in place of bits"),
+    assignments: z
+      .array(Assignment)
+      .min(1, "there is no assignment to search")
+      .max(MAX_ASSIGNMENTS, `one search takes at most ${MAX_ASSIGNMENTS} assignments`)
+      .optional()
+      .describe("In place of exponents and bits"),
+    stopAfter: StopAfter.default("never"),
+    skipKnown: z.boolean().default(false).describe("Leave out exponents that had a known factor at submission"),
+    skipSearched: z.boolean().default(false).describe("Take what this ledger has already searched from the ledger"),
+    ...commonFields,
+  })
+  .check(({ value, issues }) => {
+    const { exponents, bits, k, assignments } = value;
+    const refuse = (field: string, message: string): void => {
+      issues.push({ code: "custom", path: [field], message, input: value });
+    };
+    if (assignments) {
+      if (exponents || bits || k) refuse("assignments", "give assignments or exponents with bits or k, not both");
+    } else if (!exponents) {
+      refuse("exponents", "give a range of exponents, or assignments");
+    } else if (exponents.from === exponents.to && !isPrime(exponents.from)) {
+      refuse("exponents", `${exponents.from} is not prime, and only a prime exponent can be searched`);
+    } else if (!bits === !k) {
+      refuse("bits", bits ? "give bits or k, not both" : "give bits or k, to say how deep to search");
+    } else if (k?.to === 0n) {
+      refuse("k", "k starts at 1");
+    } else if (k && divisorOf({ p: exponents.to, k: k.to }) >> BigInt(FACTOR_BITS)) {
+      refuse("k", `k = ${k.to} at exponent ${exponents.to} is past the limit of ${FACTOR_BITS} bits`);
+    }
+  });
+export type FactorSpec = z.output<typeof FactorSpec>;

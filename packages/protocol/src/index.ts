@@ -1,0 +1,6 @@
+// Runs in a browser too. What computes and verifies is in the `kinds` entry.
+export * from "./factor-spec.ts";
+export * from "./jobs.ts";
+export * from "./search-spec.ts";
+export * from "./spec-fields.ts";
+export * from "./views.ts";

@@ -1,0 +1,68 @@
+/**
+ * What a coordinator and a worker say to each other through Redis.
+ *
+ * Each worker process draws a random session id and takes jobs from a BullMQ queue of that name. It appends a
+ * heartbeat to one shared stream every second and after each job, and then reads its orders.
+ */
+import { z } from "zod";
+
+export const PROTOCOL_VERSION = 1;
+
+/** BullMQ's `prefix`. Every key of the product matches `mfleet:*`. */
+export const KEY_PREFIX = "mfleet";
+export const queueName = (session: string): string => `units-${session}`;
+/** `XADD <HEARTBEAT_STREAM> MAXLEN ~ <HEARTBEAT_STREAM_LENGTH> * json <Heartbeat>` */
+export const HEARTBEAT_STREAM = `${KEY_PREFIX}:heartbeats`;
+export const HEARTBEAT_STREAM_LENGTH = 2000;
+export const HEARTBEAT_MS = 1000;
+/** `GET` gives `Orders` as JSON, or nothing when there are none. */
+export const ordersKey = (session: string): string => `${KEY_PREFIX}:orders:${session}`;
+
+/** A worker's concurrency: the second unit keeps the device fed while the first is reported. */
+export const UNITS_IN_FLIGHT = 2;
+
+const Label = z.string().max(200);
+
+/** The part of a heartbeat that no version may change, so that any coordinator can refuse any worker by name. */
+export const Greeting = z.object({
+  protocol: z.int(),
+  session: z.string().regex(/^[\w-]{8,64}$/),
+  /** The same after a restart, such as `rig1/gpu:0`. A quarantine holds for every process of this name. */
+  name: Label.min(1),
+});
+export type Greeting = z.output<typeof Greeting>;
+
+export const WorkerEngine = z.object({
+  device: Label,
+  target: z.enum(["wgsl", "wasm", "native"]),
+  name: Label,
+  software: z.boolean(),
+});
+
+export const Heartbeat = Greeting.extend({
+  host: Label,
+  engine: WorkerEngine,
+  /** The ids of the jobs that it is computing now. */
+  units: z.array(Label).max(16),
+  /** Its last heartbeat: the coordinator takes its units back at once. */
+  leaving: z.boolean().optional(),
+});
+export type Heartbeat = z.output<typeof Heartbeat>;
+
+export const Orders = z.object({
+  /** Why this worker will never get work. It should say so and exit. */
+  refusal: z.string().optional(),
+  /** Why it gets no work until an operator releases it. */
+  quarantine: z.string().optional(),
+  /** Jobs to abort, as nobody waits for them any more. */
+  abandon: z.array(z.string()).default([]),
+});
+export type Orders = z.output<typeof Orders>;
+
+/** A job's data. `unit` is in the kind's own schema. */
+export const UnitJob = z.object({ protocol: z.int(), id: Label, kind: Label, unit: z.unknown() });
+export type UnitJob = z.output<typeof UnitJob>;
+
+/** A job's return value. `result` is in the kind's own schema. */
+export const UnitReturn = z.object({ protocol: z.literal(PROTOCOL_VERSION), id: Label, result: z.unknown() });
+export type UnitReturn = z.output<typeof UnitReturn>;

@@ -1,0 +1,3 @@
+export * from "./kind.ts";
+export * from "./pacer.ts";
+export * from "./registry.ts";

@@ -1,0 +1,137 @@
+/** What readers get. All of it is plain JSON: large numbers are decimal strings, and times are ISO 8601 in UTC. */
+import { z } from "zod";
+import { WorkerEngine } from "./jobs.ts";
+
+const Digits = z.string().describe("A whole number in decimal");
+const Time = z.string().describe("ISO 8601, UTC");
+
+export const SearchState = z.enum(["queued", "running", "paused", "done", "cancelled", "failed"]);
+export type SearchState = z.output<typeof SearchState>;
+
+/** Whether a search in this state has ended. Only a quarantine can reopen one that is `done`. */
+export const hasEnded = (state: SearchState): boolean => ["done", "cancelled", "failed"].includes(state);
+
+export const SearchView = z.object({
+  id: z.string(),
+  kind: z.string(),
+  name: z.string().nullable(),
+  summary: z.string().describe("What is searched, in a few words"),
+  spec: z.record(z.string(), z.unknown()).describe("The search as submitted, less any list of assignments"),
+  state: SearchState,
+  error: z.string().nullable().describe("Why it failed"),
+  priority: z.int(),
+  createdAt: Time,
+  finishedAt: Time.nullable(),
+  columns: z.array(z.string()),
+  rowCount: z.int(),
+  progress: z.object({
+    share: z.number().describe("From 0 to 1, searched or rightly skipped"),
+    work: Digits.describe("What has really been searched, counted in workUnit"),
+    workUnit: z.string(),
+    workPerSecond: z.number(),
+    credit: Digits.describe("GHz-days as an exact integer, in units of 1680e-6 / 2^46"),
+    ghzDays: z.number(),
+    ghzDaysPerDay: z.number(),
+    secondsLeft: z.number().nullable(),
+    unitsDone: z.int(),
+    unitsOpen: z.int(),
+    expectedFactors: z.number().describe("How many the work done so far would find on average"),
+  }),
+  workers: z.array(z.object({ id: z.string(), name: z.string(), units: z.int() })).describe("Who did the units"),
+});
+export type SearchView = z.output<typeof SearchView>;
+
+export const RowPage = z.object({
+  columns: z.array(z.string()),
+  rows: z.array(z.array(Digits)),
+  next: z.string().nullable().describe("Pass as `after` for the next page"),
+});
+export type RowPage = z.output<typeof RowPage>;
+
+export const Estimate = z.object({
+  summary: z.string(),
+  work: z.number(),
+  workUnit: z.string(),
+  ghzDays: z.number(),
+  expectedFactors: z.number(),
+  seconds: z.number().nullable().describe("With the present workers to itself; null until one has been measured"),
+});
+export type Estimate = z.output<typeof Estimate>;
+
+export const WorkerView = z.object({
+  id: z.string(),
+  name: z.string(),
+  host: z.string(),
+  engine: WorkerEngine.nullable().describe("Null for a worker of another protocol version"),
+  state: z.enum(["working", "idle", "offline", "quarantined", "refused"]),
+  reason: z.string().nullable().describe("Why it is quarantined or refused"),
+  lastSeenAt: Time,
+  kPerSecond: z.number(),
+  ghzDaysPerDay: z.number(),
+  currentUnits: z.array(z.object({ searchId: z.string(), summary: z.string() })),
+  unitsDone: z.int(),
+  witnessesFound: z.int(),
+  witnessesExpected: z.number(),
+});
+export type WorkerView = z.output<typeof WorkerView>;
+
+export const FactorView = z.object({
+  exponent: Digits,
+  factor: Digits,
+  k: Digits,
+  bits: z.number().describe("log2 of the factor"),
+  foundAt: Time,
+  searchId: z.string().nullable().describe("Null for an imported factor"),
+});
+export type FactorView = z.output<typeof FactorView>;
+
+export const ExponentView = z.object({
+  exponent: Digits,
+  factors: z.array(FactorView),
+  searchedToBits: z.int().describe("Every candidate below 2^searchedToBits has been searched; 0 if none has"),
+  searchedToK: Digits.describe("Every k up to this has been searched"),
+  searched: z.array(z.object({ from: Digits, to: Digits })).describe("All searched k, including ranges past a gap"),
+});
+export type ExponentView = z.output<typeof ExponentView>;
+
+export const FleetView = z.object({
+  mode: z.enum(["embedded", "cluster"]),
+  ghzDaysPerDay: z.number(),
+  kPerSecond: z.number(),
+  workersOnline: z.int(),
+  workersQuarantined: z.int(),
+  unitsRunning: z.int(),
+  unitsWaiting: z.int().describe("Queue depth: units that are cut and not yet started"),
+  searches: z.record(SearchState, z.int()),
+  factorCount: z.int(),
+  ghzDays: z.number().describe("Of all searches"),
+  counters: z
+    .object({ recorded: z.int(), rechecked: z.int(), failed: z.int(), reclaimed: z.int(), discarded: z.int() })
+    .describe("Units since this coordinator started. Discarded ones came twice or late."),
+});
+export type FleetView = z.output<typeof FleetView>;
+
+export const RatePoint = z.object({ at: Time, ghzDaysPerDay: z.number() });
+export type RatePoint = z.output<typeof RatePoint>;
+
+export const SearchMap = z.object({
+  levels: z.array(z.int()).describe("Level b holds 2^(b-1) < q < 2^b"),
+  columns: z.array(
+    z.object({
+      from: Digits,
+      to: Digits,
+      cells: z
+        .array(
+          z
+            .object({
+              done: z.number().describe("The share searched, from a sample where the column has many exponents"),
+              running: z.boolean(),
+              factors: z.int().describe("Among the column's first 200 factors"),
+            })
+            .nullable(),
+        )
+        .describe("One for each level; null where the search has no candidate"),
+    }),
+  ),
+});
+export type SearchMap = z.output<typeof SearchMap>;
