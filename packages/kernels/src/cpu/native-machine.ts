@@ -1,0 +1,82 @@
+/** Compiles routines with the system's C compiler, once, into a per-user cache, and calls them through koffi. */
+import { spawnSync } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import envPaths from "env-paths";
+import koffi from "koffi";
+import { emitC, INSTRUCTION_SETS } from "../generator/c.ts";
+import type { Routine } from "../generator/program.ts";
+import type { Machine, Module, Mutation } from "./machine.ts";
+
+const CACHE_LINE_BYTES = 64;
+
+export interface NativeOptions {
+  /** The compiler and its choice of processor, as in `clang -march=haswell`. */
+  readonly compiler: string;
+  readonly mutate?: Mutation | undefined;
+}
+
+function runCompiler(command: readonly string[], source: string): string {
+  const [program = "", ...flags] = command;
+  const { error, status, stdout, stderr } = spawnSync(program, [...flags, "-x", "c", "-"], {
+    input: source,
+    encoding: "utf8",
+  });
+  if (status === null) throw new Error(`the C compiler "${program}" did not run (${error?.message ?? "killed"})`);
+  if (status !== 0)
+    throw new Error(`the C compiler "${program}" failed: ${stderr.match(/.*error.*/)?.[0] ?? stderr.trim()}`);
+  return stdout;
+}
+
+function loadLibrary(path: string, routines: readonly Routine[], memoryBytes: number): Module {
+  const library = koffi.load(path);
+  const block = new Uint8Array(new ArrayBuffer(memoryBytes + CACHE_LINE_BYTES));
+  const memory = block.subarray(Number(-koffi.address(block) & BigInt(CACHE_LINE_BYTES - 1)));
+  return {
+    memory,
+    routines: routines.map(({ name, parameters }) =>
+      library.func(name, "uint32_t", ["void *", ...parameters.map(() => "uint32_t")]).bind(undefined, memory),
+    ),
+  };
+}
+
+/** Throws, with the reason, where there is no working compiler. */
+export function openNativeMachine({ compiler, mutate = (source) => source }: NativeOptions): Machine {
+  const command = compiler.trim().split(/\s+/);
+  // The macros name the compiler's version and the processor's features, so they also keep apart the libraries of
+  // different machines that share a home directory.
+  const macros = runCompiler([...command, "-dM", "-E"], "");
+  const instructionSet = INSTRUCTION_SETS.find(({ macro }) => macros.includes(`#define ${macro} `));
+  if (!instructionSet) throw new Error(`"${compiler}" offers neither AVX2 nor AVX-512 here`);
+  const build = [...command, "-O2", "-shared", "-fPIC"];
+  const cache = envPaths("mfleet", { suffix: "" }).cache;
+
+  return {
+    kind: "native",
+    detail: `native C, ${instructionSet.name}`,
+    target: instructionSet.target,
+    vectorLanes: instructionSet.vectorLanes,
+    async compile(routines, { memoryBytes, vet }) {
+      const source = mutate(emitC(instructionSet, routines));
+      const digest = createHash("sha256")
+        .update(JSON.stringify([build, macros, source]))
+        .digest("hex");
+      const path = join(cache, `kernels-${digest.slice(0, 32)}.so`);
+      if (existsSync(path)) return loadLibrary(path, routines, memoryBytes);
+
+      // Other threads and processes may be compiling the same library; each renames a whole, vetted file into place.
+      const draft = `${path}.${randomUUID()}`;
+      mkdirSync(cache, { recursive: true, mode: 0o700 });
+      try {
+        runCompiler([...build, "-o", draft], source);
+        const module = loadLibrary(draft, routines, memoryBytes);
+        await vet?.(module);
+        renameSync(draft, path);
+        return module;
+      } finally {
+        rmSync(draft, { force: true });
+      }
+    },
+  };
+}

@@ -1,0 +1,56 @@
+/** Tests the sieve's survivors, several vectors at a time. */
+import { emitHitTest } from "../arithmetic/ladder.ts";
+import { nameOfLayout } from "../arithmetic/layout.ts";
+import { regroup } from "../arithmetic/limbs.ts";
+import type { Layout } from "../arithmetic/montgomery.ts";
+import { upTo } from "../generator/bounds.ts";
+import type { Routine, Value } from "../generator/program.ts";
+import { buildRoutine, type Machine, type Region, WORD } from "./machine.ts";
+import { Q_WORDS, type SieveMemory } from "./sieve-routines.ts";
+
+export const MAX_LANES = 64;
+
+/** Enough vectors to keep the multipliers busy through a step's chain of dependent products. */
+function vectorsFor({ vectorLanes, target }: Machine, { limbCount }: Layout): number {
+  if (target.multiplier === "split") return limbCount === 1 ? 8 : 4;
+  return limbCount <= (vectorLanes === 8 ? 3 : 2) ? 4 : 2;
+}
+
+/** Moves the hits among the first `count` survivors to the front of the list, and returns their number. */
+export function testRoutine(machine: Machine, layout: Layout, memory: SieveMemory, verdicts: Region): Routine {
+  const vectors = vectorsFor(machine, layout);
+  const lanes = vectors * machine.vectorLanes;
+  const listed = upTo(memory.survivors.length);
+  const parameters = {
+    count: listed,
+    startPower: WORD,
+    steps: WORD,
+    doublingsLow: WORD,
+    doublingsHigh: WORD,
+    witnessMask: WORD,
+  };
+  return buildRoutine(machine.target, { name: `test_${nameOfLayout(layout)}`, vectors, parameters }, (code, given) => {
+    const limbsAt = (lowest: number): Value[] => {
+      const words = Array.from({ length: Q_WORDS }, (_, index) => memory.progression.load(code, lowest + index));
+      return regroup(code, words, 32, layout.limbBits, layout.limbCount);
+    };
+    const [first, stride] = [limbsAt(0), limbsAt(Q_WORDS)];
+    const hits = code.variable(0, listed);
+    code.count(0, given.count, lanes, (start) => {
+      const index = memory.survivors.load(code, start, "lanes");
+      const isHit = emitHitTest(code, layout, { first, stride, index, ladder: given, witnessMask: given.witnessMask });
+      code.when(code.anyLane(isHit), () => {
+        verdicts.store(code, 0, code.and(isHit, 1));
+        code.count(0, lanes, 1, (lane) => {
+          const place = code.add(start, lane);
+          const isListed = code.lessThan(place, given.count);
+          code.when(code.and(isListed, code.equal(verdicts.load(code, lane), 1)), () => {
+            memory.survivors.store(code, hits, memory.survivors.load(code, place));
+            code.assign(hits, code.assume(code.add(hits, 1), listed));
+          });
+        });
+      });
+    });
+    return hits;
+  });
+}
