@@ -1,0 +1,141 @@
+import {
+  classify,
+  divisorOf,
+  isPrime,
+  lastKBelow,
+  lastPossibleK,
+  max,
+  min,
+  powMod,
+  primesBetween,
+  referenceWitnesses,
+  residueOf,
+} from "@mfleet/numbers";
+import fc from "fast-check";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { layoutFor, layoutsOf } from "../arithmetic/layout.ts";
+import { WGSL_TARGET } from "../generator/wgsl.ts";
+import { HIT_CAPACITY } from "./hit-shader.ts";
+import { defaultSettings } from "./settings.ts";
+import { goOn, inOrder, openGpu } from "./testing/open-gpu.ts";
+
+const P = 66_362_159n;
+const sliceOf = (p, firstK, count) => ({ p, firstK, lastK: firstK + BigInt(count) - 1n });
+const primeFrom = (n) => (isPrime(n) ? n : primeFrom(n + 1n));
+const keys = (candidates) => inOrder(candidates).map(({ p, k }) => `${p} ${k}`);
+
+const { backend } = await openGpu();
+afterAll(() => backend.close());
+
+async function witnessesOf(slices, witnessBits, on = backend) {
+  const hits = await on.findHits({ slices, witnessBits }, goOn);
+  const mask = (1n << BigInt(witnessBits)) - 1n;
+  const isFalse = (hit) => ((residueOf(hit) - 1n) & mask) !== 0n || ![1n, 7n].includes(divisorOf(hit) & 7n);
+  expect(hits.filter(isFalse)).toEqual([]);
+  return hits.filter((hit) => classify(hit, witnessBits));
+}
+
+async function expectReference(slices, witnessBits, on = backend) {
+  const expected = referenceWitnesses(slices, witnessBits);
+  expect(keys(await witnessesOf(slices, witnessBits, on))).toEqual(keys(expected));
+  return expected.length;
+}
+
+describe.each(layoutsOf(WGSL_TARGET))("the kernel for $bits bits", ({ bits }) => {
+  test("agrees with the reference up to its last k and across the boundary", async () => {
+    const exponent = fc.bigInt(300n, min(1n << BigInt(bits - 12), (1n << 64n) - 100n));
+    const scaled = fc.tuple(exponent, fc.bigInt(0n, 50n)).map(([n, shift]) => primeFrom(max(n >> shift, 300n)));
+    let compared = 0;
+    await fc.assert(
+      fc.asyncProperty(scaled, fc.integer({ min: 200, max: 1_000 }), async (p, count) => {
+        const last = lastKBelow(p, bits);
+        const below = { p, firstK: last - BigInt(count), lastK: last };
+        compared += await expectReference([below], 1);
+        await expectReference([{ p, firstK: last - 100n, lastK: min(last + 100n, lastPossibleK(p)) }], 1);
+      }),
+      { seed: bits, numRuns: 4 },
+    );
+    expect(compared).toBeGreaterThan(0);
+  });
+});
+
+test("small exponents from k = 1, where p and q are sieve primes themselves", async () => {
+  const slices = Array.from(primesBetween(11n, 400n), (p) => ({ p, firstK: 1n, lastK: min(400n, lastPossibleK(p)) }));
+  expect(await expectReference(slices, 0)).toBeGreaterThan(1_000);
+});
+
+test("a small exponent stays out of a deep sieve, with k past 2^64", async () => {
+  await expectReference([sliceOf(131n, 1n << 65n, 40_000), sliceOf(1_009n, 1n << 20n, 40_000)], 0);
+});
+
+test("exponents just below 2^64", async () => {
+  const slices = Array.from(primesBetween((1n << 64n) - 300n, (1n << 64n) - 1n), (p) => sliceOf(p, 1n, 1_000));
+  expect(await expectReference(slices, 1)).toBeGreaterThan(10);
+});
+
+test("thousands of shallow exponents of all lengths share a few dispatches", async () => {
+  const primes = [...primesBetween(100_000_000n, 100_060_000n)];
+  const slices = primes.map((p, index) => sliceOf(p, 1n, index % 500 === 0 ? 12_000 : 1 + (index % 20)));
+  const before = backend.profile().dispatches;
+  await expectReference(slices, 2);
+  expect(backend.profile().dispatches - before).toBeLessThan(20);
+});
+
+test("a long slice changes kernel where q crosses a width, and loses nothing at the seam", async () => {
+  const seam = lastKBelow(P, layoutFor(WGSL_TARGET, 60).bits);
+  const found = await witnessesOf([sliceOf(P, seam - 1_100_000n, 1_105_000)], 5);
+  const expected = referenceWitnesses([sliceOf(P, seam - 5_000n, 10_000)], 5);
+  expect(keys(found.filter(({ k }) => k >= seam - 5_000n))).toEqual(keys(expected));
+  expect(expected.length).toBeGreaterThan(0);
+});
+
+test("a full hit buffer is redone smaller, and no hit is lost or doubled", async () => {
+  const slice = sliceOf(10_007n, 1n << 10n, 1_700_000);
+  const { backend: fresh } = await openGpu({ settings: { sieveDepth: 1_000 } });
+  onTestFinished(() => fresh.close());
+  const hits = await fresh.findHits({ slices: [slice], witnessBits: 0 }, goOn);
+  expect(hits.length).toBeGreaterThan(HIT_CAPACITY);
+  expect(fresh.profile().k).toBeGreaterThan(1_700_000);
+
+  const found = new Set(hits.map(({ k }) => Number(k)));
+  expect(found.size).toBe(hits.length);
+  const composite = new Uint8Array(1_700_000);
+  for (const prime of primesBetween(3n, 190_000n)) {
+    if (prime === slice.p) continue;
+    const root =
+      (prime - ((divisorOf({ p: slice.p, k: slice.firstK }) * powMod(2n * slice.p, prime - 2n, prime)) % prime)) %
+      prime;
+    for (let index = Number(root); index < composite.length; index += Number(prime)) composite[index] = 1;
+  }
+  // p = 3 (mod 4), so q = 1 or 7 (mod 8) for k = 0 or 1 (mod 4).
+  const isMissed = (struck, index) => !struck && index % 4 < 2 && !found.has(1_024 + index);
+  expect(composite.findIndex(isMissed)).toBe(-1);
+});
+
+test("the settings for hardware give the same witnesses", async () => {
+  const settings = { ...defaultSettings({ software: false }), limbBits: 15 };
+  const { backend: other } = await openGpu({ settings });
+  onTestFinished(() => other.close());
+  await expectReference(
+    [sliceOf(P, lastKBelow(P, 74) - 40_000n, 40_001), sliceOf(P, lastKBelow(P, 73), 900)],
+    1,
+    other,
+  );
+});
+
+test("overlapping calls get their own hits, and one that gives up harms no other", async () => {
+  let checks = 0;
+  const giveUp = () => {
+    if (++checks > 2) throw new Error("cancelled");
+  };
+  const endless = backend.findHits({ slices: [sliceOf(P, 1n << 46n, 10 ** 13)], witnessBits: 30 }, giveUp);
+  await Promise.all([
+    expect(endless).rejects.toThrow("cancelled"),
+    expectReference([sliceOf(P, 1n << 46n, 3_000)], 0),
+    expectReference([sliceOf(1_000_003n, 1n, 3_000)], 2),
+  ]);
+});
+
+test("a task with no slices has no hits", async () => {
+  expect(await backend.findHits({ slices: [], witnessBits: 0 }, goOn)).toEqual([]);
+});
