@@ -1,12 +1,17 @@
 /** What an engine's thread can be asked to do. Inputs and outputs cross threads, so they are plain data. */
 import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
+import type { GpuBackend } from "../gpu/gpu-backend.ts";
+import type { TuneOptions } from "../gpu/tune.ts";
 import type { Backend, Checkpoint } from "./backend.ts";
 
 export const OPERATIONS = {
   findWitnesses: witnessesOn,
   selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) =>
     testFactoring(backend.target, (task) => witnessesOn(backend, task, checkpoint)),
+  gpuProfile: async (backend: Backend, _: undefined) => (backend as Partial<GpuBackend>).profile?.(),
+  tuneGpu: async (backend: Backend, options: TuneOptions, checkpoint: Checkpoint) =>
+    (await import("../gpu/tune.ts")).tuneGpu(backend.info, options, checkpoint),
 } satisfies Record<string, (backend: Backend, input: never, checkpoint: Checkpoint) => Promise<unknown>>;
 
 export type OperationName = keyof typeof OPERATIONS;

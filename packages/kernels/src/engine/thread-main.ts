@@ -11,7 +11,7 @@ const port = parentPort;
 
 async function openBackend(setup: ThreadSetup): Promise<Backend> {
   if (setup.kind === "cpu") return (await import("../cpu/cpu-backend.ts")).openCpuBackend(setup);
-  throw new InputError(`gpu:${setup.index} has no backend yet`);
+  return (await import("../gpu/gpu-backend.ts")).openGpuBackend(setup.index);
 }
 
 const opening = openBackend(workerData);

@@ -31,7 +31,7 @@ test("lists nothing without a driver", async () => {
 });
 
 test("lists a device once though two driver files show it", async () => {
-  const [driver] = process.env.VK_DRIVER_FILES.split(":");
+  const [driver] = (process.env.VK_DRIVER_FILES ?? process.env.VK_ADD_DRIVER_FILES).split(":");
   const directory = mkdtempSync(join(tmpdir(), "mfleet-icd-"));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   const copy = join(directory, "copy.json");

@@ -15,7 +15,10 @@ import fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { layoutFor, layoutsOf } from "../arithmetic/layout.ts";
 import { WGSL_TARGET } from "../generator/wgsl.ts";
+import { DispatchQueue } from "./dispatch-queue.ts";
+import { HitFinder } from "./hit-finder.ts";
 import { HIT_CAPACITY } from "./hit-shader.ts";
+import { Pacer } from "./pacer.ts";
 import { defaultSettings } from "./settings.ts";
 import { goOn, inOrder, openGpu } from "./testing/open-gpu.ts";
 
@@ -24,7 +27,7 @@ const sliceOf = (p, firstK, count) => ({ p, firstK, lastK: firstK + BigInt(count
 const primeFrom = (n) => (isPrime(n) ? n : primeFrom(n + 1n));
 const keys = (candidates) => inOrder(candidates).map(({ p, k }) => `${p} ${k}`);
 
-const { backend } = await openGpu();
+const { backend, gpu } = await openGpu();
 afterAll(() => backend.close());
 
 async function witnessesOf(slices, witnessBits, on = backend) {
@@ -87,6 +90,36 @@ test("a long slice changes kernel where q crosses a width, and loses nothing at 
   const expected = referenceWitnesses([sliceOf(P, seam - 5_000n, 10_000)], 5);
   expect(keys(found.filter(({ k }) => k >= seam - 5_000n))).toEqual(keys(expected));
   expect(expected.length).toBeGreaterThan(0);
+});
+
+test("every size of dispatch finds the same primes, up to a large card's classes modulo 4620", async () => {
+  const slice = sliceOf(10_007n, (1n << 27n) + 12_345n, 145_000_001);
+  const search = async (slices) => {
+    const hits = [];
+    const finder = new HitFinder(
+      gpu,
+      { settings: backend.settings, mutate: (source) => source },
+      new Pacer(2 ** 30, 0),
+    );
+    await new DispatchQueue().run(finder.work({ slices, witnessBits: 9 }, goOn, hits));
+    return { found: new Set(hits.map(({ k }) => k)), count: hits.length, dispatches: finder.profile.dispatches };
+  };
+  const whole = await search([slice]);
+  expect(whole).toMatchObject({ dispatches: 1, count: whole.found.size });
+  expect(whole.count).toBeGreaterThan(10 * 960);
+
+  // These lengths are split modulo 1, 12, 60 and 420, in several rows each.
+  const pieces = [];
+  for (const length of [300_007, 1_700_003, 12_000_017, 130_999_974]) {
+    pieces.push(sliceOf(slice.p, (pieces.at(-1)?.lastK ?? slice.firstK - 1n) + 1n, length));
+  }
+  const { found } = await search(pieces);
+  const disputed = [...whole.found, ...found].filter((k) => whole.found.has(k) !== found.has(k));
+  expect(disputed.filter((k) => isPrime(divisorOf({ p: slice.p, k })))).toEqual([]);
+
+  const end = { ...slice, firstK: slice.lastK - 30_000n };
+  const atEnd = [...whole.found].map((k) => ({ p: slice.p, k })).filter((hit) => hit.k >= end.firstK);
+  expect(keys(atEnd.filter((hit) => classify(hit, 9)))).toEqual(keys(referenceWitnesses([end], 9)));
 });
 
 test("a full hit buffer is redone smaller, and no hit is lost or doubled", async () => {

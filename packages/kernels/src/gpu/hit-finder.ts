@@ -36,10 +36,10 @@ export class HitFinder {
   private readonly options: KernelOptions;
   private readonly pacer: Pacer;
 
-  constructor(gpu: GpuDevice, options: KernelOptions) {
+  constructor(gpu: GpuDevice, options: KernelOptions, pacer = new Pacer(LEAST_BUDGET, options.settings.dispatchMs)) {
     this.gpu = gpu;
     this.options = options;
-    this.pacer = new Pacer(LEAST_BUDGET, options.settings.dispatchMs);
+    this.pacer = pacer;
   }
 
   /** The work adds the task's hits to `hits` as it goes. */

@@ -1,12 +1,12 @@
 /** Cuts a task's slices into dispatches: which kernel, how many classes, how deep a sieve, and how much at once. */
 import { lastKBelow, type Slice } from "@mfleet/numbers";
-import { layoutsOf } from "../arithmetic/layout.ts";
+import { layoutFor, layoutsOf } from "../arithmetic/layout.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
 import { at } from "../generator/program.ts";
 import { WGSL_TARGET } from "../generator/wgsl.ts";
 import { CLASS_SETS } from "./classes.ts";
 import { MAX_BUFFER_WORDS, MAX_WORKGROUPS } from "./gpu-device.ts";
-import type { GpuSettings } from "./settings.ts";
+import { type GpuSettings, TUNED_BITS } from "./settings.ts";
 import { DEEP_SHAPE, SHALLOW_SHAPE, type SieveShape, segmentBitsOf } from "./sieve-shader.ts";
 import { countSievePrimesBelow, ROOT_WORDS, STRIP_BITS, type Strip } from "./strips.ts";
 
@@ -42,6 +42,12 @@ function testCost(p: bigint, { limbCount }: Layout): number {
   return (Math.max(Math.log2(Number(p)) - 5, 3) / 21) * ((limbCount ** 2 + 5) / 30);
 }
 
+function layoutsWith({ limbBits }: GpuSettings): Layout[] {
+  const tuned = layoutFor(WGSL_TARGET, TUNED_BITS, { limbBits });
+  const others = layoutsOf(WGSL_TARGET).filter(({ bits }) => bits < TUNED_BITS || bits > tuned.bits);
+  return [...others, tuned].sort((a, b) => a.bits - b.bits);
+}
+
 export class Planner {
   private readonly settings: GpuSettings;
   private readonly groups: Group[];
@@ -49,7 +55,7 @@ export class Planner {
 
   constructor(slices: readonly Slice[], settings: GpuSettings) {
     this.settings = settings;
-    const widths = layoutsOf(WGSL_TARGET, { limbBits: settings.limbBits }).map((layout) => ({
+    const widths = layoutsWith(settings).map((layout) => ({
       bits: layout.bits,
       // kp is below this exactly when q is below 2^bits.
       productLimit: 1n << BigInt(layout.bits - 1),

@@ -9,12 +9,15 @@ import type { DawnAdapter } from "./dawn-probe.ts";
 /** The sieve's modular arithmetic is exact for primes below this. */
 export const MAX_SIEVE_DEPTH = 2 ** 20;
 
+/** Tuning times q of this width, which is where most trial factoring is done. */
+export const TUNED_BITS = 74;
+
 const Settings = z.object({
-  /** Left out, each width of q gets the limbs that take the fewest instructions. */
-  limbBits: z.literal([13, 14, 15]).optional(),
+  /** Of the kernel for TUNED_BITS. Every other width gets the limbs that take the fewest instructions. */
+  limbBits: z.literal([13, 14, 15]),
   /** Of the kernel that tests candidates. */
   workgroupSize: z.literal([32, 64, 128, 256]),
-  /** The largest sieve prime for a long slice at 74 bits. Other work scales it by what a test costs. */
+  /** The largest sieve prime for a long slice at TUNED_BITS. Other work scales it by what a test costs. */
   sieveDepth: z.int().min(1_000).max(MAX_SIEVE_DEPTH),
   /** Primes below this are struck in registers, without atomic operations. */
   patternDepth: z.int().min(32).max(4_096),
@@ -34,8 +37,8 @@ const SavedSettings = z.object({ version: z.literal(1), settings: Settings });
 export function defaultSettings({ software }: DawnAdapter): GpuSettings {
   // A CPU emulates atomic operations and barriers a lane at a time, and has no display to keep waiting.
   return software
-    ? { workgroupSize: 32, sieveDepth: 100_000, patternDepth: 1_024, dispatchMs: 80 }
-    : { workgroupSize: 256, sieveDepth: 300_000, patternDepth: 128, dispatchMs: 30 };
+    ? { limbBits: 14, workgroupSize: 32, sieveDepth: 100_000, patternDepth: 1_024, dispatchMs: 80 }
+    : { limbBits: 14, workgroupSize: 256, sieveDepth: 300_000, patternDepth: 128, dispatchMs: 30 };
 }
 
 /** A file for each adapter and driver, so that cards can be tuned at the same time. */
