@@ -1,4 +1,7 @@
 import type { Command } from "commander";
+import { devicesCommand } from "./devices.ts";
+import { selftestCommand } from "./selftest.ts";
+import { workerCommand } from "./worker.ts";
 
 /**
  * Every command, under its heading in the help. All of these files load at every start, so each imports what is
@@ -13,8 +16,11 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
   ],
   "Fleet:": [
     // One command a line.
+    workerCommand,
   ],
   "This machine:": [
     // One command a line.
+    devicesCommand,
+    selftestCommand,
   ],
 };

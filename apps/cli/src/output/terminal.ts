@@ -1,6 +1,7 @@
 /** Standard error: notices, and a progress bar when it is a terminal. */
+import { percent } from "./figures.ts";
 
-const BAR_CELLS = 24;
+const BAR_CELLS = 16;
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
@@ -23,7 +24,7 @@ export function showProgress(share: number, detail = ""): void {
   if (!isTTY || process.env.TERM === "dumb" || performance.now() - drawnAtMs < REDRAW_MS) return;
   const done = Math.min(Math.max(share, 0), 1);
   const bar = "█".repeat(Math.floor(done * BAR_CELLS)).padEnd(BAR_CELLS, "░");
-  const line = `${bar} ${(Math.floor(done * 1000) / 10).toFixed(1).padStart(5)}%  ${printable(detail)}`;
+  const line = `${bar} ${percent(done).padStart(6)}  ${printable(detail)}`;
   // A line that wraps cannot be redrawn in place.
   process.stderr.write(CLEAR_LINE + line.slice(0, (columns || 80) - 1));
   barShown = true;

@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { printRows } from "../output/rows.ts";
+
+export function devicesCommand(): Command {
+  return new Command("devices")
+    .description("List the devices that --device can name")
+    .addOption(formatOption())
+    .addHelpText("after", examples({ devices: "The CPU engine and every WebGPU adapter" }))
+    .action(async ({ format }: FormatOptions): Promise<void> => {
+      const { listDevices } = await import("@mfleet/kernels");
+      const devices = await listDevices();
+      const rows = devices.map(({ device, name, target, software, detail }) => [
+        device,
+        name,
+        target,
+        software,
+        detail,
+      ]);
+      await printRows(format, ["device", "name", "target", "software", "detail"], [rows]);
+    });
+}

@@ -1,0 +1,23 @@
+import { Command } from "commander";
+import { withEngine } from "../engine.ts";
+import { addComputeOptions, type DeviceOptions, examples, type FormatOptions } from "../options.ts";
+import { printRows } from "../output/rows.ts";
+
+const COLUMNS = ["device", "name", "target", "known_factors", "residues", "widths", "result"];
+
+export function selftestCommand(): Command {
+  return addComputeOptions(new Command("selftest"))
+    .description("Check a device against known factors and random residues at every width")
+    .addHelpText(
+      "after",
+      examples({ "selftest --device gpu:1": "Exits with 1, and says what was wrong, on any fault" }),
+    )
+    .action((options: FormatOptions & DeviceOptions) =>
+      withEngine(options, async (engine): Promise<void> => {
+        const { selfTest } = await import("@mfleet/kernels");
+        const { knownFactors, residues, widths } = await selfTest(engine);
+        const { device, name, target } = engine.info;
+        await printRows(options.format, COLUMNS, [[[device, name, target, knownFactors, residues, widths, "passed"]]]);
+      }),
+    );
+}

@@ -1,0 +1,24 @@
+import type { Option } from "commander";
+import type { Logger } from "pino";
+import { setting } from "../options.ts";
+
+export function logLevelOption(): Option {
+  return setting("--log-level <level>", "least level that is logged")
+    .choices(["debug", "info", "warn", "error", "silent"])
+    .default("info");
+}
+
+/** One JSON object a line on standard error, written at once so that a crash loses none. */
+export async function openLog(level: string): Promise<Logger> {
+  const { default: pino } = await import("pino");
+  return pino(
+    {
+      level,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label: string) => ({ level: label }) },
+      // ioredis hangs the failed command on its errors, and that of a refused login holds the password.
+      redact: { paths: ["err.command"], remove: true },
+    },
+    pino.destination({ dest: 2, sync: true }),
+  );
+}

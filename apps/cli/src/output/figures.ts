@@ -1,0 +1,18 @@
+/** Figures for people to read at a glance. */
+
+/** Three significant digits: 0.0456, 789, 1.23e+9. */
+export function rounded(value: number): string {
+  return value < 1e6 ? `${Number(value.toPrecision(3))}` : value.toPrecision(3);
+}
+
+/** Rounded down, so that 100% means finished. */
+export const percent = (share: number): string => `${(Math.floor(share * 1000) / 10).toFixed(1)}%`;
+
+export function duration(seconds: number): string {
+  const whole = Math.ceil(seconds);
+  if (whole < 60) return `${whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  if (whole < 86_400) return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+  const days = whole / 86_400;
+  return days < 730 ? `${days.toFixed(1)} days` : `${(days / 365.25).toPrecision(3)} years`;
+}
