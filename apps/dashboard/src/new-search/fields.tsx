@@ -1,0 +1,81 @@
+import { Priority } from "@mfleet/protocol";
+import type { VNode } from "preact";
+import { SelectField, TextField } from "../parts/field.tsx";
+import { PRIORITIES } from "../search/controls.tsx";
+import { FORMS, type FormKind, isFactoring, type RangeField, rangesOf, type Values } from "./kinds.ts";
+
+const STOPS = { never: "Keep searching", level: "Finish its bit level, then stop", factor: "Stop at once" };
+const SKIPS = {
+  skipKnown: "Skip exponents that already have a known factor",
+  skipSearched: "Skip ranges that this ledger has already searched",
+};
+
+export function KindChoice({ kind, onKind }: { kind: FormKind; onKind: (kind: FormKind) => void }): VNode {
+  return (
+    <fieldset>
+      <legend>Kind</legend>
+      <div class="kinds">
+        {Object.entries(FORMS).map(([choice, { title, purpose }]) => (
+          <label key={choice}>
+            <input type="radio" name="kind" checked={choice === kind} onChange={() => onKind(choice as FormKind)} />
+            {title}
+            <small>{purpose}</small>
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+interface FieldsProps {
+  kind: FormKind;
+  values: Values;
+  errors: Values;
+  onValue: (path: string, value: string) => void;
+}
+
+export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
+  const bound = (path: string): { value: string; error: string | undefined; onValue: (value: string) => void } => ({
+    value: values[path] ?? "",
+    error: errors[path],
+    onValue: (value) => onValue(path, value),
+  });
+
+  const rangeFields = ({ key, labels, examples, hints }: RangeField): VNode[] =>
+    ([0, 1] as const).map((end) => {
+      const path = `${key}.${end === 0 ? "from" : "to"}`;
+      return (
+        <TextField key={path} label={labels[end]} placeholder={examples[end]} hint={hints?.[end]} {...bound(path)} />
+      );
+    });
+
+  return (
+    <>
+      <div class="fields">
+        {rangesOf(kind, values).flatMap(rangeFields)}
+        {kind === "factor" && (
+          <SelectField label="Depth in" choices={{ bits: "Bit levels", k: "Values of k" }} {...bound("depth")} />
+        )}
+        {isFactoring(kind) && <SelectField label="After a factor" choices={STOPS} {...bound("stopAfter")} />}
+        <SelectField
+          label="Priority"
+          hint={Priority.description}
+          choices={Object.fromEntries(PRIORITIES.map((choice) => [choice, choice]))}
+          {...bound("priority")}
+        />
+        <TextField label="Name" hint="Optional" {...bound("name")} />
+      </div>
+      {isFactoring(kind) &&
+        Object.entries(SKIPS).map(([path, words]) => (
+          <label key={path}>
+            <input
+              type="checkbox"
+              checked={Boolean(values[path])}
+              onChange={(event) => onValue(path, event.currentTarget.checked ? "on" : "")}
+            />{" "}
+            {words}
+          </label>
+        ))}
+    </>
+  );
+}

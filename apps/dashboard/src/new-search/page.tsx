@@ -1,0 +1,148 @@
+import { DEFAULT_PRIORITY, type Estimate, type SearchView } from "@mfleet/protocol";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { type ApiError, call, type Resource, useAction } from "../client.ts";
+import { amount, duration } from "../format.ts";
+import { Card, Failure, Notice, PageHeading, Stat } from "../parts/layout.tsx";
+import { goTo } from "../route.ts";
+import { Fields, KindChoice } from "./fields.tsx";
+import { draftOf, type FormKind, rangesOf, type Values } from "./kinds.ts";
+import { useFileDrop, WorkFileField } from "./work-file.tsx";
+
+const TYPING_PAUSE_MS = 350;
+
+type Forecast = Estimate & { notices?: string[] };
+
+function ForecastFigures({ forecast }: { forecast: Forecast }): VNode {
+  const { summary, work, workUnit, ghzDays, expectedFactors, seconds, notices } = forecast;
+  return (
+    <>
+      <p>{summary}</p>
+      <dl class="stats">
+        <Stat label="Work" note={ghzDays > 0 && `${amount(ghzDays)} GHz-days`}>
+          {amount(work)} {workUnit}
+        </Stat>
+        <Stat
+          label="Likely time"
+          note={seconds === null ? "until a worker has been measured" : "with the fleet to itself"}
+        >
+          {seconds === null ? "unknown" : duration(seconds)}
+        </Stat>
+        {expectedFactors > 0 && <Stat label="Factors expected">{amount(expectedFactors)}</Stat>}
+      </dl>
+      {notices?.map((notice) => (
+        <Notice key={notice} tone="info">
+          {notice}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+/** Puts each of a refusal's issues at one of the fields on show, or else under the empty path. */
+function placeErrors(error: ApiError | undefined, kind: FormKind, values: Values): Record<string, string> {
+  if (!error) return {};
+  if (error.issues.length === 0) {
+    return { [kind === "worktodo" && [400, 413].includes(error.status) ? "file" : ""]: error.message };
+  }
+  const shown = ["name", ...rangesOf(kind, values).flatMap(({ key }) => [`${key}.from`, `${key}.to`])];
+  const placeOf = (path: string): string => shown.find((field) => field === path || field === `${path}.from`) ?? "";
+  return Object.fromEntries(error.issues.map(({ path, message }) => [placeOf(path), message]));
+}
+
+/** An exponent's page opens this one with the exponent and its depth, to search the next level. */
+function initialValues([exponent = "", bits]: string[]): Values {
+  const from = Math.max(1, Number(bits), exponent && /^\d+$/.test(exponent) ? BigInt(exponent).toString(2).length : 0);
+  return {
+    depth: "bits",
+    stopAfter: "never",
+    priority: String(DEFAULT_PRIORITY),
+    "exponents.from": exponent,
+    ...(bits && { "bits.from": String(from), "bits.to": String(from + 1) }),
+  };
+}
+
+export function NewSearchPage({ preset }: { preset: string[] }): VNode {
+  const [kind, setKind] = useState<FormKind>("factor");
+  const [values, setValues] = useState(() => initialValues(preset));
+  const [file, setFile] = useState<File | undefined>(undefined);
+  const [forecast, setForecast] = useState<Resource<Forecast>>({});
+  const [attempted, setAttempted] = useState(false);
+  const action = useAction();
+  const hovering = useFileDrop((dropped) => {
+    setKind("worktodo");
+    setFile(dropped);
+  });
+
+  const { request, missing } = useMemo(() => draftOf(kind, values, file), [kind, values, file]);
+  // One key for each draft, so that sending it again after a lost answer does not double the work.
+  const idempotencyKey = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join("-"), [request]);
+  const complete = Object.keys(missing).length === 0;
+  const query = new URLSearchParams(request as Values);
+  const [estimatePath, submitPath, body] =
+    kind === "worktodo"
+      ? [`/worktodo/estimate?${query}`, `/worktodo?${query}`, file]
+      : ["/estimates", "/searches", request];
+
+  useEffect(() => {
+    setForecast({});
+    if (!complete) return;
+    let current = true;
+    const timer = setTimeout(async () => {
+      const answer = await call<Forecast>(estimatePath, { body }).then(
+        (data) => ({ data }),
+        (error: ApiError) => ({ error }),
+      );
+      if (current) setForecast(answer);
+    }, TYPING_PAUSE_MS);
+    return () => {
+      current = false;
+      clearTimeout(timer);
+    };
+  }, [request]);
+
+  function submit(event: Event): void {
+    event.preventDefault();
+    setAttempted(true);
+    if (!complete) return;
+    void action.run(() =>
+      call<SearchView>(submitPath, { body, idempotencyKey }).then(
+        ({ id }) => goTo("searches", id),
+        (error: ApiError) => setForecast(({ data }) => ({ data, error })),
+      ),
+    );
+  }
+
+  // A field that is still empty is no mistake until the form is sent.
+  const lacking = Object.entries(missing).filter(([path]) => attempted || values[path]?.trim());
+  const errors = { ...placeErrors(forecast.error, kind, values), ...Object.fromEntries(lacking) };
+  const onValue = (path: string, value: string): void => setValues((old) => ({ ...old, [path]: value }));
+
+  return (
+    <>
+      <PageHeading title="New search" />
+      <form class={hovering ? "sidebar dropping" : "sidebar"} onSubmit={submit}>
+        <div class="card">
+          <KindChoice kind={kind} onKind={setKind} />
+          {kind === "worktodo" && <WorkFileField file={file} error={errors.file} onFile={setFile} />}
+          <Fields kind={kind} values={values} errors={errors} onValue={onValue} />
+        </div>
+        <Card title="Estimate">
+          {forecast.data ? (
+            <ForecastFigures forecast={forecast.data} />
+          ) : (
+            <p class="muted">
+              {complete && !forecast.error
+                ? "Estimating…"
+                : "The work and the likely time appear once the form is right."}
+            </p>
+          )}
+          <Failure error={errors[""] ? new Error(errors[""]) : undefined} />
+          <button type="submit" class="primary" disabled={action.busy}>
+            Start search
+          </button>
+        </Card>
+      </form>
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+import type { FactorImport, Overview } from "@mfleet/protocol";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { call, useAction } from "../client.ts";
+import { counted, integer } from "../format.ts";
+import { FactorTable } from "../parts/factor-table.tsx";
+import { Field, SelectField } from "../parts/field.tsx";
+import { Card, Empty, Notice, PageHeading } from "../parts/layout.tsx";
+
+const LAYOUTS = { "p,q": "p,q: exponent, factor", "p,k": "p,k: as from mersenne.ca" };
+const REJECTIONS_SHOWN = 20;
+
+function ImportReport({ report: { verified, added, rejected } }: { report: FactorImport }): VNode {
+  return (
+    <Notice tone={rejected.length > 0 ? "warn" : "info"}>
+      Verified {counted(verified, "factor")}, {integer(added)} of them new.
+      {rejected.length > 0 && ` Refused ${counted(rejected.length, "line")}:`}
+      {rejected.slice(0, REJECTIONS_SHOWN).map(({ line, reason }) => (
+        <small key={line}>
+          Line {line}: {reason}
+        </small>
+      ))}
+      {rejected.length > REJECTIONS_SHOWN && <small>and {integer(rejected.length - REJECTIONS_SHOWN)} more</small>}
+    </Notice>
+  );
+}
+
+function ImportForm(): VNode {
+  const [layout, setLayout] = useState("p,q");
+  const [file, setFile] = useState<File | undefined>(undefined);
+  const [report, setReport] = useState<FactorImport | undefined>(undefined);
+  const action = useAction();
+
+  function send(event: Event): void {
+    event.preventDefault();
+    setReport(undefined);
+    void action.run(() => call<FactorImport>(`/known-factors?layout=${layout}`, { body: file }).then(setReport));
+  }
+
+  return (
+    <form class="stack" onSubmit={send}>
+      <p class="muted">A search can then skip the exponents that already have a factor.</p>
+      <Field label="File" hint="One factor a line. Each is verified." error={action.error?.message}>
+        {(control) => <input {...control} type="file" onChange={(event) => setFile(event.currentTarget.files?.[0])} />}
+      </Field>
+      <SelectField label="Columns" value={layout} choices={LAYOUTS} onValue={setLayout} />
+      <button type="submit" disabled={!file || action.busy}>
+        {action.busy ? "Verifying…" : "Import"}
+      </button>
+      {report && <ImportReport report={report} />}
+    </form>
+  );
+}
+
+export function FactorsPage({ overview: { factors, fleet, at } }: { overview: Overview }): VNode {
+  return (
+    <>
+      <PageHeading title="Factors">
+        <p class="muted">
+          {counted(fleet.factorCount, "factor")} in this ledger. A search's page lists all that it found.
+        </p>
+      </PageHeading>
+      <div class="sidebar">
+        <Card title="Latest factors">
+          {factors.length > 0 ? (
+            <FactorTable factors={factors} now={at} />
+          ) : (
+            <Empty>
+              None has been found yet. <a href="#/new">Start a search.</a>
+            </Empty>
+          )}
+        </Card>
+        <Card title="Import known factors">
+          <ImportForm />
+        </Card>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+import type { Overview, RatePoint, WorkerView } from "@mfleet/protocol";
+import type { VNode } from "preact";
+import { useResource } from "../client.ts";
+import { amount, counted, integer } from "../format.ts";
+import { FactorTable } from "../parts/factor-table.tsx";
+import { Card, Empty, Notice, PageHeading, Pending, Stat, Table } from "../parts/layout.tsx";
+import { RateChart } from "../parts/rate-chart.tsx";
+import { SearchTable } from "../parts/search-table.tsx";
+import { Badge } from "../parts/status.tsx";
+import { NoWorkers } from "./workers.tsx";
+
+const HISTORY_REFRESH_MS = 5000;
+const WORKERS_SHOWN = 6;
+const FACTORS_SHOWN = 5;
+
+function History({ now }: { now: string }): VNode {
+  const history = useResource<{ points: RatePoint[] }>("/rates", Math.floor(Date.parse(now) / HISTORY_REFRESH_MS));
+  if (!history.data) return <Pending resource={history} />;
+  const { points } = history.data;
+  if (points.length > 1 && points.some((point) => point.ghzDaysPerDay > 0)) return <RateChart points={points} />;
+  return <Empty>The fleet's speed is drawn here once it has been trial factoring for a while.</Empty>;
+}
+
+function WorkerSummary({ workers }: { workers: WorkerView[] }): VNode {
+  if (workers.length === 0) return <NoWorkers />;
+  const onlineFirst = workers.toSorted((a, b) => Number(a.state === "offline") - Number(b.state === "offline"));
+  return (
+    <Table columns={["Worker", "State", "GHz-days a day"]}>
+      {onlineFirst.slice(0, WORKERS_SHOWN).map(({ id, name, state, ghzDaysPerDay }) => (
+        <tr key={id}>
+          <td class="words">{name}</td>
+          <td>
+            <Badge state={state} />
+          </td>
+          <td class="tight">{amount(ghzDaysPerDay)}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+export function OverviewPage({ overview }: { overview: Overview }): VNode {
+  const { fleet, searches, workers, factors, at } = overview;
+  const { queued, running, paused } = fleet.searches;
+  return (
+    <>
+      <div class="unseen">
+        <PageHeading title="Overview" />
+      </div>
+      {fleet.workersQuarantined > 0 && (
+        <Notice tone="bad">
+          {counted(fleet.workersQuarantined, "worker")} in quarantine. <a href="#/workers">See why.</a>
+        </Notice>
+      )}
+      {fleet.workersOnline === 0 && queued + running > 0 && (
+        <Notice tone="warn">
+          Searches are waiting for a worker. Start one with <code>mfleet worker --redis URL</code>.
+        </Notice>
+      )}
+      <dl class="stats">
+        <Stat label="GHz-days a day" note={`${amount(fleet.kPerSecond)} k a second`}>
+          {amount(fleet.ghzDaysPerDay)}
+        </Stat>
+        <Stat label="Workers online" note={`${fleet.mode} mode`}>
+          {fleet.workersOnline}
+        </Stat>
+        <Stat label="Searches running" note={`${queued} queued, ${paused} paused`}>
+          {running}
+        </Stat>
+        <Stat label="Queue depth" note={`and ${counted(fleet.unitsRunning, "unit")} running`}>
+          {integer(fleet.unitsWaiting)}
+        </Stat>
+        <Stat label="Factors known" note="each one verified">
+          {integer(fleet.factorCount)}
+        </Stat>
+      </dl>
+      <div class="sidebar even">
+        <Card title="GHz-days a day">
+          <History now={at} />
+        </Card>
+        <Card title="Workers" aside={<a href="#/workers">All workers</a>}>
+          <WorkerSummary workers={workers} />
+        </Card>
+      </div>
+      <Card title="Searches" aside={<a href="#/searches">All searches</a>}>
+        {searches.length > 0 ? (
+          <SearchTable searches={searches} now={at} />
+        ) : (
+          <Empty>
+            Nothing has been searched yet. <a href="#/new">Start a search</a>, from a range or a work file.
+          </Empty>
+        )}
+      </Card>
+      <Card title="Latest factors" aside={<a href="#/factors">More factors</a>}>
+        {factors.length > 0 ? (
+          <FactorTable factors={factors.slice(0, FACTORS_SHOWN)} now={at} />
+        ) : (
+          <Empty>Factors appear here as they are found.</Empty>
+        )}
+      </Card>
+    </>
+  );
+}

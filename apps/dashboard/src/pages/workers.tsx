@@ -1,0 +1,116 @@
+import type { Overview, WorkerView } from "@mfleet/protocol";
+import type { VNode } from "preact";
+import { call, useAction } from "../client.ts";
+import { amount, counted, integer } from "../format.ts";
+import { Empty, Failure, PageHeading, Table } from "../parts/layout.tsx";
+import { Ago, Badge } from "../parts/status.tsx";
+import { pathTo } from "../route.ts";
+
+const TARGETS = { wgsl: "WebGPU", wasm: "WASM", native: "native" };
+
+export function NoWorkers(): VNode {
+  return (
+    <Empty>
+      No worker has joined. On each machine, run <code>mfleet worker --redis URL</code> with this coordinator's Redis.
+    </Empty>
+  );
+}
+
+/** The count is Poisson, so its standard deviation is the root of its mean. */
+function witnessNote({ witnessesFound, witnessesExpected }: WorkerView): string {
+  if (witnessesExpected < 10) return "too few to judge";
+  const deviations = (witnessesFound - witnessesExpected) / Math.sqrt(witnessesExpected);
+  const share = ((100 * witnessesFound) / witnessesExpected).toFixed(1);
+  return `${share}%, ${deviations < 0 ? "−" : "+"}${Math.abs(deviations).toFixed(1)}σ`;
+}
+
+function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode {
+  const { id, name, engine, state } = worker;
+  const action = useAction();
+  const act = (verb: string): Promise<void> =>
+    action.run(() => call(`/workers/${encodeURIComponent(id)}/${verb}`, { method: "POST" }));
+
+  function quarantine(): void {
+    const question = `Quarantine ${name}? It gets no more work, and what it covered since it was last known good is searched again.`;
+    if (confirm(question)) void act("quarantine");
+  }
+
+  return (
+    <tr>
+      <td class="words">
+        <b>{name}</b>
+        <small>{worker.host}</small>
+      </td>
+      <td class="words" data-label="State">
+        <Badge state={state} />
+        {worker.reason && <small class="fault">{worker.reason}</small>}
+        <small>
+          seen <Ago time={worker.lastSeenAt} now={now} />
+        </small>
+      </td>
+      <td class="words" data-label="Adapter">
+        {engine?.name ?? "–"}
+        {engine && (
+          <small>
+            {engine.device}, {TARGETS[engine.target]}
+            {engine.software && ", software adapter"}
+          </small>
+        )}
+      </td>
+      <td class="tight" data-label="GHz-days a day">
+        {amount(worker.ghzDaysPerDay)}
+        <small>{amount(worker.kPerSecond)} k/s</small>
+      </td>
+      <td class="words" data-label="Current unit">
+        {worker.currentUnits.slice(0, 1).map(({ searchId, summary }) => (
+          <a key={searchId} href={pathTo("searches", searchId)}>
+            {summary}
+          </a>
+        ))}
+        <small>{counted(worker.unitsDone, "unit")} done</small>
+      </td>
+      <td class="tight" data-label="Witnesses">
+        {integer(worker.witnessesFound)} of {integer(worker.witnessesExpected)}
+        <small>{witnessNote(worker)}</small>
+      </td>
+      <td>
+        {state !== "refused" && (
+          <button
+            type="button"
+            disabled={action.busy}
+            onClick={state === "quarantined" ? () => act("release") : quarantine}
+          >
+            {state === "quarantined" ? "Release" : "Quarantine"}
+          </button>
+        )}
+        <Failure error={action.error} />
+      </td>
+    </tr>
+  );
+}
+
+export function WorkersPage({ overview: { workers, at } }: { overview: Overview }): VNode {
+  return (
+    <>
+      <PageHeading title="Workers" />
+      <div class="card">
+        {workers.length === 0 ? (
+          <NoWorkers />
+        ) : (
+          <Table
+            stacked
+            columns={["Worker", "State", "Adapter", "GHz-days a day", "Current unit", "Witnesses", "Action"]}
+          >
+            {workers.map((worker) => (
+              <WorkerRow key={worker.id} worker={worker} now={at} />
+            ))}
+          </Table>
+        )}
+      </div>
+      <small>
+        Witnesses are near misses that the coordinator rechecks, shown as found of expected. A sound card stays within a
+        few σ of 100%; one that returns a false witness, or falls well short, is quarantined.
+      </small>
+    </>
+  );
+}

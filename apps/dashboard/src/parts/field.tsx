@@ -1,0 +1,78 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useId } from "preact/hooks";
+
+export interface ControlProps {
+  id: string;
+  "aria-invalid": boolean;
+  "aria-describedby": string;
+}
+
+interface FieldProps {
+  label: string;
+  hint?: ComponentChildren;
+  /** Takes the place of the hint. */
+  error?: string | undefined;
+  children: (control: ControlProps) => ComponentChildren;
+}
+
+/** A control with its label above it, and its hint or error below it where a screen reader finds them too. */
+export function Field({ label, hint, error, children }: FieldProps): VNode {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {children({ id, "aria-invalid": error !== undefined, "aria-describedby": `${id}-note` })}
+      <small id={`${id}-note`} class={error ? "fault" : undefined} aria-live="polite">
+        {error ?? hint}
+      </small>
+    </div>
+  );
+}
+
+interface TextFieldProps extends Omit<FieldProps, "children"> {
+  value: string;
+  placeholder?: string | undefined;
+  onValue: (value: string) => void;
+}
+
+export function TextField({ value, placeholder, onValue, ...field }: TextFieldProps): VNode {
+  return (
+    <Field {...field}>
+      {(control) => (
+        <input
+          {...control}
+          type="text"
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          value={value}
+          placeholder={placeholder}
+          onInput={(event) => onValue(event.currentTarget.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface SelectFieldProps extends Omit<FieldProps, "children"> {
+  value: string;
+  /** The words shown for each value. */
+  choices: Record<string, string>;
+  onValue: (value: string) => void;
+}
+
+export function SelectField({ value, choices, onValue, ...field }: SelectFieldProps): VNode {
+  return (
+    <Field {...field}>
+      {(control) => (
+        <select {...control} value={value} onChange={(event) => onValue(event.currentTarget.value)}>
+          {Object.entries(choices).map(([choice, words]) => (
+            <option key={choice} value={choice}>
+              {words}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}

@@ -1,0 +1,56 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { ungrouped } from "../format.ts";
+import type { Live } from "../live.ts";
+import { goTo, pathTo } from "../route.ts";
+import { Badge } from "./status.tsx";
+
+const SECTIONS = { "": "Overview", searches: "Searches", workers: "Workers", factors: "Factors", new: "New search" };
+
+function ExponentLookup(): VNode {
+  const [text, setText] = useState("");
+  function lookUp(event: Event): void {
+    event.preventDefault();
+    if (text.trim()) goTo("exponents", ungrouped(text));
+    setText("");
+  }
+  return (
+    <form class="lookup" onSubmit={lookUp}>
+      <input
+        type="search"
+        aria-label="Look up an exponent"
+        placeholder="Exponent…"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+    </form>
+  );
+}
+
+export function TopBar({ section, live: { overview, lost } }: { section: string; live: Live }): VNode {
+  return (
+    <header class="bar">
+      <div>
+        <a class="brand" href="#/">
+          <img src="/icon.svg" alt="" width="22" height="22" />
+          mfleet
+        </a>
+        {overview && (
+          <>
+            <nav>
+              {Object.entries(SECTIONS).map(([name, title]) => (
+                <a key={name} href={pathTo(name)} aria-current={name === section ? "page" : undefined}>
+                  {title}
+                </a>
+              ))}
+            </nav>
+            <div class="row tools">
+              <ExponentLookup />
+              <Badge state={lost ? "disconnected" : "live"} />
+            </div>
+          </>
+        )}
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,55 @@
+import type { ResultPage } from "@mfleet/protocol";
+import type { ComponentChildren, VNode } from "preact";
+import { API } from "../client.ts";
+import { bitsOf, kOf } from "../format.ts";
+import { ExponentLink } from "../parts/factor-table.tsx";
+import { Card, Empty, Pending, Table } from "../parts/layout.tsx";
+import { usePages } from "../parts/pager.tsx";
+
+/** A row's cells by heading. A factor is shown with its size and its k. */
+function cellsOf(row: Record<string, string>): Record<string, ComponentChildren> {
+  const { exponent, factor } = row;
+  const cells: Record<string, ComponentChildren> = {};
+  for (const [column, value] of Object.entries(row)) {
+    const heading = column.charAt(0).toUpperCase() + column.slice(1);
+    cells[heading] = column === "exponent" ? <ExponentLink p={value} /> : value;
+  }
+  return exponent && factor ? { ...cells, Bits: bitsOf(factor), k: String(kOf(exponent, factor)) } : cells;
+}
+
+interface RowsProps {
+  title: string;
+  path: string;
+  revision: unknown;
+  /** What to say when there is no row. */
+  none: string;
+}
+
+/** A search's results or survivors, a page at a time, with the whole as a download. */
+export function RowsCard({ title, path, revision, none }: RowsProps): VNode {
+  const [page, pager] = usePages<ResultPage>(path, revision);
+  const rows = page.data?.rows.map(cellsOf);
+  const download = (
+    <a class="button" href={`${API}${path}?format=csv`} download>
+      Download CSV
+    </a>
+  );
+  return (
+    <Card title={title} aside={download}>
+      {!rows && <Pending resource={page} />}
+      {rows?.length === 0 && <Empty>{none}</Empty>}
+      {rows?.[0] && (
+        <Table columns={Object.keys(rows[0])}>
+          {rows.map((cells, index) => (
+            <tr key={index}>
+              {Object.entries(cells).map(([heading, cell]) => (
+                <td key={heading}>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </Table>
+      )}
+      {pager}
+    </Card>
+  );
+}
