@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 
 // Set on this process, because the Vulkan loader reads the real environment, which test processes inherit.
 const softwareDriver = resolve(import.meta.dirname, ".cache/vulkan/icd.json");
-if (existsSync(softwareDriver)) process.env.VK_ADD_DRIVER_FILES ??= softwareDriver;
+if (existsSync(softwareDriver)) process.env.VK_DRIVER_FILES ??= softwareDriver;
 // Keeps the developer's saved GPU tuning out of the tests.
 process.env.XDG_CONFIG_HOME = resolve(import.meta.dirname, ".cache/test-config");
 
