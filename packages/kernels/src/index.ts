@@ -4,3 +4,4 @@ export type { Engine } from "./engine/engine.ts";
 export { findWitnesses } from "./factor/find-witnesses.ts";
 export { type SelfTestReport, selfTest } from "./factor/self-test.ts";
 export { adapterEnvironment } from "./gpu/adapters.ts";
+export * from "./numbers/index.ts";

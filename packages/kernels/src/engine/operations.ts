@@ -3,9 +3,11 @@ import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
 import type { GpuBackend } from "../gpu/gpu-backend.ts";
 import type { TuneOptions } from "../gpu/tune.ts";
+import { NUMBER_OPERATIONS } from "../numbers/operations/index.ts";
 import type { Backend, Checkpoint } from "./backend.ts";
 
 export const OPERATIONS = {
+  ...NUMBER_OPERATIONS,
   findWitnesses: witnessesOn,
   selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) =>
     testFactoring(backend.target, (task) => witnessesOn(backend, task, checkpoint)),

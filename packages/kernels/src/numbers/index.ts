@@ -1,0 +1,8 @@
+export { countDoublings, factorize, findOrders, powersOfTwo, testPrimality } from "./batches.ts";
+export { CycleCache } from "./cycle-cache.ts";
+export { cycleLines } from "./cycle-lines.ts";
+export { type CycleRun, findCycles } from "./cycles.ts";
+export { findFactorsByDivisor } from "./divisors.ts";
+export type { MersenneFactor } from "./operations/divisors.ts";
+export type { Factorization } from "./operations/factoring.ts";
+export { type MersenneVerdict, testMersenneNumbers } from "./perfect.ts";
