@@ -18,25 +18,34 @@ const COMMENT = /\/\/|#(?!N\/A|[A-Z/0]+[!?])/;
 
 export function readKnownFactors(text: string, format: KnownFactorFormat): KnownFactors {
   const { factors, rejected }: KnownFactors = { factors: [], rejected: [] };
+  for (const verdict of knownFactorsOf(text, format)) {
+    if ("reason" in verdict) rejected.push(verdict);
+    else factors.push({ p: verdict.p, q: verdict.q });
+  }
+  return { factors, rejected };
+}
+
+/** The same a line at a time, for a caller that must not block for a whole file. */
+export function* knownFactorsOf(
+  text: string,
+  format: KnownFactorFormat,
+): Generator<{ line: number; p: bigint; q: bigint } | { line: number; reason: string }> {
+  let inHeading = true;
   for (const { line, content } of numberedLines(text)) {
     const data = content.split(COMMENT, 1)[0] ?? "";
     const fields = data.split(/[\s,;"]+/).filter(Boolean);
-    const isHeading = factors.length + rejected.length === 0 && !looksLikeData(fields);
-    if (fields.length === 0 || isHeading) continue;
+    inHeading &&= !looksLikeData(fields);
+    if (fields.length === 0 || inHeading) continue;
     if (fields.length !== 2) throw lineError(line, `expected two numbers, ${format}, found ${quoted(content)}`);
 
     const [p = 0n, value = 0n] = fields.map((field) => readNumber(field, line));
-    const q = format === "p,q" ? value : divisorOf({ p, k: value });
-    const reason = faultOf(p, q);
-    if (!reason) {
-      factors.push({ p, q });
-      continue;
-    }
-    const [otherFormat, otherQ] = format === "p,q" ? ["p,k", divisorOf({ p, k: value })] : ["p,q", value];
-    rejected.push({ line, reason: faultOf(p, otherQ) ? reason : `${reason}; read as ${otherFormat}, it is a factor` });
+    const readings = { "p,q": value, "p,k": divisorOf({ p, k: value }) };
+    const other = format === "p,q" ? "p,k" : "p,q";
+    const reason = faultOf(p, readings[format]);
+    if (!reason) yield { line, p, q: readings[format] };
+    else yield { line, reason: faultOf(p, readings[other]) ? reason : `${reason}; read as ${other}, it is a factor` };
   }
-  if (factors.length + rejected.length === 0) throw new InputError(`The file of known factors has no ${format} line`);
-  return { factors, rejected };
+  if (inHeading) throw new InputError(`The file of known factors has no ${format} line`);
 }
 
 function looksLikeData([first = "", ...rest]: readonly string[]): boolean {
