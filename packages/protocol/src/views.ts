@@ -54,7 +54,7 @@ export const Estimate = z.object({
   workUnit: z.string(),
   ghzDays: z.number(),
   expectedFactors: z.number(),
-  seconds: z.number().nullable().describe("With the present workers to itself; null until one has been measured"),
+  seconds: z.number().nullable().describe("With the present workers to itself; null if there are none"),
 });
 export type Estimate = z.output<typeof Estimate>;
 

@@ -1,8 +1,9 @@
 import type { Engine } from "@mfleet/kernels";
 import { PROTOCOL_VERSION, UnitJob, type UnitReturn } from "../jobs.ts";
+import { factor } from "./factor/factor.ts";
 import type { Kind } from "./kind.ts";
 
-const KINDS = new Map<string, Kind>([]);
+const KINDS = new Map<string, Kind>([["factor", factor]]);
 
 export function kindOf(name: string): Kind {
   const kind = KINDS.get(name);
