@@ -4,7 +4,7 @@
  * A column is summed whole before it carries. Where the bounds say that one more term could pass a word, the
  * sum so far carries early, so no limb width can overflow: a wide one only costs instructions.
  */
-import { type Bounds, productOf, sumOf } from "../generator/bounds.ts";
+import { type Bounds, productOf, sumOf, unsigned } from "../generator/bounds.ts";
 import { type Code, toValue } from "../generator/code.ts";
 import type { Value } from "../generator/program.ts";
 
@@ -59,6 +59,17 @@ export class Columns {
     }
     this.add(column, sum);
     return sum;
+  }
+
+  /** Adds a product that is known to clear the column's low limb, and carries. */
+  cancel(column: number, a: Value, b: Value): void {
+    this.addProduct(column, a, b);
+    if (this.code.target.multiplier === "split") {
+      // The low half only rounds the column up to a multiple of the radix, which needs no multiply.
+      this.termsOf(column).pop();
+      this.add(column, toValue(unsigned(this.limbBits).max));
+    }
+    this.carry(column);
   }
 
   /** Moves all but the column's low limb into the next column, and returns the sum that it had. */

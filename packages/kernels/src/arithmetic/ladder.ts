@@ -7,7 +7,7 @@
  */
 import { bitLength } from "@mfleet/numbers";
 import { unsigned, upTo } from "../generator/bounds.ts";
-import type { Code } from "../generator/code.ts";
+import { type Code, toValue } from "../generator/code.ts";
 import { at, type Value } from "../generator/program.ts";
 import { Columns } from "./columns.ts";
 import { type Limbs, regroup } from "./limbs.ts";
@@ -51,7 +51,10 @@ function emitResidue(field: Montgomery, ladder: Ladder<Value>): Value[] {
     code.assign(stepsLeft, code.assume(code.subtract(stepsLeft, 1), upTo(62)));
     const doublings = code.select(code.lessThan(stepsLeft, 32), ladder.doublingsLow, ladder.doublingsHigh);
     const doubling = code.lowBits(code.shiftRight(doublings, code.lowBits(stepsLeft, 5)), 1);
-    field.assign(x, field.square(x, doubling));
+    const step = (by: Value): void => field.assign(x, field.square(x, by));
+    if (code.target.wordBits === 32) return step(doubling);
+    // A CPU predicts this branch, whose pattern repeats for every candidate, and each side saves the shifts.
+    for (const bit of [0, 1]) code.when(code.equal(doubling, bit), () => step(toValue(bit)));
   });
   return field.canonical(x);
 }

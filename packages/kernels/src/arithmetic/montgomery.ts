@@ -106,8 +106,9 @@ export class Montgomery {
     for (let column = 0; column < limbCount; column++) {
       let digit = code.lowBits(code.multiplyLow(columns.sum(column), this.inverse), limbBits);
       if (layout.signed && column === limbCount - 1) digit = code.subtract(digit, 1n << BigInt(limbBits));
-      for (const [index, limb] of this.modulus.entries()) columns.addProduct(column + index, digit, limb);
-      columns.carry(column);
+      for (const [index, limb] of this.modulus.entries())
+        if (index > 0) columns.addProduct(column + index, digit, limb);
+      columns.cancel(column, digit, at(this.modulus, 0));
     }
     return this.asResidue(columns.limbs(limbCount, limbCount));
   }

@@ -11,9 +11,9 @@ import { Q_WORDS, type SieveMemory } from "./sieve-routines.ts";
 export const MAX_LANES = 64;
 
 /** Enough vectors to keep the multipliers busy through a step's chain of dependent products. */
-function vectorsFor({ vectorLanes, target }: Machine, { limbCount }: Layout): number {
-  if (target.multiplier === "split") return limbCount === 1 ? 8 : 4;
-  return limbCount <= (vectorLanes === 8 ? 3 : 2) ? 4 : 2;
+function vectorsFor({ target }: Machine, { limbCount }: Layout): number {
+  if (target.multiplier === "split") return 6;
+  return limbCount <= 3 ? 4 : 2;
 }
 
 /** Moves the hits among the first `count` survivors to the front of the list, and returns their number. */
