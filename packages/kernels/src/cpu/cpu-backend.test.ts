@@ -5,6 +5,7 @@ import { isPrime, lastKBelow, lastPossibleK, max, min, primesBetween, referenceW
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { layoutsOf } from "../arithmetic/layout.ts";
+import type { Backend } from "../engine/backend.ts";
 import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
 import { openCpuBackend } from "./cpu-backend.ts";
@@ -22,7 +23,7 @@ describe.each([
   ["cc -march=native -mno-avx512ifma", "native"],
   ["cc -march=native -mno-avx512f", "native"],
 ])("compiler %s", (compiler, target) => {
-  let backend;
+  let backend: Backend;
   beforeAll(async () => {
     backend = await openCpuBackend({ compiler });
   });

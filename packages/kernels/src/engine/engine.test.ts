@@ -2,12 +2,12 @@ import { InputError, referenceWitnesses } from "@mfleet/numbers";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { shareOut } from "../factor/find-witnesses.ts";
-import { findWitnesses, openEngine, selfTest } from "../index.ts";
+import { type Engine, findWitnesses, openEngine, selfTest } from "../index.ts";
 
 const DEEP = { p: 66362159n, firstK: 10n ** 14n, lastK: 10n ** 14n + 10n ** 8n };
 const ENDLESS = { slices: [{ ...DEEP, lastK: 2n * 10n ** 14n }], witnessBits: 30 };
 
-let cpu;
+let cpu: Engine;
 beforeAll(async () => {
   cpu = await openEngine({ device: "cpu", threads: 3 });
 });

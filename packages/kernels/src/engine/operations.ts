@@ -9,8 +9,11 @@ import type { Backend, Checkpoint } from "./backend.ts";
 export const OPERATIONS = {
   ...NUMBER_OPERATIONS,
   findWitnesses: witnessesOn,
-  selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) =>
-    testFactoring(backend.target, (task) => witnessesOn(backend, task, checkpoint)),
+  selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) => {
+    const { target, software } = backend.info;
+    const deepBits = target === "native" ? 27 : target === "wgsl" && !software ? 32 : 24;
+    return testFactoring(backend.target, (task) => witnessesOn(backend, task, checkpoint), deepBits);
+  },
   gpuProfile: async (backend: Backend, _: undefined) => (backend as Partial<GpuBackend>).profile?.(),
   tuneGpu: async (backend: Backend, options: TuneOptions, checkpoint: Checkpoint) =>
     (await import("../gpu/tune.ts")).tuneGpu(backend.info, options, checkpoint),

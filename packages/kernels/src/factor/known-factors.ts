@@ -1,6 +1,9 @@
+/** Of 73 bits, where most work is done, and with a k large enough for a long slice around it. */
+export const DEEP_FACTOR = [137n, 5439042183600204290159n] as const;
+
 /**
  * Prime factors q of M(p), as [p, q], from 5 to 123 bits. Those of small p come from factoring M(p) with PARI/GP,
- * and those of large p from a search over small k with it. Between them they reach every kernel.
+ * and those of large p from a search over small k with it.
  */
 export const KNOWN_FACTORS: readonly (readonly [bigint, bigint])[] = [
   [11n, 23n],
@@ -17,7 +20,7 @@ export const KNOWN_FACTORS: readonly (readonly [bigint, bigint])[] = [
   [18446744073709539839n, 36893488147419079679n],
   [72057594037923181n, 203922991127322602231n],
   [103n, 3976656429941438590393n],
-  [137n, 5439042183600204290159n],
+  DEEP_FACTOR,
   [18446744073709549811n, 328204470559440310237313n],
   [149n, 8235109336690846723986161n],
   [97n, 13842607235828485645766393n],
