@@ -30,6 +30,17 @@ test("lists nothing without a driver", async () => {
   expect(await listWithDrivers(["/no/such/driver.json"])).toEqual([]);
 });
 
+test("a probe that crashes leaves no adapters and a warning, and is the reason when one is asked for", async () => {
+  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  vi.stubEnv("NODE_OPTIONS", "--no-addons");
+  vi.resetModules();
+  const fresh = await import("./adapters.ts");
+  expect(await fresh.listAdapters()).toEqual([]);
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining("could not list its adapters"));
+  await expect(fresh.findAdapter(0)).rejects.toThrow(/could not list its adapters: .*addon/);
+});
+
 test("lists a device once though two driver files show it", async () => {
   const [driver] = (process.env.VK_DRIVER_FILES ?? process.env.VK_ADD_DRIVER_FILES).split(":");
   const directory = mkdtempSync(join(tmpdir(), "mfleet-icd-"));

@@ -56,7 +56,13 @@ export function describeAdapter({ name, software, driver, pciTag }: Adapter, ind
 
 /** Discrete cards, integrated ones, then software; by PCI address within each. Empty when there is no driver. */
 export async function listAdapters(): Promise<EngineInfo[]> {
-  return (await adapters()).map(describeAdapter);
+  try {
+    return (await adapters()).map(describeAdapter);
+  } catch (error) {
+    // A broken graphics driver must not stop a search that can run on the CPU.
+    process.emitWarning((error as Error).message);
+    return [];
+  }
 }
 
 /** The adapter at `index`, or an InputError when asking Dawn for it would give nothing or another card. */
@@ -70,7 +76,8 @@ export function chooseAdapter(all: readonly Adapter[], index: number): Adapter {
   const problem = `WebGPU cannot tell gpu:${index} (${adapter.name}) from another card of that name`;
   if (!adapter.pciTag) throw new InputError(`${problem}: give each card a container or machine of its own`);
   throw new InputError(
-    `${problem}: install Mesa's Vulkan device-select layer (Debian: mesa-vulkan-drivers) and set DRI_PRIME=${adapter.pciTag}`,
+    `${problem}: set DRI_PRIME=${adapter.pciTag}, which needs the Vulkan device-select layer of a recent Mesa ` +
+      "(mesa-vulkan-drivers from Debian 13 or bookworm-backports)",
   );
 }
 

@@ -6,6 +6,7 @@ import { execFile } from "node:child_process";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { InputError } from "@mfleet/numbers";
 
 export interface DawnAdapter {
   /** As the driver spells it, which is what Dawn's `adapter=` option matches. */
@@ -14,6 +15,9 @@ export interface DawnAdapter {
   readonly software: boolean;
 }
 
+/** Otherwise Dawn puts an integrated GPU ahead of a discrete one. */
+export const ADAPTER_OPTIONS: GPURequestAdapterOptions = { powerPreference: "high-performance" };
+
 const PROBE_TIMEOUT_MS = 60_000;
 
 // WebGPU has no call that lists adapters. Dawn lists those of the platform's one backend when asked for a name
@@ -21,7 +25,10 @@ const PROBE_TIMEOUT_MS = 60_000;
 const PROBE = `
   const { create } = await import(process.argv[1]);
   const instances = [];
-  const request = (name) => instances[instances.push(create(["adapter=" + name])) - 1].requestAdapter();
+  function request(name) {
+    instances.push(create(["adapter=" + name]));
+    return instances.at(-1).requestAdapter(${JSON.stringify(ADAPTER_OPTIONS)});
+  }
   const refusal = await request("<none>").then(() => "", (error) => error.message);
   const names = Array.from(refusal.matchAll(/, name: '(.*)'$/gm), (match) => match[1]);
   const adapters = new Map();
@@ -39,7 +46,7 @@ export async function probeDawn(): Promise<DawnAdapter[]> {
     timeout: PROBE_TIMEOUT_MS,
   }).catch((cause: { stderr?: string; signal?: string }) => {
     const reason = cause.stderr?.match(/^\w*Error.*/m)?.[0] ?? `its probe ended with ${cause.signal ?? "an error"}`;
-    throw new Error(`WebGPU could not list its adapters: ${reason}`, { cause });
+    throw new InputError(`WebGPU could not list its adapters: ${reason}`, { cause });
   });
   // A driver may have printed lines of its own first.
   return JSON.parse(stdout.slice(stdout.lastIndexOf("\n")));

@@ -5,6 +5,7 @@
  * which would read as "no factor". So every use of the device goes through `submit`, which watches for all three.
  */
 import { create, globals } from "webgpu";
+import { ADAPTER_OPTIONS } from "./dawn-probe.ts";
 import { withoutSpinning } from "./polling.ts";
 
 const { GPUBufferUsage: USAGE, GPUMapMode: MAP_MODE } = globals as {
@@ -52,12 +53,13 @@ export async function requestAdapter(name: string): Promise<GPUAdapter> {
     instances.get(name) ??
     create([
       `adapter=${name}`,
-      // Our shaders set up their own workgroup memory.
-      "enable-dawn-features=disable_workgroup_init",
+      // Our shaders set up their own workgroup memory and bound their own indexes. Dawn's guards against untrusted
+      // shaders would add a 64-bit counter to every loop, the ladder's included.
+      "enable-dawn-features=disable_workgroup_init,disable_robustness",
       "disable-dawn-features=timestamp_quantization",
     ]);
   instances.set(name, instance);
-  const adapter = await instance.requestAdapter();
+  const adapter = await instance.requestAdapter(ADAPTER_OPTIONS);
   if (!adapter) throw new Error(`WebGPU could not open ${name}`);
   return adapter;
 }

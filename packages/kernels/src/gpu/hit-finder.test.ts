@@ -6,7 +6,6 @@ import {
   lastPossibleK,
   max,
   min,
-  powMod,
   primesBetween,
   referenceWitnesses,
   residueOf,
@@ -42,6 +41,14 @@ async function expectReference(slices, witnessBits, on = backend) {
   const expected = referenceWitnesses(slices, witnessBits);
   expect(keys(await witnessesOf(slices, witnessBits, on))).toEqual(keys(expected));
   return expected.length;
+}
+
+/** With dispatches as large as a fast card's, which this adapter would never be given. */
+async function searchAtOnce(slices, witnessBits) {
+  const hits = [];
+  const finder = new HitFinder(gpu, { settings: backend.settings, mutate: (source) => source }, new Pacer(2 ** 30, 0));
+  await new DispatchQueue().run(finder.work({ slices, witnessBits }, goOn, hits));
+  return { found: new Set(hits.map(({ k }) => k)), count: hits.length, dispatches: finder.profile.dispatches };
 }
 
 describe.each(layoutsOf(WGSL_TARGET))("the kernel for $bits bits", ({ bits }) => {
@@ -94,17 +101,7 @@ test("a long slice changes kernel where q crosses a width, and loses nothing at 
 
 test("every size of dispatch finds the same primes, up to a large card's classes modulo 4620", async () => {
   const slice = sliceOf(10_007n, (1n << 27n) + 12_345n, 145_000_001);
-  const search = async (slices) => {
-    const hits = [];
-    const finder = new HitFinder(
-      gpu,
-      { settings: backend.settings, mutate: (source) => source },
-      new Pacer(2 ** 30, 0),
-    );
-    await new DispatchQueue().run(finder.work({ slices, witnessBits: 9 }, goOn, hits));
-    return { found: new Set(hits.map(({ k }) => k)), count: hits.length, dispatches: finder.profile.dispatches };
-  };
-  const whole = await search([slice]);
+  const whole = await searchAtOnce([slice], 9);
   expect(whole).toMatchObject({ dispatches: 1, count: whole.found.size });
   expect(whole.count).toBeGreaterThan(10 * 960);
 
@@ -113,7 +110,7 @@ test("every size of dispatch finds the same primes, up to a large card's classes
   for (const length of [300_007, 1_700_003, 12_000_017, 130_999_974]) {
     pieces.push(sliceOf(slice.p, (pieces.at(-1)?.lastK ?? slice.firstK - 1n) + 1n, length));
   }
-  const { found } = await search(pieces);
+  const { found } = await searchAtOnce(pieces, 9);
   const disputed = [...whole.found, ...found].filter((k) => whole.found.has(k) !== found.has(k));
   expect(disputed.filter((k) => isPrime(divisorOf({ p: slice.p, k })))).toEqual([]);
 
@@ -123,26 +120,18 @@ test("every size of dispatch finds the same primes, up to a large card's classes
 });
 
 test("a full hit buffer is redone smaller, and no hit is lost or doubled", async () => {
-  const slice = sliceOf(10_007n, 1n << 10n, 1_700_000);
-  const { backend: fresh } = await openGpu({ settings: { sieveDepth: 1_000 } });
-  onTestFinished(() => fresh.close());
-  const hits = await fresh.findHits({ slices: [slice], witnessBits: 0 }, goOn);
-  expect(hits.length).toBeGreaterThan(HIT_CAPACITY);
-  expect(fresh.profile().k).toBeGreaterThan(1_700_000);
+  // Equal strips are sieved alike, so even their composite hits must agree. Only all sixteen overflow the buffer.
+  const slices = Array.from({ length: 16 }, (_, index) =>
+    sliceOf(10_007n, (1n << 27n) + BigInt(index * 60_000), 60_000),
+  );
+  const apart = [];
+  for (const slice of slices) apart.push(...(await searchAtOnce([slice], 0)).found);
+  expect(apart.length).toBeGreaterThan(HIT_CAPACITY);
 
-  const found = new Set(hits.map(({ k }) => Number(k)));
-  expect(found.size).toBe(hits.length);
-  const composite = new Uint8Array(1_700_000);
-  for (const prime of primesBetween(3n, 190_000n)) {
-    if (prime === slice.p) continue;
-    const root =
-      (prime - ((divisorOf({ p: slice.p, k: slice.firstK }) * powMod(2n * slice.p, prime - 2n, prime)) % prime)) %
-      prime;
-    for (let index = Number(root); index < composite.length; index += Number(prime)) composite[index] = 1;
-  }
-  // p = 3 (mod 4), so q = 1 or 7 (mod 8) for k = 0 or 1 (mod 4).
-  const isMissed = (struck, index) => !struck && index % 4 < 2 && !found.has(1_024 + index);
-  expect(composite.findIndex(isMissed)).toBe(-1);
+  const together = await searchAtOnce(slices, 0);
+  expect(together.dispatches).toBeGreaterThan(2);
+  expect(together.count).toBe(apart.length);
+  expect(apart.filter((k) => !together.found.has(k))).toEqual([]);
 });
 
 test("the settings for hardware give the same witnesses", async () => {

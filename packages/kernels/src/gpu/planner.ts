@@ -17,7 +17,7 @@ const MOST_ROOTS = 2 ** 23 / ROOT_WORDS;
 /** Setting up a strip costs about as much as this many k. */
 const STRIP_OVERHEAD_K = 2_000;
 /** Finding a prime's root costs about as much as bringing it to this many segments. */
-const ROOT_COST_SEGMENTS = 10;
+const ROOT_COST_SEGMENTS = 4;
 
 /** Slices that one set of pipelines serves. */
 interface Group {
