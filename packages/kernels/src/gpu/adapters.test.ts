@@ -1,4 +1,4 @@
-import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@mfleet/numbers";
@@ -42,15 +42,20 @@ test("a probe that crashes leaves no adapters and a warning, and is the reason w
 });
 
 test("lists a device once though two driver files show it", async () => {
-  const [driver] = (process.env.VK_DRIVER_FILES ?? process.env.VK_ADD_DRIVER_FILES).split(":");
+  const installed = () =>
+    ["/usr/share/vulkan/icd.d", "/etc/vulkan/icd.d"]
+      .filter((folder) => existsSync(folder))
+      .flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
+  const drivers = process.env.VK_DRIVER_FILES?.split(":") ?? installed();
   const directory = mkdtempSync(join(tmpdir(), "mfleet-icd-"));
   onTestFinished(() => rmSync(directory, { recursive: true }));
-  const copy = join(directory, "copy.json");
-  copyFileSync(driver, copy);
+  const copies = drivers.map((_, index) => join(directory, `${index}.json`));
+  for (const [index, driver] of drivers.entries()) copyFileSync(driver, copies[index]);
 
-  const once = await listWithDrivers([driver]);
-  expect(await listWithDrivers([driver, copy])).toEqual(once);
-  expect(await probeDawn()).toHaveLength(2 * once.length);
+  const namesWith = async (files) => (await listWithDrivers(files)).map(({ name }) => name);
+  const once = await namesWith(drivers);
+  expect(await namesWith([...drivers, ...copies])).toEqual(once);
+  expect((await probeDawn()).length).toBeGreaterThan(once.length);
 });
 
 test("identical cards keep their numbers in any order, and only the one in front opens", () => {

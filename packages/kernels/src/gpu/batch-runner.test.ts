@@ -44,7 +44,7 @@ test("overlapping calls each read their own table, and a refilled table is sent 
   expect(firstWrong(b, 3)).toBe(-1);
 });
 
-test("a loop past the driver's cap gives the right answer or an error, never a wrong answer", async () => {
+test("a loop of over 65,535 turns gives the right answer or an error, never a wrong answer", async () => {
   const outcome = async (turns) => {
     const fields = Uint32Array.of(0);
     return backend.runBatch(iterate, fields, Uint32Array.of(turns)).then(
@@ -55,6 +55,14 @@ test("a loop past the driver's cap gives the right answer or an error, never a w
   const expected = (turns) => Array.from({ length: turns }).reduce((x) => (Math.imul(x, 5) + 1) >>> 0, 0);
   expect(await outcome(60_000)).toBe(expected(60_000));
   expect([expected(70_000), "the GPU's driver cut a loop short"]).toContain(await outcome(70_000));
+});
+
+test("a driver that leaves loops after one turn is an error", async () => {
+  const { backend: capped } = await openGpu({
+    mutate: (source) => source.replace("trace + 1u;", "trace + 1u; break;"),
+  });
+  onTestFinished(() => capped.close());
+  await expect(capped.runBatch(lookUp, counting(10))).rejects.toThrow("cut a loop short");
 });
 
 test("items that were not processed are an error", async () => {

@@ -15,6 +15,8 @@ const WORKGROUP_SIZE = 64;
 const MAX_CHUNK_WORDS = 2 ** 22;
 /** Up to this many items run side by side on a card, so fewer would finish no sooner. */
 const LEAST_CHUNK_ITEMS = 4096;
+/** This call's items may be far harder than the last one's, and a display driver resets after about 2 s. */
+const MOST_FIRST_CHUNK_ITEMS = 65_536;
 
 function batchShader(kernel: BatchKernel): string {
   const code = new Code(WGSL_TARGET);
@@ -66,6 +68,7 @@ export class BatchRunner {
     assert(Number.isInteger(count), `${name} takes whole items of ${fieldCount} fields`);
     const pacer = this.pacers.get(name) ?? new Pacer(LEAST_CHUNK_ITEMS, this.options.settings.dispatchMs);
     this.pacers.set(name, pacer);
+    pacer.budget = Math.min(pacer.budget, MOST_FIRST_CHUNK_ITEMS);
     // A view of this call's own, because the caller may have refilled an array that the device has seen.
     const tableView = table.subarray();
     const mostItems = Math.min(MAX_WORKGROUPS * WORKGROUP_SIZE, (MAX_CHUNK_WORDS - 1) / fieldCount);

@@ -1,8 +1,8 @@
 /**
  * Every dispatch counts its own work, and the host believes nothing until the counts are right.
  *
- * lavapipe allows an invocation 65,535 loop turns in all, and after that leaves each loop after one turn without a
- * word. So an invocation ends by running a loop of two turns, and raises a flag unless both took place.
+ * Versions of lavapipe before 25 may allow an invocation 65,535 loop turns in all, and then silently leave each loop
+ * after one turn. So an invocation ends by running a loop of two turns, and raises a flag unless both took place.
  */
 import { at } from "../generator/program.ts";
 
