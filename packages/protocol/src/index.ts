@@ -2,6 +2,7 @@
 export * from "./api.ts";
 export * from "./factor-spec.ts";
 export * from "./jobs.ts";
+export * from "./number-specs.ts";
 export * from "./search-spec.ts";
 export * from "./spec-fields.ts";
 export * from "./views.ts";

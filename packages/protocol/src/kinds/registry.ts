@@ -2,8 +2,16 @@ import type { Engine } from "@mfleet/kernels";
 import { PROTOCOL_VERSION, UnitJob, type UnitReturn } from "../jobs.ts";
 import { factor } from "./factor/factor.ts";
 import type { Kind } from "./kind.ts";
+import { cycles } from "./numbers/cycles.ts";
+import { divisors } from "./numbers/divisors.ts";
+import { perfect } from "./numbers/perfect.ts";
 
-const KINDS = new Map<string, Kind>([["factor", factor]]);
+const KINDS = new Map<string, Kind>([
+  ["factor", factor],
+  ["divisors", divisors],
+  ["cycles", cycles],
+  ["perfect", perfect],
+]);
 
 export function kindOf(name: string): Kind {
   const kind = KINDS.get(name);

@@ -1,0 +1,85 @@
+/** Even perfect numbers, as a kind of search. */
+import { testMersenneNumbers } from "@mfleet/kernels";
+import {
+  isMersenneFactor,
+  isPrime,
+  lucasLehmerResidue,
+  MAX_PERFECT_EXPONENT,
+  perfectNumberDigits,
+  primesBetween,
+  type Range,
+} from "@mfleet/numbers";
+import { z } from "zod";
+import type { PerfectSpec } from "../../number-specs.ts";
+import { Decimal } from "../../spec-fields.ts";
+import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
+import { pacer } from "../pacer.ts";
+import { describeAs, isWithin, lengthOf, randomIn, Span, spanOf } from "./spans.ts";
+
+/** Far past what trial factoring finds of one exponent. */
+const MAX_FACTORS = 32;
+
+/** For each prime exponent in order, its factors, or else the low 64 bits of its Lucas-Lehmer residue. */
+const Result = z
+  .array(z.object({ exponent: Decimal, factors: z.array(Decimal).max(MAX_FACTORS), residue: Decimal.optional() }))
+  .max(Number(MAX_PERFECT_EXPONENT) / 10);
+type Result = z.output<typeof Result>;
+
+/** A test takes about 0.003 p^2.6 ns, and one number in twenty needs one. This is the sum of that. */
+const COST_SCALE = 4e-5;
+const COST_POWER = 3.6;
+const costBelow = (p: bigint): number => COST_SCALE * Number(p) ** COST_POWER;
+
+/** A test is repeated always up to p = 1,000, where it takes a millisecond, and one time in 100 from p = 10,000. */
+function isSampled(p: bigint): boolean {
+  const percent = Math.max(1, 1e8 / Number(p) ** 2);
+  return randomIn({ from: 0n, to: 99n }) < percent;
+}
+
+async function verify(unit: Range, verdicts: Result): Promise<Verified> {
+  const exponents = verdicts.map(({ exponent }) => exponent);
+  if (exponents.join() !== [...primesBetween(unit.from, unit.to)].join()) {
+    throw new FalseResult(`the exponents are not the primes from ${unit.from} to ${unit.to}`);
+  }
+  const pace = pacer();
+  const found = { rows: [] as Row[], factors: [] as Row[] };
+  for (const { exponent: p, factors, residue } of verdicts) {
+    if (factors.length > 0 === (residue !== undefined)) throw new FalseResult(`M${p} needs factors or a residue`);
+    for (const q of new Set(factors)) {
+      if (!isMersenneFactor(p, q)) throw new FalseResult(`${q} is no prime factor of M${p}`);
+      found.factors.push([p, q]);
+    }
+    const isRepeated = residue === 0n || (residue !== undefined && isSampled(p));
+    if (isRepeated && residue !== (await lucasLehmerResidue(p, pace))) {
+      throw new FalseResult(`the Lucas-Lehmer residue of M${p} is wrong`);
+    }
+    if (residue === 0n) found.rows.push([p, BigInt(perfectNumberDigits(p))]);
+    await pace();
+  }
+  return { ...found, work: lengthOf(unit) };
+}
+
+export const perfect: Kind<PerfectSpec, Range, Result> = {
+  columns: ["exponent", "digits"],
+  workUnit: "exponents",
+  cpuOnly: true,
+  unitSchema: Span,
+  resultSchema: Result,
+  regions: ({ exponents }) => [spanOf(exponents)],
+  size: (_spec, region) => ({
+    cost: costBelow(region.to + 1n) - costBelow(region.from),
+    work: Number(lengthOf(region)),
+  }),
+  describe: describeAs("exponents"),
+  cut: (_spec, region, cost) =>
+    cutFront(region, ((costBelow(region.from) + cost) / COST_SCALE) ** (1 / COST_POWER) - Number(region.from)),
+  unit: (_spec, [region]) => spanOf(region),
+  compute: (unit, engine, signal) => testMersenneNumbers(engine, unit, signal),
+  verify,
+  claims: (verdicts) =>
+    verdicts.flatMap(({ exponent, factors, residue }) =>
+      (residue === undefined ? factors : [residue]).map((value): Row => [exponent, value]),
+    ),
+  isTrue: async (unit, [p, value]) =>
+    isWithin(p, unit) && isPrime(p) && (isMersenneFactor(p, value) || value === (await lucasLehmerResidue(p, pacer()))),
+};
