@@ -1,5 +1,9 @@
 import type { Command } from "commander";
 import { devicesCommand } from "./devices.ts";
+import { factorizeCommand } from "./factorize.ts";
+import { isprimeCommand } from "./isprime.ts";
+import { orderCommand } from "./order.ts";
+import { pow2modCommand } from "./pow2mod.ts";
 import { selftestCommand } from "./selftest.ts";
 import { workerCommand } from "./worker.ts";
 
@@ -13,6 +17,10 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
   ],
   "Numbers:": [
     // One command a line.
+    isprimeCommand,
+    pow2modCommand,
+    factorizeCommand,
+    orderCommand,
   ],
   "Fleet:": [
     // One command a line.

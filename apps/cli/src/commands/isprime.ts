@@ -1,0 +1,26 @@
+import { checkOperand } from "@mfleet/numbers";
+import type { Command } from "commander";
+import { type ListOptions, listCommand, runList } from "../numbers/lists.ts";
+import { examples } from "../options.ts";
+
+export function isprimeCommand(): Command {
+  return listCommand("isprime", "numbers", "below 2^128")
+    .description("Test numbers for primality: exact below 2^64, Baillie-PSW above")
+    .addHelpText(
+      "after",
+      examples({
+        "isprime 2047 2^61-1": "Two numbers",
+        "isprime --file numbers.txt --format csv": "A file with a number on each line",
+      }),
+    )
+    .action((words: string[], options: ListOptions) =>
+      runList(words, options, {
+        columns: ["n", "prime"],
+        check: checkOperand,
+        async rowsOf(engine, numbers) {
+          const verdicts = await (await import("@mfleet/kernels")).testPrimality(engine, numbers);
+          return verdicts.map((isPrime, index) => [numbers[index] ?? null, isPrime]);
+        },
+      }),
+    );
+}

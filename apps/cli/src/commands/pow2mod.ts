@@ -1,0 +1,23 @@
+import { checkOperand, checkPositive, parseInteger } from "@mfleet/numbers";
+import type { Command } from "commander";
+import { type ListOptions, listCommand, runList } from "../numbers/lists.ts";
+import { examples, parsedOption } from "../options.ts";
+
+export function pow2modCommand(): Command {
+  const modulus = parsedOption("--modulus <m>", "from 1 to 2^128 - 1", (text) => checkPositive(parseInteger(text)));
+  return listCommand("pow2mod", "exponents", "below 2^128")
+    .description("Compute 2^e mod m for each exponent e")
+    .addOption(modulus.makeOptionMandatory())
+    .addHelpText("after", examples({ "pow2mod --modulus 193707721 67": "The residue is 1, so this divides 2^67 - 1" }))
+    .action((words: string[], options: ListOptions & { modulus: bigint }) =>
+      runList(words, options, {
+        columns: ["exponent", "residue"],
+        check: checkOperand,
+        async rowsOf(engine, exponents) {
+          const powers = exponents.map((exponent) => ({ exponent, modulus: options.modulus }));
+          const residues = await (await import("@mfleet/kernels")).powersOfTwo(engine, powers);
+          return residues.map((residue, index) => [exponents[index] ?? null, residue]);
+        },
+      }),
+    );
+}
