@@ -1,0 +1,348 @@
+import { once } from "node:events";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { Engine } from "@mfleet/kernels";
+import { EXPONENT_BITS, FACTOR_BITS, InputError, isMersenneFactor, isPrime } from "@mfleet/numbers";
+import {
+  type Estimate,
+  type ExponentView,
+  type FactorView,
+  type FleetView,
+  hasEnded,
+  Priority,
+  parseInput,
+  type RatePoint,
+  type RowPage,
+  type SearchMap,
+  type SearchSpec,
+  type SearchState,
+  type SearchView,
+  type WorkerView,
+} from "@mfleet/protocol";
+import { pacer, type Row } from "@mfleet/protocol/kinds";
+import type { Queue } from "bullmq";
+import type { Logger } from "pino";
+import { Dispatcher } from "./dispatch/dispatcher.ts";
+import type { Member } from "./dispatch/member.ts";
+import { ConflictError, LimitError, NotFoundError } from "./errors.ts";
+import { Ledger } from "./ledger/ledger.ts";
+import { fingerprintOf, type SearchRecord } from "./ledger/search-store.ts";
+import { exponentView, factorView } from "./reports/exponent-view.ts";
+import { fleetTotals, rateHistory, workerView } from "./reports/fleet-view.ts";
+import { levelResults, type VersionedResult } from "./reports/level-results.ts";
+import { depthsOfSurvivors, type PageQuery, rowPage, survivorPage } from "./reports/pages.ts";
+import { searchMap } from "./reports/search-map.ts";
+import { estimateOf, searchView } from "./reports/search-view.ts";
+import { Settings } from "./settings.ts";
+import { EmbeddedTransport } from "./transport/embedded-transport.ts";
+import type { Transport } from "./transport/transport.ts";
+
+export interface CoordinatorOptions {
+  /** Without it the ledger is temporary. */
+  readonly dataDir?: string;
+  /** Runs a cluster. */
+  readonly redisUrl?: string;
+  /** Runs embedded, on an engine that the caller opens and closes. With neither, no search runs. */
+  readonly engine?: Engine;
+  readonly logger?: Logger;
+  /** Leaves alone the searches that were already in the ledger. */
+  readonly onlySubmitted?: boolean;
+  readonly settings?: Partial<Settings>;
+}
+
+export interface SubmitOptions {
+  readonly idempotencyKey?: string;
+  /** Gives the ledger's identical search, resumed if need be, in place of a new one. */
+  readonly reuse?: boolean;
+}
+
+const OFFLINE_LISTED_MS = 7 * 86_400_000;
+const ROWS_PER_TURN = 2000;
+
+function idOf(text: string, what: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text))
+    throw new NotFoundError(`there is no ${what} ${JSON.stringify(text.slice(0, 40))}`);
+  return Number(text);
+}
+
+export class Coordinator {
+  readonly #ledger: Ledger;
+  readonly #settings: Settings;
+  readonly #log?: Logger;
+  readonly #transport?: Transport;
+  readonly #dispatcher?: Dispatcher;
+  readonly #submitted?: Set<number>;
+  #closed?: Promise<void>;
+
+  private constructor(ledger: Ledger, settings: Settings, options: CoordinatorOptions, transport?: Transport) {
+    this.#ledger = ledger;
+    this.#settings = settings;
+    this.#log = options.logger;
+    this.#transport = transport;
+    this.#submitted = options.onlySubmitted ? new Set() : undefined;
+    const runs = (search: number): boolean => this.#submitted?.has(search) ?? true;
+    this.#dispatcher = transport && new Dispatcher({ ledger, settings, transport, log: this.#log, runs });
+  }
+
+  static async open(options: CoordinatorOptions = {}): Promise<Coordinator> {
+    const { dataDir, redisUrl, engine } = options;
+    const settings = parseInput(Settings, options.settings ?? {});
+    const ledger = new Ledger(dataDir);
+    try {
+      let transport: Transport | undefined;
+      if (redisUrl !== undefined) {
+        // Loaded only now: BullMQ takes longer to import than a small search takes to run.
+        const { RedisTransport } = await import("./transport/redis-transport.ts");
+        transport = new RedisTransport(redisUrl, dataDir && `${hostname()} ${resolve(dataDir)}`);
+      } else if (engine) {
+        const embedded = new EmbeddedTransport(engine);
+        // A command has no release button. Starting it again, past the self-test, is the operator's word.
+        if (options.onlySubmitted) ledger.workers.release(embedded.name);
+        transport = embedded;
+      }
+      const coordinator = new Coordinator(ledger, settings, options, transport);
+      await coordinator.#dispatcher?.start();
+      return coordinator;
+    } catch (error) {
+      ledger.close();
+      throw error;
+    }
+  }
+
+  submit(spec: SearchSpec, { idempotencyKey, reuse }: SubmitOptions = {}): { search: SearchView; created: boolean } {
+    const { searches } = this.#ledger;
+    const { id, created } = this.#change(() => {
+      const replayed = idempotencyKey === undefined ? undefined : searches.withKey(idempotencyKey);
+      if (replayed && replayed.fingerprint !== fingerprintOf(spec)) {
+        throw new ConflictError(`this idempotency key was used for another search, ${replayed.id}`);
+      }
+      if (replayed) return { id: replayed.id, created: false };
+
+      const identical = reuse ? searches.identicalTo(spec) : undefined;
+      if (identical?.state === "paused") this.#reopen(identical);
+      const id = identical?.id ?? this.#create(spec);
+      if (idempotencyKey !== undefined) searches.addKey(idempotencyKey, id);
+      return { id, created: !identical };
+    });
+    this.#submitted?.add(id);
+    const search = this.search(String(id));
+    if (created) this.#log?.info({ search: id, kind: search.kind, summary: search.summary }, "search submitted");
+    return { search, created };
+  }
+
+  estimate(spec: SearchSpec): Estimate {
+    return estimateOf(spec, this.#dispatcher?.roster.trusted() ?? []);
+  }
+
+  search(id: string): SearchView {
+    return this.#viewOf(this.#record(id));
+  }
+
+  /** Newest first. */
+  searches({
+    state,
+    limit = 100,
+    before,
+  }: {
+    state?: SearchState;
+    limit?: number;
+    before?: string;
+  } = {}): SearchView[] {
+    const below = before === undefined ? Number.MAX_SAFE_INTEGER : idOf(before, "search");
+    return this.#ledger.searches.list(state, below, limit).map((search) => this.#viewOf(search));
+  }
+
+  pause(id: string): SearchView {
+    return this.#steer(id, "paused", (search) => this.#ledger.halt(search.id, "paused"));
+  }
+
+  resume(id: string): SearchView {
+    return this.#steer(id, "resumed", (search) => search.state === "paused" && this.#reopen(search));
+  }
+
+  cancel(id: string): SearchView {
+    if (this.#record(id).state === "cancelled") return this.search(id);
+    return this.#steer(id, "cancelled", (search) => this.#ledger.halt(search.id, "cancelled"));
+  }
+
+  setPriority(id: string, priority: number): SearchView {
+    return this.#steer(id, "given a priority", (search) =>
+      this.#ledger.searches.setPriority(search.id, parseInput(Priority, priority)),
+    );
+  }
+
+  /** Resolves once the search has ended, and rejects once it is plain that it never will. */
+  async wait(id: string, signal?: AbortSignal): Promise<SearchView> {
+    const dispatcher = this.#dispatcher;
+    while (!hasEnded(this.#record(id).state)) {
+      if (!dispatcher) throw new Error("this coordinator has neither an engine nor a Redis to run searches on");
+      if (dispatcher.fault) throw dispatcher.fault;
+      const [own] = this.#transport?.embedded ? this.#members : [];
+      const quarantine = own && this.#ledger.workers.get(own.id).quarantine;
+      if (quarantine) throw new Error(`the engine cannot be trusted: it ${quarantine}`);
+      await once(dispatcher, "round", { signal });
+    }
+    return this.search(id);
+  }
+
+  rows(id: string, query: PageQuery = {}): RowPage {
+    return rowPage(this.#ledger, idOf(id, "search"), query);
+  }
+
+  /** A page may be short, or empty, before the last. */
+  survivors(id: string, query: PageQuery = {}): RowPage {
+    return survivorPage(this.#ledger, idOf(id, "search"), query);
+  }
+
+  /** All pages, and at least one. */
+  async *pages(id: string, table: "rows" | "survivors"): AsyncGenerator<RowPage> {
+    for (let after: string | undefined; ; await setImmediate()) {
+      const page = this[table](id, { after, limit: ROWS_PER_TURN });
+      yield page;
+      if (page.next === null) return;
+      after = page.next;
+    }
+  }
+
+  /** Throws at once, and not at the first read, for a search that is not by bit levels. */
+  levelResults(id: string): AsyncIterable<VersionedResult[]> {
+    return levelResults(this.#ledger, idOf(id, "search"));
+  }
+
+  /** Each survivor with the bit level to which it is fully searched. */
+  async *survivorDepths(id: string): AsyncGenerator<{ p: bigint; bits: number }[]> {
+    for await (const page of this.pages(id, "survivors")) yield depthsOfSurvivors(this.#ledger, Number(id), page);
+  }
+
+  map(id: string): SearchMap {
+    return searchMap(this.#ledger, idOf(id, "search"));
+  }
+
+  exponent(p: bigint): ExponentView {
+    return exponentView(this.#ledger, p);
+  }
+
+  latestFactors(limit = 20): FactorView[] {
+    return this.#ledger.findings.latestFactors(limit).map(factorView);
+  }
+
+  /** Checks them all before it adds any. */
+  async importFactors(factors: readonly { p: bigint; q: bigint }[]): Promise<{ added: number }> {
+    const pace = pacer();
+    for (const { p, q } of factors) {
+      const inLimits = p >> BigInt(EXPONENT_BITS) === 0n && q >> BigInt(FACTOR_BITS) === 0n;
+      if (!inLimits) throw new InputError(`${q} of M${p} is past the limits of p < 2^64 and q < 2^128`);
+      if (!isPrime(p) || !isMersenneFactor(p, q)) throw new InputError(`${q} is not a prime factor of M${p}`);
+      await pace();
+    }
+    let added = 0;
+    for (let start = 0; start < factors.length; start += ROWS_PER_TURN, await setImmediate()) {
+      const rows = factors.slice(start, start + ROWS_PER_TURN).map(({ p, q }): Row => [p, q]);
+      added += this.#ledger.findings.addFactors(null, rows);
+    }
+    return { added };
+  }
+
+  workers(): WorkerView[] {
+    const members = new Map(this.#members.map((member) => [member.id, member]));
+    const accounts = this.#ledger.workers.list(Date.now() - OFFLINE_LISTED_MS, [...members.keys()]);
+    return accounts.map((account) => workerView(this.#ledger, account, members.get(account.id)));
+  }
+
+  /** As for a fault that the coordinator finds: the worker's recent units are searched again. */
+  quarantine(id: string): WorkerView {
+    return this.#rule(id, "quarantined", (name) => this.#ledger.quarantine(name, "was quarantined by an operator"));
+  }
+
+  release(id: string): WorkerView {
+    return this.#rule(id, "released", (name) => this.#ledger.workers.release(name));
+  }
+
+  fleet(): FleetView {
+    return {
+      mode: this.#transport?.embedded === false ? "cluster" : "embedded",
+      ...fleetTotals(this.#ledger, this.#members),
+      counters: { recorded: 0, rechecked: 0, failed: 0, reclaimed: 0, discarded: 0, ...this.#dispatcher?.counters },
+    };
+  }
+
+  rateHistory(minutes = 180): RatePoint[] {
+    return rateHistory(this.#ledger, minutes, this.fleet().ghzDaysPerDay);
+  }
+
+  /** Why no work can be done now. None means ready. */
+  problems(): string[] {
+    return this.#dispatcher?.problems() ?? [];
+  }
+
+  /** One for each live worker, or `undefined` without Redis. */
+  queues(): Queue[] | undefined {
+    return this.#transport?.queues();
+  }
+
+  /** Open units stay in the ledger, for the next start. */
+  close(): Promise<void> {
+    this.#closed ??= Promise.resolve(this.#dispatcher?.stop()).finally(() => this.#ledger.close());
+    return this.#closed;
+  }
+
+  get #members(): Member[] {
+    const members = this.#dispatcher?.roster.members ?? [];
+    // While Redis is down nobody is taken for dead, but nor should anybody be shown as alive.
+    return this.#transport?.problem()
+      ? members.filter((member) => Date.now() - member.heardAtWallMs < this.#settings.workerTimeoutMs)
+      : members;
+  }
+
+  #record(id: string): SearchRecord {
+    return this.#ledger.searches.get(idOf(id, "search"));
+  }
+
+  #viewOf(search: SearchRecord): SearchView {
+    return searchView(this.#ledger, search, this.#dispatcher?.meters.get(search.id));
+  }
+
+  #change<T>(body: () => T): T {
+    const result = this.#ledger.transaction(body);
+    this.#dispatcher?.review();
+    return result;
+  }
+
+  #create(spec: SearchSpec): number {
+    const { queued, running, paused } = this.#ledger.searches.counts();
+    const { maxOpenSearches } = this.#settings;
+    if (queued + running + paused >= maxOpenSearches) {
+      throw new LimitError(
+        `the limit of ${maxOpenSearches} open searches is reached: cancel one, or wait for one to end`,
+      );
+    }
+    return this.#ledger.createSearch(spec);
+  }
+
+  #reopen({ id, work }: SearchRecord): void {
+    this.#ledger.searches.setState(id, work === "0" ? "queued" : "running");
+  }
+
+  #steer(id: string, deed: string, change: (search: SearchRecord) => unknown): SearchView {
+    const search = this.#record(id);
+    if (hasEnded(search.state)) throw new ConflictError(`search ${id} is ${search.state}, and cannot be ${deed}`);
+    this.#change(() => change(search));
+    this.#log?.info({ search: search.id }, `search ${deed}`);
+    return this.search(id);
+  }
+
+  #rule(id: string, deed: string, change: (name: string) => unknown): WorkerView {
+    const { workers } = this.#ledger;
+    const account = workers.get(idOf(id, "worker"));
+    this.#change(() => change(account.name));
+    this.#log?.info({ worker: account.name }, `worker ${deed} by an operator`);
+    return workerView(
+      this.#ledger,
+      workers.get(account.id),
+      this.#members.find((member) => member.id === account.id),
+    );
+  }
+}
+
+export const openCoordinator = (options?: CoordinatorOptions): Promise<Coordinator> => Coordinator.open(options);

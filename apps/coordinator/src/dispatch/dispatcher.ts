@@ -1,0 +1,328 @@
+/**
+ * The one loop that moves work. Each round collects and records results, takes back the units of workers that are
+ * gone or slow, cuts new ones, and makes each worker's queue match the ledger.
+ *
+ * A round decides from the ledger and not from what happened before, so after any failure the next one simply runs.
+ */
+import { EventEmitter, once } from "node:events";
+import { setImmediate } from "node:timers/promises";
+import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
+import { type FleetView, PROTOCOL_VERSION } from "@mfleet/protocol";
+import type { Logger } from "pino";
+import { messageOf } from "../errors.ts";
+import { type Ledger, LOSS_STRIKES } from "../ledger/ledger.ts";
+import type { OpenUnit } from "../ledger/work-store.ts";
+import type { Settings } from "../settings.ts";
+import type { Outcome, Transport } from "../transport/transport.ts";
+import type { Member } from "./member.ts";
+import { Meter } from "./meter.ts";
+import { Planner } from "./planner.ts";
+import { Roster } from "./roster.ts";
+import { settle } from "./settle.ts";
+import { type Examination, examine } from "./verifier.ts";
+
+const TICK_MS = 250;
+/** A job that its worker is not running is sent again this often, in case Redis has lost it. */
+const RESEND_MS = 1000;
+/** Results share a transaction, and so a disk flush, up to this many rows or results. */
+const ROWS_PER_COMMIT = 2000;
+const RESULTS_PER_COMMIT = 16;
+/** With nobody idle to take over, a worker keeps its units this many times as long. */
+const WEDGED_FACTOR = 4;
+
+interface Examined {
+  readonly member: Member;
+  readonly unit: OpenUnit;
+  readonly examination: Examination;
+}
+
+export interface DispatcherOptions {
+  readonly ledger: Ledger;
+  readonly settings: Settings;
+  readonly transport: Transport;
+  readonly log?: Logger;
+  /** Whether a search is this dispatcher's to run. */
+  readonly runs: (search: number) => boolean;
+}
+
+export class Dispatcher extends EventEmitter<{ round: [] }> {
+  readonly roster: Roster;
+  readonly counters: FleetView["counters"] = { recorded: 0, rechecked: 0, failed: 0, reclaimed: 0, discarded: 0 };
+  /** For each running search. */
+  readonly meters = new Map<number, Meter>();
+  /** What stopped the last round: a full disk, as a rule. */
+  fault?: unknown;
+
+  readonly #options: DispatcherOptions;
+  readonly #planner: Planner;
+  /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
+  #now = 0;
+  #timer?: NodeJS.Timeout;
+  #loop?: Promise<void>;
+  #wanted = false;
+  #stopped = false;
+  /** The transport may hold queues of workers that are gone. */
+  #untidy = true;
+  #carryingFault?: string;
+  #reported = "";
+
+  constructor(options: DispatcherOptions) {
+    super();
+    this.setMaxListeners(0);
+    this.#options = options;
+    this.roster = new Roster(options.ledger, options.log);
+    this.#planner = new Planner(options.ledger, options.settings);
+  }
+
+  async start(): Promise<void> {
+    const { transport, settings } = this.#options;
+    const tickMs = Math.min(TICK_MS, settings.workerTimeoutMs / 4);
+    let tickedAt = performance.now();
+    this.#timer = setInterval(() => {
+      if (!transport.problem()) this.#now += Math.min(performance.now() - tickedAt, 2 * tickMs);
+      tickedAt = performance.now();
+      this.wake();
+    }, tickMs);
+    await transport.start((heartbeat) => {
+      this.roster.hear(heartbeat);
+      this.wake();
+    });
+    if (transport.embedded) await once(this, "round");
+  }
+
+  /** Asks for a round soon. */
+  wake(): void {
+    this.#wanted = true;
+    this.#loop ??= this.#runRounds();
+  }
+
+  /** The ledger has changed under the dispatcher: any worker may hold units that are no longer wanted. */
+  review(): void {
+    for (const member of this.roster.members) member.woken = true;
+    this.wake();
+  }
+
+  problems(): string[] {
+    const problems = [this.#options.transport.problem() ?? this.#carryingFault, this.fault && messageOf(this.fault)];
+    return problems.filter((problem) => typeof problem === "string");
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    clearInterval(this.#timer);
+    await this.#options.transport.close();
+    await this.#loop;
+    this.fault = new Error("the coordinator has stopped");
+    this.emit("round");
+  }
+
+  async #runRounds(): Promise<void> {
+    do {
+      await setImmediate();
+      if (this.#stopped) break;
+      this.#wanted = false;
+      try {
+        if (!this.#options.transport.problem()) await this.#round();
+        this.fault = undefined;
+      } catch (error) {
+        this.fault = error;
+        // Uncollected results are still there. The next tick tries again.
+        for (const member of this.roster.members) member.woken = true;
+        this.#wanted = false;
+      }
+      this.#reportProblems();
+      this.emit("round");
+    } while (this.#wanted);
+    this.#loop = undefined;
+  }
+
+  #reportProblems(): void {
+    const problems = this.problems().join("; ");
+    if (problems === this.#reported || this.#stopped) return;
+    if (problems) this.#options.log?.error({ err: this.fault }, problems);
+    else this.#options.log?.info("ready again");
+    this.#reported = problems;
+  }
+
+  async #round(): Promise<void> {
+    const { ledger, transport, settings } = this.#options;
+    let carryingFault: string | undefined;
+    // One worker's queue must not hold up the others.
+    const carry = (task: Promise<void>): Promise<void> =>
+      task.catch((error) => {
+        carryingFault = `Redis is unusable: ${messageOf(error)}`;
+      });
+
+    this.roster.admit(this.#now);
+    const woken = this.roster.members.filter((member) => member.woken);
+    const ended = new Map<Member, Outcome[]>();
+    const collect = async (member: Member): Promise<void> => {
+      member.woken = false;
+      ended.set(member, member.refusal ? [] : await transport.collect(member.session));
+    };
+    await Promise.all(woken.map((member) => carry(collect(member))));
+    await this.#recordAll(ended);
+
+    this.roster.admit(this.#now);
+    ledger.transaction(() => this.#reclaimFromGone());
+    const touched = new Set([...woken, ...this.#assign()]);
+    await Promise.all([...touched].map((member) => carry(this.#supply(member, ended.get(member) ?? []))));
+
+    // After a start, live workers first get the time to be heard.
+    if (this.#untidy && this.#now > settings.workerTimeoutMs) {
+      await carry(transport.keepOnly(new Set(this.roster.members.map(({ session }) => session))));
+      this.#untidy = carryingFault !== undefined;
+    }
+    if (touched.size > 0 || this.roster.members.length === 0) this.#carryingFault = carryingFault;
+  }
+
+  async #recordAll(ended: ReadonlyMap<Member, readonly Outcome[]>): Promise<void> {
+    const { ledger } = this.#options;
+    let batch: Examined[] = [];
+    let rows = 0;
+    for (const [member, outcomes] of ended) {
+      for (const outcome of outcomes) {
+        const unit = ledger.work.unit(outcome.id);
+        if (unit?.session !== member.session) {
+          this.counters.discarded++;
+          continue;
+        }
+        const examination = await examine(ledger.searches.plan(unit.search).kind, unit, outcome);
+        batch.push({ member, unit, examination });
+        if (examination.type === "good") rows += examination.verified.rows.length;
+        if (rows >= ROWS_PER_COMMIT || batch.length >= RESULTS_PER_COMMIT) {
+          this.#record(batch);
+          [batch, rows] = [[], 0];
+        }
+        await setImmediate();
+      }
+    }
+    if (batch.length > 0) this.#record(batch);
+  }
+
+  #record(batch: readonly Examined[]): void {
+    const { ledger, log } = this.#options;
+    const settled = ledger.transaction(() =>
+      batch.map((entry) => ({ ...entry, ...settle(ledger, entry.unit, entry.member.id, entry.examination) })),
+    );
+    for (const { member, unit, examination, as, quarantines } of settled) {
+      this.counters[as]++;
+      for (const quarantine of quarantines) log?.warn(quarantine, "worker quarantined");
+      if (as === "discarded") continue;
+      const { kind } = ledger.searches.plan(unit.search);
+      const about = { search: unit.search, worker: member.name, unit: kind.describe(unit.regions) };
+      if (examination.type !== "good") {
+        member.failed(this.#now);
+        log?.warn({ ...about, reason: examination.reason }, "unit failed");
+        continue;
+      }
+      const { work, credit, rows } = examination.verified;
+      const amounts = { cost: unit.cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
+      member.finished(this.#now, kind, unit.cost);
+      if (credit !== undefined) member.meter.add(amounts);
+      if (as === "recorded") this.meters.get(unit.search)?.add(amounts);
+      log?.debug({ ...about, rows: rows.length }, `unit ${as}`);
+    }
+  }
+
+  #reclaimFromGone(): void {
+    const { ledger, settings, transport, log } = this.#options;
+    for (const member of this.roster.members) {
+      const silent = this.#now - member.heardAt > settings.workerTimeoutMs && !transport.embedded;
+      if (!silent && !member.heartbeat?.leaving) continue;
+      const units = ledger.work.unitsOfSession(member.session);
+      ledger.handBack(
+        units,
+        silent ? { strikes: LOSS_STRIKES, reason: `worker ${member.name} went silent` } : undefined,
+      );
+      this.roster.remove(member);
+      this.counters.reclaimed += units.length;
+      this.#untidy = true;
+      log?.[silent ? "warn" : "info"](
+        { worker: member.name, units: units.length },
+        silent ? "worker lost" : "worker left",
+      );
+    }
+
+    // Units from before a restart, whose workers have not been heard from since.
+    if (!transport.embedded && this.#now <= settings.workerTimeoutMs) return;
+    const live = new Set(this.roster.members.map(({ session }) => session));
+    for (const session of ledger.work.unitCounts().keys()) {
+      if (session !== null && !live.has(session)) ledger.handBack(ledger.work.unitsOfSession(session));
+    }
+  }
+
+  #reclaimFromSlow(workers: readonly Member[]): void {
+    const { ledger, settings, log } = this.#options;
+    const idle = workers.filter((worker) => worker.sent.size === 0 && worker.setbacks === 0);
+    for (const member of workers) {
+      const oldestMs = this.#now - Math.min(...member.sent.values());
+      if (oldestMs <= settings.stragglerMs) continue;
+      const units = ledger.work.unitsOfSession(member.session);
+      // Patience doubles each time, so that work which cannot be cut smaller is not passed around for ever.
+      const patienceMs = settings.stragglerMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
+      const relieved = units.some(({ search }) => idle.some((other) => other.takes(ledger.searches.plan(search).kind)));
+      const wedged = this.#now - member.progressAt > WEDGED_FACTOR * patienceMs;
+      if (units.length === 0 || !(wedged || (relieved && oldestMs > patienceMs))) continue;
+
+      ledger.handBack(units, { strikes: LOSS_STRIKES, reason: `worker ${member.name} did not finish it` });
+      member.straggled(this.#now, relieved ? settings.stragglerMs : 0);
+      member.woken = true;
+      this.counters.reclaimed += units.length;
+      log?.warn({ worker: member.name, units: units.length }, "took units back from a slow worker");
+    }
+  }
+
+  /** Gives the workers that got a unit. */
+  #assign(): Member[] {
+    const { ledger, log, runs } = this.#options;
+    const workers = this.roster.trusted();
+    const searches = ledger.transaction(() => {
+      this.#reclaimFromSlow(workers);
+      return ledger.searches.runnable().filter(({ id }) => runs(id));
+    });
+    const { assigned, more, done } = ledger.transaction(() => ({
+      ...this.#planner.fill(searches, workers, this.#now),
+      done: ledger.searches.finishEmpty(),
+    }));
+
+    for (const id of this.meters.keys()) if (!searches.some((search) => search.id === id)) this.meters.delete(id);
+    for (const { member, search, wasIdle } of assigned) {
+      member.started(this.#now, wasIdle);
+      if (!this.meters.has(search)) this.meters.set(search, new Meter());
+      this.meters.get(search)?.begin(true);
+    }
+    for (const search of done) log?.info({ search }, "search done");
+    this.#wanted ||= more;
+    return assigned.map(({ member }) => member);
+  }
+
+  /** Makes a worker's queue and orders match the ledger. */
+  async #supply(member: Member, ended: readonly Outcome[]): Promise<void> {
+    const { ledger, transport } = this.#options;
+    const { session, sent, refusal } = member;
+    const open = new Set(ledger.work.unitsOfSession(session).map(({ id }) => id));
+    const running = member.heartbeat?.units ?? [];
+    const endedIds = ended.map(({ id }) => id);
+
+    const stale = [...new Set([...endedIds, ...sent.keys()])].filter((id) => !open.has(id));
+    for (const id of stale) sent.delete(id);
+    const resend = this.#now >= member.resendAt;
+    if (resend) member.resendAt = this.#now + RESEND_MS;
+    const jobs = [...open]
+      .filter((id) => !sent.has(id) || (resend && !running.includes(id)))
+      .flatMap((id) => ledger.work.unit(id) ?? [])
+      .map(({ id, search, unit }) => {
+        sent.set(id, sent.get(id) ?? this.#now);
+        return { protocol: PROTOCOL_VERSION, id, kind: ledger.searches.plan(search).spec.kind, unit: JSON.parse(unit) };
+      });
+
+    const abandon = running.filter((id) => !open.has(id) && !endedIds.includes(id));
+    const quarantine = ledger.workers.get(member.id).quarantine ?? undefined;
+    await Promise.all([
+      stale.length > 0 && transport.remove(session, stale),
+      jobs.length > 0 && transport.send(session, jobs),
+      (abandon.length > 0 || refusal || quarantine) && transport.instruct(session, { abandon, refusal, quarantine }),
+    ]);
+  }
+}

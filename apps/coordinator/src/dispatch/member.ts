@@ -1,0 +1,111 @@
+import type { Heartbeat } from "@mfleet/protocol";
+import type { Kind } from "@mfleet/protocol/kinds";
+import type { Settings } from "../settings.ts";
+import { Meter } from "./meter.ts";
+
+/** A fifth of a second on a software adapter. From here, units grow to a large GPU's size in five steps. */
+const FIRST_UNIT_COST = 2e7;
+const GROWTH = 8;
+export const MIN_UNIT_COST = 1e5;
+/** The weight that a measurement keeps with each later one. */
+const DECAY = 0.7;
+const FIRST_REST_MS = 100;
+const MAX_REST_MS = 30_000;
+/** Cost a second, for an estimate before a worker has been measured. */
+const NOMINAL_RATES = { native: 1e9, wasm: 2e8, wgsl: 3e10, software: 1e8 };
+
+/** Recent units of one kind: their decayed sums, and the largest. */
+interface Pace {
+  cost: number;
+  busyMs: number;
+  largestCost: number;
+}
+
+/** A live worker process, as the dispatcher knows it. Times are on the dispatcher's clock unless they say otherwise. */
+export class Member {
+  readonly id: number;
+  readonly session: string;
+  readonly name: string;
+  /** Absent from a worker that is refused. */
+  heartbeat?: Heartbeat;
+  readonly refusal?: string;
+  heardAt = 0;
+  heardAtWallMs = 0;
+  /** It may have ended a job. */
+  woken = true;
+  /** When it last ended a unit, or was given one while idle. */
+  progressAt = 0;
+  restsUntil = 0;
+  resendAt = 0;
+  /** Since its last good result. */
+  setbacks = 0;
+  /** The jobs believed to be in its queue, and when each was first sent. */
+  readonly sent = new Map<string, number>();
+  /** Of trial factoring alone. */
+  readonly meter = new Meter();
+  readonly #paces = new Map<Kind, Pace>();
+  #busySinceRealMs = performance.now();
+
+  constructor(id: number, { session, name }: { session: string; name: string }, refusal?: string) {
+    this.id = id;
+    this.session = session;
+    this.name = name;
+    this.refusal = refusal;
+  }
+
+  takes(kind: Kind): boolean {
+    return this.heartbeat !== undefined && !(kind.cpuOnly && this.heartbeat.engine.target === "wgsl");
+  }
+
+  /** The cost of a unit that would last it `unitMs`. */
+  unitCost(kind: Kind, { unitMs, maxUnitCost }: Settings): number {
+    const pace = this.#paces.get(kind);
+    const cost = pace
+      ? Math.min((pace.cost / pace.busyMs) * unitMs, Math.max(FIRST_UNIT_COST, GROWTH * pace.largestCost))
+      : FIRST_UNIT_COST;
+    return Math.min(Math.max(cost, MIN_UNIT_COST), maxUnitCost);
+  }
+
+  /** Cost a second. Short units measure mostly their overhead, so until there are longer ones this is a guess. */
+  likelyRate(kind: Kind): number {
+    const pace = this.#paces.get(kind);
+    const measured = pace ? (1000 * pace.cost) / pace.busyMs : 0;
+    const engine = this.heartbeat?.engine;
+    if (!engine || (pace && pace.largestCost > measured / 4)) return measured;
+    return Math.max(measured, NOMINAL_RATES[engine.software ? "software" : engine.target]);
+  }
+
+  started(now: number, wasIdle: boolean): void {
+    this.meter.begin(!wasIdle);
+    if (!wasIdle) return;
+    this.progressAt = now;
+    this.#busySinceRealMs = performance.now();
+  }
+
+  finished(now: number, kind: Kind, cost: number): void {
+    const pace = this.#paces.get(kind) ?? { cost: 0, busyMs: 0, largestCost: 0 };
+    const endedAt = performance.now();
+    this.#paces.set(kind, {
+      cost: DECAY * pace.cost + cost,
+      busyMs: DECAY * pace.busyMs + Math.max(endedAt - this.#busySinceRealMs, 0.01),
+      largestCost: Math.max(pace.largestCost, cost),
+    });
+    this.#busySinceRealMs = endedAt;
+    this.progressAt = now;
+    this.setbacks = 0;
+  }
+
+  /** A broken worker fails at once, and without a rest would be the first to every unit. */
+  failed(now: number): void {
+    this.progressAt = now;
+    if (now < this.restsUntil) return;
+    this.restsUntil = now + Math.min(MAX_REST_MS, FIRST_REST_MS * 2 ** this.setbacks++);
+  }
+
+  /** It was too slow for its units: it rests, and starts again from small ones. */
+  straggled(now: number, restMs: number): void {
+    this.#paces.clear();
+    this.setbacks++;
+    this.restsUntil = now + restMs;
+  }
+}

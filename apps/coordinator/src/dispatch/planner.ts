@@ -1,0 +1,190 @@
+/** Decides what each worker does next, and cuts a unit to fit it. */
+import { randomUUID } from "node:crypto";
+import { UNITS_IN_FLIGHT } from "@mfleet/protocol";
+import type { Kind, Region } from "@mfleet/protocol/kinds";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { SearchRecord } from "../ledger/search-store.ts";
+import { freshAt, type PendingRegion, type UnitHead } from "../ledger/work-store.ts";
+import type { Settings } from "../settings.ts";
+import { type Member, MIN_UNIT_COST } from "./member.ts";
+
+/** One more than it computes at once, so that it never waits for the coordinator. */
+const UNITS_PER_WORKER = UNITS_IN_FLIGHT + 1;
+/** How long one pass may hold the event loop. Skipping can go on for long without yielding a unit. */
+const PASS_MS = 15;
+/** A second run may be this many times the size of its worker's own units. */
+const SECOND_RUN_STRETCH = 3;
+
+interface Pass {
+  readonly workers: readonly Member[];
+  readonly endsAt: number;
+  readonly searches: readonly SearchRecord[];
+  readonly secondRuns: Set<UnitHead>;
+  /** A pass ends early only once it has got somewhere, or the workers last in line might never be reached. */
+  hasCut: boolean;
+}
+
+const isOver = ({ hasCut, endsAt }: Pass): boolean => hasCut && performance.now() > endsAt;
+
+export interface Assigned {
+  readonly member: Member;
+  readonly search: number;
+  readonly wasIdle: boolean;
+}
+
+export class Planner {
+  readonly #ledger: Ledger;
+  readonly #settings: Settings;
+  /** Units of workers' time that each search has had, over its weight. The lowest goes next. */
+  #served = new Map<number, number>();
+
+  constructor(ledger: Ledger, settings: Settings) {
+    this.#ledger = ledger;
+    this.#settings = settings;
+  }
+
+  /** Tops up the workers that are not resting, one unit each in turn. `more` asks for another pass. */
+  fill(searches: SearchRecord[], workers: readonly Member[], now: number): { assigned: Assigned[]; more: boolean } {
+    const counts = this.#ledger.work.unitCounts();
+    const secondRuns = this.#ledger.work
+      .unitsOfSession(null)
+      .filter((unit) => searches.some(({ id }) => id === unit.search));
+    const pass = {
+      workers,
+      endsAt: performance.now() + PASS_MS,
+      searches,
+      secondRuns: new Set(secondRuns),
+      hasCut: false,
+    };
+    this.#level(searches);
+
+    const assigned: Assigned[] = [];
+    if (searches.length === 0) return { assigned, more: false };
+    for (let held = 0; held < UNITS_PER_WORKER; held++) {
+      for (const member of workers) {
+        if ((counts.get(member.session) ?? 0) !== held || now < member.restsUntil) continue;
+        const search = this.#assignSecondRun(member, pass) ?? this.#assignNew(member, pass);
+        if (search !== undefined) {
+          counts.set(member.session, held + 1);
+          assigned.push({ member, search, wasIdle: held === 0 });
+        }
+        if (isOver(pass)) return { assigned, more: true };
+      }
+    }
+    return { assigned, more: false };
+  }
+
+  /** A search that is new or resumed starts level with the others. */
+  #level(searches: readonly SearchRecord[]): void {
+    const waiting = searches.filter(({ id }) => this.#served.has(id));
+    const least = waiting.length > 0 ? Math.min(...waiting.map(({ id }) => this.#served.get(id) ?? 0)) : 0;
+    this.#served = new Map(searches.map(({ id }) => [id, (this.#served.get(id) ?? least) - least]));
+  }
+
+  #assignSecondRun(member: Member, { workers, secondRuns }: Pass): number | undefined {
+    for (const unit of secondRuns) {
+      const { kind } = this.#ledger.searches.plan(unit.search);
+      const able = workers.filter((worker) => worker.takes(kind));
+      const others = able.filter(({ id, setbacks }) => id !== unit.firstWorker && setbacks === 0);
+      const fitting = others.filter((other) => SECOND_RUN_STRETCH * other.unitCost(kind, this.#settings) >= unit.cost);
+      const author = able.filter(({ id }) => id === unit.firstWorker);
+      if (![fitting, author, able].find((choice) => choice.length > 0)?.includes(member)) continue;
+      this.#ledger.work.assignUnit(unit.id, member.session);
+      secondRuns.delete(unit);
+      return unit.search;
+    }
+    return undefined;
+  }
+
+  #assignNew(member: Member, pass: Pass): number | undefined {
+    const served = ({ id }: SearchRecord): number => this.#served.get(id) ?? 0;
+    // On a tie the newer goes first, since the older has had its turn.
+    const inTurn = pass.searches.toSorted((a, b) => served(a) - served(b) || b.id - a.id);
+    for (const [place, search] of inTurn.entries()) {
+      const { kind } = this.#ledger.searches.plan(search.id);
+      const cost = member.takes(kind) ? this.#cutUnit(search, member, pass) : undefined;
+      if (cost === undefined && !isOver(pass)) continue;
+
+      // Those passed over had nothing for this worker, and must not save up turns meanwhile.
+      for (const { id } of inTurn.slice(0, place)) this.#served.set(id, served(search));
+      const turns = cost === undefined ? 1 : Math.min(1, Math.max(0.01, cost / member.unitCost(kind, this.#settings)));
+      this.#served.set(search.id, served(search) + turns * 2 ** -search.priority);
+      return cost === undefined ? undefined : search.id;
+    }
+    return undefined;
+  }
+
+  /** Near the end of a search units shrink, so that all workers take part and finish together. */
+  #costFor(member: Member, search: SearchRecord, kind: Kind, able: readonly Member[]): number {
+    const full = member.unitCost(kind, this.#settings);
+    if (able.length === 1) return full;
+    const share = full / able.reduce((sum, worker) => sum + worker.unitCost(kind, this.#settings), 0);
+    const { pendingCost, totalCost } = this.#ledger.searches.get(search.id);
+    const floor = Math.max(MIN_UNIT_COST, Math.min(full / 10, totalCost / (2 * UNITS_PER_WORKER * able.length)));
+    return Math.min(full, Math.max(floor, (pendingCost * share) / UNITS_PER_WORKER));
+  }
+
+  /** Work that threw goes to a healthy worker on which it has not, while there is one. */
+  #retryFor(member: Member, search: number, able: readonly Member[]): PendingRegion | undefined {
+    return this.#ledger.work.retries(search).find(({ failedOn }) => {
+      const untried = able.filter(({ id, setbacks }) => setbacks === 0 && !failedOn.includes(id));
+      return untried.length === 0 || untried.includes(member);
+    });
+  }
+
+  /** Opens a unit of the search, if it has work for this worker, and gives its cost. */
+  #cutUnit(search: SearchRecord, member: Member, pass: Pass): number | undefined {
+    const { work, findings, searches } = this.#ledger;
+    const plan = searches.plan(search.id);
+    const { spec, kind } = plan;
+    const able = pass.workers.filter((worker) => worker.takes(kind));
+    let pending = this.#retryFor(member, search.id, able) ?? work.nextPending(search.id);
+    if (!pending) return undefined;
+    pass.hasCut = true;
+    if (search.state === "queued") searches.setState(search.id, "running");
+
+    // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
+    const runTwice = Math.random() < this.#settings.recheckShare;
+    const checkers = runTwice ? able.filter((other) => other !== member) : [];
+    const checkable = Math.max(0, ...checkers.map((other) => 2 * other.unitCost(kind, this.#settings)));
+    const budget = Math.min(this.#costFor(member, search, kind, able), checkable || Number.POSITIVE_INFINITY);
+
+    const history = this.#ledger.historyOf(search);
+    const regions: Region[] = [];
+    let standing = pending;
+    let cost = 0;
+    while (pending) {
+      if (regions.length === 0) standing = pending;
+      const { taken, rest, findings: known } = kind.cut(spec, pending.region, budget - cost, history);
+      work.removePending(pending);
+      work.addPending(plan, rest, freshAt(pending.position));
+      if (known) findings.add(search.id, known);
+      regions.push(...taken);
+      for (const region of taken) cost += kind.size(spec, region).cost;
+
+      // Only single exponents are packed together, and nothing with a record: it would share the blame.
+      const full = cost > 0.75 * budget || regions.length >= (kind.regionsPerUnit ?? 1);
+      const alone = taken.some(({ from, to }) => from < to) || (regions.length > 0 && standing.strikes > 0);
+      if (full || alone || isOver(pass)) break;
+      pending = work.nextPending(search.id);
+      if (regions.length > 0 && pending?.strikes) break;
+    }
+
+    const [first, ...others] = regions;
+    if (!first) return undefined;
+    const unit = JSON.stringify(kind.unitSchema.encode(kind.unit(spec, [first, ...others], history)));
+    const { session } = member;
+    work.addUnit({
+      ...standing,
+      id: randomUUID(),
+      session,
+      regions,
+      cost,
+      unit,
+      runTwice,
+      firstWorker: null,
+      firstResult: null,
+    });
+    return cost;
+  }
+}

@@ -1,0 +1,160 @@
+/**
+ * Finished trial factoring, as rectangles of exponents against depth.
+ *
+ * Slices of one exponent merge along k, and batches of one depth merge along the exponents. So the table grows with
+ * the number of deep exponents and of open units, and not with the number of units done.
+ */
+import type { Range } from "@mfleet/numbers";
+import {
+  contains,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  mergeRanges,
+  overlapOf,
+  type Region,
+  subtractRanges,
+} from "@mfleet/protocol/kinds";
+import { keysOf, keyText, type RegionColumns, regionOf, valuesOf, valueText } from "./columns.ts";
+import type { FindingStore } from "./finding-store.ts";
+import type { Sql } from "./sql.ts";
+
+export interface Patch extends Range {
+  readonly id: number;
+  readonly search: number;
+  readonly depth: Depth;
+  readonly finishedAt: number;
+}
+
+/** The coverage of a range of exponents, read once. */
+export interface Coverage {
+  readonly isEmpty: boolean;
+  patchesOf(p: bigint): Patch[];
+  /** Merged, and without what lay past a stop. */
+  searchedK(p: bigint): Range[];
+}
+
+type Scope = { readonly only: number } | { readonly except: number } | "all";
+type PatchRow = RegionColumns & { id: number; search: number; finishedAt: number };
+
+function patchOf(row: PatchRow): Patch {
+  return { ...regionOf(row), id: row.id, search: row.search, finishedAt: row.finishedAt } as Patch;
+}
+
+/** Bit levels lo..hi begin after lo. Shifting by this makes every depth a range with both ends included. */
+const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
+const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
+const depthOf = (like: Depth, { from, to }: Range): Depth => ({ unit: like.unit, from: from - shiftOf(like), to });
+
+export class CoverageStore {
+  readonly #sql: Sql;
+  readonly #findings: FindingStore;
+
+  constructor(sql: Sql, findings: FindingStore) {
+    this.#sql = sql;
+    this.#findings = findings;
+  }
+
+  add(search: number, region: Region): void {
+    const { depth } = region;
+    if (!depth) return;
+    const neighbours = this.#neighbours(search, region, depth);
+    for (const patch of neighbours) this.#delete(patch);
+    const [exponents = region] = mergeRanges([region, ...neighbours]);
+    const [steps = depth] = mergeRanges([depth, ...neighbours.map((patch) => patch.depth)].map(stepsOf));
+    this.#insert(search, { ...exponents, depth: depthOf(depth, steps) }, Date.now());
+  }
+
+  /** Takes back a region that was added. */
+  remove(search: number, region: Region): void {
+    const { depth } = region;
+    if (!depth) return;
+    for (const patch of this.#overlapping(region, { only: search })) {
+      const steps = stepsOf(patch.depth);
+      if (patch.depth.unit !== depth.unit || lengthOf(overlapOf(steps, stepsOf(depth))) === 0n) continue;
+      this.#delete(patch);
+      for (const beside of subtractRanges(patch, [region])) {
+        this.#insert(search, { ...beside, depth: patch.depth }, patch.finishedAt);
+      }
+      for (const left of subtractRanges(steps, [stepsOf(depth)])) {
+        this.#insert(search, { ...overlapOf(patch, region), depth: depthOf(depth, left) }, patch.finishedAt);
+      }
+    }
+  }
+
+  read(exponents: Range, scope: Scope): Coverage {
+    const patches = this.#overlapping(exponents, scope);
+    const wide = patches.filter(({ from, to }) => from < to);
+    const narrow = new Map<bigint, Patch[]>();
+    for (const patch of patches) {
+      if (patch.from === patch.to) narrow.set(patch.from, [...(narrow.get(patch.from) ?? []), patch]);
+    }
+    const stops = new Map<number, Map<bigint, bigint>>();
+    const stopOf = (search: number, p: bigint): bigint | undefined => {
+      if (!stops.has(search)) stops.set(search, this.#findings.stops(search, exponents));
+      return stops.get(search)?.get(p);
+    };
+    const patchesOf = (p: bigint): Patch[] => [...(narrow.get(p) ?? []), ...wide.filter((patch) => contains(patch, p))];
+    return {
+      isEmpty: patches.length === 0,
+      patchesOf,
+      searchedK: (p) => mergeRanges(patchesOf(p).map(({ depth, search }) => kRangeOf(depth, p, stopOf(search, p)))),
+    };
+  }
+
+  /** The other searches that cover some of a region's candidates. */
+  othersCovering(search: number, region: Region): number[] {
+    const { depth } = region;
+    if (!depth) return [];
+    const meets = (patch: Patch): boolean => {
+      const { to: p } = overlapOf(patch, region);
+      return lengthOf(overlapOf(kRangeOf(patch.depth, p), kRangeOf(depth, p))) > 0n;
+    };
+    return this.#overlapping(region, { except: search })
+      .filter(meets)
+      .map((patch) => patch.search);
+  }
+
+  lastExponent(search: number): bigint {
+    const row = this.#sql.first<{ last: string | null }>(
+      "SELECT max(last) AS last FROM coverage WHERE search = ?",
+      search,
+    );
+    return BigInt(row?.last ?? 0);
+  }
+
+  #neighbours(search: number, { from, to }: Range, depth: Depth): Patch[] {
+    const shift = 1n - shiftOf(depth);
+    const rows =
+      from === to
+        ? this.#sql.all<PatchRow>(
+            `SELECT * FROM coverage INDEXED BY coverageOfOne WHERE first = last AND first = ? AND search = ?
+             AND depthUnit = ? AND (depthTo = ? OR depthFrom = ?)`,
+            ...[keyText(from), search, depth.unit, valueText(depth.from - shift), valueText(depth.to + shift)],
+          )
+        : this.#sql.all<PatchRow>(
+            `SELECT * FROM coverage INDEXED BY coverageOfMany WHERE first < last AND last >= ?1 AND search = ?3
+             AND (last = ?1 OR first = ?2) AND depthUnit = ?4 AND depthFrom = ?5 AND depthTo = ?6`,
+            ...[keyText(from - 1n), keyText(to + 1n), search, depth.unit, valueText(depth.from), valueText(depth.to)],
+          );
+    return rows.map(patchOf);
+  }
+
+  #overlapping(exponents: Range, scope: Scope): Patch[] {
+    const { only, except }: { only?: number; except?: number } = scope === "all" ? {} : scope;
+    const inScope = "(?3 IS NULL OR search = ?3) AND search IS NOT ?4";
+    const query = `
+      SELECT * FROM coverage INDEXED BY coverageOfOne WHERE first = last AND first BETWEEN ?1 AND ?2 AND ${inScope}
+      UNION ALL
+      SELECT * FROM coverage INDEXED BY coverageOfMany WHERE first < last AND last >= ?1 AND first <= ?2 AND ${inScope}`;
+    return this.#sql.all<PatchRow>(query, ...keysOf(exponents), only ?? null, except ?? null).map(patchOf);
+  }
+
+  #insert(search: number, region: Region, finishedAt: number): void {
+    this.#sql.run("INSERT INTO coverage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", search, ...valuesOf(region), finishedAt);
+  }
+
+  #delete({ id }: Patch): void {
+    this.#sql.run("DELETE FROM coverage WHERE id = ?", id);
+  }
+}

@@ -1,0 +1,149 @@
+/** The record of everything. The stores each keep their tables; the changes here span several. */
+import { randomUUID } from "node:crypto";
+import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
+import { hasEnded, type SearchSpec, type SearchState } from "@mfleet/protocol";
+import { type History, kindOf, type Verified } from "@mfleet/protocol/kinds";
+import { CoverageStore } from "./coverage-store.ts";
+import { type OpenDatabase, openDatabase } from "./data-folder.ts";
+import { FindingStore } from "./finding-store.ts";
+import { type SearchRecord, SearchStore } from "./search-store.ts";
+import type { Sql } from "./sql.ts";
+import { freshAt, type OpenUnit, type UnitHead, WorkStore } from "./work-store.ts";
+import { WorkerStore } from "./worker-store.ts";
+
+/** A unit may be lost with its worker four times as often as it may throw: the unit is seldom what killed it. */
+export const LOSS_STRIKES = 1;
+export const ERROR_STRIKES = 4;
+const MAX_STRIKES = 5 * ERROR_STRIKES;
+
+export const MINUTES_KEPT = 7 * 24 * 60;
+
+export interface Setback {
+  readonly strikes: number;
+  readonly reason: string;
+  /** The worker on which the unit threw. */
+  readonly worker?: number;
+}
+
+export class Ledger {
+  readonly sql: Sql;
+  readonly searches: SearchStore;
+  readonly work: WorkStore;
+  readonly findings: FindingStore;
+  readonly coverage: CoverageStore;
+  readonly workers: WorkerStore;
+  readonly #database: OpenDatabase;
+
+  constructor(dataDir?: string) {
+    this.#database = openDatabase(dataDir);
+    this.sql = this.#database.sql;
+    this.searches = new SearchStore(this.sql);
+    this.work = new WorkStore(this.sql);
+    this.findings = new FindingStore(this.sql);
+    this.coverage = new CoverageStore(this.sql, this.findings);
+    this.workers = new WorkerStore(this.sql);
+  }
+
+  /** Every change below belongs inside one of these. */
+  transaction<T>(body: () => T): T {
+    return this.sql.transaction(body);
+  }
+
+  createSearch(spec: SearchSpec): number {
+    const kind = kindOf(spec.kind);
+    const regions = kind.regions(spec);
+    const totalCost = regions.reduce((cost, region) => cost + kind.size(spec, region).cost, 0);
+    const id = this.searches.create(spec, regions, totalCost);
+    for (const [position, region] of regions.entries())
+      this.work.addPending({ id, spec, kind }, [region], freshAt(position));
+    return id;
+  }
+
+  historyOf({ id, lastKnownFactor }: SearchRecord): History {
+    return {
+      stops: (keys) => this.findings.stops(id, keys),
+      factors: (exponents) => this.findings.factors(exponents),
+      factorsAtSubmission: (exponents) => this.findings.factors(exponents, lastKnownFactor),
+      searched: (exponents) => {
+        const coverage = this.coverage.read(exponents, { except: id });
+        return coverage.isEmpty ? undefined : coverage.searchedK;
+      },
+    };
+  }
+
+  /** Aggregates the first run of a unit that the caller has just closed. */
+  record(unit: OpenUnit, worker: number, verified: Verified): void {
+    const { work, credit = 0n, expectedFactors = 0, witnesses = { found: 0, expected: 0 } } = verified;
+    const totals = { work, credit, expectedFactors };
+    this.findings.add(unit.search, verified);
+    for (const region of unit.regions) this.coverage.add(unit.search, region);
+    this.searches.addTotals(unit.search, totals);
+    this.workers.addReceipt(worker, { ...unit, ...totals }, witnesses);
+
+    const minute = Math.floor(Date.now() / 60_000);
+    const query = "INSERT INTO minutes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET ghzDays = ghzDays + ?2";
+    this.sql.run(query, minute, ghzDaysOfCredit(credit));
+    this.sql.run("DELETE FROM minutes WHERE minute < ?", minute - MINUTES_KEPT);
+  }
+
+  ghzDaysByMinute(firstMinute: number): { minute: number; ghzDays: number }[] {
+    return this.sql.all("SELECT * FROM minutes WHERE minute >= ?", firstMinute);
+  }
+
+  /** Closes units without a result. Their work is cut again, to fit whoever takes it next. */
+  handBack(units: readonly Pick<UnitHead, "id">[], setback?: Setback): void {
+    for (const { id } of units) {
+      const unit = this.work.unit(id);
+      if (!unit) continue;
+      this.work.closeUnit(id);
+      const strikes = unit.strikes + (setback?.strikes ?? 0);
+      if (unit.firstWorker !== null) {
+        // A second run is only a sample, and is not worth failing a search for.
+        if (strikes < ERROR_STRIKES) this.work.addUnit({ ...unit, id: randomUUID(), session: null, strikes });
+        continue;
+      }
+      const plan = this.searches.plan(unit.search);
+      const failedOn = setback?.worker === undefined ? unit.failedOn : [...unit.failedOn, setback.worker];
+      this.work.addPending(plan, unit.regions, { position: unit.position, strikes, failedOn });
+      if (setback && strikes >= MAX_STRIKES) {
+        this.halt(unit.search, "failed", `${plan.kind.describe(unit.regions)} failed repeatedly: ${setback.reason}`);
+      }
+    }
+  }
+
+  /** Stops a search. What it has found stays, and so does the record of what it has not done. */
+  halt(search: number, state: SearchState, error?: string): void {
+    this.searches.setState(search, state, error);
+    this.handBack(this.work.unitsOfSearch(search));
+    if (hasEnded(state)) for (const { id } of this.work.unitsOfSearch(search)) this.work.closeUnit(id);
+  }
+
+  /**
+   * Quarantines every account of a name, and reopens all that they did since they were last known good.
+   * Factors stay, as each was checked. Gives the number of units reopened.
+   */
+  quarantine(name: string, reason: string): number {
+    this.workers.quarantine(name, reason);
+    let reopened = 0;
+    for (const { id, session } of this.workers.named(name)) {
+      this.work.dropSecondRunsOf(id);
+      this.handBack(this.work.unitsOfSession(session));
+      for (const { search, position, regions, work, credit, expectedFactors } of this.workers.takeReceipts(id)) {
+        const plan = this.searches.plan(search);
+        for (const region of regions) {
+          this.coverage.remove(search, region);
+          if (plan.kind.sampledRows) this.findings.removeRows(search, region);
+        }
+        this.searches.addTotals(search, { work: -work, credit: -credit, expectedFactors: -expectedFactors });
+        this.work.addPending(plan, regions, freshAt(position));
+        if (this.searches.get(search).state === "done") this.searches.setState(search, "running");
+        reopened++;
+      }
+    }
+    return reopened;
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+}

@@ -1,0 +1,174 @@
+import { createHash } from "node:crypto";
+import { hasEnded, SearchSpec, type SearchState } from "@mfleet/protocol";
+import { type Kind, kindOf, type Region } from "@mfleet/protocol/kinds";
+import manifest from "../../../../package.json" with { type: "json" };
+import { NotFoundError } from "../errors.ts";
+import type { Sql } from "./sql.ts";
+
+export interface SearchRecord {
+  readonly id: number;
+  readonly kind: string;
+  readonly name: string | null;
+  readonly summary: string;
+  readonly briefSpec: string;
+  readonly fingerprint: string;
+  /** Of the mfleet that took the search. */
+  readonly version: string;
+  readonly state: SearchState;
+  readonly error: string | null;
+  readonly priority: number;
+  readonly createdAt: number;
+  readonly finishedAt: number | null;
+  /** The id of the newest factor at submission. */
+  readonly lastKnownFactor: number;
+  readonly totalCost: number;
+  readonly pendingCost: number;
+  readonly work: string;
+  readonly credit: string;
+  readonly expectedFactors: number;
+  readonly rowCount: number;
+}
+
+/** A search with what is needed to cut it. */
+export interface Plan {
+  readonly id: number;
+  readonly spec: SearchSpec;
+  readonly kind: Kind;
+}
+
+export interface Totals {
+  readonly work: bigint;
+  readonly credit: bigint;
+  readonly expectedFactors: number;
+}
+
+const PLANS_KEPT = 256;
+
+/** The same for two searches that do the same work. */
+export function fingerprintOf(spec: SearchSpec): string {
+  const { name: _name, priority: _priority, ...work } = spec;
+  const text = JSON.stringify(work, (_key, value) => (typeof value === "bigint" ? String(value) : value));
+  return createHash("sha256").update(text).digest("hex");
+}
+
+export class SearchStore {
+  readonly #sql: Sql;
+  readonly #plans = new Map<number, Plan>();
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  create(spec: SearchSpec, regions: readonly Region[], totalCost: number): number {
+    const json = SearchSpec.encode(spec);
+    const brief = Object.fromEntries(Object.entries(json).filter(([, value]) => !Array.isArray(value)));
+    const id = this.#sql.insert(
+      `INSERT INTO searches
+         (kind, name, summary, briefSpec, fingerprint, version, priority, createdAt, totalCost, state, lastKnownFactor)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', (SELECT coalesce(max(id), 0) FROM factors))`,
+      spec.kind,
+      spec.name || null,
+      kindOf(spec.kind).describe(regions),
+      JSON.stringify(brief),
+      fingerprintOf(spec),
+      manifest.version,
+      spec.priority,
+      Date.now(),
+      totalCost,
+    );
+    this.#sql.run("INSERT INTO specs VALUES (?, ?)", id, JSON.stringify(json));
+    return id;
+  }
+
+  get(id: number): SearchRecord {
+    const search = this.#sql.first<SearchRecord>("SELECT * FROM searches WHERE id = ?", id);
+    if (!search) throw new NotFoundError(`there is no search ${id}`);
+    return search;
+  }
+
+  plan(id: number): Plan {
+    const kept = this.#plans.get(id);
+    if (kept) return kept;
+    const row = this.#sql.first<{ json: string }>("SELECT json FROM specs WHERE search = ?", id);
+    if (!row) throw new NotFoundError(`there is no search ${id}`);
+    const spec = SearchSpec.parse(JSON.parse(row.json));
+    const plan = { id, spec, kind: kindOf(spec.kind) };
+    if (this.#plans.size >= PLANS_KEPT) this.#plans.clear();
+    this.#plans.set(id, plan);
+    return plan;
+  }
+
+  /** Newest first. */
+  list(state: SearchState | undefined, before: number, limit: number): SearchRecord[] {
+    const query = "SELECT * FROM searches WHERE id < ?1 AND (?2 IS NULL OR state = ?2) ORDER BY id DESC LIMIT ?3";
+    return this.#sql.all(query, before, state ?? null, limit);
+  }
+
+  runnable(): SearchRecord[] {
+    return this.#sql.all("SELECT * FROM searches WHERE state IN ('queued', 'running') ORDER BY id");
+  }
+
+  counts(): Record<SearchState, number> {
+    const counts = { queued: 0, running: 0, paused: 0, done: 0, cancelled: 0, failed: 0 };
+    const query = "SELECT state, count(*) AS count FROM searches GROUP BY state";
+    for (const { state, count } of this.#sql.all<{ state: SearchState; count: number }>(query)) counts[state] = count;
+    return counts;
+  }
+
+  totalCredit(): bigint {
+    return BigInt(this.#sql.number("SELECT total(credit) FROM searches"));
+  }
+
+  /** The newest that does the same work and was not given up. */
+  identicalTo(spec: SearchSpec): SearchRecord | undefined {
+    return this.#sql.first(
+      "SELECT * FROM searches WHERE fingerprint = ? AND state NOT IN ('cancelled', 'failed') ORDER BY id DESC LIMIT 1",
+      fingerprintOf(spec),
+    );
+  }
+
+  withKey(key: string): SearchRecord | undefined {
+    return this.#sql.first("SELECT searches.* FROM idempotencyKeys JOIN searches ON id = search WHERE key = ?", key);
+  }
+
+  addKey(key: string, id: number): void {
+    this.#sql.run("INSERT INTO idempotencyKeys VALUES (?, ?)", key, id);
+  }
+
+  setState(id: number, state: SearchState, error: string | null = null): void {
+    const finishedAt = hasEnded(state) ? Date.now() : null;
+    this.#sql.run(
+      "UPDATE searches SET state = ?, error = ?, finishedAt = ? WHERE id = ?",
+      state,
+      error,
+      finishedAt,
+      id,
+    );
+  }
+
+  setPriority(id: number, priority: number): void {
+    this.#sql.run("UPDATE searches SET priority = ? WHERE id = ?", priority, id);
+  }
+
+  addTotals(id: number, { work, credit, expectedFactors }: Totals): void {
+    const search = this.get(id);
+    this.#sql.run(
+      "UPDATE searches SET work = ?, credit = ?, expectedFactors = max(0, expectedFactors + ?) WHERE id = ?",
+      String(BigInt(search.work) + work),
+      String(BigInt(search.credit) + credit),
+      expectedFactors,
+      id,
+    );
+  }
+
+  /** Marks as done the searches that have nothing left, and gives their ids. */
+  finishEmpty(): number[] {
+    const empty = this.#sql.all<{ id: number }>(
+      `SELECT id FROM searches WHERE state IN ('queued', 'running')
+       AND NOT EXISTS (SELECT 1 FROM pending WHERE search = searches.id)
+       AND NOT EXISTS (SELECT 1 FROM units WHERE search = searches.id)`,
+    );
+    for (const { id } of empty) this.setState(id, "done");
+    return empty.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,157 @@
+/** Work that is not finished: pending regions and open units. */
+import type { Range } from "@mfleet/numbers";
+import { mergeRanges, type Region } from "@mfleet/protocol/kinds";
+import { keysOf, type RegionColumns, regionOf, regionsFromText, regionsText, valuesOf } from "./columns.ts";
+import type { Plan } from "./search-store.ts";
+import type { Sql } from "./sql.ts";
+
+/** Where a piece of work stands in its search, and how it has fared. */
+export interface Standing {
+  readonly position: number;
+  readonly strikes: number;
+  /** The workers on which it threw an error. */
+  readonly failedOn: readonly number[];
+}
+
+export const freshAt = (position: number): Standing => ({ position, strikes: 0, failedOn: [] });
+
+export interface PendingRegion extends Standing {
+  readonly id: number;
+  readonly search: number;
+  readonly region: Region;
+  readonly cost: number;
+}
+
+/** The light columns of an open unit. */
+export interface UnitHead {
+  readonly id: string;
+  readonly search: number;
+  readonly session: string | null;
+  readonly cost: number;
+  readonly strikes: number;
+  /** Set on the second run of a unit. */
+  readonly firstWorker: number | null;
+}
+
+export interface OpenUnit extends UnitHead, Standing {
+  readonly regions: readonly Region[];
+  /** JSON, in the kind's schemas. */
+  readonly unit: string;
+  readonly firstResult: string | null;
+  readonly runTwice: boolean;
+}
+
+type PendingRow = RegionColumns & Omit<PendingRegion, "region" | "failedOn"> & { failedOn: string };
+type UnitRow = Omit<OpenUnit, "regions" | "failedOn" | "runTwice"> & {
+  regions: string;
+  failedOn: string;
+  runTwice: number;
+};
+
+const pendingOf = (row: PendingRow): PendingRegion => ({
+  ...row,
+  region: regionOf(row),
+  failedOn: JSON.parse(row.failedOn),
+});
+
+const unitOf = (row: UnitRow): OpenUnit => ({
+  ...row,
+  regions: regionsFromText(row.regions),
+  failedOn: JSON.parse(row.failedOn),
+  runTwice: row.runTwice === 1,
+});
+
+const HEAD = "id, search, session, cost, strikes, firstWorker";
+
+export class WorkStore {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  addPending({ id, spec, kind }: Plan, regions: readonly Region[], standing: Standing): void {
+    for (const region of regions) {
+      const { cost } = kind.size(spec, region);
+      this.#sql.run(
+        "INSERT INTO pending VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ...[id, standing.position, ...valuesOf(region), cost, standing.strikes, JSON.stringify(standing.failedOn)],
+      );
+      this.#sql.run("UPDATE searches SET pendingCost = pendingCost + ? WHERE id = ?", cost, id);
+    }
+  }
+
+  /** The first region on which no worker has failed. */
+  nextPending(search: number): PendingRegion | undefined {
+    const row = this.#sql.first<PendingRow>(
+      "SELECT * FROM pending WHERE search = ? AND failedOn = '[]' ORDER BY position, first, depthFrom LIMIT 1",
+      search,
+    );
+    return row && pendingOf(row);
+  }
+
+  /** Some of the regions on which a worker has failed. */
+  retries(search: number): PendingRegion[] {
+    const query = "SELECT * FROM pending INDEXED BY pendingRetries WHERE search = ? AND failedOn <> '[]' LIMIT 32";
+    return this.#sql.all<PendingRow>(query, search).map(pendingOf);
+  }
+
+  removePending({ id, search, cost }: PendingRegion): void {
+    this.#sql.run("DELETE FROM pending WHERE id = ?", id);
+    this.#sql.run("UPDATE searches SET pendingCost = max(0, pendingCost - ?) WHERE id = ?", cost, search);
+  }
+
+  addUnit(unit: OpenUnit): void {
+    this.#sql.run(
+      "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[unit.id, unit.search, unit.session, unit.position, unit.cost, unit.strikes, JSON.stringify(unit.failedOn)],
+      ...[Number(unit.runTwice), unit.firstWorker, regionsText(unit.regions), unit.unit, unit.firstResult],
+    );
+  }
+
+  unit(id: string): OpenUnit | undefined {
+    const row = this.#sql.first<UnitRow>("SELECT * FROM units WHERE id = ?", id);
+    return row && unitOf(row);
+  }
+
+  /** False if the unit was no longer open, which is what makes a result count only once. */
+  closeUnit(id: string): boolean {
+    return this.#sql.run("DELETE FROM units WHERE id = ?", id) > 0;
+  }
+
+  assignUnit(id: string, session: string): void {
+    this.#sql.run("UPDATE units SET session = ? WHERE id = ?", session, id);
+  }
+
+  dropSecondRunsOf(firstWorker: number): void {
+    this.#sql.run("DELETE FROM units WHERE firstWorker = ?", firstWorker);
+  }
+
+  /** `null` gives the second runs that await a worker. */
+  unitsOfSession(session: string | null): UnitHead[] {
+    return this.#sql.all(`SELECT ${HEAD} FROM units WHERE session IS ? ORDER BY rowid`, session);
+  }
+
+  unitsOfSearch(search: number): UnitHead[] {
+    return this.#sql.all(`SELECT ${HEAD} FROM units WHERE search = ?`, search);
+  }
+
+  unitCounts(): Map<string | null, number> {
+    const query = "SELECT session, count(*) AS count FROM units GROUP BY session";
+    return new Map(
+      this.#sql.all<{ session: string | null; count: number }>(query).map((row) => [row.session, row.count]),
+    );
+  }
+
+  openRegions(search: number): Region[] {
+    const query = "SELECT regions FROM units WHERE search = ? AND firstWorker IS NULL";
+    return this.#sql.all<{ regions: string }>(query, search).flatMap(({ regions }) => regionsFromText(regions));
+  }
+
+  /** The keys within `keys` on which the search has work left, and perhaps others. */
+  unfinished(search: number, keys: Range): Range[] {
+    const query = "SELECT * FROM pending WHERE search = ? AND last >= ? AND first <= ?";
+    const pending = this.#sql.all<RegionColumns>(query, search, ...keysOf(keys)).map(regionOf);
+    return mergeRanges([...pending, ...this.openRegions(search)]);
+  }
+}

@@ -1,0 +1,95 @@
+/** A search's outcome in GIMPS's terms: whole bit levels, and only those that this search computed. */
+import { setImmediate } from "node:timers/promises";
+import type { LevelResult } from "@mfleet/gimps";
+import { bitLength, InputError, type Range } from "@mfleet/numbers";
+import type { Assignment } from "@mfleet/protocol";
+import { contains, kRangeOf, lengthOf, levelOf, overlapOf } from "@mfleet/protocol/kinds";
+import type { Ledger } from "../ledger/ledger.ts";
+import { chunksOf, factorSearch, groupRows } from "./factor-search.ts";
+
+export interface VersionedResult extends LevelResult {
+  /** Of the mfleet that took the search. */
+  readonly version: string;
+}
+
+type Claim = Pick<LevelResult, "fromBits" | "toBits" | "rangeComplete" | "factors">;
+
+/** What can be said of one assignment, given the k searched and the factors found. */
+function claimsOf(
+  { exponent: p, bits }: Assignment,
+  searched: readonly Range[],
+  found: readonly bigint[],
+  stopsMidLevel: boolean,
+): Claim[] {
+  const asked = kRangeOf({ unit: "bits", from: BigInt(bits.from), to: BigInt(bits.to) }, p);
+  const runs = searched.map((range) => overlapOf(range, asked)).filter(lengthOf);
+  const factors = found.filter((q) => runs.some((run) => contains(run, q / (2n * p))));
+  const whole = { fromBits: bits.from, toBits: bits.to, factors };
+  if (lengthOf(asked) === (runs[0] ? lengthOf(runs[0]) : 0n)) return [{ ...whole, rangeComplete: true }];
+
+  const complete = runs
+    .map((run) => {
+      const fromBits = run.from === asked.from ? bits.from : levelOf(p, run.from - 1n);
+      const toBits = run.to === asked.to ? bits.to : levelOf(p, run.to + 1n) - 1;
+      const inside = factors.filter((q) => bitLength(q) > fromBits && bitLength(q) <= toBits);
+      return {
+        fromBits,
+        toBits,
+        rangeComplete: true,
+        factors: inside,
+        isReal: toBits > fromBits && toBits >= levelOf(p, run.from),
+      };
+    })
+    .filter(({ isReal }) => isReal)
+    .map(({ isReal: _isReal, ...claim }) => claim);
+  const placed = complete.reduce((count, claim) => count + claim.factors.length, 0);
+  const cutShort = placed < factors.length || (stopsMidLevel && factors.length > 0);
+  return cutShort ? [{ ...whole, rangeComplete: false }] : complete;
+}
+
+function assignmentsByExponent(assignments: readonly Assignment[]): Map<bigint, Assignment[]> {
+  const distinct = new Map(
+    assignments.map((line) => [[line.exponent, line.bits.from, line.bits.to, line.id].join(), line]),
+  );
+  const lines = new Map<bigint, Assignment[]>();
+  for (const line of distinct.values()) lines.set(line.exponent, [...(lines.get(line.exponent) ?? []), line]);
+  return lines;
+}
+
+/** While a search runs, an exponent appears only once it is finished, so that its lines never change. */
+export function levelResults(ledger: Ledger, id: number): AsyncIterable<VersionedResult[]> {
+  const { spec, exponents } = factorSearch(ledger.searches.plan(id), "results in GIMPS's format");
+  if (spec.k) throw new InputError("GIMPS's format reports whole bit levels, and this search is of a range of k");
+  const { bits, assignments = [], stopAfter } = spec;
+  const lines = assignmentsByExponent(assignments);
+  const linesOf = (exponent: bigint): Assignment[] => (bits ? [{ exponent, bits }] : (lines.get(exponent) ?? []));
+
+  async function* read(): AsyncGenerator<VersionedResult[]> {
+    const reached = { from: 0n, to: ledger.coverage.lastExponent(id) };
+    for (const chunk of chunksOf(exponents.map((range) => overlapOf(range, reached)))) {
+      const { state, createdAt, version } = ledger.searches.get(id);
+      const unfinished = state === "running" || state === "queued" ? ledger.work.unfinished(id, chunk) : [];
+      const coverage = ledger.coverage.read(chunk, { only: id });
+      const factors = groupRows(ledger.findings.rows(id, chunk));
+      yield chunk.primes.flatMap((p) => {
+        const patches = coverage.patchesOf(p);
+        if (patches.length === 0 || unfinished.some((range) => contains(range, p))) return [];
+        // Batches merge as a sweep goes on, and keep no time of their own.
+        const finishedAt = new Date(
+          Math.max(...patches.map((patch) => (patch.from < patch.to ? createdAt : patch.finishedAt))),
+        );
+        return linesOf(p).flatMap((line) =>
+          claimsOf(line, coverage.searchedK(p), factors.get(p) ?? [], stopAfter === "factor").map((claim) => ({
+            ...claim,
+            p,
+            finishedAt,
+            aid: line.id,
+            version,
+          })),
+        );
+      });
+      await setImmediate();
+    }
+  }
+  return read();
+}

@@ -1,0 +1,109 @@
+/** Exponent against bit level, in a size and a time that do not depend on the search's. */
+import { bitLength, isPrime, type Range } from "@mfleet/numbers";
+import type { SearchMap } from "@mfleet/protocol";
+import { type Depth, exponentsOf, kRangeOf, lengthOf, levelOf, overlapOf } from "@mfleet/protocol/kinds";
+import type { Ledger } from "../ledger/ledger.ts";
+import { type FactorSearch, factorSearch } from "./factor-search.ts";
+
+const MAX_COLUMNS = 96;
+const FACTORS_PER_COLUMN = 200;
+/** A range up to this wide is divided by its primes. A wider one has a few in each of its equal parts. */
+const LISTED_WIDTH = 10_000n;
+
+interface Column extends Range {
+  /** The exponents that stand for it. */
+  readonly samples: readonly bigint[];
+}
+
+function firstPrime(from: bigint, to: bigint): bigint[] {
+  for (let n = from; n <= to; n++) if (isPrime(n)) return [n];
+  return [];
+}
+
+function findColumns({ exponents, spec }: FactorSearch): Column[] {
+  const [range] = exponents;
+  if (range && !spec.assignments && lengthOf(range) > LISTED_WIDTH) {
+    const edge = (index: number): bigint => range.from + (lengthOf(range) * BigInt(index)) / BigInt(MAX_COLUMNS);
+    return Array.from({ length: MAX_COLUMNS }, (_, index) => {
+      const [from, to] = [edge(index), edge(index + 1) - 1n];
+      return { from, to, samples: [...firstPrime(from, to), ...firstPrime((from + 3n * to) / 4n, to)] };
+    });
+  }
+  const primes = exponents.flatMap((part) => [...exponentsOf(part)]);
+  const count = Math.min(MAX_COLUMNS, primes.length);
+  return Array.from({ length: count }, (_, index) => {
+    const group = primes.slice(
+      Math.floor((index * primes.length) / count),
+      Math.floor(((index + 1) * primes.length) / count),
+    );
+    const [from = 0n, to = from] = [group[0], group.at(-1)];
+    return { from, to, samples: [...new Set([from, to])] };
+  });
+}
+
+const columnsFound = new WeakMap<FactorSearch, Column[]>();
+
+/** For each level that a range of k meets, how many of its k lie there. */
+function* byLevel(p: bigint, k: Range): Generator<[level: number, count: number]> {
+  if (k.from > k.to) return;
+  for (let level = levelOf(p, k.from), last = levelOf(p, k.to); level <= last; level++) {
+    const whole = kRangeOf({ unit: "bits", from: BigInt(level - 1), to: BigInt(level) }, p);
+    yield [level, Number(lengthOf(overlapOf(whole, k)))];
+  }
+}
+
+function levelsOf(p: bigint, depth: Depth): Range {
+  const { from, to } = kRangeOf(depth, p);
+  return from > to ? { from: 1n, to: 0n } : { from: BigInt(levelOf(p, from)), to: BigInt(levelOf(p, to)) };
+}
+
+export function searchMap(ledger: Ledger, id: number): SearchMap {
+  const search = factorSearch(ledger.searches.plan(id), "a map");
+  const columns = columnsFound.get(search) ?? findColumns(search);
+  columnsFound.set(search, columns);
+  const open = ledger.work.openRegions(id);
+
+  const tallies = columns.map((column) => {
+    const cells = new Map<number, { asked: number; searched: number; running: boolean; factors: number }>();
+    const cellAt = (level: number): NonNullable<ReturnType<typeof cells.get>> => {
+      const cell = cells.get(level) ?? { asked: 0, searched: 0, running: false, factors: 0 };
+      cells.set(level, cell);
+      return cell;
+    };
+    for (const p of column.samples) {
+      const searched = ledger.coverage
+        .read({ from: p, to: p }, search.spec.skipSearched ? "all" : { only: id })
+        .searchedK(p);
+      for (const asked of search.depthsOf(p).map((depth) => kRangeOf(depth, p))) {
+        for (const [level, count] of byLevel(p, asked)) cellAt(level).asked += count;
+        for (const range of searched) {
+          for (const [level, count] of byLevel(p, overlapOf(range, asked))) cellAt(level).searched += count;
+        }
+      }
+    }
+    for (const region of open) {
+      const { from, to } = overlapOf(region, column);
+      if (from > to || !region.depth) continue;
+      const levels = levelsOf(to, region.depth);
+      for (let level = levels.from; level <= levels.to; level++) cellAt(Number(level)).running = true;
+    }
+    for (const [, q] of ledger.findings.rows(id, column, FACTORS_PER_COLUMN)) cellAt(bitLength(q)).factors++;
+    return cells;
+  });
+
+  const used = [...new Set(tallies.flatMap((cells) => [...cells.keys()]))];
+  const lowest = Math.min(...used);
+  const levels = Array.from({ length: used.length && Math.max(...used) - lowest + 1 }, (_, index) => lowest + index);
+  return {
+    levels,
+    columns: columns.map(({ from, to }, index) => ({
+      from: String(from),
+      to: String(to),
+      cells: levels.map((level) => {
+        const cell = tallies[index]?.get(level);
+        if (!cell || !(cell.asked || cell.factors)) return null;
+        return { done: cell.asked ? cell.searched / cell.asked : 1, running: cell.running, factors: cell.factors };
+      }),
+    })),
+  };
+}

@@ -1,0 +1,68 @@
+import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
+import type { Estimate, SearchSpec, SearchView } from "@mfleet/protocol";
+import { kindOf, type Size } from "@mfleet/protocol/kinds";
+import type { Member } from "../dispatch/member.ts";
+import type { Meter } from "../dispatch/meter.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { SearchRecord } from "../ledger/search-store.ts";
+
+export const SECONDS_PER_DAY = 86_400;
+/** Costs are estimates, and a search that is not done must not look it. */
+const MAX_OPEN_SHARE = 0.9999;
+
+export const timeOf = (ms: number): string => new Date(ms).toISOString();
+
+export function searchView(ledger: Ledger, search: SearchRecord, meter?: Meter): SearchView {
+  const { id, state, totalCost } = search;
+  const { columns, workUnit } = kindOf(search.kind);
+  const units = ledger.work.unitsOfSearch(id);
+  const costLeft = units.reduce((cost, unit) => cost + (unit.firstWorker === null ? unit.cost : 0), search.pendingCost);
+  const share = Math.min(MAX_OPEN_SHARE, Math.max(0, 1 - costLeft / totalCost || 0));
+  const rate = state === "running" ? meter?.perSecond() : undefined;
+  const workers = ledger.workers.contributors(id);
+  return {
+    id: String(id),
+    kind: search.kind,
+    name: search.name,
+    summary: search.summary,
+    spec: { ...JSON.parse(search.briefSpec), priority: search.priority },
+    state,
+    error: search.error,
+    priority: search.priority,
+    createdAt: timeOf(search.createdAt),
+    finishedAt: search.finishedAt === null ? null : timeOf(search.finishedAt),
+    columns: [...columns],
+    rowCount: search.rowCount,
+    progress: {
+      share: state === "done" ? 1 : share,
+      work: search.work,
+      workUnit,
+      workPerSecond: rate?.work ?? 0,
+      credit: search.credit,
+      ghzDays: ghzDaysOfCredit(BigInt(search.credit)),
+      ghzDaysPerDay: (rate?.ghzDays ?? 0) * SECONDS_PER_DAY,
+      secondsLeft: rate?.cost ? costLeft / rate.cost : null,
+      unitsDone: workers.reduce((sum, worker) => sum + worker.units, 0),
+      unitsOpen: units.length,
+      expectedFactors: search.expectedFactors,
+    },
+    workers: workers.map((worker) => ({ ...worker, id: String(worker.id) })),
+  };
+}
+
+/** Of the whole search: what it will skip is not known beforehand. */
+export function estimateOf(spec: SearchSpec, workers: readonly Member[]): Estimate {
+  const kind = kindOf(spec.kind);
+  const regions = kind.regions(spec);
+  const sizes = regions.map((region) => kind.size(spec, region));
+  const total = (amount: keyof Size): number => sizes.reduce((sum, size) => sum + (size[amount] ?? 0), 0);
+  const rate = workers.reduce((sum, worker) => sum + (worker.takes(kind) ? worker.likelyRate(kind) : 0), 0);
+  return {
+    summary: kind.describe(regions),
+    work: total("work"),
+    workUnit: kind.workUnit,
+    ghzDays: total("ghzDays"),
+    expectedFactors: total("expectedFactors"),
+    seconds: rate > 0 ? total("cost") / rate : null,
+  };
+}

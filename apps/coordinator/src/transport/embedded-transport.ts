@@ -1,0 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { Engine } from "@mfleet/kernels";
+import { HEARTBEAT_MS, type Heartbeat, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob } from "@mfleet/protocol";
+import { computeJob } from "@mfleet/protocol/kinds";
+import { messageOf } from "../errors.ts";
+import type { Outcome, Transport } from "./transport.ts";
+
+/** Hands jobs straight to an engine in this process. */
+export class EmbeddedTransport implements Transport {
+  readonly embedded = true;
+  readonly name: string;
+  readonly #engine: Engine;
+  readonly #session = randomUUID();
+  readonly #waiting = new Map<string, UnitJob>();
+  readonly #running = new Map<string, AbortController>();
+  readonly #ended = new Map<string, Outcome>();
+  #onHeartbeat?: (heartbeat: Heartbeat) => void;
+  #timer?: NodeJS.Timeout;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    this.name = `${hostname()}/${engine.info.device}`;
+  }
+
+  async start(onHeartbeat: (heartbeat: unknown) => void): Promise<void> {
+    this.#onHeartbeat = onHeartbeat;
+    this.#timer = setInterval(() => this.#beat(), HEARTBEAT_MS);
+    this.#beat();
+  }
+
+  problem(): undefined {}
+
+  async send(_session: string, jobs: readonly UnitJob[]): Promise<void> {
+    for (const job of jobs) if (!this.#running.has(job.id) && !this.#ended.has(job.id)) this.#waiting.set(job.id, job);
+    this.#startWaiting();
+  }
+
+  async collect(): Promise<Outcome[]> {
+    return [...this.#ended.values()];
+  }
+
+  async remove(_session: string, ids: readonly string[]): Promise<void> {
+    for (const id of ids) {
+      this.#waiting.delete(id);
+      this.#running.get(id)?.abort();
+      this.#ended.delete(id);
+    }
+  }
+
+  async instruct(): Promise<void> {}
+
+  async keepOnly(): Promise<void> {}
+
+  queues(): undefined {}
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#onHeartbeat = undefined;
+    this.#waiting.clear();
+    for (const job of this.#running.values()) job.abort();
+  }
+
+  #startWaiting(): void {
+    const before = this.#running.size;
+    for (const [id, job] of this.#waiting) {
+      if (this.#running.size >= UNITS_IN_FLIGHT) break;
+      this.#waiting.delete(id);
+      void this.#run(job);
+    }
+    if (this.#running.size > before) this.#beat();
+  }
+
+  async #run(job: UnitJob): Promise<void> {
+    const { id } = job;
+    const controller = new AbortController();
+    this.#running.set(id, controller);
+    const outcome = await computeJob(job, this.#engine, controller.signal).then(
+      (returned) => ({ id, returned }),
+      (error) => ({ id, error: messageOf(error) }),
+    );
+    this.#running.delete(id);
+    if (!controller.signal.aborted) this.#ended.set(id, outcome);
+    this.#startWaiting();
+    this.#beat();
+  }
+
+  #beat(): void {
+    this.#onHeartbeat?.({
+      protocol: PROTOCOL_VERSION,
+      session: this.#session,
+      name: this.name,
+      host: hostname(),
+      engine: this.#engine.info,
+      units: [...this.#running.keys()],
+    });
+  }
+}
