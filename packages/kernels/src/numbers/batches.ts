@@ -58,7 +58,7 @@ export async function testPrimality(
   const verdicts = new Array<boolean>(list.length);
   let count = 0;
   for await (const flags of inChunks(engine, list, MAX_CHUNK, (chunk) => engine.run("primality", chunk, signal))) {
-    for (let index = 0; index < flags.length; index++) verdicts[count++] = flags[index] === 1;
+    for (let index = 0; index < flags.length; index++) verdicts[count++] = flags[index] !== 0;
   }
   return verdicts;
 }

@@ -4,7 +4,7 @@ import { toValue } from "../../generator/code.ts";
 import { Field } from "./field.ts";
 import { numberKernel, type Width, wordsOf } from "./width.ts";
 
-/** lavapipe silently ends an invocation's loops after 65,535 turns in all. */
+/** Keeps a dispatch short, and under the 65,535 turns after which older lavapipe silently ends an invocation's loops. */
 export const MAX_DOUBLINGS = 1 << 14;
 
 /**

@@ -8,10 +8,10 @@ import { countDown, Integers, MASK, whileAny } from "./integers.ts";
 import { forEachPrime } from "./prime-table.ts";
 import { numberKernel, type Width, wordsOf } from "./width.ts";
 
+/** The low bit of a verdict says whether the number may be prime, and the next whether that is still open. */
 export const COMPOSITE = 0;
 export const PRIME = 1;
-/** Nothing so far shows the number composite. */
-export const PASSED = 2;
+export const PASSED = 3;
 
 export const SIEVE_PRIME_BITS = 7;
 
@@ -49,10 +49,21 @@ export function strongTestKernel(width: Width): BatchKernel {
     code.count(0, code.assume(item.table(toValue(0)), upTo(MAX_BASES)), 1, (index) => {
       const plainBase = regroup(code, [item.table(code.add(index, 1))], 32, layout.limbBits, layout.limbCount);
       const base = field.product(converter, plainBase);
+      const squared = field.square(base);
+      const cubed = field.product(squared, base);
       const x = montgomery.variables(one);
-      countDown(code, width - 1, (position) => {
-        const factor = selectLimbs(code, field.bit(odd, position), base, one);
-        montgomery.assign(x, montgomery.multiply(montgomery.square(x, toValue(0)), factor));
+      // Two bits of the exponent a turn.
+      countDown(code, width / 2, (pair) => {
+        const low = field.bit(odd, code.shiftLeft(pair, 1));
+        const high = field.bit(odd, code.add(code.shiftLeft(pair, 1), 1));
+        const factor = selectLimbs(
+          code,
+          high,
+          selectLimbs(code, low, cubed, squared),
+          selectLimbs(code, low, base, one),
+        );
+        const fourth = montgomery.square(montgomery.square(x, toValue(0)), toValue(0));
+        montgomery.assign(x, montgomery.multiply(fourth, factor));
       });
 
       const power = field.variables(montgomery.canonical(x));

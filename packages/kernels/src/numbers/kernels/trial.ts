@@ -1,3 +1,4 @@
+import { topOf } from "../../arithmetic/limbs.ts";
 import type { BatchKernel } from "../../generator/batch.ts";
 import { unsigned } from "../../generator/bounds.ts";
 import { at, type Value } from "../../generator/program.ts";
@@ -22,9 +23,11 @@ export function trialKernel(width: Width): BatchKernel {
     const slots = Array.from({ length: TRIAL_SLOTS[width] }, () =>
       code.variable(0, unsigned(TRIAL_PRIME_BITS), "lanes"),
     );
-    forEachPrime(code, item, TRIAL_PRIME_BITS, ({ prime, limbs, inverse }) => {
-      const goes = integers.isZero(integers.divide(rest, limbs, inverse).excess);
-      code.when(code.anyLane(goes), () => {
+    forEachPrime(code, item, TRIAL_PRIME_BITS, ({ prime, limbs, inverse, quotientEnd }) => {
+      // The excess goes unused here, which spares the last products.
+      const mayGo = code.lessThan(topOf(integers.divide(rest, limbs, inverse).quotient), quotientEnd);
+      code.when(code.anyLane(mayGo), () => {
+        const goes = integers.isZero(integers.divide(rest, limbs, inverse).excess);
         for (let slot = slots.length - 1; slot >= 0; slot--) {
           code.assign(at(slots, slot), code.select(goes, slots[slot - 1] ?? prime, at(slots, slot)));
         }

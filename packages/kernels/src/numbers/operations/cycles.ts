@@ -75,7 +75,7 @@ async function smallCycles(device: Device, first: number, count: number): Promis
   for (let index = 0; index < count; index++) {
     const prime = (first + 2 * index) / (smooth[index] ?? 0);
     leftOver[leftCount] = prime;
-    leftCount += Number(prime > 1);
+    leftCount += +(prime > 1);
   }
   const orders = await smallPrimeOrders(device, leftOver.subarray(0, leftCount));
 

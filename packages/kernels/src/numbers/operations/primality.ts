@@ -1,7 +1,7 @@
 /** Primality in three dispatches. Between them the host only gathers the numbers that are still open. */
 import type { BatchKernel } from "../../generator/batch.ts";
 import { lucasKernel } from "../kernels/lucas.ts";
-import { COMPOSITE, PASSED, SIEVE_PRIME_BITS, sieveKernel, strongTestKernel } from "../kernels/primality.ts";
+import { COMPOSITE, SIEVE_PRIME_BITS, sieveKernel, strongTestKernel } from "../kernels/primality.ts";
 import { primeTable } from "../kernels/prime-table.ts";
 import type { Width } from "../kernels/width.ts";
 import { byWidth, type Device, Items, itself } from "./items.ts";
@@ -22,7 +22,7 @@ async function refine(
   for (let index = 0; index < verdicts.length; index++) {
     // No branch, since none could be predicted.
     indices[count] = index;
-    count += Number(verdicts[index] === PASSED);
+    count += (verdicts[index] ?? 0) >> 1;
   }
   const open = items.subset(indices.subarray(0, count), kernelOf);
   await stage(open);
@@ -48,7 +48,7 @@ export function primalityOf(device: Device, numbers: readonly bigint[]): Promise
   });
 }
 
-/** 1 for a prime and 0 for the rest. Numbers below 2^64 may come packed, which spares a BigInt for each. */
+/** 0 for each number that is not prime. Those below 2^64 may come packed, which spares a BigInt for each. */
 export async function primalityFlags(device: Device, numbers: readonly bigint[] | BigUint64Array): Promise<Uint8Array> {
   if (!(numbers instanceof BigUint64Array)) return Uint8Array.from(await primalityOf(device, numbers), Number);
   const words = new Uint32Array(numbers.buffer, numbers.byteOffset, 2 * numbers.length);
@@ -58,8 +58,5 @@ export async function primalityFlags(device: Device, numbers: readonly bigint[] 
     low[index] = words[2 * index] ?? 0;
     high[index] = words[2 * index + 1] ?? 0;
   }
-  const verdicts = await verdictsOf(device, items);
-  const flags = new Uint8Array(numbers.length);
-  for (let index = 0; index < flags.length; index++) flags[index] = Number(verdicts[index] !== COMPOSITE);
-  return flags;
+  return new Uint8Array(await verdictsOf(device, items));
 }

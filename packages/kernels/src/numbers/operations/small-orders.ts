@@ -1,4 +1,5 @@
 /** The order of 2 modulo primes so small that trial division alone factors p - 1, and doubles hold everything. */
+import { bitLength } from "@mfleet/numbers";
 import { powerKernel } from "../kernels/power.ts";
 import { primeTable } from "../kernels/prime-table.ts";
 import { TRIAL_SLOTS, trialKernel } from "../kernels/trial.ts";
@@ -22,71 +23,105 @@ class Questions {
     this.factors = new Float64Array(capacity);
   }
 
-  add(owner: number, factor: number): void {
+  addIf(isWanted: boolean, owner: number, factor: number): void {
     this.owners[this.count] = owner;
-    this.factors[this.count++] = factor;
+    this.factors[this.count] = factor;
+    this.count += +isWanted;
   }
 }
 
-/** The indices of the primes of each bit length. */
-function groupByLength(primes: Float64Array): number[][] {
-  const groups = Array.from({ length: SMALL_BITS + 1 }, (): number[] => []);
+interface Group {
+  readonly owners: Uint32Array;
+  readonly largest: number;
+}
+
+/** The indices of the primes of each bit length, by a counting sort. */
+function groupByLength(primes: Float64Array): Group[] {
+  const lengths = new Uint8Array(primes.length);
+  const ends = new Uint32Array(33);
+  const largest = new Float64Array(33);
   for (let index = 0; index < primes.length; index++) {
-    const bits = LEAST_GROUP_BITS + 32 - Math.clz32((primes[index] ?? 0) / 2 ** LEAST_GROUP_BITS);
-    groups[bits]?.push(index);
+    const prime = primes[index] ?? 0;
+    const length = 32 - Math.clz32((prime / 2 ** LEAST_GROUP_BITS) | 0);
+    lengths[index] = length;
+    ends[length] = (ends[length] ?? 0) + 1;
+    if (prime > (largest[length] ?? 0)) largest[length] = prime;
   }
-  return groups;
+  for (let length = 1; length < ends.length; length++) ends[length] = (ends[length] ?? 0) + (ends[length - 1] ?? 0);
+  const owners = new Uint32Array(primes.length);
+  const starts = ends.slice();
+  for (let index = 0; index < primes.length; index++) {
+    const length = lengths[index] ?? 0;
+    const place = (starts[length] ?? 0) - 1;
+    starts[length] = place;
+    owners[place] = index;
+  }
+  return Array.from(largest, (prime, length) => ({
+    owners: owners.subarray(starts[length], ends[length]),
+    largest: prime,
+  }));
 }
 
 /** One question for each prime factor of each p - 1. */
-async function firstQuestions(device: Device, primes: Float64Array): Promise<Questions> {
-  // 2, the slots, and what trial division leaves.
-  const questions = new Questions(primes.length * (TRIAL_SLOTS[WIDTH] + 2));
-  const factorGroup = async (owners: number[], bits: number): Promise<void> => {
-    if (owners.length === 0) return;
-    const items = new Items(trialKernel, WIDTH, owners.length);
-    const { fields, count, words } = items;
-    for (let index = 0; index < count; index++) items.setDouble(0, index, (primes[owners[index] ?? 0] ?? 0) - 1);
-    await items.run(device, primeTable(oddPrimesUpTo(2 ** ((bits - 1) / 2))));
-    for (let index = 0; index < count; index++) {
-      const owner = owners[index] ?? 0;
-      // 2 is a square just for p = 1 or 7 (mod 8).
-      if ((((primes[owner] ?? 0) + 1) & 4) === 0) questions.add(owner, 2);
-      for (let at = words * count + index; at < fields.length && fields[at]; at += count) {
-        questions.add(owner, fields[at] ?? 0);
-      }
-      const rest = items.getDouble(0, index);
-      if (rest > 1) questions.add(owner, rest);
+function askAboutFactors(questions: Questions, primes: Float64Array, owners: Uint32Array, trial: Items): void {
+  const { fields, count, words } = trial;
+  for (let index = 0; index < count; index++) {
+    const owner = owners[index] ?? 0;
+    // 2 is a square just for p = 1 or 7 (mod 8).
+    questions.addIf((((primes[owner] ?? 0) + 1) & 4) === 0, owner, 2);
+    for (let at = words * count + index; at < fields.length && fields[at]; at += count) {
+      questions.addIf(true, owner, fields[at] ?? 0);
     }
-  };
-  await Promise.all(groupByLength(primes).map(factorGroup));
-  return questions;
+    const rest = trial.getDouble(0, index);
+    questions.addIf(rest > 1, owner, rest);
+  }
+}
+
+function itemsFor(questions: Questions, primes: Float64Array, orders: Float64Array): Items {
+  const { owners, factors, count } = questions;
+  const items = new Items(powerKernel, WIDTH, count);
+  for (let index = 0; index < count; index++) {
+    const owner = owners[index] ?? 0;
+    items.setDouble(0, index, primes[owner] ?? 0);
+    items.setDouble(items.words, index, (orders[owner] ?? 0) / (factors[index] ?? 0));
+  }
+  return items;
+}
+
+/** The answers about different prime factors do not depend on each other. A factor that went is asked about again. */
+function takeAnswers(questions: Questions, powers: Items, orders: Float64Array): void {
+  const { owners, factors } = questions;
+  questions.count = 0;
+  for (let index = 0; index < powers.count; index++) {
+    if (powers.getDouble(powers.words, index) !== 1) continue;
+    const owner = owners[index] ?? 0;
+    const factor = factors[index] ?? 0;
+    const order = (orders[owner] ?? 0) / factor;
+    orders[owner] = order;
+    questions.addIf(Number.isInteger(order / factor), owner, factor);
+  }
 }
 
 /** For odd primes below 2^SMALL_BITS. */
 export async function smallPrimeOrders(device: Device, primes: Float64Array): Promise<Float64Array> {
-  const orders = primes.map((prime) => prime - 1);
-  const questions = await firstQuestions(device, primes);
-  const { owners, factors } = questions;
-  const bits = Math.ceil(Math.log2(primes.reduce((a, b) => Math.max(a, b), 1)));
+  const orders = new Float64Array(primes.length);
+  for (let index = 0; index < primes.length; index++) orders[index] = (primes[index] ?? 0) - 1;
+  // 2, the slots, and what trial division leaves.
+  const questions = new Questions(primes.length * (TRIAL_SLOTS[WIDTH] + 2));
+  const groups = groupByLength(primes).filter(({ owners }) => owners.length > 0);
+  await Promise.all(
+    groups.map(async ({ owners, largest }) => {
+      const trial = new Items(trialKernel, WIDTH, owners.length);
+      for (let index = 0; index < owners.length; index++) trial.setDouble(0, index, orders[owners[index] ?? 0] ?? 0);
+      await trial.run(device, primeTable(oddPrimesUpTo(Math.sqrt(largest / 2))));
+      askAboutFactors(questions, primes, owners, trial);
+    }),
+  );
+  const exponentBits = bitLength(BigInt(groups.at(-1)?.largest ?? 0));
   while (questions.count > 0) {
-    const items = new Items(powerKernel, WIDTH, questions.count);
-    for (let index = 0; index < items.count; index++) {
-      const owner = owners[index] ?? 0;
-      items.setDouble(0, index, primes[owner] ?? 0);
-      items.setDouble(items.words, index, (orders[owner] ?? 0) / (factors[index] ?? 0));
-    }
-    await items.run(device, [bits]);
-    // The answers about different prime factors do not depend on each other.
-    questions.count = 0;
-    for (let index = 0; index < items.count; index++) {
-      if (items.getDouble(items.words, index) !== 1) continue;
-      const owner = owners[index] ?? 0;
-      const factor = factors[index] ?? 0;
-      const order = (orders[owner] ?? 0) / factor;
-      orders[owner] = order;
-      if (Number.isInteger(order / factor)) questions.add(owner, factor);
-    }
+    const powers = itemsFor(questions, primes, orders);
+    await powers.run(device, [exponentBits]);
+    takeAnswers(questions, powers, orders);
   }
   return orders;
 }
