@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Engine } from "@mfleet/kernels";
-import { EXPONENT_BITS, FACTOR_BITS, InputError, isMersenneFactor, isPrime } from "@mfleet/numbers";
+import { EXPONENT_BITS, InputError, isMersenneFactor, isPrime } from "@mfleet/numbers";
 import {
   type Estimate,
   type ExponentView,
@@ -120,7 +120,7 @@ export class Coordinator {
       if (replayed) return { id: replayed.id, created: false };
 
       const identical = reuse ? searches.identicalTo(spec) : undefined;
-      if (identical?.state === "paused") this.#reopen(identical);
+      if (identical?.state === "paused" || identical?.state === "failed") this.#reopen(identical);
       const id = identical?.id ?? this.#create(spec);
       if (idempotencyKey !== undefined) searches.addKey(idempotencyKey, id);
       return { id, created: !identical };
@@ -157,7 +157,10 @@ export class Coordinator {
     return this.#steer(id, "paused", (search) => this.#ledger.halt(search.id, "paused"));
   }
 
+  /** A failed search can be resumed too, once whatever made it fail is mended. */
   resume(id: string): SearchView {
+    const failed = this.#record(id);
+    if (failed.state === "failed") this.#change(() => this.#reopen(failed));
     return this.#steer(id, "resumed", (search) => search.state === "paused" && this.#reopen(search));
   }
 
@@ -227,12 +230,11 @@ export class Coordinator {
     return this.#ledger.findings.latestFactors(limit).map(factorView);
   }
 
-  /** Checks them all before it adds any. */
+  /** Checks them all before it adds any. Other methods find factors past 128 bits, and those are taken too. */
   async importFactors(factors: readonly { p: bigint; q: bigint }[]): Promise<{ added: number }> {
     const pace = pacer();
     for (const { p, q } of factors) {
-      const inLimits = p >> BigInt(EXPONENT_BITS) === 0n && q >> BigInt(FACTOR_BITS) === 0n;
-      if (!inLimits) throw new InputError(`${q} of M${p} is past the limits of p < 2^64 and q < 2^128`);
+      if (p >> BigInt(EXPONENT_BITS)) throw new InputError(`exponent ${p} is past the limit of 2^${EXPONENT_BITS} - 1`);
       if (!isPrime(p) || !isMersenneFactor(p, q)) throw new InputError(`${q} is not a prime factor of M${p}`);
       await pace();
     }
@@ -321,6 +323,7 @@ export class Coordinator {
   }
 
   #reopen({ id, work }: SearchRecord): void {
+    this.#ledger.work.forgive(id);
     this.#ledger.searches.setState(id, work === "0" ? "queued" : "running");
   }
 

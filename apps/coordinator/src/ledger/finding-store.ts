@@ -88,7 +88,7 @@ export class FindingStore {
   }
 
   factorsOf(p: bigint): FactorRecord[] {
-    return this.#sql.all("SELECT * FROM factors WHERE exponent = ? ORDER BY factor", keyText(p));
+    return this.#sql.all("SELECT * FROM factors WHERE exponent = ? ORDER BY length(factor), factor", keyText(p));
   }
 
   /** Found by a search, not imported. */

@@ -122,7 +122,7 @@ export class SearchStore {
   /** The newest that does the same work and was not given up. */
   identicalTo(spec: SearchSpec): SearchRecord | undefined {
     return this.#sql.first(
-      "SELECT * FROM searches WHERE fingerprint = ? AND state NOT IN ('cancelled', 'failed') ORDER BY id DESC LIMIT 1",
+      "SELECT * FROM searches WHERE fingerprint = ? AND state <> 'cancelled' ORDER BY id DESC LIMIT 1",
       fingerprintOf(spec),
     );
   }

@@ -96,6 +96,10 @@ export class WorkStore {
     return this.#sql.all<PendingRow>(query, search).map(pendingOf);
   }
 
+  forgive(search: number): void {
+    this.#sql.run("UPDATE pending SET strikes = 0, failedOn = '[]' WHERE search = ? AND strikes > 0", search);
+  }
+
   removePending({ id, search, cost }: PendingRegion): void {
     this.#sql.run("DELETE FROM pending WHERE id = ?", id);
     this.#sql.run("UPDATE searches SET pendingCost = max(0, pendingCost - ?) WHERE id = ?", cost, search);

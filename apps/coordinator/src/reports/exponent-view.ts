@@ -1,4 +1,4 @@
-import { EXPONENT_BITS, FACTOR_BITS, InputError, isPrime, lastPossibleK, type Range } from "@mfleet/numbers";
+import { bitLength, EXPONENT_BITS, FACTOR_BITS, InputError, isPrime, lastPossibleK, type Range } from "@mfleet/numbers";
 import type { ExponentView, FactorView } from "@mfleet/protocol";
 import { levelOf } from "@mfleet/protocol/kinds";
 import type { FactorRecord } from "../ledger/finding-store.ts";
@@ -7,11 +7,13 @@ import { timeOf } from "./search-view.ts";
 
 export function factorView({ exponent, factor, search, foundAt }: FactorRecord): FactorView {
   const [p, q] = [BigInt(exponent), BigInt(factor)];
+  // An imported factor may be too large for a double.
+  const shift = Math.max(0, bitLength(q) - 64);
   return {
     exponent: String(p),
     factor: String(q),
     k: String(q / (2n * p)),
-    bits: Math.log2(Number(q)),
+    bits: shift + Math.log2(Number(q >> BigInt(shift))),
     foundAt: timeOf(foundAt),
     searchId: search === null ? null : String(search),
   };
