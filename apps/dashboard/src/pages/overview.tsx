@@ -1,5 +1,6 @@
 import type { Overview, RatePoint, WorkerView } from "@mfleet/protocol";
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import { useResource } from "../client.ts";
 import { amount, counted, integer } from "../format.ts";
 import { FactorTable } from "../parts/factor-table.tsx";
@@ -13,12 +14,18 @@ const HISTORY_REFRESH_MS = 5000;
 const WORKERS_SHOWN = 6;
 const FACTORS_SHOWN = 5;
 
+/** So that the first minutes of a new fleet are not lost at the end of hours of zeros. */
+function sinceWorkBegan(points: RatePoint[]): RatePoint[] {
+  const first = points.findIndex((point) => point.ghzDaysPerDay > 0);
+  return first < 0 ? [] : points.slice(Math.max(0, first - 1));
+}
+
 function History({ now }: { now: string }): VNode {
   const history = useResource<{ points: RatePoint[] }>("/rates", Math.floor(Date.parse(now) / HISTORY_REFRESH_MS));
+  const points = useMemo(() => sinceWorkBegan(history.data?.points ?? []), [history.data]);
   if (!history.data) return <Pending resource={history} />;
-  const { points } = history.data;
-  if (points.length > 1 && points.some((point) => point.ghzDaysPerDay > 0)) return <RateChart points={points} />;
-  return <Empty>The fleet's speed is drawn here once it has been trial factoring for a while.</Empty>;
+  if (points.length > 1) return <RateChart points={points} />;
+  return <Empty>The fleet's speed is drawn here once it is trial factoring.</Empty>;
 }
 
 function WorkerSummary({ workers }: { workers: WorkerView[] }): VNode {
@@ -70,7 +77,7 @@ export function OverviewPage({ overview }: { overview: Overview }): VNode {
         <Stat label="Queue depth" note={`and ${counted(fleet.unitsRunning, "unit")} running`}>
           {integer(fleet.unitsWaiting)}
         </Stat>
-        <Stat label="Factors known" note="each one verified">
+        <Stat label="Factors known" note={`${amount(fleet.ghzDays)} GHz-days done`}>
           {integer(fleet.factorCount)}
         </Stat>
       </dl>

@@ -1,0 +1,115 @@
+/** The routes, and what stands in front of them. A route needs the token unless it is added outside `guarded`. */
+import { fileURLToPath } from "node:url";
+import cookie from "@fastify/cookie";
+import helmet from "@fastify/helmet";
+import rateLimit from "@fastify/rate-limit";
+import staticFiles from "@fastify/static";
+import type { Engine } from "@mfleet/kernels";
+import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
+import { serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
+import type { Coordinator } from "../coordinator.ts";
+import { refuseForeignPages, requireToken, sessionRoutes } from "./access.ts";
+import { readJsonBodies } from "./bodies.ts";
+import { answerError, HttpError } from "./errors.ts";
+import { eventRoutes } from "./event-routes.ts";
+import { fleetRoutes } from "./fleet-routes.ts";
+import { gimpsExportRoutes, gimpsUploadRoutes } from "./gimps-routes.ts";
+import { healthRoutes } from "./health-routes.ts";
+import { measureRequests, metricRoutes } from "./metrics.ts";
+import { describeRoutes } from "./openapi.ts";
+import { queueBoard } from "./queue-board.ts";
+import { resultRoutes } from "./result-routes.ts";
+import { API_PREFIX } from "./route-parts.ts";
+import { searchRoutes } from "./search-routes.ts";
+
+export interface AppOptions {
+  readonly coordinator: Coordinator;
+  /** For the batches that are answered at once. It is called on each use, and the caller closes the engine. */
+  readonly engine: () => Promise<Engine>;
+  readonly token?: string | undefined;
+  readonly log: FastifyBaseLogger;
+  readonly version: string;
+  readonly maxBodyBytes?: number | undefined;
+  /** From one address; 0 lifts the limit. */
+  readonly requestsPerMinute?: number | undefined;
+}
+
+const DEFAULT_MAX_BODY_BYTES = 8 * 1024 * 1024;
+const DEFAULT_REQUESTS_PER_MINUTE = 6000;
+/** For the whole of a request to arrive, so that a stalled upload does not hold its connection for ever. */
+const REQUEST_TIMEOUT_MS = 300_000;
+
+/** Nothing loads from elsewhere, and nothing presumes TLS: a LAN reaches this over plain http. */
+const SECURITY_HEADERS = {
+  contentSecurityPolicy: {
+    // Bull Board and Swagger UI set styles inline.
+    directives: { styleSrc: ["'self'", "'unsafe-inline'"], fontSrc: ["'self'"], upgradeInsecureRequests: null },
+  },
+  strictTransportSecurity: false,
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+};
+
+async function limitRequests(app: FastifyInstance, max: number): Promise<void> {
+  await app.register(rateLimit, {
+    global: false,
+    max,
+    timeWindow: 60_000,
+    errorResponseBuilder: (_, { after }) =>
+      new HttpError(429, `past the limit of ${max} requests a minute: try again in ${after}`),
+  });
+  app.addHook("onRequest", app.rateLimit());
+}
+
+export async function buildApp(options: AppOptions): Promise<FastifyInstance> {
+  const { coordinator, engine, token, requestsPerMinute = DEFAULT_REQUESTS_PER_MINUTE } = options;
+  const app = fastify({
+    loggerInstance: options.log,
+    // Fastify's own lines would hold each URL, and one a request would bury the rest of the log.
+    logController: new LogController({ disableRequestLogging: true }),
+    bodyLimit: options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    forceCloseConnections: true,
+    routerOptions: { maxParamLength: 1000, ignoreTrailingSlash: true },
+    frameworkErrors: answerError,
+  });
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(answerError);
+  app.setNotFoundHandler(async ({ method }) => {
+    throw new HttpError(404, `no route takes a ${method} at this path: /docs lists them`);
+  });
+  readJsonBodies(app);
+  const processMetrics = measureRequests(app);
+
+  await app.register(helmet, SECURITY_HEADERS);
+  await app.register(cookie, { secret: token });
+  app.addHook("onRequest", refuseForeignPages(token));
+  await describeRoutes(app, options.version);
+  await app.register(healthRoutes, { coordinator });
+  await app.register(staticFiles, { root: fileURLToPath(new URL("dashboard", import.meta.url)), wildcard: false });
+
+  await app.register(async (limited) => {
+    if (requestsPerMinute > 0) await limitRequests(limited, requestsPerMinute);
+    limited.addHook("onRequest", async (_, reply) => void reply.header("cache-control", "no-store"));
+    await limited.register(sessionRoutes, { prefix: API_PREFIX, token });
+
+    await limited.register(async (guarded) => {
+      if (token !== undefined) guarded.addHook("onRequest", requireToken(token));
+      await guarded.register(metricRoutes, { coordinator, processMetrics });
+      await guarded.register(queueBoard, { coordinator });
+      await guarded.register(apiRoutes, { prefix: API_PREFIX, coordinator, engine });
+    });
+  });
+  return app;
+}
+
+async function apiRoutes(api: FastifyInstance, options: Pick<AppOptions, "coordinator" | "engine">): Promise<void> {
+  const { coordinator } = options;
+  await api.register(searchRoutes, { coordinator });
+  await api.register(resultRoutes, { coordinator });
+  await api.register(gimpsUploadRoutes, { coordinator });
+  await api.register(gimpsExportRoutes, { coordinator });
+  await api.register(fleetRoutes, { coordinator });
+  await api.register(eventRoutes, { coordinator });
+}

@@ -1,0 +1,40 @@
+import { Exponent, ExponentView, Overview, RatePoint, WorkerView } from "@mfleet/protocol";
+import { z } from "zod";
+import { overviewOf } from "./overview.ts";
+import { ById, type Routes, refusals } from "./route-parts.ts";
+
+const tags = ["fleet"];
+
+const ORDERS = {
+  quarantine: "Give a worker no more work, and search again what it covered since it was last known good",
+  release: "Let a quarantined worker work again",
+} as const;
+
+export const fleetRoutes: Routes = async (app, { coordinator }) => {
+  const overview = { tags, summary: "The fleet, its searches and the latest factors", response: { 200: Overview } };
+  app.get("/overview", { schema: overview }, async () => overviewOf(coordinator));
+
+  const rates = {
+    tags,
+    summary: "The fleet's GHz-days a day over time",
+    querystring: z.strictObject({ minutes: z.coerce.number().int().min(1).max(10_080).default(180) }),
+    response: { 200: z.object({ points: z.array(RatePoint) }), ...refusals },
+  };
+  app.get("/rates", { schema: rates }, async ({ query }) => ({ points: coordinator.rateHistory(query.minutes) }));
+
+  const workers = { tags, summary: "List workers", response: { 200: z.object({ workers: z.array(WorkerView) }) } };
+  app.get("/workers", { schema: workers }, async () => ({ workers: coordinator.workers() }));
+
+  for (const order of ["quarantine", "release"] as const) {
+    const schema = { tags, summary: ORDERS[order], params: ById, response: { 200: WorkerView, ...refusals } };
+    app.post(`/workers/:id/${order}`, { schema }, async ({ params }) => coordinator[order](params.id));
+  }
+
+  const exponent = {
+    tags: ["results"],
+    summary: "An exponent's known factors, and the depth to which it is fully searched",
+    params: z.object({ p: Exponent }),
+    response: { 200: ExponentView, ...refusals },
+  };
+  app.get("/exponents/:p", { schema: exponent }, async ({ params }) => coordinator.exponent(params.p));
+};

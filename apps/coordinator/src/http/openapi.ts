@@ -1,0 +1,27 @@
+import swagger from "@fastify/swagger";
+import swaggerUi from "@fastify/swagger-ui";
+import type { FastifyInstance } from "fastify";
+import { jsonSchemaTransform } from "fastify-type-provider-zod";
+
+/** Serves /docs from the routes' own schemas. It describes the routes that are added after it. */
+export async function describeRoutes(app: FastifyInstance, version: string): Promise<void> {
+  await app.register(swagger, {
+    transform: jsonSchemaTransform,
+    openapi: {
+      openapi: "3.1.0",
+      info: {
+        title: "mfleet",
+        version,
+        description: "Searches for factors of Mersenne numbers. Numbers that can pass 2^53 are decimal strings.",
+      },
+      tags: ["searches", "results", "gimps", "numbers", "fleet", "access", "operations"].map((name) => ({ name })),
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      security: [{ token: [] }],
+    },
+  });
+  await app.register(swaggerUi, {
+    routePrefix: "/docs",
+    theme: { title: "mfleet API" },
+    uiConfig: { layout: "BaseLayout" },
+  });
+}

@@ -1,0 +1,34 @@
+import { hasEnded, type Overview, type Readiness, type SearchView } from "@mfleet/protocol";
+import type { Coordinator } from "../coordinator.ts";
+
+const MAX_OPEN_SEARCHES = 20;
+/** Ended searches make the list up to this length. */
+const USUAL_SEARCHES = 5;
+const LATEST_FACTORS = 25;
+
+export function readinessOf(coordinator: Coordinator): Readiness {
+  const reasons = coordinator.problems();
+  return { ready: reasons.length === 0, reasons };
+}
+
+function searchesToShow(coordinator: Coordinator): SearchView[] {
+  const open: SearchView[] = [];
+  for (const state of ["running", "queued", "paused"] as const) {
+    const limit = MAX_OPEN_SEARCHES - open.length;
+    if (limit > 0) open.push(...coordinator.searches({ state, limit }));
+  }
+  if (open.length >= USUAL_SEARCHES) return open;
+  const ended = coordinator.searches({ limit: USUAL_SEARCHES }).filter(({ state }) => hasEnded(state));
+  return [...open, ...ended].slice(0, USUAL_SEARCHES);
+}
+
+export function overviewOf(coordinator: Coordinator): Overview {
+  return {
+    at: new Date().toISOString(),
+    readiness: readinessOf(coordinator),
+    fleet: coordinator.fleet(),
+    searches: searchesToShow(coordinator),
+    workers: coordinator.workers(),
+    factors: coordinator.latestFactors(LATEST_FACTORS),
+  };
+}

@@ -1,0 +1,27 @@
+import { createBullBoard } from "@bull-board/api";
+import { BullMQAdapter } from "@bull-board/api/bullMQAdapter";
+import { FastifyAdapter } from "@bull-board/fastify";
+import { HttpError } from "./errors.ts";
+import type { Routes } from "./route-parts.ts";
+
+const PATH = "/queues";
+
+/** Read-only: the ledger is the record, and would undo whatever was changed here. */
+export const queueBoard: Routes = async (app, { coordinator }) => {
+  if (coordinator.queues() === undefined) {
+    app.get(PATH, { schema: { hide: true } }, async () => {
+      throw new HttpError(404, "there is no queue board, as this coordinator runs without Redis");
+    });
+    return;
+  }
+
+  const serverAdapter = new FastifyAdapter().setBasePath(PATH);
+  const uiConfig = { boardTitle: "mfleet queues", miscLinks: [{ text: "Dashboard", url: "/" }] };
+  const board = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
+
+  // Each worker has its own queue, so the set changes as they come and go.
+  app.addHook("preHandler", async () => {
+    board.replaceQueues((coordinator.queues() ?? []).map((queue) => new BullMQAdapter(queue, { readOnlyMode: true })));
+  });
+  await app.register(serverAdapter.registerPlugin(), { prefix: PATH });
+};

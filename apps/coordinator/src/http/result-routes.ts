@@ -1,0 +1,45 @@
+import { ResultPage, type RowPage } from "@mfleet/protocol";
+import { z } from "zod";
+import { sendDownload } from "./download.ts";
+import { ById, pageQuery, type Routes, refusals } from "./route-parts.ts";
+
+const LISTS = [
+  { path: "results", list: "rows", summary: "The rows that the command prints" },
+  { path: "survivors", list: "survivors", summary: "Exponents that were fully searched and gave no factor" },
+] as const;
+
+const schema = {
+  tags: ["results"],
+  params: ById,
+  querystring: z.strictObject({
+    format: z.enum(["json", "csv"]).default("json").describe("JSON comes in pages, and CSV whole"),
+    ...pageQuery(1000, 10_000),
+  }),
+  response: { 200: ResultPage, ...refusals },
+};
+
+function named({ columns, rows, next }: RowPage): ResultPage {
+  const nameCells = (row: string[]): Record<string, string> =>
+    Object.fromEntries(row.map((cell, index) => [columns[index], cell]));
+  return { columns, rows: rows.map(nameCells), next };
+}
+
+/** Every cell is decimal digits, so none needs quoting and none can be a spreadsheet's formula. */
+async function* csvOf(pages: AsyncIterable<RowPage>): AsyncGenerator<string> {
+  let isFirst = true;
+  for await (const { columns, rows } of pages) {
+    yield (isFirst ? [columns, ...rows] : rows).map((row) => `${row.join(",")}\n`).join("");
+    isFirst = false;
+  }
+}
+
+export const resultRoutes: Routes = async (app, { coordinator }) => {
+  for (const { path, list, summary } of LISTS) {
+    app.get(`/searches/:id/${path}`, { schema: { ...schema, summary } }, async ({ params, query }, reply) => {
+      const { format, ...page } = query;
+      if (format === "json") return named(coordinator[list](params.id, page));
+      const { id } = coordinator.search(params.id);
+      return sendDownload(reply, `search-${id}-${path}.csv`, csvOf(coordinator.pages(id, list)));
+    });
+  }
+};

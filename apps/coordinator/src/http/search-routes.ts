@@ -1,0 +1,65 @@
+import { Estimate, Priority, SearchList, SearchMap, SearchSpec, SearchState, SearchView } from "@mfleet/protocol";
+import { z } from "zod";
+import { ById, markSubmitted, pageQuery, type Routes, refusals, SubmitHeaders } from "./route-parts.ts";
+
+const tags = ["searches"];
+const oneSearch = { tags, params: ById, response: { 200: SearchView, ...refusals } };
+
+const CHANGES = {
+  pause: "Hand out no more of its work",
+  resume: "Carry on with a paused search",
+  cancel: "End it for good, keeping what it found",
+} as const;
+
+export const searchRoutes: Routes = async (app, { coordinator }) => {
+  const submit = {
+    tags,
+    summary: "Start a search",
+    headers: SubmitHeaders,
+    body: SearchSpec,
+    response: { 201: SearchView, ...refusals },
+  };
+  app.post("/searches", { schema: submit }, async ({ body, headers }, reply) => {
+    const submitted = coordinator.submit(body, { idempotencyKey: headers["idempotency-key"] });
+    markSubmitted(reply, submitted);
+    return submitted.search;
+  });
+
+  const estimate = {
+    tags,
+    summary: "The work and likely time of a search, without starting it",
+    body: SearchSpec,
+    response: { 200: Estimate, ...refusals },
+  };
+  app.post("/estimates", { schema: estimate }, async ({ body }) => coordinator.estimate(body));
+
+  const list = {
+    tags,
+    summary: "List searches, newest first",
+    querystring: z.strictObject({ state: SearchState.optional(), ...pageQuery(50, 500) }),
+    response: { 200: SearchList, ...refusals },
+  };
+  app.get("/searches", { schema: list }, async ({ query: { state, limit, after } }) => {
+    const found = coordinator.searches({ state, limit: limit + 1, before: after });
+    const searches = found.slice(0, limit);
+    return { searches, next: found.length > limit ? (searches.at(-1)?.id ?? null) : null };
+  });
+
+  app.get("/searches/:id", { schema: { ...oneSearch, summary: "A search's state and progress" } }, async ({ params }) =>
+    coordinator.search(params.id),
+  );
+
+  const reprioritize = { ...oneSearch, summary: "Change its priority", body: z.strictObject({ priority: Priority }) };
+  app.patch("/searches/:id", { schema: reprioritize }, async ({ params, body }) =>
+    coordinator.setPriority(params.id, body.priority),
+  );
+
+  for (const change of ["pause", "resume", "cancel"] as const) {
+    app.post(`/searches/:id/${change}`, { schema: { ...oneSearch, summary: CHANGES[change] } }, async ({ params }) =>
+      coordinator[change](params.id),
+    );
+  }
+
+  const map = { ...oneSearch, summary: "Exponent against bit level", response: { 200: SearchMap, ...refusals } };
+  app.get("/searches/:id/map", { schema: map }, async ({ params }) => coordinator.map(params.id));
+};
