@@ -1,11 +1,19 @@
 import type { Command } from "commander";
+import { backupCommand, restoreCommand } from "./backup.ts";
 import { devicesCommand } from "./devices.ts";
+import { factorCommand } from "./factor.ts";
 import { factorizeCommand } from "./factorize.ts";
+import { importCommand } from "./import.ts";
 import { isprimeCommand } from "./isprime.ts";
 import { orderCommand } from "./order.ts";
 import { pow2modCommand } from "./pow2mod.ts";
+import { resultsCommand } from "./results.ts";
 import { selftestCommand } from "./selftest.ts";
+import { serveCommand } from "./serve.ts";
+import { statusCommand } from "./status.ts";
+import { cancelCommand, pauseCommand, resumeCommand } from "./steer.ts";
 import { workerCommand } from "./worker.ts";
+import { releaseCommand, workersCommand } from "./workers.ts";
 
 /**
  * Every command, under its heading in the help. All of these files load at every start, so each imports what is
@@ -14,6 +22,7 @@ import { workerCommand } from "./worker.ts";
 export const commandGroups: Record<string, readonly (() => Command)[]> = {
   "Searches:": [
     // One command a line.
+    factorCommand,
   ],
   "Numbers:": [
     // One command a line.
@@ -22,9 +31,15 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
     factorizeCommand,
     orderCommand,
   ],
+  "Ledger:": [statusCommand, resultsCommand, pauseCommand, resumeCommand, cancelCommand, importCommand],
   "Fleet:": [
     // One command a line.
+    serveCommand,
     workerCommand,
+    workersCommand,
+    releaseCommand,
+    backupCommand,
+    restoreCommand,
   ],
   "This machine:": [
     // One command a line.

@@ -1,0 +1,101 @@
+import { resolve } from "node:path";
+import type { KnownFactorFormat } from "@mfleet/gimps";
+import { FACTOR_BITS, InputError, parseExponent, parseRange, type Range } from "@mfleet/numbers";
+import { Command, Option } from "commander";
+import { examples, named, parsedOption } from "../options.ts";
+import { knownFormatOption, readAssignments, readFactorFile } from "../search/gimps-files.ts";
+import { requireLedger } from "../search/open-service.ts";
+import { addSearchOptions, type SearchOptions } from "../search/options.ts";
+import { addReportOptions, checkReportOptions, type ReportOptions, report } from "../search/reports.ts";
+import { runSearch } from "../search/run-search.ts";
+
+interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions {
+  readonly bits?: { from: number; to: number };
+  readonly k?: Range;
+  readonly worktodo?: string;
+  readonly stopAfter: string;
+  readonly knownFactors?: string;
+  readonly knownFormat?: KnownFactorFormat;
+  readonly skipFactored?: boolean;
+  readonly skipSearched?: boolean;
+}
+
+function parseBits(text: string): FactorOptions["bits"] {
+  const { from, to } = parseRange(text);
+  if (to > FACTOR_BITS) throw new InputError(`${to} is past the limit of ${FACTOR_BITS} bits`);
+  return { from: Number(from), to: Number(to) };
+}
+
+function checkCombination(exponents: Range | undefined, options: FactorOptions): void {
+  const { bits, k, worktodo, knownFactors, results, format, nextBits } = options;
+  if (worktodo && exponents) throw new InputError("give exponents or --worktodo, not both");
+  if (!worktodo && !exponents) throw new InputError("give an exponent or a range of them, or --worktodo FILE");
+  if (exponents && !bits && !k) throw new InputError("say how deep to search: --bits LO..HI or --k A..B");
+  if (k && (results || format === "gimps"))
+    throw new InputError("GIMPS result lines are for whole bit levels: use --bits, not --k");
+  if (bits && nextBits && nextBits <= bits.to)
+    throw new InputError(`--next-bits must be above ${bits.to}, where this search ends`);
+  if (results && [worktodo, knownFactors].some((path) => path && resolve(path) === resolve(results))) {
+    throw new InputError(`--results would write to ${results}, which this command reads`);
+  }
+  if (options.knownFormat && !knownFactors) throw new InputError("--known-format needs --known-factors FILE");
+  if (options.skipSearched) requireLedger(options, "--skip-searched needs a ledger");
+  if (options.skipFactored && !knownFactors)
+    requireLedger(options, "--skip-factored needs --known-factors or a ledger");
+  if (options.detach && (results || options.survivors)) {
+    throw new InputError(
+      `--detach prints only the id: give ${results ? "--results" : "--survivors"} to mfleet results later`,
+    );
+  }
+}
+
+async function factor(exponents: Range | undefined, options: FactorOptions): Promise<void> {
+  const { bits, k, worktodo, stopAfter, knownFactors, skipSearched, format } = options;
+  checkCombination(exponents, options);
+  const assignments = worktodo ? await readAssignments(worktodo) : undefined;
+  const known = knownFactors ? await readFactorFile(knownFactors, options.knownFormat) : undefined;
+  await checkReportOptions(options);
+  const skipKnown = options.skipFactored || known !== undefined;
+  const spec = { kind: "factor", exponents, bits, k, assignments, stopAfter, skipKnown, skipSearched };
+  await runSearch(
+    spec,
+    { ...options, format: format === "json" ? format : "csv" },
+    {
+      prepare: async (service) => {
+        if (known) await service.importFactors(known.factors);
+      },
+      present: (service, search) => report(service, search, options),
+    },
+  );
+}
+
+export function factorCommand(): Command {
+  const parseExponents = named("exponents", (text) => parseRange(text, parseExponent));
+  const command = new Command("factor")
+    .description("Find the prime factors q = 2kp + 1 of 2^p - 1 by trial factoring")
+    .argument("[exponents]", "a prime P, or P..P for the primes in a range", parseExponents)
+    .addOption(parsedOption("--bits <lo..hi>", "search 2^lo < q < 2^hi", parseBits).conflicts(["k", "worktodo"]))
+    .addOption(parsedOption("--k <a..b>", "search these k, both ends included", parseRange).conflicts("worktodo"))
+    .option("--worktodo <file>", "search the Factor= lines of a GIMPS work file; - is standard input")
+    .addOption(
+      new Option("--stop-after <what>", "leave an exponent after its first factor, or after that factor's bit level")
+        .choices(["never", "level", "factor"])
+        .default("never"),
+    )
+    .option("--known-factors <file>", "verify and import these factors, and skip their exponents")
+    .addOption(knownFormatOption())
+    .option("--skip-factored", "skip exponents that already have a factor in the ledger")
+    .option("--skip-searched", "take what the ledger has already searched from the ledger");
+  return addReportOptions(addSearchOptions(command))
+    .addHelpText(
+      "after",
+      examples({
+        "factor 138000000..138010000 --bits 1..48": "Every factor below 2^48, for each prime exponent in the range",
+        "factor M66362159 --bits 60..66 --data runs": "One exponent, deep; the same command resumes it",
+        "factor 1e6..1001000 --k 1..1e4 --survivors": "The exponents with no factor in the range",
+        "factor --worktodo worktodo.txt --stop-after level --results results.json.txt --user ME": "GIMPS assignments",
+        "factor 1e8..1.001e8 --bits 1..60 --server http://rig1:8080 --detach": "Leave it to a fleet",
+      }),
+    )
+    .action(factor);
+}

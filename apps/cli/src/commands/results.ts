@@ -1,0 +1,36 @@
+import { InputError } from "@mfleet/numbers";
+import { Command } from "commander";
+import { examples, formatOption } from "../options.ts";
+import { withLedger } from "../search/open-service.ts";
+import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import { addReportOptions, checkReportOptions, type ReportOptions, report } from "../search/reports.ts";
+import { followSearch, requireDone } from "../search/run-search.ts";
+
+async function results(id: string, options: LedgerOptions & ReportOptions & { wait?: boolean }): Promise<void> {
+  if (options.wait && !options.server) throw new InputError("--wait needs --server: nothing works on a ledger at rest");
+  await withLedger(options, async (service): Promise<void> => {
+    let search = await service.search(id);
+    await checkReportOptions(options);
+    if (options.wait) search = await followSearch(service, search);
+    await report(service, search, options);
+    requireDone(search);
+  });
+}
+
+export function resultsCommand(): Command {
+  const command = new Command("results")
+    .description("Print what a search has found; exits with 1 unless the search is done")
+    .argument("<id>", "the search")
+    .option("--wait", "show progress until it ends")
+    .addOption(formatOption());
+  return addReportOptions(addLedgerOptions(command))
+    .addHelpText(
+      "after",
+      examples({
+        "results 12 --server http://rig1:8080 --wait --format csv": "The rows, once they are all there",
+        "results 12 --data runs --format gimps --user ME --computer rig1": "The lines of results.json.txt",
+        "results 12 --data runs --format worktodo --next-bits 76": "The survivors as Factor= lines",
+      }),
+    )
+    .action(results);
+}

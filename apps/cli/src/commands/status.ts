@@ -1,0 +1,37 @@
+import type { SearchView } from "@mfleet/protocol";
+import { Command } from "commander";
+import { examples, type FormatOptions, formatOption, parsedOption, wholeNumber } from "../options.ts";
+import { duration, percent, rounded } from "../output/figures.ts";
+import { type Format, printRows, type Row } from "../output/rows.ts";
+import { withLedger } from "../search/open-service.ts";
+import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+
+const MAX_LISTED = 200;
+
+/** A table is for people, and the other formats keep the exact figures for programs. */
+export function printSearches(format: Format, searches: readonly SearchView[]): Promise<void> {
+  const forPeople = format === "table";
+  const rows = searches.map(({ id, state, rowCount, summary, name, error, progress }): Row => {
+    const { share, ghzDaysPerDay, secondsLeft } = progress;
+    const figures = forPeople
+      ? [percent(share), rounded(ghzDaysPerDay), secondsLeft && duration(secondsLeft)]
+      : [share, ghzDaysPerDay, secondsLeft];
+    return [id, state, ...figures, rowCount, summary, name, error];
+  });
+  const figures = forPeople ? ["done", "GHz-d/day", "left"] : ["share", "ghz_days_per_day", "seconds_left"];
+  return printRows(format, ["id", "state", ...figures, "rows", "search", "name", "error"], [rows]);
+}
+
+export function statusCommand(): Command {
+  return addLedgerOptions(new Command("status"))
+    .description("Show one search, or the newest ones")
+    .argument("[id]", "the search")
+    .addOption(parsedOption("--limit <count>", "how many to list", wholeNumber(1, MAX_LISTED)).default(20))
+    .addOption(formatOption())
+    .addHelpText("after", examples({ "status --server http://rig1:8080": "What a fleet is doing" }))
+    .action((id: string | undefined, options: LedgerOptions & FormatOptions & { limit: number }) =>
+      withLedger(options, async (service): Promise<void> => {
+        await printSearches(options.format, id ? [await service.search(id)] : await service.searches(options.limit));
+      }),
+    );
+}

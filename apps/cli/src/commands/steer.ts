@@ -1,0 +1,22 @@
+/** `pause`, `resume` and `cancel`, which differ only in their verb. */
+import { Command } from "commander";
+import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { withLedger } from "../search/open-service.ts";
+import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import type { Steering } from "../search/service.ts";
+import { printSearches } from "./status.ts";
+
+function steeringCommand(steering: Steering, description: string): Command {
+  return addLedgerOptions(new Command(steering))
+    .description(description)
+    .argument("<id>", "the search")
+    .addOption(formatOption())
+    .addHelpText("after", examples({ [`${steering} 12 --server http://rig1:8080`]: "Prints the search's new state" }))
+    .action((id: string, options: LedgerOptions & FormatOptions) =>
+      withLedger(options, async (service) => printSearches(options.format, [await service.steer(id, steering)])),
+    );
+}
+
+export const pauseCommand = (): Command => steeringCommand("pause", "Give a search no more work until it is resumed");
+export const resumeCommand = (): Command => steeringCommand("resume", "Carry on with a paused search");
+export const cancelCommand = (): Command => steeringCommand("cancel", "End a search, keeping what it has found");

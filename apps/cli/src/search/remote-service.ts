@@ -1,0 +1,81 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { FactorImport, hasEnded, SearchSpec, SearchView, WorkerView } from "@mfleet/protocol";
+import { z } from "zod";
+import type { ApiClient, ApiRequest } from "./client.ts";
+import type { Service } from "./service.ts";
+
+const FIRST_POLL_MS = 50;
+const SLOWEST_POLL_MS = 1000;
+/** Keeps each request small and quick, however long the user's file is. */
+const FACTORS_PER_REQUEST = 2000;
+
+const searchPath = (id: string): string => `/searches/${encodeURIComponent(id)}`;
+
+/** The lines after the header, never cut in the middle. */
+async function* bodyLines(csv: AsyncIterable<string>): AsyncIterable<string> {
+  let pending = "";
+  let inHeader = true;
+  for await (const chunk of csv) {
+    pending += chunk;
+    const end = pending.lastIndexOf("\n") + 1;
+    if (end === 0) continue;
+    yield pending.slice(inHeader ? pending.indexOf("\n") + 1 : 0, end);
+    inHeader = false;
+    pending = pending.slice(end);
+  }
+}
+
+export function remoteService(client: ApiClient): Service {
+  async function ask<T>(schema: z.ZodType<T>, path: string, request?: ApiRequest, stop?: AbortSignal): Promise<T> {
+    const response = await client.request(path, request, stop);
+    const { data } = schema.safeParse(await response.json().catch(() => undefined));
+    if (data === undefined) throw new Error(`${response.url} did not answer as an mfleet server of this version does`);
+    return data;
+  }
+
+  async function* download(path: string, query: ApiRequest["query"]): AsyncIterable<string> {
+    const { body } = await client.request(path, { query });
+    try {
+      if (body) yield* body.pipeThrough(new TextDecoderStream());
+    } catch {
+      throw new Error(`the download from ${client.base} was cut short, so the output is incomplete`);
+    }
+  }
+
+  return {
+    address: `--server ${client.base}`,
+    submit(spec, idempotencyKey = randomUUID()) {
+      // Every retry carries the same key, so an answer that was lost does not start the search twice.
+      const headers = { "content-type": "application/json", "idempotency-key": idempotencyKey };
+      return ask(SearchView, "/searches", { method: "POST", headers, body: JSON.stringify(SearchSpec.encode(spec)) });
+    },
+    search: (id) => ask(SearchView, searchPath(id)),
+    async searches(limit) {
+      return (await ask(z.object({ searches: z.array(SearchView) }), "/searches", { query: { limit } })).searches;
+    },
+    steer: (id, steering) => ask(SearchView, `${searchPath(id)}/${steering}`, { method: "POST" }),
+    async follow(id, report, stop) {
+      for (let delayMs = FIRST_POLL_MS; ; delayMs = Math.min(1.5 * delayMs, SLOWEST_POLL_MS)) {
+        const search = await ask(SearchView, searchPath(id), {}, stop);
+        if (hasEnded(search.state)) return search;
+        report(search);
+        await sleep(delayMs, undefined, { signal: stop });
+      }
+    },
+    rows: (id, listing) => bodyLines(download(`${searchPath(id)}/${listing}`, { format: "csv" })),
+    resultsFile: (id, reporter) => download(`${searchPath(id)}/results.json.txt`, reporter),
+    workFile: (id, work) => download(`${searchPath(id)}/worktodo.txt`, work),
+    async importFactors(factors) {
+      let added = 0;
+      for (let start = 0; start < factors.length; start += FACTORS_PER_REQUEST) {
+        const lines = factors.slice(start, start + FACTORS_PER_REQUEST).map(({ p, q }) => `${p},${q}\n`);
+        const request = { query: { layout: "p,q" }, headers: { "content-type": "text/plain" }, body: lines.join("") };
+        added += (await ask(FactorImport, "/known-factors", { method: "POST", ...request })).added;
+      }
+      return added;
+    },
+    workers: async () => (await ask(z.object({ workers: z.array(WorkerView) }), "/workers")).workers,
+    release: (id) => ask(WorkerView, `/workers/${encodeURIComponent(id)}/release`, { method: "POST" }),
+  };
+}

@@ -1,0 +1,97 @@
+/** Runs a search of any kind, here or on a server: submit, follow, print. */
+import { InputError } from "@mfleet/numbers";
+import type { SearchView } from "@mfleet/protocol";
+import { withEngine } from "../engine.ts";
+import { duration, percent, rounded } from "../output/figures.ts";
+import { printRows } from "../output/rows.ts";
+import { write } from "../output/stdout.ts";
+import { clearProgress, notice, showProgress } from "../output/terminal.ts";
+import { untilStopped } from "../signals.ts";
+import { withService } from "./open-service.ts";
+import type { SearchOptions } from "./options.ts";
+import type { Service } from "./service.ts";
+
+export interface SearchSteps {
+  /** Before the search is submitted. */
+  prepare?(service: Service): Promise<void>;
+  /** In place of printing its rows. It is also called for a search that was cut short. */
+  present?(service: Service, search: SearchView): Promise<void>;
+}
+
+function showSearch({ state, rowCount, progress }: SearchView): void {
+  const { share, workPerSecond, workUnit, ghzDaysPerDay, secondsLeft } = progress;
+  const details = [
+    `${rowCount} found`,
+    state !== "running" && state,
+    state === "running" && secondsLeft !== null && `${duration(secondsLeft)} left`,
+    ghzDaysPerDay > 0 && `${rounded(ghzDaysPerDay)} GHz-d/day`,
+    workPerSecond > 0 && `${rounded(workPerSecond)} ${workUnit}/s`,
+  ];
+  showProgress(share, details.filter(Boolean).join(", "));
+}
+
+/** Shows progress until the search ends. If the user interrupts first, returns the search as it then stands. */
+export function followSearch(service: Service, search: SearchView): Promise<SearchView> {
+  let latest = search;
+  const report = (view: SearchView): void => {
+    latest = view;
+    showSearch(view);
+  };
+  return untilStopped(async (stop) => {
+    try {
+      return await service.follow(search.id, report, stop);
+    } catch (error) {
+      if (stop.aborted) return latest;
+      throw error;
+    } finally {
+      clearProgress();
+    }
+  });
+}
+
+/** Partial rows must never pass for a whole answer, so anything but `done` exits with 1. */
+export function requireDone({ id, state, error, progress }: SearchView): void {
+  if (state === "done") return;
+  const outcome = state === "failed" ? "failed" : `is ${state}`;
+  throw new Error(
+    `search ${id} ${outcome} at ${percent(progress.share)}${error ? `: ${error}` : ", so its results are partial"}`,
+  );
+}
+
+/** `input` is the search as it would be posted, less its name and priority; its numbers may be bigints. */
+export async function runSearch(input: object, options: SearchOptions, steps: SearchSteps = {}): Promise<void> {
+  const { server, detach, name, priority, format, idempotencyKey } = options;
+  if (!server && (detach || idempotencyKey))
+    throw new InputError(`${detach ? "--detach" : "--idempotency-key"} needs --server`);
+  if (idempotencyKey && !/^[!-~]+$/.test(idempotencyKey))
+    throw new InputError("--idempotency-key takes ASCII with no spaces");
+  const { hasEnded, parseInput, SearchSpec } = await import("@mfleet/protocol");
+  const json = JSON.stringify({ ...input, name, priority }, (_, value) =>
+    typeof value === "bigint" ? `${value}` : value,
+  );
+  const spec = parseInput(SearchSpec, JSON.parse(json));
+
+  async function run(service: Service): Promise<void> {
+    await steps.prepare?.(service);
+    const submitted = await service.submit(spec, idempotencyKey);
+    const { id, state, progress } = submitted;
+    if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
+    if (server) notice(`Search ${id} on ${server.origin}`);
+    else if (state === "done" && options.data) notice(`Search ${id} in ${options.data} is already finished`);
+    else if (progress.unitsDone > 0) notice(`Resuming search ${id} at ${percent(progress.share)}`);
+
+    const search = await followSearch(service, submitted);
+    const interrupted = hasEnded(search.state) ? undefined : `interrupted at ${percent(search.progress.share)}`;
+    if (interrupted && server) {
+      throw new Error(
+        `${interrupted}; the search goes on. Follow it with: mfleet results ${id} --wait ${service.address}`,
+      );
+    }
+    if (interrupted && options.data) throw new Error(`${interrupted}; the same command resumes the search`);
+    // With no ledger to come back to, this is the only chance to see what was found.
+    await (steps.present?.(service, search) ?? printRows(format, search.columns, service.rows(id, "results")));
+    if (interrupted) throw new Error(`${interrupted}, so the results are partial; with --data DIR a search can resume`);
+    requireDone(search);
+  }
+  await (server ? withService(options, run) : withEngine(options, (engine) => withService(options, run, engine)));
+}
