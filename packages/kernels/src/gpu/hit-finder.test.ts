@@ -18,7 +18,7 @@ import { DispatchQueue } from "./dispatch-queue.ts";
 import { HitFinder } from "./hit-finder.ts";
 import { HIT_CAPACITY } from "./hit-shader.ts";
 import { Pacer } from "./pacer.ts";
-import { defaultSettings } from "./settings.ts";
+import { defaultSettings, TUNED_BITS } from "./settings.ts";
 import { goOn, inOrder, openGpu } from "./testing/open-gpu.ts";
 
 const P = 66_362_159n;
@@ -51,7 +51,7 @@ async function searchAtOnce(slices, witnessBits) {
   return { found: new Set(hits.map(({ k }) => k)), count: hits.length, dispatches: finder.profile.dispatches };
 }
 
-describe.each(layoutsOf(WGSL_TARGET))("the kernel for $bits bits", ({ bits }) => {
+describe.each([...layoutsOf(WGSL_TARGET), { bits: TUNED_BITS }])("the kernel for $bits bits", ({ bits }) => {
   test("agrees with the reference up to its last k and across the boundary", async () => {
     const exponent = fc.bigInt(300n, min(1n << BigInt(bits - 12), (1n << 64n) - 100n));
     const scaled = fc.tuple(exponent, fc.bigInt(0n, 50n)).map(([n, shift]) => primeFrom(max(n >> shift, 300n)));
@@ -135,7 +135,7 @@ test("a full hit buffer is redone smaller, and no hit is lost or doubled", async
 });
 
 test("the settings for hardware give the same witnesses", async () => {
-  const settings = { ...defaultSettings({ software: false }), limbBits: 15 };
+  const settings = { ...defaultSettings({ software: false }), limbBits: 13 };
   const { backend: other } = await openGpu({ settings });
   onTestFinished(() => other.close());
   await expectReference(
