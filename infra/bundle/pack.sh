@@ -7,8 +7,8 @@ cd "$(dirname "$0")/../.."
 source infra/setup/apt.sh
 
 MAX_BYTES=50000000
-# The loader, then what NVIDIA's Vulkan driver links or opens, then what Node and Dawn link.
-LIBRARIES=(libvulkan.so.1 libEGL.so.1 libXext.so.6 libstdc++.so.6)
+# The loader, then what NVIDIA's Vulkan driver links or opens.
+LIBRARIES=(libvulkan.so.1 libEGL.so.1 libXext.so.6)
 
 [ "$(uname -sm)" = "Linux x86_64" ] || fail "The bundle takes this machine's Node, so pack it on Linux x64"
 node=$(node -p process.execPath)
@@ -22,7 +22,7 @@ trap 'rm -rf "$work"' EXIT
 bundle=$work/mfleet
 mkdir -p "$bundle"/{lib,share,licenses}
 
-npm run --silent build >&2
+npm run --silent build >/dev/null
 cp -r dist package.json "$bundle"
 npm ls --omit=dev --all --parseable | sed -n "s#^$PWD/\(node_modules/\)#\1#p" | tar -c -T - | tar -x -C "$bundle"
 (cd "$bundle" && "$OLDPWD/infra/trim-modules.sh")
