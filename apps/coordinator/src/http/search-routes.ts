@@ -7,7 +7,7 @@ const oneSearch = { tags, params: ById, response: { 200: SearchView, ...refusals
 
 const CHANGES = {
   pause: "Hand out no more of its work",
-  resume: "Carry on with a paused search",
+  resume: "Carry on with a paused or failed search",
   cancel: "End it for good, keeping what it found",
 } as const;
 

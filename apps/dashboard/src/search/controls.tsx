@@ -1,4 +1,4 @@
-import { Priority, type SearchView } from "@mfleet/protocol";
+import { hasEnded, Priority, type SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import type { Call } from "../client.ts";
 
@@ -10,11 +10,19 @@ interface ControlsProps {
   change: (suffix: string, request: Call) => void;
 }
 
-export function Controls({ search: { state, priority }, change }: ControlsProps): VNode {
+export function Controls({ search: { state, priority }, change }: ControlsProps): VNode | null {
   const post = (verb: string): void => change(`/${verb}`, { method: "POST" });
   const cancel = (): void => {
     if (confirm("Cancel this search? What it has found is kept, but it cannot be resumed.")) post("cancel");
   };
+  if (state === "failed") {
+    return (
+      <button type="button" onClick={() => post("resume")}>
+        Try again
+      </button>
+    );
+  }
+  if (hasEnded(state)) return null;
   return (
     <>
       <label class="row">

@@ -1,4 +1,4 @@
-import { hasEnded, type SearchMap, type SearchView } from "@mfleet/protocol";
+import type { SearchMap, SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type Call, call, useAction, useResource } from "../client.ts";
@@ -63,7 +63,6 @@ export function SearchPage({ id, now }: { id: string; now: string }): VNode {
   if (!search) return <Pending resource={resource} />;
 
   const { state, progress } = search;
-  const ended = hasEnded(state);
   const isFactoring = search.kind === "factor";
   const results = RESULT_TITLES[search.columns.at(-1) ?? ""] ?? "Results";
   // The larger reads wait for a sign that their answer has changed.
@@ -73,7 +72,7 @@ export function SearchPage({ id, now }: { id: string; now: string }): VNode {
 
   return (
     <>
-      <PageHeading title={titleOf(search)} aside={!ended && <Controls search={search} change={change} />}>
+      <PageHeading title={titleOf(search)} aside={<Controls search={search} change={change} />}>
         <p class="muted">
           <Badge state={state} /> Search {search.id}, {search.name?.trim() ? search.summary : search.kind}, submitted{" "}
           <Ago time={search.createdAt} now={now} />

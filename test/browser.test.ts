@@ -1,0 +1,237 @@
+/** The dashboard in real Chromium, against the built command. */
+import { readFileSync } from "node:fs";
+import type { Browser, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { killChildren } from "./testing/child.ts";
+import { LAN_HOST, launchChromium } from "./testing/chromium.ts";
+import { removeScratchDirs, startServer, startWorker, type TestServer } from "./testing/mfleet.ts";
+import { startRedis } from "./testing/redis.ts";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const TOKEN = "browser-test-token";
+
+let browser: Browser;
+let page: Page;
+/** Whatever a sound page never does: throw, open an alert, or ask another origin for anything. */
+let faults: string[] = [];
+
+beforeAll(async () => {
+  browser = await launchChromium();
+});
+afterEach(() => expect(faults).toEqual([]));
+afterAll(async () => {
+  await browser.close();
+  await killChildren();
+  removeScratchDirs();
+});
+
+async function openDashboard(origin) {
+  faults = [];
+  await page?.close();
+  page = await browser.newPage({ baseURL: origin });
+  page.setDefaultTimeout(90_000);
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => {
+    const foreign = request.url().startsWith("http") && !request.url().startsWith(origin);
+    if (foreign && !page.url().includes("/queues")) faults.push(request.url());
+  });
+  page.on("dialog", (dialog) => {
+    if (dialog.type() !== "confirm") faults.push(`a dialog said ${dialog.message()}`);
+    return dialog.accept();
+  });
+  await page.goto("/");
+}
+
+const follow = (name) => page.getByRole("link", { name, exact: true }).first().click();
+const press = (name) => page.getByRole("button", { name, exact: true }).click();
+const card = (name) => page.getByRole("region", { name, exact: true });
+const sees = (text, within = page) => within.getByText(text).first().waitFor();
+const stateIs = (state) => page.locator(`main .badge.${state}`).first().waitFor();
+
+async function fill(values) {
+  for (const [label, value] of Object.entries(values)) await page.getByLabel(label, { exact: true }).fill(value);
+}
+
+async function downloaded(click) {
+  const [download] = await Promise.all([page.waitForEvent("download"), click()]);
+  return readFileSync(await download.path(), "utf8");
+}
+
+/** Waits for a field to be marked, and returns the message that is tied to it. */
+async function errorOf(label) {
+  const field = page.getByLabel(label, { exact: true }).and(page.locator("[aria-invalid=true]"));
+  return page.locator(`[id="${await field.getAttribute("aria-describedby")}"]`).textContent();
+}
+
+describe("an embedded server", () => {
+  let server: TestServer;
+  const args = ["--device", "cpu", "--threads", "1"];
+  beforeAll(async () => {
+    server = await startServer({ args });
+    await openDashboard(server.url);
+  });
+
+  test("leads from an empty overview to a finished search, its factors and its files", async () => {
+    await follow("Start a search");
+    await fill({ "First exponent": "138,000,000", "Last exponent": "138010000", "From bits": "1", "To bits": "48" });
+    await fill({ Name: MARKUP });
+    await sees("GHz-days", card("Estimate"));
+    await page.keyboard.press("Enter");
+
+    await stateIs("done");
+    expect(await page.locator("h1").textContent()).toBe(MARKUP);
+    await sees("1209708008767", card("Factors"));
+    expect(await card("Factors").locator("tbody tr").count()).toBe(25);
+    const csv = await downloaded(() => card("Factors").getByRole("link", { name: "Download CSV" }).click());
+    const lines = csv.trimEnd().split("\n");
+    expect([lines.length, lines[0], lines[1]]).toEqual([260, "exponent,factor", "138000001,1209708008767"]);
+    await card("Factors").getByRole("button", { name: "Next" }).click();
+    await sees(lines[26].split(",")[1], card("Factors"));
+
+    await page.getByLabel("Map of exponent against bit level").press("ArrowUp");
+    await sees(/138000\d+, bits \d+ to \d+: 100% searched/);
+    await fill({ "PrimeNet user": "example" });
+    expect(await downloaded(() => press("results.json.txt"))).toMatch(/^\{"exponent":138000001,.*"user":"example"/);
+    expect(await downloaded(() => press("Factor= lines"))).toMatch(/^Factor=N\/A,138000\d+,48,49\n/);
+
+    await page.getByLabel("Look up an exponent").fill("M138000001");
+    await page.keyboard.press("Enter");
+    await sees("2⁴⁸");
+    await sees("1209708008767");
+    await follow("Search deeper");
+    expect(await page.getByLabel("To bits").inputValue()).toBe("49");
+    await follow("Overview");
+    await sees(MARKUP, card("Searches"));
+    expect(await page.locator("main img").count()).toBe(0);
+  });
+
+  test("puts each error beside its field, and steers a long search", async () => {
+    await follow("New search");
+    await press("Start search");
+    expect(await errorOf("First exponent")).toBe("Give a number");
+    await fill({ "First exponent": "100000007", "From bits": "90", "To bits": "129" });
+    await sees("past the limit");
+    expect(await errorOf("To bits")).toContain("128");
+    await fill({ "First exponent": "1000001", "To bits": "91" });
+    expect(await errorOf("First exponent")).toContain("not prime");
+
+    await fill({ "First exponent": "100000007" });
+    await press("Start search");
+    await press("Pause");
+    await stateIs("paused");
+    await Promise.all([
+      page.waitForResponse((response) => response.request().method() === "PATCH"),
+      page.getByLabel("Priority").selectOption("8"),
+    ]);
+    await press("Resume");
+    await press("Cancel");
+    await stateIs("cancelled");
+    expect((await server.json("/searches?state=cancelled")).searches).toMatchObject([{ priority: 8 }]);
+  });
+
+  test("takes a dropped work file, once it is sound", async () => {
+    async function drop(text) {
+      const dataTransfer = await page.evaluateHandle((content) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([content], "worktodo.txt"));
+        return transfer;
+      }, text);
+      await page.dispatchEvent("form.sidebar", "drop", { dataTransfer });
+    }
+    await follow("New search");
+    await drop("Factor=100043,1,30\r\nFactor=100049,1\r\n");
+    expect(await errorOf("worktodo.txt")).toMatch(/line 2/i);
+    await drop("Factor=100043,1,30\r\nPRP=N/A,1,2,1000003,-1\r\n");
+    await sees("1 PRP", card("Estimate"));
+    await press("Start search");
+    await sees("47420383", card("Factors"));
+  });
+
+  test.each([
+    ["Divisors", { "First divisor": "3", "Last divisor": "100" }, "Factors", /^M2347/],
+    ["Cycles", { "First divisor": "1", "Last divisor": "61" }, "Cycles", /^4723$/],
+    ["Perfect", { "First exponent": "100", "Last exponent": "130" }, "Perfect numbers", /^M12777$/],
+  ])("runs a search of the kind %s", async (kind, values, results, row) => {
+    await follow("New search");
+    await page.getByRole("radio", { name: new RegExp(`^${kind}`) }).check();
+    await fill(values);
+    await press("Start search");
+    await stateIs("done");
+    await card(results).locator("tr", { hasText: row }).waitFor();
+  });
+
+  test("fits every page in a phone's width, in the dark", async () => {
+    await page.setViewportSize({ width: 360, height: 740 });
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.locator("html[data-theme=dark]").waitFor();
+    const { searches } = await server.json("/searches");
+    for (const [path, content] of [
+      ["", "Latest factors"],
+      ["new", "First exponent"],
+      ["searches", "cancelled"],
+      [`searches/${searches.at(-1).id}`, "1209708008767"],
+      ["workers", "Quarantine"],
+      ["exponents/138000001", "Searched ranges"],
+      ["factors", "Import known factors"],
+    ]) {
+      await page.goto(`/#/${path}`);
+      await page.getByText(content).filter({ visible: true }).first().waitFor();
+      expect([path, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([path, 360]);
+    }
+  });
+
+  test("says when the coordinator is gone, and carries on when it is back", async () => {
+    await server.child.stop("SIGTERM");
+    await sees("Not connected to the coordinator");
+    await startServer({ args, data: server.data, port: server.port });
+    await page.getByText("Not connected to the coordinator").waitFor({ state: "detached" });
+    expect(await page.locator("header .badge").textContent()).toBe("live");
+  });
+});
+
+describe("a cluster with a token, reached over plain http", () => {
+  beforeAll(async () => {
+    const redis = await startRedis();
+    const server = await startServer({ redis: redis.url, env: { MFLEET_TOKEN: TOKEN } });
+    await startWorker({ redis: redis.url, name: MARKUP });
+    await openDashboard(`http://${LAN_HOST}:${server.port}`);
+    return () => redis.stop();
+  });
+
+  test("signs in, runs a search and downloads it", async () => {
+    expect(await page.evaluate(() => isSecureContext)).toBe(false);
+    await fill({ Token: "a guess" });
+    await press("Sign in");
+    expect(await errorOf("Token")).toContain("wrong");
+    await fill({ Token: TOKEN });
+    await press("Sign in");
+    await follow("New search");
+    await fill({ "First exponent": "11", "From bits": "1", "To bits": "12" });
+    await press("Start search");
+    await stateIs("done");
+    const csv = await downloaded(() => card("Factors").getByRole("link", { name: "Download CSV" }).click());
+    expect(csv).toBe("exponent,factor\n11,23\n11,89\n");
+  });
+
+  test("shows a worker's name as text, and quarantines and releases it", async () => {
+    await follow("Workers");
+    await press("Quarantine");
+    await stateIs("quarantined");
+    expect(await page.locator("tbody b").allTextContents()).toEqual([MARKUP]);
+    expect(await page.locator("main img").count()).toBe(0);
+    await press("Release");
+    await stateIs("idle");
+  });
+
+  test("opens the API's page and the queue board, which closes again on signing out", async () => {
+    await follow("API");
+    await sees("Start a search");
+    await page.goto("/");
+    await follow("Queues");
+    await sees(/units-/);
+    await page.goto("/");
+    await press("Sign out");
+    await page.getByLabel("Token").waitFor();
+    expect((await page.goto("/queues")).status()).toBe(401);
+  });
+});
