@@ -1,0 +1,80 @@
+/** Workers that speak the real protocol, compute each distinct unit once on a real engine, and replay it after that. */
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Engine } from "@mfleet/kernels";
+import {
+  HEARTBEAT_MS,
+  HEARTBEAT_STREAM,
+  HEARTBEAT_STREAM_LENGTH,
+  type Heartbeat,
+  KEY_PREFIX,
+  PROTOCOL_VERSION,
+  queueName,
+  UNITS_IN_FLIGHT,
+  type UnitJob,
+  type UnitReturn,
+} from "@mfleet/protocol";
+import { computeJob } from "@mfleet/protocol/kinds";
+import { type Job, Worker } from "bullmq";
+import { Redis } from "ioredis";
+
+export class StandIns {
+  readonly #engine: Engine;
+  readonly #url: string;
+  readonly #redis: Redis;
+  readonly #results = new Map<string, Promise<UnitReturn>>();
+  readonly #leave: (() => Promise<unknown>)[] = [];
+
+  constructor(engine: Engine, url: string) {
+    this.#engine = engine;
+    this.#url = url;
+    this.#redis = new Redis(url);
+  }
+
+  /** Each unit keeps this one's pretended device busy for `unitMs`, one unit after another. */
+  join(name: string, unitMs: number): void {
+    const session = randomUUID();
+    const units = new Set<string>();
+    let busyUntilMs = 0;
+
+    const beat = (leaving = false): Promise<unknown> => {
+      const { info: engine } = this.#engine;
+      const identity = { protocol: PROTOCOL_VERSION, session, name, host: "stand-in", engine };
+      const json = JSON.stringify({ ...identity, units: [...units], leaving } satisfies Heartbeat);
+      return this.#redis.xadd(HEARTBEAT_STREAM, "MAXLEN", "~", HEARTBEAT_STREAM_LENGTH, "*", "json", json);
+    };
+    const answer = async ({ data }: Job<UnitJob>): Promise<UnitReturn> => {
+      units.add(data.id);
+      busyUntilMs = Math.max(busyUntilMs, performance.now()) + unitMs;
+      if (unitMs > 0) await sleep(busyUntilMs - performance.now());
+      const returned = await this.#replay(data);
+      units.delete(data.id);
+      return returned;
+    };
+
+    const options = { connection: { url: this.#url }, prefix: KEY_PREFIX, concurrency: UNITS_IN_FLIGHT };
+    const worker = new Worker(queueName(session), answer, options).on("completed", () => void beat());
+    const timer = setInterval(beat, HEARTBEAT_MS);
+    this.#leave.push(async () => {
+      clearInterval(timer);
+      await worker.close();
+      await beat(true);
+    });
+  }
+
+  async #replay(job: UnitJob): Promise<UnitReturn> {
+    const key = JSON.stringify(job.unit);
+    const first = this.#results.get(key) ?? computeJob(job, this.#engine, new AbortController().signal);
+    this.#results.set(key, first);
+    return { ...(await first), id: job.id };
+  }
+
+  async leave(): Promise<void> {
+    await Promise.all(this.#leave.splice(0).map((leave) => leave()));
+  }
+
+  async close(): Promise<void> {
+    await this.leave();
+    this.#redis.disconnect();
+  }
+}

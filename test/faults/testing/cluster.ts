@@ -1,0 +1,105 @@
+/** Real processes, and the things that can go wrong with them. */
+import { KEY_PREFIX, queueName } from "@mfleet/protocol";
+import type { Child } from "../../testing/child.ts";
+import { startServer, startWorker, type TestServer } from "../../testing/mfleet.ts";
+import { startRedis, type TestRedis } from "../../testing/redis.ts";
+import { until } from "../../testing/until.ts";
+
+const WORKERS = 3;
+/** Many small units, a quick verdict on a silent worker, and enough second runs for faults to hit them too. */
+const SETTINGS = {
+  MFLEET_MAX_UNIT_COST: "5e6",
+  MFLEET_WORKER_TIMEOUT_MS: "2500",
+  MFLEET_RECHECK_SHARE: "0.1",
+  MFLEET_REQUESTS_PER_MINUTE: "0",
+};
+
+interface Member {
+  readonly name: string;
+  readonly child: Child;
+  /** What the keys of its queue start with. */
+  readonly queue: string;
+}
+
+/** A real result, as its worker left it in Redis. */
+export interface Delivery {
+  readonly queue: string;
+  readonly id: string;
+  readonly returnvalue: string;
+}
+
+export class Cluster {
+  redis!: TestRedis;
+  server!: TestServer;
+  readonly members: Member[] = [];
+
+  static async start(): Promise<Cluster> {
+    const cluster = new Cluster();
+    cluster.redis = await startRedis();
+    await Promise.all([cluster.startCoordinator(), ...Array.from({ length: WORKERS }, (_, n) => cluster.#join(n))]);
+    return cluster;
+  }
+
+  async startCoordinator(data?: string): Promise<void> {
+    this.server = await startServer({ redis: this.redis.url, data, env: SETTINGS });
+  }
+
+  async #join(place: number): Promise<void> {
+    const name = `worker-${place}`;
+    const child = await startWorker({ redis: this.redis.url, name });
+    const [, session] = await child.printed(/session\W+([\da-f-]{36})/);
+    this.members[place] = { name, child, queue: `${KEY_PREFIX}:${queueName(session)}` };
+  }
+
+  async killWorker(place: number): Promise<void> {
+    await this.members[place].child.stop("SIGKILL");
+    await this.#join(place);
+  }
+
+  /** Until the coordinator has given it up, so that whatever it was computing comes back late. */
+  async freezeWorker(place: number): Promise<void> {
+    const { child, name } = this.members[place];
+    const isOnline = async () => {
+      const { workers } = await this.server.json("/overview");
+      return workers.some((worker) => worker.name === name && worker.state !== "offline");
+    };
+    await until(`${name} to be online`, isOnline);
+    child.signal("SIGSTOP");
+    await until(`${name} to be given up`, async () => !(await isOnline()));
+    child.signal("SIGCONT");
+  }
+
+  async killCoordinator(): Promise<void> {
+    await this.server.child.stop("SIGKILL");
+    await this.startCoordinator(this.server.data);
+  }
+
+  /** The latest result of each worker that has one. */
+  async latestDeliveries(): Promise<Delivery[]> {
+    const latest = async ({ queue }) => {
+      const events = await this.redis.call("xrevrange", `${queue}:events`, "+", "-", "count", 50);
+      const fields = events.map(([, flat]) => flat).find((flat) => flat[1] === "completed");
+      const field = (name) => fields[fields.indexOf(name) + 1];
+      return fields ? [{ queue, id: field("jobId"), returnvalue: field("returnvalue") }] : [];
+    };
+    return (await Promise.all(this.members.map(latest))).flat();
+  }
+
+  /** Puts a result where the coordinator collects it, and waits until it has been collected and thrown away. */
+  async redeliver({ queue, id, returnvalue }: Delivery): Promise<void> {
+    // A result whose worker has since been killed comes back through another.
+    const target = this.members.some((member) => member.queue === queue) ? queue : this.members[0].queue;
+    const discarded = async () => (await this.server.json("/overview")).fleet.counters.discarded;
+    const before = await discarded();
+    await until(`the second copy of ${id} to be discarded`, async () => {
+      await this.redis.call("hset", `${target}:${id}`, "name", "factor", "data", "{}", "returnvalue", returnvalue);
+      await this.redis.call("zadd", `${target}:completed`, Date.now(), id);
+      return (await discarded()) > before;
+    });
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.server, ...this.members].map(({ child }) => child.stop("SIGKILL")));
+    await this.redis.stop();
+  }
+}

@@ -1,0 +1,107 @@
+/**
+ * Runs the same searches on a calm cluster and on one under a seeded series of faults, and compares all that they
+ * report. The seed fixes the faults, their order and their victims; the instant at which each lands is the machine's.
+ */
+import { createHash } from "node:crypto";
+import { hasEnded } from "@mfleet/protocol";
+import { expect } from "vitest";
+import { until } from "../../testing/until.ts";
+import { Cluster, type Delivery } from "./cluster.ts";
+
+const range = (from, to) => ({ from: `${from}`, to: `${to}` });
+
+/** Batches of shallow exponents, slices of deep ones, early stops, and kinds with no witnesses. */
+const SEARCHES = [
+  { kind: "factor", exponents: range(138000000, 138020000), bits: { from: 1, to: 46 } },
+  { kind: "factor", exponents: range(7027303, 7027303), k: range(2100000000, 2300000000) },
+  { kind: "factor", exponents: range(100000, 100060), bits: { from: 1, to: 43 } },
+  { kind: "factor", exponents: range(200000, 200200), bits: { from: 1, to: 42 }, stopAfter: "level" },
+  { kind: "divisors", divisors: range(3, 2000000) },
+  { kind: "cycles", divisors: range(1000000000, 1000020000) },
+];
+
+async function outcomeOf({ server }: Cluster, id: string) {
+  const { state, error, spec, progress } = await server.ended(id);
+  const text = async (path) => (await server.api(`/searches/${id}/${path}`)).text();
+  const outcome = { state, error, rows: await server.results(id) };
+  if (spec.kind !== "factor") return { ...outcome, work: progress.work };
+
+  const survivors = await text("survivors?format=csv");
+  // How far a unit had run past a stop is a matter of timing.
+  if (spec.stopAfter !== "never") return { ...outcome, survivors };
+  const coverage = spec.bits && (await text("results.json.txt")).replace(/,"timestamp".*/g, "");
+  return { ...outcome, survivors, coverage, work: progress.work, ghzDays: progress.ghzDays };
+}
+
+async function submitAll({ server }: Cluster): Promise<string[]> {
+  const ids = [];
+  for (const search of SEARCHES) ids.push((await server.json("/searches", search)).id);
+  return ids;
+}
+
+const outcomesOf = (cluster, ids) => Promise.all(ids.map((id) => outcomeOf(cluster, id)));
+
+async function calmOutcomes() {
+  const cluster = await Cluster.start();
+  const outcomes = await outcomesOf(cluster, await submitAll(cluster));
+  await cluster.stop();
+  for (const { state, rows } of outcomes) expect([state, rows.length > 1]).toEqual(["done", true]);
+  return outcomes;
+}
+
+function seededPicker(seed: string): (bound: number) => number {
+  let draws = 0;
+  return (bound) => createHash("sha256").update(`${seed}/${draws++}`).digest().readUInt32LE() % bound;
+}
+
+function faultsOf(cluster: Cluster, pick: (bound: number) => number, past: readonly Delivery[]) {
+  const anyWorker = () => pick(cluster.members.length);
+  return {
+    "kill a worker": () => cluster.killWorker(anyWorker()),
+    "freeze a worker": () => cluster.freezeWorker(anyWorker()),
+    "kill the coordinator": () => cluster.killCoordinator(),
+    "wipe Redis": () => cluster.redis.wipe(),
+    "restart Redis": () => cluster.redis.restart(),
+    "deliver twice": () => cluster.redeliver(past.at(-1)),
+    "deliver late": () => cluster.redeliver(past[pick(past.length)]),
+  };
+}
+
+/** Each kind of fault comes once in every seven, and always while searches are running. */
+export async function expectCalmResultsThroughFaults(seed: string, faultCount: number): Promise<string> {
+  const calm = await calmOutcomes();
+  const cluster = await Cluster.start();
+  const pick = seededPicker(seed);
+  const past: Delivery[] = [];
+  const faults = faultsOf(cluster, pick, past);
+  const dealt: string[] = [];
+  const rounds = [await submitAll(cluster)];
+
+  const searchesOf = (ids) => Promise.all(ids.map((id) => cluster.server.json(`/searches/${id}`)));
+  const unitsDone = (searches) => searches.reduce((sum, { progress }) => sum + progress.unitsDone, 0);
+  const isMidway = async () => {
+    const searches = await searchesOf(rounds.at(-1));
+    if (searches.every(({ state }) => hasEnded(state))) rounds.push(await submitAll(cluster));
+    else if (unitsDone(searches) > 0) {
+      past.push(...(await cluster.latestDeliveries()));
+      return past.length > 0;
+    }
+    return false;
+  };
+
+  for (let deck = []; dealt.length < faultCount; ) {
+    if (deck.length === 0) deck = Object.keys(faults);
+    const [fault] = deck.splice(pick(deck.length), 1);
+    await until(`work to be under way after: ${dealt.slice(-5).join(", ")}`, isMidway);
+    dealt.push(fault);
+    await faults[fault]();
+  }
+
+  for (const ids of rounds) expect(await outcomesOf(cluster, ids), `seed ${seed}, searches ${ids}`).toEqual(calm);
+  const { workers } = await cluster.server.json("/overview");
+  expect(workers.filter(({ state }) => state === "quarantined")).toEqual([]);
+  expect(cluster.members.filter(({ child }) => !child.running).map(({ child }) => child.stderr)).toEqual([]);
+  const searches = await searchesOf(rounds.flat());
+  await cluster.stop();
+  return `seed ${seed}: ${dealt.length} faults, ${searches.length} searches, ${unitsDone(searches)} units`;
+}
