@@ -1,0 +1,67 @@
+import type { Engine } from "@mfleet/kernels";
+import { Command, Option } from "commander";
+import { WORKLOAD_NAMES, type WorkloadName } from "../bench/names.ts";
+import { withEngine } from "../engine.ts";
+import {
+  addComputeOptions,
+  type DeviceOptions,
+  examples,
+  type FormatOptions,
+  parsedOption,
+  wholeNumber,
+} from "../options.ts";
+import { rounded } from "../output/figures.ts";
+import { printRows, type Row } from "../output/rows.ts";
+import { notice, showProgress } from "../output/terminal.ts";
+
+interface BenchOptions extends FormatOptions, DeviceOptions {
+  readonly only?: readonly WorkloadName[];
+  readonly seconds: number;
+  readonly tune?: boolean;
+}
+
+async function tune(engine: Engine): Promise<void> {
+  notice("Tuning; this takes about half a minute");
+  const { trials, best, file } = await engine.run("tuneGpu", {});
+  const describe = (settings: object): string =>
+    Object.entries(settings)
+      .map((entry) => entry.join(" "))
+      .join(", ");
+  for (const { settings, kPerSecond, fault } of trials)
+    notice(`${describe(settings)}: ${fault ?? `${rounded(kPerSecond)} k/s`}`);
+  notice(`Saved ${describe(best)} in ${file}`);
+}
+
+async function bench(engine: Engine, { only = WORKLOAD_NAMES, seconds, format }: BenchOptions): Promise<void> {
+  const { COLUMNS, measure } = await import("../bench/measure.ts");
+  const { name, detail, device } = engine.info;
+  notice(`Timing ${name} (${detail}${device === "cpu" ? `; threads: ${engine.threads}` : ""})`);
+  const rows: Row[] = [];
+  for (const workload of only) {
+    showProgress(rows.length / only.length, workload);
+    rows.push(await measure(engine, workload, seconds));
+  }
+  await printRows(format, COLUMNS, [rows]);
+}
+
+export function benchCommand(): Command {
+  return addComputeOptions(new Command("bench"))
+    .description("Time real searches on a device, sieve and verification included")
+    .addOption(new Option("--only <work...>", "time only these").choices(WORKLOAD_NAMES))
+    .addOption(
+      parsedOption("--seconds <count>", "about how long each timed run lasts", wholeNumber(1, 3600)).default(2),
+    )
+    .option("--tune", "first find the fastest settings for this GPU and driver, and save them")
+    .addHelpText(
+      "after",
+      examples({
+        "bench --device cpu --threads 1 --only deep-74": "One thread at p = 66362159, just below 2^74",
+        "bench --device gpu:0 --tune": "Tune a card; every later command on it uses the result",
+      }),
+    )
+    .action(async (options: BenchOptions): Promise<void> => {
+      // An engine reads the saved settings when it opens.
+      if (options.tune) await withEngine(options, tune);
+      await withEngine(options, (engine) => bench(engine, options));
+    });
+}
