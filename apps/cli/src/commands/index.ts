@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { backupCommand, restoreCommand } from "./backup.ts";
+import { benchCommand } from "./bench.ts";
 import { devicesCommand } from "./devices.ts";
 import { factorCommand } from "./factor.ts";
 import { factorizeCommand } from "./factorize.ts";
@@ -45,5 +46,6 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
     // One command a line.
     devicesCommand,
     selftestCommand,
+    benchCommand,
   ],
 };
