@@ -91,7 +91,9 @@ describe("an embedded server", () => {
     await page.getByLabel("Map of exponent against bit level").press("ArrowUp");
     await sees(/138000\d+, bits \d+ to \d+: 100% searched/);
     await fill({ "PrimeNet user": "example" });
-    expect(await downloaded(() => press("results.json.txt"))).toMatch(/^\{"exponent":138000001,.*"user":"example"/);
+    expect(await downloaded(() => press("Download results.json.txt"))).toMatch(
+      /^\{"exponent":138000001,.*"user":"example"/,
+    );
     expect(await downloaded(() => press("Factor= lines"))).toMatch(/^Factor=N\/A,138000\d+,48,49\n/);
 
     await page.getByLabel("Look up an exponent").fill("M138000001");

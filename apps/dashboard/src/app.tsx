@@ -68,7 +68,7 @@ export function App(): VNode {
         {overview && <Page key={path} route={route} overview={overview} />}
         {!overview && !lost && session?.signedIn !== false && <Empty>Connecting to the coordinator…</Empty>}
       </main>
-      <footer class="row">
+      <footer>
         <a href="/docs">API</a>
         {overview?.fleet.mode === "cluster" && <a href="/queues">Queues</a>}
         <button type="button" class="quiet" onClick={toggleTheme}>

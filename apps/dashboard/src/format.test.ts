@@ -34,6 +34,7 @@ test("durations show their two largest units", () => {
 
 test("a factor just under a power of two stays in its bit level", () => {
   expect(["8589934583", String(2n ** 100n - 15n), "34359738857"].map(bitsOf)).toEqual(["32.99", "99.99", "35.00"]);
+  expect(bitsOf(String(3n << 1100n))).toBe("1101.58");
 });
 
 test("only whole groups of three lose their separators", () => {

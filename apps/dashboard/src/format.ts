@@ -16,7 +16,7 @@ export const counted = (n: number, noun: string): string => `${integer(n)} ${nou
 
 /** A measured or estimated quantity, which may be anywhere from 10^-15 to 10^38. */
 export function amount(value: number): string {
-  if (value !== 0 && (value >= 1e9 || value < 1e-3)) {
+  if (value !== 0 && (value >= 1e6 || value < 1e-3)) {
     const [digits, power] = value.toExponential(1).split("e");
     return `${digits} × 10${superscript(Number(power))}`;
   }
@@ -50,7 +50,10 @@ export function duration(seconds: number): string {
 /** A factor's size as GIMPS quotes it: log2, rounded down so that it stays inside its bit level. */
 export function bitsOf(q: string): string {
   const level = BigInt(q).toString(2).length;
-  return Math.min(Math.floor(Math.log2(Number(q)) * 100) / 100, level - 0.01).toFixed(2);
+  // An imported factor can be too large for a double, so only its leading bits are used.
+  const dropped = Math.max(0, level - 64);
+  const bits = dropped + Math.log2(Number(BigInt(q) >> BigInt(dropped)));
+  return Math.min(Math.floor(bits * 100) / 100, level - 0.01).toFixed(2);
 }
 
 /** The k of q = 2kp + 1. */

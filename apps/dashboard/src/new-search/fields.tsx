@@ -4,7 +4,7 @@ import { SelectField, TextField } from "../parts/field.tsx";
 import { PRIORITIES } from "../search/controls.tsx";
 import { FORMS, type FormKind, isFactoring, type RangeField, rangesOf, type Values } from "./kinds.ts";
 
-const STOPS = { never: "Keep searching", level: "Finish its bit level, then stop", factor: "Stop at once" };
+const STOPS = { never: "Carry on", level: "Finish its bit level, then stop", factor: "Stop at once" };
 const SKIPS = {
   skipKnown: "Skip exponents that already have a known factor",
   skipSearched: "Skip ranges that this ledger has already searched",
@@ -45,7 +45,13 @@ export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
     ([0, 1] as const).map((end) => {
       const path = `${key}.${end === 0 ? "from" : "to"}`;
       return (
-        <TextField key={path} label={labels[end]} placeholder={examples[end]} hint={hints?.[end]} {...bound(path)} />
+        <TextField
+          key={path}
+          label={labels[end]}
+          placeholder={`e.g. ${examples[end]}`}
+          hint={hints?.[end]}
+          {...bound(path)}
+        />
       );
     });
 

@@ -38,7 +38,7 @@ const BITS: RangeField = {
 const K: RangeField = { key: "k", labels: ["First k", "Last k"], examples: ["1", "10000"], hints: ["q = 2kp + 1", ""] };
 
 export const FORMS = {
-  factor: { title: "Factor", purpose: "Trial-factor a range of exponents", ranges: [EXPONENTS] },
+  factor: { title: "Factor", purpose: "Trial-factor some exponents", ranges: [EXPONENTS] },
   worktodo: { title: "Work file", purpose: "The Factor= lines of worktodo.txt", ranges: [] },
   divisors: {
     title: "Divisors",

@@ -22,10 +22,7 @@ function ForecastFigures({ forecast }: { forecast: Forecast }): VNode {
         <Stat label="Work" note={ghzDays > 0 && `${amount(ghzDays)} GHz-days`}>
           {amount(work)} {workUnit}
         </Stat>
-        <Stat
-          label="Likely time"
-          note={seconds === null ? "until a worker has been measured" : "with the fleet to itself"}
-        >
+        <Stat label="Likely time" note={seconds === null ? "until a worker joins" : "with the fleet to itself"}>
           {seconds === null ? "unknown" : duration(seconds)}
         </Stat>
         {expectedFactors > 0 && <Stat label="Factors expected">{amount(expectedFactors)}</Stat>}

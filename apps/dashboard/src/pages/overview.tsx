@@ -1,6 +1,6 @@
 import type { Overview, RatePoint, WorkerView } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { useResource } from "../client.ts";
 import { amount, counted, integer } from "../format.ts";
 import { FactorTable } from "../parts/factor-table.tsx";
@@ -11,6 +11,7 @@ import { Badge } from "../parts/status.tsx";
 import { NoWorkers } from "./workers.tsx";
 
 const HISTORY_REFRESH_MS = 5000;
+const SPANS_MINUTES = { 180: "3 hours", 1440: "1 day", 10080: "1 week" };
 const WORKERS_SHOWN = 6;
 const FACTORS_SHOWN = 5;
 
@@ -20,19 +21,40 @@ function sinceWorkBegan(points: RatePoint[]): RatePoint[] {
   return first < 0 ? [] : points.slice(Math.max(0, first - 1));
 }
 
-function History({ now }: { now: string }): VNode {
-  const history = useResource<{ points: RatePoint[] }>("/rates", Math.floor(Date.parse(now) / HISTORY_REFRESH_MS));
+function History({ minutes, now }: { minutes: string; now: string }): VNode {
+  const history = useResource<{ points: RatePoint[] }>(
+    `/rates?minutes=${minutes}`,
+    Math.floor(Date.parse(now) / HISTORY_REFRESH_MS),
+  );
   const points = useMemo(() => sinceWorkBegan(history.data?.points ?? []), [history.data]);
   if (!history.data) return <Pending resource={history} />;
   if (points.length > 1) return <RateChart points={points} />;
   return <Empty>The fleet's speed is drawn here once it is trial factoring.</Empty>;
 }
 
+function HistoryCard({ now }: { now: string }): VNode {
+  const [minutes, setMinutes] = useState("180");
+  const spans = (
+    <select aria-label="Time shown" value={minutes} onChange={(event) => setMinutes(event.currentTarget.value)}>
+      {Object.entries(SPANS_MINUTES).map(([value, words]) => (
+        <option key={value} value={value}>
+          {words}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Card title="GHz-days a day" aside={spans}>
+      <History minutes={minutes} now={now} />
+    </Card>
+  );
+}
+
 function WorkerSummary({ workers }: { workers: WorkerView[] }): VNode {
   if (workers.length === 0) return <NoWorkers />;
   const onlineFirst = workers.toSorted((a, b) => Number(a.state === "offline") - Number(b.state === "offline"));
   return (
-    <Table columns={["Worker", "State", "GHz-days a day"]}>
+    <Table columns={["Worker", "State", "GHz-d/day"]}>
       {onlineFirst.slice(0, WORKERS_SHOWN).map(({ id, name, state, ghzDaysPerDay }) => (
         <tr key={id}>
           <td class="words">{name}</td>
@@ -82,9 +104,7 @@ export function OverviewPage({ overview }: { overview: Overview }): VNode {
         </Stat>
       </dl>
       <div class="sidebar even">
-        <Card title="GHz-days a day">
-          <History now={at} />
-        </Card>
+        <HistoryCard now={at} />
         <Card title="Workers" aside={<a href="#/workers">All workers</a>}>
           <WorkerSummary workers={workers} />
         </Card>

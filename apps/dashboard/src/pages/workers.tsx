@@ -61,7 +61,7 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
         {amount(worker.ghzDaysPerDay)}
         <small>{amount(worker.kPerSecond)} k/s</small>
       </td>
-      <td class="words" data-label="Current unit">
+      <td class="words unit" data-label="Current unit">
         {worker.currentUnits.slice(0, 1).map(({ searchId, summary }) => (
           <a key={searchId} href={pathTo("searches", searchId)}>
             {summary}
@@ -98,7 +98,7 @@ export function WorkersPage({ overview: { workers, at } }: { overview: Overview 
           <NoWorkers />
         ) : (
           <Table
-            stacked
+            class="stacked"
             columns={["Worker", "State", "Adapter", "GHz-days a day", "Current unit", "Witnesses", "Action"]}
           >
             {workers.map((worker) => (

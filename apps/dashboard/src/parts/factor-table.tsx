@@ -12,7 +12,7 @@ export function ExponentLink({ p }: { p: string }): VNode {
 /** Digits are not grouped here: people copy them into other programs. */
 export function FactorTable({ factors, now }: { factors: FactorView[]; now: string }): VNode {
   return (
-    <Table columns={["Exponent", "Factor", "Bits", "k", "Found"]}>
+    <Table class="factors" columns={["Exponent", "Factor", "Bits", "k", "Found"]}>
       {factors.map(({ exponent, factor, k, foundAt, searchId }) => (
         <tr key={`${exponent},${factor}`}>
           <td>

@@ -50,11 +50,11 @@ export function Stat(props: { label: string; note?: ComponentChildren; children:
   );
 }
 
-/** Scrolls sideways in a narrow window; with `stacked`, each row becomes a block labelled by `data-label`. */
-export function Table(props: { columns: readonly string[]; stacked?: boolean; children: ComponentChildren }): VNode {
+/** Scrolls sideways in a narrow window; with the class `stacked`, each row becomes a block labelled by `data-label`. */
+export function Table(props: { columns: readonly string[]; class?: string; children: ComponentChildren }): VNode {
   return (
     <div class="scroller">
-      <table class={props.stacked ? "stacked" : undefined}>
+      <table class={props.class}>
         <thead>
           <tr>
             {props.columns.map((column) => (

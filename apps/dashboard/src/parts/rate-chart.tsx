@@ -6,6 +6,12 @@ import { amount } from "../format.ts";
 import { ThemeContext, themeColor } from "../theme.ts";
 
 const HEIGHT_PX = 190;
+/** The form of a tick's label, by the least number of seconds between ticks. */
+const TIME_LABELS = [
+  [86_400, "{WWW} {D}"],
+  [60, "{HH}:{mm}"],
+  [0.001, "{HH}:{mm}:{ss}"],
+];
 
 function plotOptions(width: number): Plot.Options {
   const axis = { stroke: themeColor("muted"), ticks: { show: false }, font: "12px system-ui, sans-serif" };
@@ -15,7 +21,7 @@ function plotOptions(width: number): Plot.Options {
     cursor: { y: false, drag: { x: false } },
     scales: { y: { range: (_plot, _low, high) => [0, high > 0 ? high * 1.15 : 1] } },
     axes: [
-      { ...axis, grid: { show: false }, space: 80, size: 42 },
+      { ...axis, grid: { show: false }, space: 70, size: 26, values: TIME_LABELS },
       {
         ...axis,
         grid: { stroke: themeColor("line"), width: 1 },
@@ -24,13 +30,13 @@ function plotOptions(width: number): Plot.Options {
       },
     ],
     series: [
-      {},
+      { value: "{WWW} {HH}:{mm}" },
       {
         label: "GHz-days a day",
         stroke: themeColor("accent"),
         fill: `color-mix(in srgb, ${themeColor("accent")} 13%, transparent)`,
         width: 2,
-        value: (_plot, value) => (value === null ? "–" : amount(value)),
+        value: (_plot, value) => (value === null ? "--" : amount(value)),
       },
     ],
   };

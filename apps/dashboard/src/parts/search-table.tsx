@@ -13,7 +13,7 @@ export function timeLeft({ state, progress: { secondsLeft } }: SearchView): stri
 
 export function SearchTable({ searches, now }: { searches: SearchView[]; now: string }): VNode {
   return (
-    <Table stacked columns={["Search", "State", "Progress", "Time left", "Results", "GHz-days", "Submitted"]}>
+    <Table class="stacked" columns={["Search", "State", "Progress", "Time left", "Results", "GHz-days", "Submitted"]}>
       {searches.map((search) => (
         <tr key={search.id}>
           <td class="words">

@@ -19,7 +19,7 @@ function ExponentLookup(): VNode {
       <input
         type="search"
         aria-label="Look up an exponent"
-        placeholder="Exponent…"
+        placeholder="Exponent"
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
       />

@@ -37,10 +37,10 @@ export function GimpsCard({ search: { id, spec } }: { search: SearchView }): VNo
         <form class="export" action={`${base}/results.json.txt`}>
           <ReporterField name="user" label="PrimeNet user" />
           <ReporterField name="computer" label="Computer" />
-          <button type="submit">results.json.txt</button>
+          <button type="submit">Download results.json.txt</button>
         </form>
       )}
-      <form class="export" action={`${base}/worktodo.txt`}>
+      <form class="export survivors" action={`${base}/worktodo.txt`}>
         <Field label="Take survivors to bits">
           {(control) => (
             <input

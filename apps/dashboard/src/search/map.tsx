@@ -43,7 +43,7 @@ function paint(canvas: HTMLCanvasElement, { levels, columns }: SearchMap): void 
       if (cell.factors === 0) continue;
       pen.fillStyle = factor;
       pen.beginPath();
-      pen.arc(left + across / 2, top + down / 2, widestDot * Math.min(1, 0.65 + 0.07 * cell.factors), 0, 2 * Math.PI);
+      pen.arc(left + across / 2, top + down / 2, widestDot * Math.min(1, 0.7 + 0.02 * cell.factors), 0, 2 * Math.PI);
       pen.fill();
     }
   }
@@ -54,8 +54,10 @@ function describe({ levels, columns }: SearchMap, spot: Spot | undefined): strin
   if (!spot || !column || level === undefined) return "Point at a cell, or use the arrow keys, to read it.";
   const cell = column.cells[spot[1]];
   const exponents = column.from === column.to ? `M${column.from}` : `Exponents ${column.from} to ${column.to}`;
+  // The coordinator counts only the first factors of a wide column.
+  const factors = `${column.from === column.to ? "" : "at least "}${counted(cell?.factors ?? 0, "factor")}`;
   const facts = cell
-    ? [`${percent(cell.done)} searched`, cell.running && "running", cell.factors > 0 && counted(cell.factors, "factor")]
+    ? [`${percent(cell.done)} searched`, cell.running && "running", cell.factors > 0 && factors]
     : ["nothing to search"];
   return `${exponents}, bits ${level - 1} to ${level}: ${facts.filter(Boolean).join(", ")}`;
 }
@@ -114,7 +116,7 @@ export function MapFigure({ map }: { map: SearchMap }): VNode {
             ),
         )}
       </div>
-      <div class="cells" style={{ height: clamp(levels.length * 30, 60, 240) }}>
+      <div class="cells" style={{ height: `${clamp(levels.length * 30, 60, 260)}px` }}>
         <canvas
           ref={canvas}
           tabIndex={0}

@@ -26,10 +26,9 @@ function MapCard({ path, revision }: { path: string; revision: string }): VNode 
 function Figures({ search, results }: { search: SearchView; results: string }): VNode {
   const { progress, createdAt, finishedAt, workers } = search;
   const { expectedFactors, ghzDays, workUnit } = progress;
-  const expected = `${amount(expectedFactors)} ± ${amount(Math.sqrt(expectedFactors))} expected`;
   return (
     <dl class="stats">
-      <Stat label={`${results} found`} note={expectedFactors > 0 && expected}>
+      <Stat label={`${results} found`} note={expectedFactors > 0 && `about ${amount(expectedFactors)} expected`}>
         {integer(search.rowCount)}
       </Stat>
       {finishedAt ? (
@@ -73,7 +72,7 @@ export function SearchPage({ id, now }: { id: string; now: string }): VNode {
   return (
     <>
       <PageHeading title={titleOf(search)} aside={<Controls search={search} change={change} />}>
-        <p class="muted">
+        <p class="muted byline">
           <Badge state={state} /> Search {search.id}, {search.name?.trim() ? search.summary : search.kind}, submitted{" "}
           <Ago time={search.createdAt} now={now} />
         </p>
@@ -95,22 +94,24 @@ export function SearchPage({ id, now }: { id: string; now: string }): VNode {
       </div>
       {isFactoring && <MapCard path={path} revision={revision} />}
       <div class={isFactoring ? "sidebar" : "stack"}>
-        <div class="stack">
-          <RowsCard
-            title={results}
-            path={`${path}/results`}
-            revision={`${state} ${search.rowCount}`}
-            none={state === "done" ? "The search is complete and found none." : "None has been found so far."}
-          />
-          {isFactoring && <GimpsCard search={search} />}
-        </div>
+        <RowsCard
+          title={results}
+          path={`${path}/results`}
+          revision={`${state} ${search.rowCount}`}
+          none={state === "done" ? "The search is complete and found none." : "None has been found so far."}
+        />
         {isFactoring && (
-          <RowsCard
-            title="Survivors"
-            path={`${path}/survivors`}
-            revision={revision}
-            none={state === "done" ? "Every exponent has a factor." : "No exponent is fully searched without a factor."}
-          />
+          <div class="stack">
+            <GimpsCard search={search} />
+            <RowsCard
+              title="Survivors"
+              path={`${path}/survivors`}
+              revision={revision}
+              none={
+                state === "done" ? "Every exponent has a factor." : "Exponents that end with no factor are listed here."
+              }
+            />
+          </div>
         )}
       </div>
     </>

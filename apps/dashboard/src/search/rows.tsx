@@ -39,7 +39,7 @@ export function RowsCard({ title, path, revision, none }: RowsProps): VNode {
       {!rows && <Pending resource={page} />}
       {rows?.length === 0 && <Empty>{none}</Empty>}
       {rows?.[0] && (
-        <Table columns={Object.keys(rows[0])}>
+        <Table class="factors" columns={Object.keys(rows[0])}>
           {rows.map((cells, index) => (
             <tr key={index}>
               {Object.entries(cells).map(([heading, cell]) => (
