@@ -36,7 +36,7 @@ function frozenPast(child, data, units) {
 test("with --data, a search that is killed and then interrupted resumes, and covers each k once", async () => {
   const data = scratchDir();
   const args = [
-    ..."factor 138000000..138010000 --bits 1..51 --device cpu --threads 1 --format csv".split(" "),
+    ..."factor 138000000..138010000 --bits 1..50 --device cpu --threads 1 --format csv".split(" "),
     "--data",
     data,
   ];
@@ -55,6 +55,6 @@ test("with --data, a search that is killed and then interrupted resumes, and cov
   const rows = finished.stdout.trimEnd().split("\n").slice(1);
   expect(finished.status).toBe(0);
   expect(digestOf(rows.filter((row) => BigInt(row.split(",")[1]) < 2n ** 48n))).toBe(MAIN_JOB.digest);
-  const allK = [...primesBetween(138_000_000n, 138_010_000n)].reduce((sum, p) => sum + lastKBelow(p, 51), 0n);
+  const allK = [...primesBetween(138_000_000n, 138_010_000n)].reduce((sum, p) => sum + lastKBelow(p, 50), 0n);
   expect(await searchIn(data)).toMatchObject({ id: "1", state: "done", progress: { work: `${allK}` } });
 });

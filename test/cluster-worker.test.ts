@@ -3,7 +3,15 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { digestOf, ENDLESS_JOB, MAIN_JOB } from "./testing/cases.ts";
 import { killChildren } from "./testing/child.ts";
-import { mfleet, removeScratchDirs, scratchDir, startServer, startWorker, type TestServer } from "./testing/mfleet.ts";
+import {
+  mfleet,
+  removeScratchDirs,
+  scratchDir,
+  startMfleet,
+  startServer,
+  startWorker,
+  type TestServer,
+} from "./testing/mfleet.ts";
 import { startRedis, type TestRedis } from "./testing/redis.ts";
 import { until } from "./testing/until.ts";
 
@@ -84,7 +92,7 @@ test("a wrong password ends the worker with a message that does not repeat it", 
 });
 
 test("a worker that the coordinator refuses says why and exits", async () => {
-  const worker = await startWorker({ redis: redis.url, name: "refused", args: ["--log-level", "info"] });
+  const worker = await startWorker({ redis: redis.url, name: "refused" });
   const [, session] = await worker.printed(/"session":"([\w-]+)"/);
   await until("the worker to exit", async () => {
     await redis.call("set", `mfleet:orders:${session}`, JSON.stringify({ refusal: "it speaks another protocol" }));
@@ -101,4 +109,19 @@ test("a worker that must have a GPU and sees none says what to fix", async () =>
   const { status, stderr } = await mfleet(`worker --redis ${redis.url}`, { env });
   expect(status).toBe(2);
   expect(stderr).toMatch(/no hardware GPU.*NVIDIA_DRIVER_CAPABILITIES.*\/dev\/dri/);
+});
+
+test("with several devices, each has a process, one that dies comes back, and all stop together", async () => {
+  const args = ["worker", "--redis", redis.url, "--device", "cpu,gpu:0", "--threads", "1", "--name", "rig"];
+  const supervisor = startMfleet(args);
+  const pidsOf = (name) =>
+    [...supervisor.stderr.matchAll(new RegExp(`"pid":(\\d+).*"worker":"${name}".*"Testing`, "g"))].map(([, pid]) =>
+      Number(pid),
+    );
+  const [first] = await until("a worker for the CPU", () => pidsOf("rig/cpu").length > 0 && pidsOf("rig/cpu"));
+  process.kill(first, "SIGKILL");
+  await until("it to be started again", () => pidsOf("rig/cpu").length === 2 && pidsOf("rig/gpu:0").length === 1);
+
+  expect((await supervisor.stop()).status).toBe(0);
+  for (const pid of [...pidsOf("rig/cpu"), ...pidsOf("rig/gpu:0")]) expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
 });

@@ -14,6 +14,7 @@ function createProgram(): Command {
     .description("Search for factors of Mersenne numbers 2^p - 1, on one machine or a fleet of them.")
     .version(VERSION)
     .exitOverride()
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .addHelpText(
       "after",

@@ -46,7 +46,9 @@ export function releaseCommand(): Command {
     )
     .action((name: string, options: LedgerOptions & FormatOptions) =>
       withLedger(options, async (service): Promise<void> => {
-        const worker = (await service.workers()).find((known) => known.name === name || known.id === name);
+        // Each process of a name is listed, and a quarantine holds for them all.
+        const processes = (await service.workers()).filter((known) => known.name === name);
+        const worker = processes.find(({ state }) => state === "quarantined") ?? processes[0];
         if (!worker) throw new InputError(`there is no worker named ${name}; mfleet workers lists them`);
         await printWorkers(options.format, [await service.release(worker.id)]);
       }),

@@ -14,7 +14,8 @@ export interface RedisOptions {
 }
 
 async function readSecret(path: string): Promise<string> {
-  const secret = new TextDecoder().decode(await readInput(path)).trim();
+  const { decodeText } = await import("@mfleet/gimps");
+  const secret = decodeText(await readInput(path)).trim();
   if (!secret) throw new InputError(`${path} is empty`);
   return secret;
 }
@@ -40,7 +41,8 @@ export function addRedisOptions(command: Command, description: string): Command 
 export async function readRedisUrl({ redis, redisPasswordFile }: RedisOptions): Promise<string | undefined> {
   if (redis === undefined) return undefined;
   const url = URL.parse(redis);
-  if (!url?.hostname || !["redis:", "rediss:"].includes(url.protocol) || !/^\/?\d*$/.test(url.pathname) || url.hash) {
+  const unescaped = /#|%(?![\da-f]{2})/i.test(redis) || !/^\/?\d*$/.test(url?.pathname ?? "");
+  if (!url?.hostname || !["redis:", "rediss:"].includes(url.protocol) || unescaped) {
     throw new InputError(
       "--redis must be like redis://host:6379 or rediss://user:password@host:6380, with any / # ? or % in the password percent-encoded",
     );

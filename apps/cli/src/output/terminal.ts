@@ -6,7 +6,7 @@ const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
 let barShown = false;
-let drawnAtMs = 0;
+let drawnAtMs = -REDRAW_MS;
 
 /** Names and messages can come from other people, and a control character would be a command to the terminal. */
 export function printable(text: string): string {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Engine } from "@mfleet/kernels";
 import { InputError } from "@mfleet/numbers";
 import { readToken } from "../fleet/secrets.ts";
@@ -39,6 +40,8 @@ export function requireLedger({ server, data }: LedgerOptions, purpose = "say wh
 /** For a command that works on searches made earlier, where a mistyped folder must not become an empty ledger. */
 export function withLedger<T>(options: LedgerOptions, use: (service: Service) => Promise<T>): Promise<T> {
   requireLedger(options);
-  if (options.data && !existsSync(options.data)) throw new InputError(`--data: there is no folder ${options.data}`);
+  if (options.data && !existsSync(join(options.data, "ledger.db"))) {
+    throw new InputError(`--data: there is no ledger in ${options.data}`);
+  }
   return withService(options, use);
 }

@@ -93,5 +93,7 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     if (interrupted) throw new Error(`${interrupted}, so the results are partial; with --data DIR a search can resume`);
     requireDone(search);
   }
-  await (server ? withService(options, run) : withEngine(options, (engine) => withService(options, run, engine)));
+  if (server) return withService(options, run);
+  // The coordinator loads while the engine's thread starts, which a short search notices.
+  await Promise.all([withEngine(options, (engine) => withService(options, run, engine)), import("./local-service.ts")]);
 }
