@@ -11,7 +11,7 @@ export interface FactorRecord {
   readonly foundAt: number;
 }
 
-/** A whole list goes to SQLite as one value, which is several times quicker than a call a row. */
+/** A whole list goes to SQLite, and comes back, as one value, which is several times quicker than a call a row. */
 const packed = (rows: readonly Row[]): string =>
   JSON.stringify(rows.map(([key, value]) => keyText(key) + valueText(value)));
 const UNPACKED = "(SELECT substr(value, 1, 20) AS key, substr(value, 21) AS value FROM json_each(?2))";
@@ -102,9 +102,9 @@ export class FindingStore {
   }
 
   #rows(query: string, ...values: (string | number)[]): Row[] {
-    return this.#sql
-      .all<{ key: string; value: string }>(query, ...values)
-      .map(({ key, value }) => [BigInt(key), BigInt(value)]);
+    const whole = `SELECT group_concat(key || value ORDER BY key, value) AS list FROM (${query})`;
+    const list = this.#sql.first<{ list: string | null }>(whole, ...values)?.list;
+    return list?.split(",").map((row) => [BigInt(row.slice(0, 20)), BigInt(row.slice(20))]) ?? [];
   }
 
   #count(search: number, added: number): void {
