@@ -1,5 +1,6 @@
-import { divisorOf, FACTOR_BITS, isPrime } from "@mfleet/numbers";
+import { divisorOf, FACTOR_BITS } from "@mfleet/numbers";
 import { z } from "zod";
+import { isPrimeExponent } from "./prime-exponents.ts";
 import { commonFields, Exponent, Integer, rangeOf, reversedRange } from "./spec-fields.ts";
 
 export const MAX_ASSIGNMENTS = 50_000;
@@ -19,7 +20,7 @@ const Bits = z.strictObject({ from: BitLevel, to: BitLevel }).check(({ value, is
 
 /** One `Factor=` line of a work file. */
 export const Assignment = z.strictObject({
-  exponent: Exponent.refine(isPrime, { error: ({ input }) => `exponent ${input} is not prime` }),
+  exponent: Exponent.refine(isPrimeExponent, { error: ({ input }) => `exponent ${input} is not prime` }),
   bits: Bits,
   id: z.string().max(64).optional().describe("The PrimeNet assignment id"),
 });
@@ -54,7 +55,7 @@ export const FactorSpec = z
       if (exponents || bits || k) refuse("assignments", "give assignments or exponents with bits or k, not both");
     } else if (!exponents) {
       refuse("exponents", "give a range of exponents, or assignments");
-    } else if (exponents.from === exponents.to && !isPrime(exponents.from)) {
+    } else if (exponents.from === exponents.to && !isPrimeExponent(exponents.from)) {
       refuse("exponents", `${exponents.from} is not prime, and only a prime exponent can be searched`);
     } else if (!bits === !k) {
       refuse("bits", bits ? "give bits or k, not both" : "give bits or k, to say how deep to search");

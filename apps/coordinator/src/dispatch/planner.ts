@@ -157,7 +157,8 @@ export class Planner {
       if (regions.length === 0) standing = pending;
       const { taken, rest, findings: known } = kind.cut(spec, pending.region, budget - cost, history);
       work.removePending(pending);
-      work.addPending(plan, rest, freshAt(pending.position));
+      const fresh = freshAt(pending.position);
+      work.addPending(plan, rest, () => fresh);
       if (known) findings.add(search.id, known);
       regions.push(...taken);
       for (const region of taken) cost += kind.size(spec, region).cost;

@@ -50,13 +50,10 @@ export class Ledger {
   }
 
   createSearch(spec: SearchSpec): number {
-    const kind = kindOf(spec.kind);
-    const regions = kind.regions(spec);
-    const totalCost = regions.reduce((cost, region) => cost + kind.size(spec, region).cost, 0);
-    const id = this.searches.create(spec, regions, totalCost);
-    for (const [position, region] of regions.entries())
-      this.work.addPending({ id, spec, kind }, [region], freshAt(position));
-    return id;
+    const regions = kindOf(spec.kind).regions(spec);
+    const plan = this.searches.create(spec, regions);
+    this.searches.setTotalCost(plan.id, this.work.addPending(plan, regions, freshAt));
+    return plan.id;
   }
 
   historyOf({ id, lastKnownFactor }: SearchRecord): History {
@@ -104,7 +101,7 @@ export class Ledger {
       }
       const plan = this.searches.plan(unit.search);
       const failedOn = setback?.worker === undefined ? unit.failedOn : [...unit.failedOn, setback.worker];
-      this.work.addPending(plan, unit.regions, { position: unit.position, strikes, failedOn });
+      this.work.addPending(plan, unit.regions, () => ({ position: unit.position, strikes, failedOn }));
       if (setback && strikes >= MAX_STRIKES) {
         this.halt(unit.search, "failed", `${plan.kind.describe(unit.regions)} failed repeatedly: ${setback.reason}`);
       }
@@ -135,7 +132,7 @@ export class Ledger {
           if (plan.kind.sampledRows) this.findings.removeRows(search, region);
         }
         this.searches.addTotals(search, { work: -work, credit: -credit, expectedFactors: -expectedFactors });
-        this.work.addPending(plan, regions, freshAt(position));
+        this.work.addPending(plan, regions, () => freshAt(position));
         if (this.searches.get(search).state === "done") this.searches.setState(search, "running");
         reopened++;
       }

@@ -20,7 +20,7 @@ export const MIGRATIONS: readonly string[] = [
     createdAt INTEGER NOT NULL,
     finishedAt INTEGER,
     lastKnownFactor INTEGER NOT NULL,
-    totalCost REAL NOT NULL,
+    totalCost REAL NOT NULL DEFAULT 0,
     pendingCost REAL NOT NULL DEFAULT 0,
     work TEXT NOT NULL DEFAULT '0',
     credit TEXT NOT NULL DEFAULT '0',

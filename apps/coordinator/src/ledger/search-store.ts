@@ -59,13 +59,13 @@ export class SearchStore {
     this.#sql = sql;
   }
 
-  create(spec: SearchSpec, regions: readonly Region[], totalCost: number): number {
+  create(spec: SearchSpec, regions: readonly Region[]): Plan {
     const json = SearchSpec.encode(spec);
     const brief = Object.fromEntries(Object.entries(json).filter(([, value]) => !Array.isArray(value)));
     const id = this.#sql.insert(
       `INSERT INTO searches
-         (kind, name, summary, briefSpec, fingerprint, version, priority, createdAt, totalCost, state, lastKnownFactor)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', (SELECT coalesce(max(id), 0) FROM factors))`,
+         (kind, name, summary, briefSpec, fingerprint, version, priority, createdAt, state, lastKnownFactor)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'queued', (SELECT coalesce(max(id), 0) FROM factors))`,
       spec.kind,
       spec.name || null,
       kindOf(spec.kind).describe(regions),
@@ -74,10 +74,13 @@ export class SearchStore {
       manifest.version,
       spec.priority,
       Date.now(),
-      totalCost,
     );
     this.#sql.run("INSERT INTO specs VALUES (?, ?)", id, JSON.stringify(json));
-    return id;
+    return this.#keep(id, spec);
+  }
+
+  setTotalCost(id: number, cost: number): void {
+    this.#sql.run("UPDATE searches SET totalCost = ? WHERE id = ?", cost, id);
   }
 
   get(id: number): SearchRecord {
@@ -91,7 +94,10 @@ export class SearchStore {
     if (kept) return kept;
     const row = this.#sql.first<{ json: string }>("SELECT json FROM specs WHERE search = ?", id);
     if (!row) throw new NotFoundError(`there is no search ${id}`);
-    const spec = SearchSpec.parse(JSON.parse(row.json));
+    return this.#keep(id, SearchSpec.parse(JSON.parse(row.json)));
+  }
+
+  #keep(id: number, spec: SearchSpec): Plan {
     const plan = { id, spec, kind: kindOf(spec.kind) };
     if (this.#plans.size >= PLANS_KEPT) this.#plans.clear();
     this.#plans.set(id, plan);

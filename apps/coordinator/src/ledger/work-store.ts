@@ -70,15 +70,18 @@ export class WorkStore {
     this.#sql = sql;
   }
 
-  addPending({ id, spec, kind }: Plan, regions: readonly Region[], standing: Standing): void {
-    for (const region of regions) {
+  /** `standingOf` is given each region's index. Gives the cost added. */
+  addPending({ id, spec, kind }: Plan, regions: readonly Region[], standingOf: (index: number) => Standing): number {
+    let total = 0;
+    for (const [index, region] of regions.entries()) {
       const { cost } = kind.size(spec, region);
-      this.#sql.run(
-        "INSERT INTO pending VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        ...[id, standing.position, ...valuesOf(region), cost, standing.strikes, JSON.stringify(standing.failedOn)],
-      );
-      this.#sql.run("UPDATE searches SET pendingCost = pendingCost + ? WHERE id = ?", cost, id);
+      const { position, strikes, failedOn } = standingOf(index);
+      const values = [id, position, ...valuesOf(region), cost, strikes, JSON.stringify(failedOn)];
+      this.#sql.run("INSERT INTO pending VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+      total += cost;
     }
+    if (total > 0) this.#sql.run("UPDATE searches SET pendingCost = pendingCost + ? WHERE id = ?", total, id);
+    return total;
   }
 
   /** The first region on which no worker has failed. */

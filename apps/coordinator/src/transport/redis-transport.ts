@@ -121,7 +121,7 @@ export class RedisTransport implements Transport {
     await this.#listening;
     for (const session of this.#queues.keys()) this.#dropQueue(session);
     // If this fails, the lease lapses by itself.
-    if (!this.problem()) await this.#commands.eval(DROP_LEASE, 1, LEASE_KEY, this.#holder).catch(() => {});
+    await this.#commands.eval(DROP_LEASE, 1, LEASE_KEY, this.#holder).catch(() => {});
     this.#commands.disconnect();
   }
 

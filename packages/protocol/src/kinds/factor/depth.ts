@@ -1,16 +1,7 @@
 /** From regions, which describe many exponents at once, to the k of each one. */
-import {
-  bitLength,
-  divisorOf,
-  isPrime,
-  lastKBelow,
-  lastPossibleK,
-  max,
-  min,
-  primesBetween,
-  type Range,
-} from "@mfleet/numbers";
+import { bitLength, divisorOf, lastKBelow, lastPossibleK, max, min, primesBetween, type Range } from "@mfleet/numbers";
 import type { StopAfter } from "../../factor-spec.ts";
+import { isPrimeExponent } from "../../prime-exponents.ts";
 import type { Depth, Region, Row } from "../kind.ts";
 
 export interface DeepRegion extends Region {
@@ -41,7 +32,7 @@ export const levelOf = (p: bigint, k: bigint): number => bitLength(divisorOf({ p
 /** The primes of a range. A work file has thousands of ranges of one, which need no sieve. */
 export function exponentsOf({ from, to }: Range): Iterable<bigint> {
   if (from < to) return primesBetween(from, to);
-  return from === to && isPrime(from) ? [from] : [];
+  return from === to && isPrimeExponent(from) ? [from] : [];
 }
 
 /** Lowers `stops` by what these factors rule out, and returns the stops that moved. */

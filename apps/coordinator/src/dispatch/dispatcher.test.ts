@@ -1,0 +1,232 @@
+import { openEngine } from "@mfleet/kernels";
+import { HEARTBEAT_STREAM, KEY_PREFIX, queueName } from "@mfleet/protocol";
+import { Queue } from "bullmq";
+import { afterAll, afterEach, expect, test } from "vitest";
+import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
+import { startRedis } from "../../../../test/testing/redis.ts";
+import { until } from "../../../../test/testing/until.ts";
+import { startPuppet, stopPuppets } from "../testing/puppet.ts";
+import {
+  bits,
+  closeCoordinators,
+  FAULTS,
+  linesOf,
+  open,
+  range,
+  run,
+  submit,
+  tampered,
+  untilAborted,
+} from "../testing/searches.ts";
+
+const SEARCH = { exponents: range(1e6, 1e6 + 2000), k: range(1, 50_000) };
+const NEVER_MS = 1e9;
+
+async function outcomeOf(coordinator, id) {
+  const { state, progress } = await coordinator.wait(id);
+  const depths = [1000003n, 1001003n, 1001989n].map((p) => coordinator.exponent(p).searched);
+  return { state, work: progress.work, credit: progress.credit, depths, rows: await linesOf(coordinator, id) };
+}
+
+const [redis, engine] = await Promise.all([startRedis(), openEngine({ device: "cpu", threads: 1 })]);
+const embedded = await open({ engine });
+const calm = await outcomeOf(embedded, submit(embedded, SEARCH));
+
+afterEach(async () => {
+  await Promise.all([stopPuppets(), closeCoordinators()]);
+  await redis.wipe();
+});
+afterAll(async () => {
+  await Promise.all([redis.stop(), engine.close()]);
+  removeScratchDirs();
+});
+
+/** No timeout acts unless a test asks for it. */
+function cluster(settings, dataDir) {
+  const quiet = { maxUnitCost: 500_000, recheckShare: 0, workerTimeoutMs: NEVER_MS, stragglerMs: NEVER_MS };
+  return open({ redisUrl: redis.url, dataDir, settings: { ...quiet, ...settings } });
+}
+
+const viewOf = (coordinator, name) => coordinator.workers().find((worker) => worker.name === name);
+
+async function join(coordinator, name, options) {
+  const puppet = startPuppet({ redisUrl: redis.url, engine, name, ...options });
+  await until(`${name} to join`, () => viewOf(coordinator, name));
+  return puppet;
+}
+
+const stuck = () => tampered(engine, (_task, _honest, signal) => untilAborted(signal));
+
+/** Holds every answer until it is opened. */
+function gate() {
+  const held = { open: undefined, answer: async (_job, honest) => (await Promise.all([honest(), opened]))[0] };
+  const opened = new Promise((resolve) => {
+    held.open = resolve;
+  });
+  return held;
+}
+
+test("a small search is spread over all the workers present", async () => {
+  const coordinator = await cluster({ maxUnitCost: 1e12 });
+  for (const name of ["a", "b", "c"]) await join(coordinator, name);
+  const id = submit(coordinator, SEARCH);
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+  expect(coordinator.search(id).workers.map(({ name }) => name)).toEqual(["a", "b", "c"]);
+  expect(coordinator.queues()).toHaveLength(3);
+  expect(calm.rows.length).toBeGreaterThan(50);
+});
+
+test("a dead worker's units are cut again to fit the one that is left, and its queue is cleared", async () => {
+  const coordinator = await cluster({ workerTimeoutMs: 1000 });
+  const dead = await join(coordinator, "dead", { engine: stuck() });
+  const id = submit(coordinator, SEARCH);
+  await until("its units to run", () => viewOf(coordinator, "dead").currentUnits.length === 2);
+  await dead.vanish();
+  await join(coordinator, "alive");
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+  expect(viewOf(coordinator, "dead").state).toBe("offline");
+  await until("its keys to go", async () => (await redis.call("keys", `*${dead.session}:*`)).length === 0);
+});
+
+test("a slow worker does not hold up the end, and is told to stop", async () => {
+  const coordinator = await cluster({ stragglerMs: 500 });
+  const slow = await join(coordinator, "slow", { engine: stuck() });
+  await join(coordinator, "quick");
+  expect(await outcomeOf(coordinator, submit(coordinator, SEARCH))).toEqual(calm);
+  expect(slow.jobs.length).toBeGreaterThan(1);
+  await until("it to be idle", () => coordinator.fleet().counters.discarded > 0 || slow.orders.abandon?.length);
+});
+
+test("results that come late, or twice, count for nothing", async () => {
+  const coordinator = await cluster();
+  const { open: release, answer } = gate();
+  const late = await join(coordinator, "late", { answer });
+  const id = submit(coordinator, SEARCH);
+  await until("its units to run", () => late.jobs.length === 2);
+  coordinator.pause(id);
+  coordinator.resume(id);
+  await until("them to be given up", () => late.orders.abandon?.length === 2);
+  release();
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+  await until("the late results", () => coordinator.fleet().counters.discarded >= 2);
+
+  const { discarded } = coordinator.fleet().counters;
+  const queue = new Queue(queueName(late.session), { connection: { url: redis.url }, prefix: KEY_PREFIX });
+  const again = late.jobs.at(-4);
+  await queue.add("again", again, { jobId: again.id });
+  await queue.close();
+  await until("the repeated result", () => coordinator.fleet().counters.discarded > discarded);
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+});
+
+test.each([
+  ["is wiped", () => redis.wipe()],
+  [
+    "goes down and comes back empty",
+    async (coordinator) => {
+      await redis.stop();
+      await until("the reason", () => /Redis is unreachable.*ECONNREFUSED/.test(coordinator.problems()));
+      expect(coordinator.cancel(submit(coordinator, SEARCH)).state).toBe("cancelled");
+      await redis.restart();
+    },
+  ],
+])("nothing is lost when Redis %s", async (_name, fault) => {
+  const coordinator = await cluster();
+  const { open: release, answer } = gate();
+  const puppet = await join(coordinator, "a", { answer });
+  const id = submit(coordinator, SEARCH);
+  await until("its units to run", () => puppet.jobs.length === 2);
+  await fault(coordinator);
+  release();
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+  expect(coordinator.problems()).toEqual([]);
+});
+
+test("a coordinator starts and closes with Redis down, and says so", async () => {
+  await redis.stop();
+  const coordinator = await cluster();
+  expect(coordinator.problems()).toEqual([expect.stringMatching(/Redis is unreachable/)]);
+  await coordinator.close();
+  await redis.restart();
+});
+
+test("a restarted coordinator collects what was finished while it was away", async () => {
+  const dataDir = scratchDir();
+  const first = await cluster({}, dataDir);
+  const { open: release, answer } = gate();
+  const puppet = await join(first, "a", { answer });
+  const id = submit(first, SEARCH);
+  await until("its units to run", () => puppet.jobs.length === 2);
+  await first.close();
+  release();
+  const second = await cluster({}, dataDir);
+  expect(await outcomeOf(second, id)).toEqual(calm);
+  expect(second.search(id).progress.unitsDone).toBe(puppet.jobs.length);
+  expect(second.workers()).toHaveLength(1);
+});
+
+test("a second ledger keeps off a Redis that is in use", async () => {
+  const first = await cluster();
+  const second = await cluster();
+  expect([first.problems(), second.problems()]).toEqual([[], ["Redis is unusable: another coordinator is using it"]]);
+  await first.close();
+  await until("the second to take over", () => second.problems().length === 0);
+});
+
+test("a worker of another protocol version is refused by name, and noise is ignored", async () => {
+  const coordinator = await cluster();
+  for (const json of ["{", "null", '{"protocol":1,"session":"a:b","name":"x"}'])
+    await redis.call("xadd", HEARTBEAT_STREAM, "*", "json", json);
+  const future = await join(coordinator, "rig9", { protocol: 2 });
+  const id = submit(coordinator, SEARCH);
+  expect(await until("the refusal", () => future.orders.refusal)).toMatch(/rig9 speaks protocol version 2.*speaks 1/);
+  expect(coordinator.workers()).toMatchObject([{ name: "rig9", state: "refused" }]);
+  expect([future.jobs, coordinator.search(id).state]).toEqual([[], "queued"]);
+});
+
+test("broken workers and malformed results do not fail a search that another can do", async () => {
+  const coordinator = await cluster();
+  await join(coordinator, "throws", { answer: () => Promise.reject(new Error("out of memory")) });
+  await join(coordinator, "babbles", { answer: async ({ id }) => ({ protocol: 1, id, result: ["1e999,<b>"] }) });
+  await join(coordinator, "misplaces", { answer: async (_job, honest) => ({ ...(await honest()), id: "another" }) });
+  await join(coordinator, "sound");
+  const id = submit(coordinator, SEARCH);
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+  expect(coordinator.search(id).workers).toMatchObject([{ name: "sound" }]);
+});
+
+test("a kind for CPUs waits for one", async () => {
+  const coordinator = await cluster();
+  const gpu = await join(coordinator, "gpu", { engine: { ...engine, info: { ...engine.info, target: "wgsl" } } });
+  const id = submit(coordinator, { kind: "perfect", exponents: range(2, 130) });
+  await run(coordinator, { exponents: range(11), bits: bits(1, 12) });
+  await join(coordinator, "cpu");
+  expect((await coordinator.wait(id)).rowCount).toBe(12);
+  expect(gpu.jobs.map(({ kind }) => kind)).toEqual(["factor"]);
+});
+
+test("a quarantined worker's work is done again by another, and a restart does not free it", async () => {
+  const coordinator = await cluster();
+  const faulty = { engine: tampered(engine, FAULTS["half of its hits"]) };
+  const bad = await join(coordinator, "bad", faulty);
+  const id = submit(coordinator, SEARCH);
+  expect(await until("the quarantine", () => bad.orders.quarantine)).toMatch(/too few witnesses/);
+  const restarted = await join(coordinator, "bad", faulty);
+  await until("the quarantine to follow it", () => restarted.orders.quarantine);
+  await join(coordinator, "good");
+  expect(await outcomeOf(coordinator, id)).toEqual(calm);
+  expect([restarted.jobs, coordinator.search(id).workers]).toMatchObject([[], [{ name: "good" }]]);
+});
+
+test("a second run, on another worker, exposes one that withholds only factors", async () => {
+  const coordinator = await cluster({ recheckShare: 1 });
+  const isFactor = ({ p, k }) => calm.rows.includes(`${p},${2n * k * p + 1n}`);
+  const sly = tampered(engine, async (_task, honest) => (await honest()).filter((witness) => !isFactor(witness)));
+  await join(coordinator, "sly", { engine: sly });
+  await join(coordinator, "good");
+  expect(await outcomeOf(coordinator, submit(coordinator, SEARCH))).toEqual(calm);
+  expect(coordinator.workers()).toMatchObject([
+    { name: "good", reason: null },
+    { name: "sly", state: "quarantined", reason: expect.stringMatching(/missed .* another run found/) },
+  ]);
+});

@@ -1,0 +1,63 @@
+import { divisorOf, isMersenneFactor, lastPossibleK, primesBetween } from "@mfleet/numbers";
+import { parseInput, SearchSpec } from "@mfleet/protocol";
+import { openCoordinator } from "../coordinator.ts";
+
+const opened = [];
+
+/** A coordinator that `closeCoordinators` closes. */
+export async function open(options) {
+  const coordinator = await openCoordinator(options);
+  opened.push(coordinator);
+  return coordinator;
+}
+
+export const closeCoordinators = () => Promise.all(opened.splice(0).map((coordinator) => coordinator.close()));
+
+export const range = (from, to = from) => ({ from: `${from}`, to: `${to}` });
+export const bits = (from, to) => ({ from, to });
+export const specOf = (fields) => parseInput(SearchSpec, { kind: "factor", ...fields });
+
+export const submit = (coordinator, fields, options) => coordinator.submit(specOf(fields), options).search.id;
+export const run = (coordinator, fields) => coordinator.wait(submit(coordinator, fields));
+
+export async function collect(lists) {
+  const all = [];
+  for await (const list of lists) all.push(...(list.rows ?? list));
+  return all;
+}
+
+export const linesOf = async (coordinator, id, table = "rows") =>
+  (await collect(coordinator.pages(id, table))).map(String);
+
+/** By testing every k. */
+export function referenceFactors(from, to, lastK) {
+  const factors = [];
+  for (const p of primesBetween(BigInt(from), BigInt(to))) {
+    for (let k = 1n; k <= lastK && k <= lastPossibleK(p); k++) {
+      const q = divisorOf({ p, k });
+      if ((q % 8n === 1n || q % 8n === 7n) && isMersenneFactor(p, q)) factors.push({ p, k, q });
+    }
+  }
+  return factors;
+}
+
+/** The engine, with `tamper(task, honest)` in charge of each search for witnesses. */
+export const tampered = (engine, tamper) => ({
+  ...engine,
+  run: (operation, input, signal) => tamper(input, (task = input) => engine.run(operation, task, signal), signal),
+});
+
+export const FAULTS = {
+  "all hits": async () => [],
+  "half of its hits": async (_task, honest) => (await honest()).filter(({ k }) => (k / 4n) % 2n === 1n),
+  "a tenth of its k": (task, honest) => {
+    const slices = task.slices.map((slice) => ({
+      ...slice,
+      firstK: slice.firstK + (slice.lastK - slice.firstK) / 10n,
+    }));
+    return honest({ ...task, slices });
+  },
+};
+
+export const untilAborted = (signal) =>
+  new Promise((_resolve, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

@@ -1,0 +1,13 @@
+import { isPrime } from "@mfleet/numbers";
+
+const PRIMES_KEPT = 1 << 16;
+const proven = new Set<bigint>();
+
+/** `isPrime` with a memory: each exponent of a work file is asked about whenever it is read, sized, cut or checked. */
+export function isPrimeExponent(p: bigint): boolean {
+  if (proven.has(p)) return true;
+  if (!isPrime(p)) return false;
+  if (proven.size >= PRIMES_KEPT) proven.clear();
+  proven.add(p);
+  return true;
+}
