@@ -1,12 +1,15 @@
 import type { Command } from "commander";
 import { backupCommand, restoreCommand } from "./backup.ts";
 import { benchCommand } from "./bench.ts";
+import { cyclesCommand } from "./cycles.ts";
 import { devicesCommand } from "./devices.ts";
+import { divisorsCommand } from "./divisors.ts";
 import { factorCommand } from "./factor.ts";
 import { factorizeCommand } from "./factorize.ts";
 import { importCommand } from "./import.ts";
 import { isprimeCommand } from "./isprime.ts";
 import { orderCommand } from "./order.ts";
+import { perfectCommand } from "./perfect.ts";
 import { pow2modCommand } from "./pow2mod.ts";
 import { resultsCommand } from "./results.ts";
 import { selftestCommand } from "./selftest.ts";
@@ -24,6 +27,9 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
   "Searches:": [
     // One command a line.
     factorCommand,
+    divisorsCommand,
+    cyclesCommand,
+    perfectCommand,
   ],
   "Numbers:": [
     // One command a line.

@@ -9,6 +9,7 @@ import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } 
 import { serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
 import type { Coordinator } from "../coordinator.ts";
 import { refuseForeignPages, requireToken, sessionRoutes } from "./access.ts";
+import { batchRoutes } from "./batch-routes.ts";
 import { readJsonBodies } from "./bodies.ts";
 import { answerError, HttpError } from "./errors.ts";
 import { eventRoutes } from "./event-routes.ts";
@@ -111,5 +112,6 @@ async function apiRoutes(api: FastifyInstance, options: Pick<AppOptions, "coordi
   await api.register(gimpsUploadRoutes, { coordinator });
   await api.register(gimpsExportRoutes, { coordinator });
   await api.register(fleetRoutes, { coordinator });
+  await api.register(batchRoutes, { engine: options.engine });
   await api.register(eventRoutes, { coordinator });
 }

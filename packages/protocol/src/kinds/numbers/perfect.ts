@@ -30,11 +30,8 @@ const COST_SCALE = 4e-5;
 const COST_POWER = 3.6;
 const costBelow = (p: bigint): number => COST_SCALE * Number(p) ** COST_POWER;
 
-/** A test is repeated always up to p = 1,000, where it takes a millisecond, and one time in 100 from p = 10,000. */
-function isSampled(p: bigint): boolean {
-  const percent = Math.max(1, 1e8 / Number(p) ** 2);
-  return randomIn({ from: 0n, to: 99n }) < percent;
-}
+/** Nothing is dispatched while a test is repeated. So that is always done up to p = 1,000, and ever less often above. */
+const isSampled = (p: bigint): boolean => randomIn({ from: 1n, to: p * p }) <= 1000n ** 2n;
 
 async function verify(unit: Range, verdicts: Result): Promise<Verified> {
   const exponents = verdicts.map(({ exponent }) => exponent);

@@ -1,0 +1,46 @@
+import type { Engine } from "@mfleet/kernels";
+import { checkDivisor, checkRange, parseRange, type Range } from "@mfleet/numbers";
+import { Command } from "commander";
+import { withEngine } from "../engine.ts";
+import { examples, named } from "../options.ts";
+import { printRows } from "../output/rows.ts";
+import { showProgress } from "../output/terminal.ts";
+import { addSearchOptions, type SearchOptions } from "../search/options.ts";
+import { runSearch } from "../search/run-search.ts";
+
+/** A table or JSON takes a row apart into strings, and a short batch of those dies young. */
+const ROWS_PER_BATCH = 1 << 12;
+
+async function* linesOf(engine: Engine, divisors: Range): AsyncGenerator<Uint8Array> {
+  const { CycleCache, cycleLines } = await import("@mfleet/kernels");
+  // One pass comes back to no block, so it keeps few.
+  for await (const { first, cycles } of new CycleCache(engine, engine.threads + 1).read(divisors)) {
+    showProgress(Number(first - divisors.from) / Number(divisors.to - divisors.from + 1n), `at ${first}`);
+    for (let start = 0; start < cycles.length; start += ROWS_PER_BATCH) {
+      yield cycleLines({ first: first + BigInt(2 * start), cycles: cycles.subarray(start, start + ROWS_PER_BATCH) });
+    }
+  }
+}
+
+function cycles(divisors: Range, options: SearchOptions): Promise<void> {
+  const { server, data, detach, idempotencyKey, format } = options;
+  if (server || data || detach || idempotencyKey) return runSearch({ kind: "cycles", divisors }, options);
+  return withEngine(options, (engine) => printRows(format, ["divisor", "cycle"], linesOf(engine, divisors)));
+}
+
+export function cyclesCommand(): Command {
+  const parseDivisors = named("divisors", (text) => checkRange(parseRange(text), checkDivisor));
+  const command = new Command("cycles")
+    .description("List the cycle of each odd divisor in a range: the doublings that lead from 1 back to 1")
+    .argument("<divisors>", "A..B, below 2^64", parseDivisors);
+  return addSearchOptions(command)
+    .addHelpText(
+      "after",
+      examples({
+        "cycles 1..61": "The first cycles",
+        "cycles 1e9..2e9 --format csv > cycles.csv": "Any number of rows, in constant memory",
+        "cycles 2^63..2^63+1999999 --server http://rig1:8080": "On a fleet, which stores up to a million rows",
+      }),
+    )
+    .action(cycles);
+}
