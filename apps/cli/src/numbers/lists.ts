@@ -13,7 +13,7 @@ import {
   wholeNumber,
 } from "../options.ts";
 import { printRows, type Row } from "../output/rows.ts";
-import { showProgress } from "../output/terminal.ts";
+import { notice, showProgress } from "../output/terminal.ts";
 
 /** Numbers for each of the engine's threads between one batch of rows and the next. */
 const BATCH_LENGTH = 1 << 14;
@@ -59,6 +59,7 @@ async function readNumbers(path: string, check: ListJob["check"]): Promise<bigin
     if (content.startsWith("#")) continue;
     numbers.push(named(`${source}: line ${line}`, (text) => check(parseLine(text)))(content));
   }
+  if (numbers.length === 0) notice(`${source} holds no numbers`);
   return numbers;
 }
 
