@@ -102,8 +102,7 @@ function takeAnswers(questions: Questions, powers: Items, orders: Float64Array):
   }
 }
 
-/** For odd primes below 2^SMALL_BITS. */
-export async function smallPrimeOrders(device: Device, primes: Float64Array): Promise<Float64Array> {
+async function computeOrders(device: Device, primes: Float64Array): Promise<Float64Array> {
   const orders = new Float64Array(primes.length);
   for (let index = 0; index < primes.length; index++) orders[index] = (primes[index] ?? 0) - 1;
   // 2, the slots, and what trial division leaves.
@@ -122,6 +121,34 @@ export async function smallPrimeOrders(device: Device, primes: Float64Array): Pr
     const powers = itemsFor(questions, primes, orders);
     await powers.run(device, [exponentBits]);
     takeAnswers(questions, powers, orders);
+  }
+  return orders;
+}
+
+/** Every block of cycles meets the same small primes again, so this thread keeps their orders, at index p / 2. */
+const REMEMBERED_END = 2 ** 20;
+const remembered = new Uint32Array(REMEMBERED_END / 2);
+
+/** For odd primes below 2^SMALL_BITS. */
+export async function smallPrimeOrders(device: Device, primes: Float64Array): Promise<Float64Array> {
+  const orders = new Float64Array(primes.length);
+  const [unknown, owners] = [new Float64Array(primes.length), new Uint32Array(primes.length)];
+  let count = 0;
+  for (let index = 0; index < primes.length; index++) {
+    const prime = primes[index] ?? 0;
+    // Index 0 belongs to no prime, and stays 0.
+    const order = remembered[(prime * +(prime < REMEMBERED_END)) >> 1] ?? 0;
+    orders[index] = order;
+    unknown[count] = prime;
+    owners[count] = index;
+    count += +(order === 0);
+  }
+  const computed = await computeOrders(device, unknown.subarray(0, count));
+  for (let index = 0; index < count; index++) {
+    const prime = unknown[index] ?? 0;
+    const order = computed[index] ?? 0;
+    orders[owners[index] ?? 0] = order;
+    if (prime < REMEMBERED_END) remembered[prime >> 1] = order;
   }
   return orders;
 }
