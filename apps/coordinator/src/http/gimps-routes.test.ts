@@ -1,3 +1,4 @@
+import { MAX_ASSIGNMENTS } from "@mfleet/protocol";
 import { beforeAll, describe, expect, test } from "vitest";
 import { factorSpec, openTestApp } from "./testing/test-app.ts";
 
@@ -62,6 +63,7 @@ test("a damaged or missing work file is refused before any work starts", async (
   for (const [response, status, cause] of [
     [await api.upload("/worktodo", "Factor=11,1,12\nFactor=23,1\n"), 400, /line 2/i],
     [await api.upload("/worktodo", ""), 400, /no Factor= line/],
+    [await api.upload("/worktodo", "Factor=11,1,12\n".repeat(MAX_ASSIGNMENTS + 1)), 400, /split it/],
     [await api.post("/worktodo"), 400, /send the file/],
     [
       await api.upload("/worktodo", WORK_FILE, { "content-type": "multipart/form-data; boundary=x" }),

@@ -1,10 +1,19 @@
 /** Files in GIMPS's formats, in and out. */
-import { knownFactorsOf, MAX_REPORTER_LENGTH, readWorktodo } from "@mfleet/gimps";
-import { FACTOR_BITS } from "@mfleet/numbers";
+
+import { setImmediate } from "node:timers/promises";
+import {
+  type KnownFactorFormat,
+  type KnownFactors,
+  knownFactorsOf,
+  MAX_REPORTER_LENGTH,
+  readWorktodo,
+} from "@mfleet/gimps";
+import { FACTOR_BITS, InputError } from "@mfleet/numbers";
 import {
   commonFields,
   FactorImport,
   FactorSpec,
+  MAX_ASSIGNMENTS,
   Priority,
   parseInput,
   StopAfter,
@@ -28,22 +37,30 @@ const WorkFileSettings = z.strictObject({
   skipSearched: z.stringbool().optional(),
 });
 
-function searchOf(text: string, settings: z.output<typeof WorkFileSettings>): { spec: FactorSpec; notices: string[] } {
+/** Each step takes up to half a second on the longest file, so other work gets a turn between them. */
+async function searchOf(
+  text: string,
+  settings: z.output<typeof WorkFileSettings>,
+): Promise<{ spec: FactorSpec; notices: string[] }> {
+  const jobCount = text.match(/^[ \t]*factor/gim)?.length ?? 0;
+  if (jobCount > MAX_ASSIGNMENTS) {
+    throw new InputError(`the file has ${jobCount} Factor= lines, and one search takes ${MAX_ASSIGNMENTS}: split it`);
+  }
   const { assignments: lines, notices } = readWorktodo(text);
+  await setImmediate();
   const assignments = lines.map(({ p, fromBits, toBits, aid }) => ({
     exponent: String(p),
     bits: { from: fromBits, to: toBits },
     id: aid,
   }));
-  return { spec: parseInput(FactorSpec, { kind: "factor", assignments, ...settings }), notices };
+  const spec = parseInput(FactorSpec, { kind: "factor", assignments, ...settings });
+  await setImmediate();
+  return { spec, notices };
 }
 
-async function verifyKnownFactors(
-  text: string,
-  layout: "p,q" | "p,k",
-): Promise<{ factors: { p: bigint; q: bigint }[]; rejected: FactorImport["rejected"] }> {
+async function verifyKnownFactors(text: string, layout: KnownFactorFormat): Promise<KnownFactors> {
   const pace = pacer();
-  const [factors, rejected]: [{ p: bigint; q: bigint }[], FactorImport["rejected"]] = [[], []];
+  const { factors, rejected }: KnownFactors = { factors: [], rejected: [] };
   for (const entry of knownFactorsOf(text, layout)) {
     if ("reason" in entry) rejected.push(entry);
     else factors.push(entry);
@@ -63,7 +80,7 @@ export const gimpsUploadRoutes: Routes = async (app, { coordinator }) => {
     response: { 201: WorkFileSearch, ...refusals },
   };
   app.post("/worktodo", { schema: submit }, async ({ body, query, headers }, reply) => {
-    const { spec, notices } = searchOf(body, query);
+    const { spec, notices } = await searchOf(body, query);
     const submitted = coordinator.submit(spec, { idempotencyKey: headers["idempotency-key"] });
     markSubmitted(reply, submitted);
     return { ...submitted.search, notices };
@@ -75,7 +92,7 @@ export const gimpsUploadRoutes: Routes = async (app, { coordinator }) => {
     response: { 200: WorkFileEstimate, ...refusals },
   };
   app.post("/worktodo/estimate", { schema: estimate }, async ({ body, query }) => {
-    const { spec, notices } = searchOf(body, query);
+    const { spec, notices } = await searchOf(body, query);
     return { ...coordinator.estimate(spec), notices };
   });
 

@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
-import { beforeAll, describe, expect, test } from "vitest";
+import { MAX_ASSIGNMENTS } from "@mfleet/protocol";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { StorageError } from "../errors.ts";
 import { endlessSpec, factorSpec, openTestApp } from "./testing/test-app.ts";
 
 let api: Awaited<ReturnType<typeof openTestApp>>;
@@ -138,7 +140,7 @@ test("other mistakes get their status and cause, and none is logged as a warning
     [api.post("/searches", "{", json), 400, /not valid JSON/],
     [api.post("/searches"), 400, /^body: /],
     [api.post("/searches", "{}", { "content-type": "text/plain" }), 415, /application\/json/],
-    [api.post("/searches", { kind: "factor", assignments: Array(50_001).fill(0) }), 400, /limit of 50000/],
+    [api.post("/searches", { kind: "factor", assignments: Array(MAX_ASSIGNMENTS + 1).fill(0) }), 400, /past the limit/],
     [api.get("/searches/999"), 404, /999/],
     [api.get("/searches/x%22%0d%0a/results?format=csv"), 404, /search/],
     [api.get("/searches/%zz"), 400, /url/i],
@@ -150,4 +152,17 @@ test("other mistakes get their status and cause, and none is logged as a warning
     expect([response.statusCode, response.json().error]).toEqual([status, expect.stringMatching(cause)]);
   }
   expect(api.logLines.filter(({ level, reqId }) => reqId && level > 30)).toEqual([]);
+});
+
+test.each([
+  [new StorageError("the disk is full"), 507, /^the disk is full$/],
+  [new Error("a detail for the log alone"), 500, /^internal error: see req-\w+ in the coordinator's log$/],
+])("the coordinator's own failure (%s) is a %i, and is logged as an error", async (failure, status, message) => {
+  const { coordinator, post, logLines } = await openTestApp();
+  vi.spyOn(coordinator, "submit").mockImplementation(() => {
+    throw failure;
+  });
+  const response = await post("/searches", endlessSpec());
+  expect([response.statusCode, response.json().error]).toEqual([status, expect.stringMatching(message)]);
+  expect(logLines.at(-1)).toMatchObject({ level: 50, err: { message: failure.message } });
 });
