@@ -149,6 +149,16 @@ describe("an embedded server", () => {
     await sees("47420383", card("Factors"));
   });
 
+  test("imports known factors, and names a false one", async () => {
+    await follow("Factors");
+    const file = { name: "known.csv", mimeType: "text/csv", buffer: Buffer.from("1000151,1\n1000151,3\n") };
+    await page.getByLabel("File", { exact: true }).setInputFiles(file);
+    await page.getByLabel("Columns").selectOption("p,k");
+    await press("Import");
+    await sees("Line 2: 6000907 is not a factor");
+    await sees("2000303", card("Latest factors"));
+  });
+
   test.each([
     ["Divisors", { "First divisor": "3", "Last divisor": "100" }, "Factors", /^M2347/],
     ["Cycles", { "First divisor": "1", "Last divisor": "61" }, "Cycles", /^4723$/],

@@ -5,6 +5,10 @@ import { ById, markSubmitted, pageQuery, type Routes, refusals, SubmitHeaders } 
 const tags = ["searches"];
 const oneSearch = { tags, params: ById, response: { 200: SearchView, ...refusals } };
 
+const SpecWithExample = SearchSpec.meta({
+  examples: [{ kind: "factor", exponents: { from: "138000000", to: "138010000" }, bits: { from: 1, to: 48 } }],
+});
+
 const CHANGES = {
   pause: "Hand out no more of its work",
   resume: "Carry on with a paused or failed search",
@@ -16,7 +20,7 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
     tags,
     summary: "Start a search",
     headers: SubmitHeaders,
-    body: SearchSpec,
+    body: SpecWithExample,
     response: { 201: SearchView, ...refusals },
   };
   app.post("/searches", { schema: submit }, async ({ body, headers }, reply) => {
@@ -28,7 +32,7 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
   const estimate = {
     tags,
     summary: "The work and likely time of a search, without starting it",
-    body: SearchSpec,
+    body: SpecWithExample,
     response: { 200: Estimate, ...refusals },
   };
   app.post("/estimates", { schema: estimate }, async ({ body }) => coordinator.estimate(body));

@@ -26,7 +26,9 @@ function paint(canvas: HTMLCanvasElement, { levels, columns }: SearchMap): void 
   ];
   const [width, height] = [canvas.width / columns.length, canvas.height / levels.length];
   const gap = Math.min(width, height) >= 5 * devicePixelRatio ? Math.round(devicePixelRatio) : 0;
-  const widestDot = Math.min(Math.min(width, height) * 0.4, 6 * devicePixelRatio);
+  const widestDot = clamp(Math.min(width, height) * 0.4, 3 * devicePixelRatio, 6 * devicePixelRatio);
+  // Filled last, since on a narrow screen a dot is wider than its cell.
+  const dots = new Path2D();
 
   for (const [column, { cells }] of columns.entries()) {
     for (const [level, cell] of cells.entries()) {
@@ -41,12 +43,13 @@ function paint(canvas: HTMLCanvasElement, { levels, columns }: SearchMap): void 
       pen.fillStyle = searched;
       pen.fillRect(left, top + down * (1 - cell.done), across, down * cell.done);
       if (cell.factors === 0) continue;
-      pen.fillStyle = factor;
-      pen.beginPath();
-      pen.arc(left + across / 2, top + down / 2, widestDot * Math.min(1, 0.7 + 0.02 * cell.factors), 0, 2 * Math.PI);
-      pen.fill();
+      const [x, y] = [left + across / 2, top + down / 2];
+      dots.moveTo(x, y);
+      dots.arc(x, y, widestDot * Math.min(1, 0.7 + 0.02 * cell.factors), 0, 2 * Math.PI);
     }
   }
+  pen.fillStyle = factor;
+  pen.fill(dots);
 }
 
 function describe({ levels, columns }: SearchMap, spot: Spot | undefined): string {
