@@ -25,7 +25,7 @@ export const SearchView = z.object({
   columns: z.array(z.string()),
   rowCount: z.int(),
   progress: z.object({
-    share: z.number().describe("From 0 to 1, searched or rightly skipped"),
+    share: z.number().describe("From 0 to 1. What is skipped leaves the total."),
     work: Digits.describe("What has really been searched, counted in workUnit"),
     workUnit: z.string(),
     workPerSecond: z.number(),

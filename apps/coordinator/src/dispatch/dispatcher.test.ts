@@ -7,7 +7,6 @@ import { startRedis } from "../../../../test/testing/redis.ts";
 import { until } from "../../../../test/testing/until.ts";
 import { startPuppet, stopPuppets } from "../testing/puppet.ts";
 import {
-  bits,
   closeCoordinators,
   FAULTS,
   linesOf,
@@ -195,14 +194,13 @@ test("broken workers and malformed results do not fail a search that another can
   expect(coordinator.search(id).workers).toMatchObject([{ name: "sound" }]);
 });
 
-test("a kind for CPUs waits for one", async () => {
-  const coordinator = await cluster();
-  const gpu = await join(coordinator, "gpu", { engine: { ...engine, info: { ...engine.info, target: "wgsl" } } });
-  const id = submit(coordinator, { kind: "perfect", exponents: range(2, 130) });
-  await run(coordinator, { exponents: range(11), bits: bits(1, 12) });
+test("a kind for CPUs goes to a GPU's worker only when there is no other", async () => {
+  const coordinator = await cluster({ maxUnitCost: 1e5 });
+  const perfect = { kind: "perfect", exponents: range(2, 130) };
+  await join(coordinator, "gpu", { engine: { ...engine, info: { ...engine.info, target: "wgsl" } } });
+  expect(await run(coordinator, perfect)).toMatchObject({ rowCount: 12, workers: [{ name: "gpu" }] });
   await join(coordinator, "cpu");
-  expect((await coordinator.wait(id)).rowCount).toBe(12);
-  expect(gpu.jobs.map(({ kind }) => kind)).toEqual(["factor"]);
+  expect(await run(coordinator, perfect)).toMatchObject({ rowCount: 12, workers: [{ name: "cpu" }] });
 });
 
 test("a quarantined worker's work is done again by another, and a restart does not free it", async () => {

@@ -14,7 +14,7 @@ import { type Ledger, LOSS_STRIKES } from "../ledger/ledger.ts";
 import type { OpenUnit } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
-import type { Member } from "./member.ts";
+import { type Member, takersOf } from "./member.ts";
 import { Meter } from "./meter.ts";
 import { Planner } from "./planner.ts";
 import { Roster } from "./roster.ts";
@@ -254,14 +254,15 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
 
   #reclaimFromSlow(workers: readonly Member[]): void {
     const { ledger, settings, log } = this.#options;
-    const idle = workers.filter((worker) => worker.sent.size === 0 && worker.setbacks === 0);
+    const isIdle = (worker: Member): boolean => worker.sent.size === 0 && worker.setbacks === 0;
     for (const member of workers) {
       const oldestMs = this.#now - Math.min(...member.sent.values());
-      if (oldestMs <= settings.stragglerMs) continue;
+      // One that has just been heard from may have results waiting, if this round was a long one.
+      if (oldestMs <= settings.stragglerMs || member.woken) continue;
       const units = ledger.work.unitsOfSession(member.session);
       // Patience doubles each time, so that work which cannot be cut smaller is not passed around for ever.
       const patienceMs = settings.stragglerMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
-      const relieved = units.some(({ search }) => idle.some((other) => other.takes(ledger.searches.plan(search).kind)));
+      const relieved = units.some(({ search }) => takersOf(ledger.searches.plan(search).kind, workers).some(isIdle));
       const wedged = this.#now - member.progressAt > WEDGED_FACTOR * patienceMs;
       if (units.length === 0 || !(wedged || (relieved && oldestMs > patienceMs))) continue;
 

@@ -53,10 +53,6 @@ export class Member {
     this.refusal = refusal;
   }
 
-  takes(kind: Kind): boolean {
-    return this.heartbeat !== undefined && !(kind.cpuOnly && this.heartbeat.engine.target === "wgsl");
-  }
-
   /** The cost of a unit that would last it `unitMs`. */
   unitCost(kind: Kind, { unitMs, maxUnitCost }: Settings): number {
     const pace = this.#paces.get(kind);
@@ -108,4 +104,10 @@ export class Member {
     this.setbacks++;
     this.restsUntil = now + restMs;
   }
+}
+
+/** The workers that take a kind. One for CPUs idles a card, which is still better than never ending. */
+export function takersOf(kind: Kind, workers: readonly Member[]): readonly Member[] {
+  const cpus = kind.cpuOnly ? workers.filter(({ heartbeat }) => heartbeat?.engine.target !== "wgsl") : [];
+  return cpus.length > 0 ? cpus : workers;
 }

@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { UNITS_IN_FLIGHT } from "@mfleet/protocol";
 import type { Kind, Region } from "@mfleet/protocol/kinds";
-import type { Ledger } from "../ledger/ledger.ts";
+import { ERROR_STRIKES, type Ledger } from "../ledger/ledger.ts";
 import type { SearchRecord } from "../ledger/search-store.ts";
 import { freshAt, type PendingRegion, type UnitHead } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";
-import { type Member, MIN_UNIT_COST } from "./member.ts";
+import { type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
 
 /** One more than it computes at once, so that it never waits for the coordinator. */
 const UNITS_PER_WORKER = UNITS_IN_FLIGHT + 1;
@@ -84,7 +84,7 @@ export class Planner {
   #assignSecondRun(member: Member, { workers, secondRuns }: Pass): number | undefined {
     for (const unit of secondRuns) {
       const { kind } = this.#ledger.searches.plan(unit.search);
-      const able = workers.filter((worker) => worker.takes(kind));
+      const able = takersOf(kind, workers);
       const others = able.filter(({ id, setbacks }) => id !== unit.firstWorker && setbacks === 0);
       const fitting = others.filter((other) => SECOND_RUN_STRETCH * other.unitCost(kind, this.#settings) >= unit.cost);
       const author = able.filter(({ id }) => id === unit.firstWorker);
@@ -102,7 +102,7 @@ export class Planner {
     const inTurn = pass.searches.toSorted((a, b) => served(a) - served(b) || b.id - a.id);
     for (const [place, search] of inTurn.entries()) {
       const { kind } = this.#ledger.searches.plan(search.id);
-      const cost = member.takes(kind) ? this.#cutUnit(search, member, pass) : undefined;
+      const cost = this.#cutUnit(search, member, pass);
       if (cost === undefined && !isOver(pass)) continue;
 
       // Those passed over had nothing for this worker, and must not save up turns meanwhile.
@@ -137,8 +137,10 @@ export class Planner {
     const { work, findings, searches } = this.#ledger;
     const plan = searches.plan(search.id);
     const { spec, kind } = plan;
-    const able = pass.workers.filter((worker) => worker.takes(kind));
-    let pending = this.#retryFor(member, search.id, able) ?? work.nextPending(search.id);
+    const able = takersOf(kind, pass.workers);
+    const next = (): PendingRegion | undefined =>
+      this.#retryFor(member, search.id, able) ?? work.nextPending(search.id);
+    let pending = able.includes(member) ? next() : undefined;
     if (!pending) return undefined;
     pass.hasCut = true;
     if (search.state === "queued") searches.setState(search.id, "running");
@@ -163,12 +165,12 @@ export class Planner {
       regions.push(...taken);
       for (const region of taken) cost += kind.size(spec, region).cost;
 
-      // Only single exponents are packed together, and nothing with a record: it would share the blame.
+      // Only single exponents are packed together, and none that keeps failing: the others would share the blame.
       const full = cost > 0.75 * budget || regions.length >= (kind.regionsPerUnit ?? 1);
-      const alone = taken.some(({ from, to }) => from < to) || (regions.length > 0 && standing.strikes > 0);
+      const alone = taken.some(({ from, to }) => from < to) || (regions.length > 0 && standing.strikes > ERROR_STRIKES);
       if (full || alone || isOver(pass)) break;
-      pending = work.nextPending(search.id);
-      if (regions.length > 0 && pending?.strikes) break;
+      pending = next();
+      if (regions.length > 0 && pending?.strikes !== standing.strikes) break;
     }
 
     const [first, ...others] = regions;

@@ -71,7 +71,7 @@ export class Ledger {
   /** Aggregates the first run of a unit that the caller has just closed. */
   record(unit: OpenUnit, worker: number, verified: Verified): void {
     const { work, credit = 0n, expectedFactors = 0, witnesses = { found: 0, expected: 0 } } = verified;
-    const totals = { work, credit, expectedFactors };
+    const totals = { cost: unit.cost, work, credit, expectedFactors };
     this.findings.add(unit.search, verified);
     for (const region of unit.regions) this.coverage.add(unit.search, region);
     this.searches.addTotals(unit.search, totals);
@@ -125,13 +125,18 @@ export class Ledger {
     for (const { id, session } of this.workers.named(name)) {
       this.work.dropSecondRunsOf(id);
       this.handBack(this.work.unitsOfSession(session));
-      for (const { search, position, regions, work, credit, expectedFactors } of this.workers.takeReceipts(id)) {
+      for (const { search, position, regions, cost, work, credit, expectedFactors } of this.workers.takeReceipts(id)) {
         const plan = this.searches.plan(search);
         for (const region of regions) {
           this.coverage.remove(search, region);
           if (plan.kind.sampledRows) this.findings.removeRows(search, region);
         }
-        this.searches.addTotals(search, { work: -work, credit: -credit, expectedFactors: -expectedFactors });
+        this.searches.addTotals(search, {
+          cost: -cost,
+          work: -work,
+          credit: -credit,
+          expectedFactors: -expectedFactors,
+        });
         this.work.addPending(plan, regions, () => freshAt(position));
         if (this.searches.get(search).state === "done") this.searches.setState(search, "running");
         reopened++;

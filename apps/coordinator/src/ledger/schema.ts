@@ -22,6 +22,7 @@ export const MIGRATIONS: readonly string[] = [
     lastKnownFactor INTEGER NOT NULL,
     totalCost REAL NOT NULL DEFAULT 0,
     pendingCost REAL NOT NULL DEFAULT 0,
+    doneCost REAL NOT NULL DEFAULT 0,
     work TEXT NOT NULL DEFAULT '0',
     credit TEXT NOT NULL DEFAULT '0',
     expectedFactors REAL NOT NULL DEFAULT 0,
@@ -128,6 +129,7 @@ export const MIGRATIONS: readonly string[] = [
     search INTEGER NOT NULL,
     position INTEGER NOT NULL,
     regions TEXT NOT NULL,
+    cost REAL NOT NULL,
     work TEXT NOT NULL,
     credit TEXT NOT NULL,
     expectedFactors REAL NOT NULL

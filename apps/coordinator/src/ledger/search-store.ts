@@ -23,6 +23,7 @@ export interface SearchRecord {
   readonly lastKnownFactor: number;
   readonly totalCost: number;
   readonly pendingCost: number;
+  readonly doneCost: number;
   readonly work: string;
   readonly credit: string;
   readonly expectedFactors: number;
@@ -37,6 +38,7 @@ export interface Plan {
 }
 
 export interface Totals {
+  readonly cost: number;
   readonly work: bigint;
   readonly credit: bigint;
   readonly expectedFactors: number;
@@ -156,10 +158,12 @@ export class SearchStore {
     this.#sql.run("UPDATE searches SET priority = ? WHERE id = ?", priority, id);
   }
 
-  addTotals(id: number, { work, credit, expectedFactors }: Totals): void {
+  addTotals(id: number, { cost, work, credit, expectedFactors }: Totals): void {
     const search = this.get(id);
     this.#sql.run(
-      "UPDATE searches SET work = ?, credit = ?, expectedFactors = max(0, expectedFactors + ?) WHERE id = ?",
+      `UPDATE searches SET doneCost = max(0, doneCost + ?), work = ?, credit = ?,
+       expectedFactors = max(0, expectedFactors + ?) WHERE id = ?`,
+      cost,
       String(BigInt(search.work) + work),
       String(BigInt(search.credit) + credit),
       expectedFactors,

@@ -106,10 +106,10 @@ export class WorkerStore {
   }
 
   addReceipt(id: number, receipt: Receipt, witnesses: { found: number; expected: number }): void {
-    const { search, position, regions, work, credit, expectedFactors } = receipt;
+    const { search, position, regions, cost, work, credit, expectedFactors } = receipt;
     this.#sql.run(
-      "INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-      ...[id, search, position, regionsText(regions), String(work), String(credit), expectedFactors],
+      "INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[id, search, position, regionsText(regions), cost, String(work), String(credit), expectedFactors],
     );
     this.#sql.run("INSERT INTO contributions VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET units = units + 1", search, id);
     this.#sql.run(

@@ -1,7 +1,7 @@
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import type { Estimate, SearchSpec, SearchView } from "@mfleet/protocol";
 import { kindOf, type Size } from "@mfleet/protocol/kinds";
-import type { Member } from "../dispatch/member.ts";
+import { type Member, takersOf } from "../dispatch/member.ts";
 import type { Meter } from "../dispatch/meter.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { SearchRecord } from "../ledger/search-store.ts";
@@ -13,11 +13,11 @@ const MAX_OPEN_SHARE = 0.9999;
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
 export function searchView(ledger: Ledger, search: SearchRecord, meter?: Meter): SearchView {
-  const { id, state, totalCost } = search;
+  const { id, state, doneCost } = search;
   const { columns, workUnit } = kindOf(search.kind);
   const units = ledger.work.unitsOfSearch(id);
   const costLeft = units.reduce((cost, unit) => cost + (unit.firstWorker === null ? unit.cost : 0), search.pendingCost);
-  const share = Math.min(MAX_OPEN_SHARE, Math.max(0, 1 - costLeft / totalCost || 0));
+  const share = Math.min(MAX_OPEN_SHARE, doneCost / (doneCost + costLeft) || 0);
   const rate = state === "running" ? meter?.perSecond() : undefined;
   const workers = ledger.workers.contributors(id);
   return {
@@ -56,7 +56,7 @@ export function estimateOf(spec: SearchSpec, workers: readonly Member[]): Estima
   const regions = kind.regions(spec);
   const sizes = regions.map((region) => kind.size(spec, region));
   const total = (amount: keyof Size): number => sizes.reduce((sum, size) => sum + (size[amount] ?? 0), 0);
-  const rate = workers.reduce((sum, worker) => sum + (worker.takes(kind) ? worker.likelyRate(kind) : 0), 0);
+  const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
   return {
     summary: kind.describe(regions),
     work: total("work"),

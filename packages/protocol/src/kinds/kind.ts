@@ -72,7 +72,7 @@ export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {
   readonly columns: readonly [key: string, value: string];
   /** What `work` counts, such as "k" or "divisors". */
   readonly workUnit: string;
-  /** Only CPU workers take its units. */
+  /** Only CPU workers take its units, while there is one. */
   readonly cpuOnly?: boolean;
   /** Set where `verify` checks only a sample of rows, which must be keyed as regions are: a quarantine deletes them. */
   readonly sampledRows?: boolean;

@@ -9,11 +9,13 @@ import { deep, exponentsOf, kRangeOf } from "./depth.ts";
 export const EXPONENT_COST = 20_000;
 /** Narrower ranges have too few primes for the prime number theorem, and are counted. */
 const COUNTED_WIDTH = 1024n;
+/** The first few k find less than the heuristic says. This fits it to the Hardy-Littlewood sum over k. */
+const SMALL_K_SHIFT = 0.35;
 
 /** Wagstaff's heuristic: on average, ln(ln B / ln A) prime factors lie between A and B. */
 export function expectedFactors(p: bigint, { from, to }: Range): number {
-  const logFirst = Math.log(2 * Number(p) * Number(from));
-  return Math.log1p(Math.log1p(Number(to - from + 1n) / Number(from)) / logFirst);
+  const start = Number(from) + SMALL_K_SHIFT;
+  return Math.log1p(Math.log1p(Number(to - from + 1n) / start) / Math.log(2 * Number(p) * start));
 }
 
 /** Exponents, not always prime, each with the number of primes that it stands for. */
