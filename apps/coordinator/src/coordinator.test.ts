@@ -160,7 +160,7 @@ describe("results", () => {
 });
 
 describe("steering", () => {
-  const settings = { maxUnitCost: 1e6 };
+  const settings = { maxUnitCost: 1e6, unitMs: 1e6 };
 
   test("a vast search reports progress, pauses, resumes and is cancelled", async () => {
     const coordinator = await open({ engine, settings });
@@ -261,7 +261,7 @@ describe("steering", () => {
 
 describe("a bad card", () => {
   const spec = { exponents: range(1e6, 1e6 + 60_000), k: range(1, 20_000) };
-  const settings = { maxUnitCost: 200_000, recheckShare: 0 };
+  const settings = { maxUnitCost: 200_000, unitMs: 1e6, recheckShare: 0 };
 
   test.each([
     ["all hits", 1],
@@ -299,6 +299,23 @@ describe("a bad card", () => {
       credit: expected.progress.credit,
     });
     expect(await linesOf(coordinator, id)).toEqual(await linesOf(calm, expected.id));
+  });
+
+  test("cannot hide a factor from a search that skipped its range as searched", async () => {
+    let isBlind = true;
+    const blind = tampered(engine, async (_task, honest) => (await honest()).filter(({ k }) => !isBlind || k !== 48n));
+    const coordinator = await open({ engine: blind, settings });
+    const exponents = range(100043, 100057);
+    await run(coordinator, { exponents, bits: bits(1, 25) });
+    const { id } = await run(coordinator, { exponents, bits: bits(20, 25), skipSearched: true });
+    expect(await linesOf(coordinator, id, "survivors")).toContain("100043");
+
+    isBlind = false;
+    const worker = coordinator.quarantine(coordinator.workers()[0].id);
+    expect(await linesOf(coordinator, id, "survivors")).toEqual([]);
+    coordinator.release(worker.id);
+    await coordinator.wait(id);
+    expect(await linesOf(coordinator, id)).toContain("100043,9604129");
   });
 
   test("reopens a finished search, and loses its unproven cycles", async () => {

@@ -2,14 +2,22 @@
 import { randomUUID } from "node:crypto";
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import { hasEnded, type SearchSpec, type SearchState } from "@mfleet/protocol";
-import { type History, kindOf, type Verified } from "@mfleet/protocol/kinds";
+import {
+  type History,
+  kindOf,
+  lengthOf,
+  mergeRanges,
+  overlapOf,
+  type Region,
+  type Verified,
+} from "@mfleet/protocol/kinds";
 import { CoverageStore } from "./coverage-store.ts";
 import { type OpenDatabase, openDatabase } from "./data-folder.ts";
 import { FindingStore } from "./finding-store.ts";
-import { type SearchRecord, SearchStore } from "./search-store.ts";
+import { type Plan, type SearchRecord, SearchStore } from "./search-store.ts";
 import type { Sql } from "./sql.ts";
 import { freshAt, type OpenUnit, type UnitHead, WorkStore } from "./work-store.ts";
-import { WorkerStore } from "./worker-store.ts";
+import { type Receipt, WorkerStore } from "./worker-store.ts";
 
 /** A unit may be lost with its worker four times as often as it may throw: the unit is seldom what killed it. */
 export const LOSS_STRIKES = 1;
@@ -62,8 +70,10 @@ export class Ledger {
       factors: (exponents) => this.findings.factors(exponents),
       factorsAtSubmission: (exponents) => this.findings.factors(exponents, lastKnownFactor),
       searched: (exponents) => {
-        const coverage = this.coverage.read(exponents, { except: id });
-        return coverage.isEmpty ? undefined : coverage.searchedK;
+        const coverage = this.coverage.read(exponents, "all");
+        if (coverage.isEmpty) return undefined;
+        this.searches.markBorrower(id);
+        return coverage.searchedK;
       },
     };
   }
@@ -121,31 +131,44 @@ export class Ledger {
    */
   quarantine(name: string, reason: string): number {
     this.workers.quarantine(name, reason);
-    let reopened = 0;
-    for (const { id, session } of this.workers.named(name)) {
+    const receipts = this.workers.named(name).flatMap(({ id, session }) => {
       this.work.dropSecondRunsOf(id);
       this.handBack(this.work.unitsOfSession(session));
-      for (const { search, position, regions, cost, work, credit, expectedFactors } of this.workers.takeReceipts(id)) {
-        const plan = this.searches.plan(search);
-        for (const region of regions) {
-          this.coverage.remove(search, region);
-          if (plan.kind.sampledRows) this.findings.removeRows(search, region);
-        }
-        this.searches.addTotals(search, {
-          cost: -cost,
-          work: -work,
-          credit: -credit,
-          expectedFactors: -expectedFactors,
-        });
-        this.work.addPending(plan, regions, () => freshAt(position));
-        if (this.searches.get(search).state === "done") this.searches.setState(search, "running");
-        reopened++;
-      }
+      return this.workers.takeReceipts(id);
+    });
+    for (const receipt of receipts) this.#revoke(receipt);
+
+    // A search that skipped those ranges as searched must look at them again. It skips whatever still stands.
+    for (const search of this.searches.borrowers()) {
+      const doubtful = mergeRanges(
+        receipts.flatMap((receipt) => (receipt.search === search ? [] : receipt.regions)).filter(({ depth }) => depth),
+      );
+      const plan = this.searches.plan(search);
+      const regions = plan.kind
+        .regions(plan.spec)
+        .flatMap((region) => doubtful.map((keys) => ({ ...region, ...overlapOf(region, keys) })).filter(lengthOf));
+      this.#reopen(plan, regions, 0);
     }
-    return reopened;
+    return receipts.length;
   }
 
   close(): void {
     this.#database.close();
+  }
+
+  #revoke({ search, position, regions, cost, work, credit, expectedFactors }: Receipt): void {
+    const plan = this.searches.plan(search);
+    for (const region of regions) {
+      this.coverage.remove(search, region);
+      if (plan.kind.sampledRows) this.findings.removeRows(search, region);
+    }
+    this.searches.addTotals(search, { cost: -cost, work: -work, credit: -credit, expectedFactors: -expectedFactors });
+    this.#reopen(plan, regions, position);
+  }
+
+  #reopen(plan: Plan, regions: readonly Region[], position: number): void {
+    if (regions.length === 0) return;
+    this.work.addPending(plan, regions, () => freshAt(position));
+    if (this.searches.get(plan.id).state === "done") this.searches.setState(plan.id, "running");
   }
 }

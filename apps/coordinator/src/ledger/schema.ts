@@ -20,6 +20,7 @@ export const MIGRATIONS: readonly string[] = [
     createdAt INTEGER NOT NULL,
     finishedAt INTEGER,
     lastKnownFactor INTEGER NOT NULL,
+    hasBorrowed INTEGER NOT NULL DEFAULT 0,
     totalCost REAL NOT NULL DEFAULT 0,
     pendingCost REAL NOT NULL DEFAULT 0,
     doneCost REAL NOT NULL DEFAULT 0,

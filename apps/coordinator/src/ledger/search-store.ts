@@ -158,6 +158,15 @@ export class SearchStore {
     this.#sql.run("UPDATE searches SET priority = ? WHERE id = ?", priority, id);
   }
 
+  /** The search has skipped work on the strength of the ledger's coverage. */
+  markBorrower(id: number): void {
+    this.#sql.run("UPDATE searches SET hasBorrowed = 1 WHERE id = ? AND NOT hasBorrowed", id);
+  }
+
+  borrowers(): number[] {
+    return this.#sql.all<{ id: number }>("SELECT id FROM searches WHERE hasBorrowed").map(({ id }) => id);
+  }
+
   addTotals(id: number, { cost, work, credit, expectedFactors }: Totals): void {
     const search = this.get(id);
     this.#sql.run(

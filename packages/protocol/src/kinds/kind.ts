@@ -64,7 +64,7 @@ export interface History {
   stops(keys: Range): Map<bigint, bigint>;
   factors(exponents: Range): Row[];
   factorsAtSubmission(exponents: Range): Row[];
-  /** By other searches, or `undefined` if none has touched these exponents. */
+  /** By any search, or `undefined` if none has touched these exponents. */
   searched(exponents: Range): SearchedK | undefined;
 }
 

@@ -1,7 +1,7 @@
 /**
  * Cuts trial factoring into a batch of shallow exponents or a slice of a deep one.
  *
- * Invariant: each k of a region is taken, left in the rest, past a stop, or searched by another search.
+ * Invariant: each k of a region is taken, left in the rest, past a stop, or already searched.
  * A gap would become a false "no factor".
  */
 import { lastKBelow, min, type Range } from "@mfleet/numbers";
@@ -25,7 +25,7 @@ interface Outlook {
   /** The k of p still to search, in order. */
   wanted(p: bigint): Range[];
   hasStop(p: bigint): boolean;
-  /** Whether another search has touched any of them. */
+  /** Whether any of them has been searched already, where the search asks to skip that. */
   readonly overlaps: boolean;
 }
 
