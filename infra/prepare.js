@@ -12,5 +12,5 @@ if (!existsSync("node_modules/rolldown")) {
 // `npx mfleet` in a checkout runs this too, where a rebuild would be slow and replace a running server's files.
 if (process.env.npm_command !== "exec" || !existsSync("dist/mfleet.js")) {
   // Standard output belongs to the command that npm was asked for: `npm pack` prints its file's name there.
-  execSync("npm run --silent build", { stdio: ["ignore", process.stderr, process.stderr] });
+  execSync("npm run --silent build", { stdio: ["ignore", "ignore", "inherit"] });
 }

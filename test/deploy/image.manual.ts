@@ -34,6 +34,12 @@ function mountOf(volume) {
 function containerOf(service) {
   const container = run("buildah", "from", "--pull-never", "--add-host=redis:127.0.0.1", IMAGE);
   containers.push(container);
+  // Buildah deletes the mount points that it had to make, which breaks a command that runs beside another.
+  const root = run("buildah", "mount", container);
+  run(
+    "touch",
+    ...["run/.containerenv", "etc/hosts", "etc/hostname", "etc/resolv.conf"].map((file) => join(root, file)),
+  );
   const options = [
     ...Object.entries(service.environment ?? {}).map(([name, value]) => `--env=${name}=${value}`),
     ...service.volumes.map(mountOf),

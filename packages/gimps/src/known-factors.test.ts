@@ -34,6 +34,7 @@ test.each([
   ["11,23\n100043,9,604,129", /^line 2: expected two numbers/],
   ["11,23\ntotal,1", /^line 2: .*not a whole number/],
   ["l1,23", /^line 1: .*not a whole number/],
+  ["about 11,23\n11,89", /^line 1: expected two numbers/],
   ["#N/A,23\n11,89", /^line 1: .*not a whole number/],
   [`11,${"9".repeat(401)}`, /^line 1: .*400 digits/],
   ["exponent,factor\n", /no p,q line/],

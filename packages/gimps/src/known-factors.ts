@@ -48,8 +48,10 @@ export function* knownFactorsOf(
   if (inHeading) throw new InputError(`The file of known factors has no ${format} line`);
 }
 
-function looksLikeData([first = "", ...rest]: readonly string[]): boolean {
-  return /^M?\d/i.test(first) || (rest.length === 1 && NUMBER.test(rest.join("")));
+/** A damaged first row must not pass for a title. */
+function looksLikeData(fields: readonly string[]): boolean {
+  const numbers = fields.filter((field) => NUMBER.test(field)).length;
+  return /^M?\d/i.test(fields[0] ?? "") || numbers >= 2 || (numbers === 1 && fields.length === 2);
 }
 
 function readNumber(field: string, line: number): bigint {
