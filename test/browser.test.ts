@@ -126,6 +126,7 @@ describe("an embedded server", () => {
       page.getByLabel("Priority").selectOption("8"),
     ]);
     await press("Resume");
+    await stateIs("running");
     await press("Cancel");
     await stateIs("cancelled");
     expect((await server.json("/searches?state=cancelled")).searches).toMatchObject([{ priority: 8 }]);
@@ -156,7 +157,10 @@ describe("an embedded server", () => {
     await page.getByLabel("Columns").selectOption("p,k");
     await press("Import");
     await sees("Line 2: 6000907 is not a factor");
-    await sees("2000303", card("Latest factors"));
+    await page.goto("/#/exponents/1000151");
+    await card("Factors")
+      .locator("tr", { hasText: /2000303.*imported/ })
+      .waitFor();
   });
 
   test.each([

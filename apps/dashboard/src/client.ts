@@ -86,7 +86,6 @@ export function useResource<Data>(path: string, revision?: unknown): Resource<Da
 }
 
 export interface Action {
-  /** Does nothing while an earlier run is under way, so a double click acts once. */
   run(work: () => Promise<unknown>): Promise<void>;
   busy: boolean;
   error: ApiError | undefined;
@@ -94,17 +93,13 @@ export interface Action {
 
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "run">>({ busy: false, error: undefined });
-  const underWay = useRef(false);
 
   async function run(work: () => Promise<unknown>): Promise<void> {
-    if (underWay.current) return;
-    underWay.current = true;
     setState({ busy: true, error: undefined });
     const error = await work().then(
       () => undefined,
       (thrown: ApiError) => thrown,
     );
-    underWay.current = false;
     setState({ busy: false, error });
   }
   return { ...state, run };

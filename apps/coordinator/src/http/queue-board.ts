@@ -19,8 +19,10 @@ export const queueBoard: Routes = async (app, { coordinator }) => {
   const uiConfig = { boardTitle: "mfleet queues", miscLinks: [{ text: "Dashboard", url: "/" }] };
   const board = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
 
-  // Each worker has its own queue, so the set changes as they come and go.
-  app.addHook("preHandler", async () => {
+  app.addHook("preHandler", async (_, reply) => {
+    const outage = coordinator.problems().find((problem) => problem.includes("Redis"));
+    if (outage) return reply.code(503).send({ error: outage });
+    // Each worker has its own queue, so the set changes as they come and go.
     board.replaceQueues((coordinator.queues() ?? []).map((queue) => new BullMQAdapter(queue, { readOnlyMode: true })));
   });
   await app.register(serverAdapter.registerPlugin(), { prefix: PATH });

@@ -6,7 +6,7 @@ const tags = ["searches"];
 const oneSearch = { tags, params: ById, response: { 200: SearchView, ...refusals } };
 
 const SpecWithExample = SearchSpec.meta({
-  examples: [{ kind: "factor", exponents: { from: "138000000", to: "138010000" }, bits: { from: 1, to: 48 } }],
+  example: { kind: "factor", exponents: { from: "138000000", to: "138010000" }, bits: { from: 1, to: 48 } },
 });
 
 const CHANGES = {

@@ -66,15 +66,17 @@ test("with Redis there is a queue board; with Redis down the API answers and /re
   await redis.stop();
   await until("the loss to be noticed", async () => (await app.inject("/readyz")).statusCode === 503);
   expect((await app.inject("/readyz")).json()).toEqual({ ready: false, reasons: [expect.stringMatching(/Redis/)] });
+  expect((await app.inject("/queues")).json().error).toContain("Redis");
   expect((await app.inject("/healthz")).statusCode).toBe(200);
   expect((await post("/searches", factorSpec(11, 11, 1, 12))).json().state).toBe("queued");
 });
 
 test("OpenAPI is generated from the schemas that the routes enforce", async () => {
-  const { app } = await openTestApp();
+  const { app, post } = await openTestApp();
   const { paths } = (await app.inject("/docs/json")).json();
   const { requestBody, responses } = paths["/api/v1/searches"].post;
   expect(requestBody.content["application/json"].schema.oneOf[0].properties.bits.properties.to.maximum).toBe(128);
+  expect((await post("/estimates", requestBody.content["application/json"].schema.example)).statusCode).toBe(200);
   expect(responses[201].content["application/json"].schema.properties.state.enum).toContain("cancelled");
   expect(Object.keys(paths["/api/v1/worktodo"].post.requestBody.content)).toEqual(["text/plain"]);
 });

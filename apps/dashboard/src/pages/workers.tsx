@@ -37,7 +37,7 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
 
   return (
     <tr>
-      <td class="words">
+      <td class="words name">
         <b>{name}</b>
         <small>{worker.host}</small>
       </td>
