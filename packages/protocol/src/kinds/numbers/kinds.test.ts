@@ -37,7 +37,7 @@ const PERFECT = { kind: "perfect", exponents: { from: 0, to: 130 } };
 test.each([
   [DIVISORS, 70_000],
   [CYCLES, 7e6],
-  [PERFECT, 200],
+  [PERFECT, 1200],
 ])("%j gives the same rows and factors however it is cut", async (input, cost) => {
   const [whole, cut] = [await search(input), await search(input, cost)];
   expect(cut.units.length).toBeGreaterThan(4);

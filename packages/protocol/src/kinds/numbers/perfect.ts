@@ -25,9 +25,9 @@ const Result = z
   .max(Number(MAX_PERFECT_EXPONENT) / 10);
 type Result = z.output<typeof Result>;
 
-/** A test takes about 0.003 p^2.6 ns, and one number in twenty needs one. This is the sum of that. */
-const COST_SCALE = 4e-5;
-const COST_POWER = 3.6;
+/** A test takes about 0.03 p^2.5 ns, and one number in twenty needs one. This is the sum of that. */
+const COST_SCALE = 4e-4;
+const COST_POWER = 3.5;
 const costBelow = (p: bigint): number => COST_SCALE * Number(p) ** COST_POWER;
 
 /** Nothing is dispatched while a test is repeated. So that is always done up to p = 1,000, and ever less often above. */
