@@ -24,34 +24,9 @@ import { releaseCommand, workersCommand } from "./workers.ts";
  * heavy (kernels, protocol, coordinator, worker) inside its action.
  */
 export const commandGroups: Record<string, readonly (() => Command)[]> = {
-  "Searches:": [
-    // One command a line.
-    factorCommand,
-    divisorsCommand,
-    cyclesCommand,
-    perfectCommand,
-  ],
-  "Numbers:": [
-    // One command a line.
-    isprimeCommand,
-    pow2modCommand,
-    factorizeCommand,
-    orderCommand,
-  ],
+  "Searches:": [factorCommand, divisorsCommand, cyclesCommand, perfectCommand],
+  "Numbers:": [isprimeCommand, pow2modCommand, factorizeCommand, orderCommand],
   "Ledger:": [statusCommand, resultsCommand, pauseCommand, resumeCommand, cancelCommand, importCommand],
-  "Fleet:": [
-    // One command a line.
-    serveCommand,
-    workerCommand,
-    workersCommand,
-    releaseCommand,
-    backupCommand,
-    restoreCommand,
-  ],
-  "This machine:": [
-    // One command a line.
-    devicesCommand,
-    selftestCommand,
-    benchCommand,
-  ],
+  "Fleet:": [serveCommand, workerCommand, workersCommand, releaseCommand, backupCommand, restoreCommand],
+  "This machine:": [devicesCommand, selftestCommand, benchCommand],
 };
