@@ -7,7 +7,7 @@
 import { EventEmitter, once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import { type FleetView, PROTOCOL_VERSION } from "@mfleet/protocol";
+import { type FleetView, PROTOCOL_VERSION, UNITS_IN_FLIGHT } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import { type Ledger, LOSS_STRIKES } from "../ledger/ledger.ts";
@@ -22,7 +22,7 @@ import { settle } from "./settle.ts";
 import { type Examination, examine } from "./verifier.ts";
 
 const TICK_MS = 250;
-/** A job that its worker is not running is sent again this often, in case Redis has lost it. */
+/** While a worker has room, a job that it is not running is sent again this often, in case Redis has lost it. */
 const RESEND_MS = 1000;
 /** Results share a transaction, and so a disk flush, up to this many rows or results. */
 const ROWS_PER_COMMIT = 2000;
@@ -148,8 +148,9 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     const { ledger, transport, settings } = this.#options;
     let carryingFault: string | undefined;
     // One worker's queue must not hold up the others.
-    const carry = (task: Promise<void>): Promise<void> =>
+    const carry = (task: Promise<void>, member?: Member): Promise<void> =>
       task.catch((error) => {
+        if (member) member.woken = true;
         carryingFault = `Redis is unusable: ${messageOf(error)}`;
       });
 
@@ -160,13 +161,13 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       member.woken = false;
       ended.set(member, member.refusal ? [] : await transport.collect(member.session));
     };
-    await Promise.all(woken.map((member) => carry(collect(member))));
+    await Promise.all(woken.map((member) => carry(collect(member), member)));
     await this.#recordAll(ended);
 
     this.roster.admit(this.#now);
     ledger.transaction(() => this.#reclaimFromGone());
     const touched = new Set([...woken, ...this.#assign()]);
-    await Promise.all([...touched].map((member) => carry(this.#supply(member, ended.get(member) ?? []))));
+    await Promise.all([...touched].map((member) => carry(this.#supply(member, ended.get(member) ?? []), member)));
 
     // After a start, live workers first get the time to be heard.
     if (this.#untidy && this.#now > settings.workerTimeoutMs) {
@@ -257,8 +258,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     const isIdle = (worker: Member): boolean => worker.sent.size === 0 && worker.setbacks === 0;
     for (const member of workers) {
       const oldestMs = this.#now - Math.min(...member.sent.values());
-      // One that has just been heard from may have results waiting, if this round was a long one.
-      if (oldestMs <= settings.stragglerMs || member.woken) continue;
+      // After a long round, a worker with news may have results waiting.
+      if (oldestMs <= settings.stragglerMs || (member.woken && !this.#carryingFault)) continue;
       const units = ledger.work.unitsOfSession(member.session);
       // Patience doubles each time, so that work which cannot be cut smaller is not passed around for ever.
       const patienceMs = settings.stragglerMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
@@ -308,7 +309,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
 
     const stale = [...new Set([...endedIds, ...sent.keys()])].filter((id) => !open.has(id));
     for (const id of stale) sent.delete(id);
-    const resend = this.#now >= member.resendAt;
+    const resend = running.length < UNITS_IN_FLIGHT && this.#now >= member.resendAt;
     if (resend) member.resendAt = this.#now + RESEND_MS;
     const jobs = [...open]
       .filter((id) => !sent.has(id) || (resend && !running.includes(id)))

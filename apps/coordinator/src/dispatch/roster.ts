@@ -1,4 +1,4 @@
-import { Greeting, Heartbeat, PROTOCOL_VERSION } from "@mfleet/protocol";
+import { Greeting, Heartbeat, PROTOCOL_VERSION, UNITS_IN_FLIGHT } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Member } from "./member.ts";
@@ -54,10 +54,12 @@ export class Roster {
     for (const entry of heard) {
       const { greeting, heartbeat } = entry;
       const member = this.#members.get(greeting.session) ?? this.#enrol(entry);
+      // Most heartbeats are of a worker that is still busy with the same units, and has nothing to collect.
+      const units = heartbeat?.units ?? [];
+      member.woken ||= units.length < UNITS_IN_FLIGHT || String(units) !== String(member.heartbeat?.units);
       if (!member.refusal) member.heartbeat = heartbeat;
       member.heardAt = now;
       member.heardAtWallMs = Date.now();
-      member.woken = true;
       this.#heard.delete(greeting.session);
     }
   }
