@@ -101,12 +101,14 @@ async function sustain(isOver: (fleet: FleetView) => boolean, openSearches: numb
 
 async function measureAcceptance(): Promise<void> {
   const vast = { kind: "factor", exponents: { from: "2", to: "1e10" }, bits: { from: 1, to: 76 } };
+  // Loading this script's HTTP client is not the coordinator's time.
+  await fetch(`${server.url}/healthz`);
   let id = "";
   const ms = await timeMs(async () => {
     ({ id } = await server.json("/searches", vast));
   });
   await server.api(`/searches/${id}/cancel`, {});
-  report("Accepting all exponents to 10^10 (the first request)", `${ms.toFixed(0)} ms`);
+  report("Accepting all exponents to 10^10 (its first search)", `${ms.toFixed(0)} ms`);
 }
 
 async function measureThroughput(): Promise<void> {
