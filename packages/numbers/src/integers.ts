@@ -6,8 +6,9 @@ export const compare = (a: bigint, b: bigint): number => (a < b ? -1 : a > b ? 1
 
 /** Bits in n >= 0; 0 has none. */
 export function bitLength(n: bigint): number {
-  const hex = n.toString(16);
-  return (hex.length - 1) * 4 + 32 - Math.clz32(Number.parseInt(hex.charAt(0), 16));
+  let bits = 0;
+  for (; n > 0xffffffffn; n >>= 32n) bits += 32;
+  return bits + 32 - Math.clz32(Number(n));
 }
 
 export function gcd(a: bigint, b: bigint): bigint {

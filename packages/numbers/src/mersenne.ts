@@ -20,9 +20,12 @@ export interface Candidate {
 
 export const divisorOf = ({ p, k }: Candidate): bigint => 2n * k * p + 1n;
 
+/** Made once, since a shallow sweep asks several times for each of its exponents. */
+const ALL_ONES = Array.from({ length: FACTOR_BITS }, (_, bits) => (1n << BigInt(bits)) - 1n);
+
 /** The largest k with 2kp + 1 < 2^bits, or 0. Bit levels lo..hi are the k past this for lo, up to this for hi. */
 export function lastKBelow(p: bigint, bits: number): bigint {
-  return bits < 1 ? 0n : ((1n << BigInt(bits - 1)) - 1n) / p;
+  return bits < 1 ? 0n : (ALL_ONES[bits - 1] ?? (1n << BigInt(bits - 1)) - 1n) / p;
 }
 
 /**
@@ -51,7 +54,7 @@ export function residueOf(candidate: Candidate): bigint {
 /** Whether a q that is known to divide M(p) is prime. */
 function isPrimeDivisor(p: bigint, q: bigint): boolean {
   // Every prime factor of q is 1 mod 2p, so a composite q is at least (2p + 1)^2.
-  return q < (2n * p + 1n) ** 2n || isPrime(q);
+  return q <= 4n * p * p || isPrime(q);
 }
 
 /** Whether q is a prime factor of M(p), for a prime p, and not M(p) itself. */

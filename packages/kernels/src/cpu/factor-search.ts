@@ -1,8 +1,7 @@
 /** Drives the CPU's sieve and test routines over slices of k. */
-import { bitLength, type Candidate, divisorOf, min, primesBelow } from "@mfleet/numbers";
+import { bitLength, type Candidate, min, primesBelow } from "@mfleet/numbers";
 import { ladderOf } from "../arithmetic/ladder.ts";
 import { layoutsOf } from "../arithmetic/layout.ts";
-import { digitsOf } from "../arithmetic/limbs.ts";
 import type { Checkpoint, FactorTask } from "../engine/backend.ts";
 import { at } from "../generator/program.ts";
 import { type Machine, MemoryMap, type Module, routineOf } from "./machine.ts";
@@ -64,7 +63,8 @@ function primeTable(table: Uint32Array): (limit: number) => number {
 function bindSearch(machine: Machine, module: Module, memory: SieveMemory): FindHits {
   const layouts = layoutsOf(machine.target);
   const [prepare, startClass, sieve] = [routineOf(module, 0), routineOf(module, 1), routineOf(module, 2)];
-  const progression = memory.progression.wordsIn(module);
+  // A store keeps the low 64 bits, as two of the routines' words.
+  const progression = new BigUint64Array(module.memory.buffer, memory.progression.wordsIn(module).byteOffset, Q_WORDS);
   const survivors = memory.survivors.wordsIn(module);
   const countPrimesBelow = primeTable(memory.allPrimes.wordsIn(module));
   writePatterns(machine, module, memory);
@@ -77,8 +77,9 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory): Find
     checkpoint: Checkpoint,
   ): void {
     const { p, k } = first;
-    const firstQ = divisorOf(first);
-    const bits = bitLength(firstQ + 2n * p * BigInt(length - 1));
+    const twoP = 2n * p;
+    const firstQ = twoP * k + 1n;
+    const bits = bitLength(firstQ + twoP * BigInt(length - 1));
     const width = layouts.findIndex((layout) => layout.bits >= bits);
     const layout = at(layouts, width);
     const test = routineOf(module, 3 + width);
@@ -86,8 +87,10 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory): Find
     const split = classSplitFor(length);
     const { modulus } = split;
 
-    progression.set(digitsOf(firstQ, 32, Q_WORDS));
-    progression.set(digitsOf(2n * p, 32, Q_WORDS), Q_WORDS);
+    progression[0] = firstQ;
+    progression[1] = firstQ >> 64n;
+    progression[2] = twoP;
+    progression[3] = twoP >> 64n;
     // Sieve primes stay below every q of the piece, so none strikes itself.
     const available = countPrimesBelow(Math.min(sieveDepthFor(machine, layout, steps, length, split), Number(firstQ)));
     const patterned = Math.min(available, PATTERN_PRIMES.length);
@@ -103,7 +106,7 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory): Find
       checkpoint();
     };
     const period = BigInt(2 * modulus);
-    const [firstResidue, residueStep] = [Number(firstQ % period), Number((2n * p) % period)];
+    const [firstResidue, residueStep] = [Number(firstQ % period), Number(twoP % period)];
     for (let residue = 0; residue < Math.min(modulus, length); residue++) {
       if (!split.isPossible[(firstResidue + residue * residueStep) % (2 * modulus)]) continue;
       startClass(residue, patternCount, primeCount);
@@ -118,15 +121,10 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory): Find
 
   return ({ slices, witnessBits }, checkpoint) => {
     const hits: Candidate[] = [];
+    const witnessMask = 2 ** witnessBits - 1;
     for (const { p, firstK, lastK } of slices) {
       for (let k = firstK; k <= lastK; k += BigInt(PIECE_LENGTH)) {
-        searchPiece(
-          { p, k },
-          Number(min(lastK - k + 1n, BigInt(PIECE_LENGTH))),
-          2 ** witnessBits - 1,
-          hits,
-          checkpoint,
-        );
+        searchPiece({ p, k }, Number(min(lastK - k + 1n, BigInt(PIECE_LENGTH))), witnessMask, hits, checkpoint);
       }
     }
     return hits;

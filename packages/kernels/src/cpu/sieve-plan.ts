@@ -29,11 +29,11 @@ export function classSplitFor(length: number): ClassSplit {
 }
 
 /** Rough costs in cycles, as measured on AMD Zen 4. */
-const CYCLES_TO_PREPARE_PRIME = 250;
+const CYCLES_TO_PREPARE_PRIME = 120;
 const CYCLES_TO_VISIT_PRIME = 14;
 const CYCLES_A_VECTOR_PRODUCT = { native: 1.5, wasm: 2 };
-/** About this share of all k outlasts a deep sieve. */
-const SURVIVING_SHARE = 0.05;
+/** By Mertens' theorem, e^-gamma / ln(depth) of all k outlast a sieve. */
+const MERTENS = 0.56;
 
 /** The prime at which sieving stops paying: one more would cost as much as testing the candidates it strikes. */
 export function sieveDepthFor(
@@ -47,5 +47,6 @@ export function sieveDepthFor(
   const cyclesToTest = ((steps + 2) * products * CYCLES_A_VECTOR_PRODUCT[machine.kind]) / machine.vectorLanes;
   const visits = split.classes * (1 + Math.ceil(length / split.modulus / SEGMENT_BITS));
   const cyclesAPrime = CYCLES_TO_PREPARE_PRIME + visits * CYCLES_TO_VISIT_PRIME;
-  return Math.min((length * SURVIVING_SHARE * cyclesToTest) / cyclesAPrime, 2 ** SIEVE_PRIME_BITS);
+  const scale = (MERTENS * length * cyclesToTest) / cyclesAPrime;
+  return Math.min(scale / Math.log(3 + scale / 8), 2 ** SIEVE_PRIME_BITS);
 }
