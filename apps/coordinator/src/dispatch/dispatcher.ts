@@ -22,6 +22,7 @@ import { settle } from "./settle.ts";
 import { type Examination, examine } from "./verifier.ts";
 
 const TICK_MS = 250;
+const SWEEP_MS = 1000;
 /** While a worker has room, a job that it is not running is sent again this often, in case Redis has lost it. */
 const RESEND_MS = 1000;
 /** Results share a transaction, and so a disk flush, up to this many rows or results. */
@@ -57,6 +58,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   readonly #planner: Planner;
   /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
   #now = 0;
+  #sweepAt = 0;
   #timer?: NodeJS.Timeout;
   #loop?: Promise<void>;
   #wanted = false;
@@ -84,8 +86,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       this.wake();
     }, tickMs);
     await transport.start((heartbeat) => {
-      this.roster.hear(heartbeat);
-      this.wake();
+      if (this.roster.hear(heartbeat)) this.wake();
     });
     if (transport.embedded) await once(this, "round");
   }
@@ -246,7 +247,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     }
 
     // Units from before a restart, whose workers have not been heard from since.
-    if (!transport.embedded && this.#now <= settings.workerTimeoutMs) return;
+    if (this.#now < this.#sweepAt || (!transport.embedded && this.#now <= settings.workerTimeoutMs)) return;
+    this.#sweepAt = this.#now + SWEEP_MS;
     const live = new Set(this.roster.members.map(({ session }) => session));
     for (const session of ledger.work.unitCounts().keys()) {
       if (session !== null && !live.has(session)) ledger.handBack(ledger.work.unitsOfSession(session));

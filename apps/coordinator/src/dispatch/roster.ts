@@ -11,6 +11,12 @@ interface Heard {
   readonly heartbeat?: Heartbeat;
 }
 
+/** Most heartbeats are of a worker that is still busy with the same units, and has nothing to collect. */
+function isNews(heartbeat: Heartbeat | undefined, member: Member | undefined): boolean {
+  const { units = [], leaving = false } = heartbeat ?? {};
+  return leaving || units.length < UNITS_IN_FLIGHT || String(units) !== String(member?.heartbeat?.units);
+}
+
 /** The worker processes that are alive. */
 export class Roster {
   readonly #ledger: Ledger;
@@ -33,18 +39,19 @@ export class Roster {
     return this.members.filter(({ id, heartbeat }) => heartbeat && !heartbeat.leaving && !quarantines.has(id));
   }
 
-  /** Keeps a heartbeat for `admit`. */
-  hear(message: unknown): void {
+  /** Keeps a heartbeat for `admit`, and says whether that is urgent. */
+  hear(message: unknown): boolean {
     const { data: greeting } = Greeting.safeParse(message);
     if (!greeting) {
       this.#log?.debug("ignored a malformed heartbeat");
-      return;
+      return false;
     }
-    const known = this.#members.has(greeting.session);
-    if (!known && Math.max(this.#members.size, this.#heard.size) >= MAX_MEMBERS) return;
+    const member = this.#members.get(greeting.session);
+    if (!member && Math.max(this.#members.size, this.#heard.size) >= MAX_MEMBERS) return false;
     const heartbeat = greeting.protocol === PROTOCOL_VERSION ? Heartbeat.safeParse(message).data : undefined;
-    if (heartbeat || !known || this.#members.get(greeting.session)?.refusal)
-      this.#heard.set(greeting.session, { greeting, heartbeat });
+    if (!heartbeat && member?.heartbeat) return false;
+    this.#heard.set(greeting.session, { greeting, heartbeat });
+    return isNews(heartbeat, member);
   }
 
   /** Applies the heartbeats heard since the last call. */
@@ -54,9 +61,7 @@ export class Roster {
     for (const entry of heard) {
       const { greeting, heartbeat } = entry;
       const member = this.#members.get(greeting.session) ?? this.#enrol(entry);
-      // Most heartbeats are of a worker that is still busy with the same units, and has nothing to collect.
-      const units = heartbeat?.units ?? [];
-      member.woken ||= units.length < UNITS_IN_FLIGHT || String(units) !== String(member.heartbeat?.units);
+      member.woken ||= isNews(heartbeat, member);
       if (!member.refusal) member.heartbeat = heartbeat;
       member.heardAt = now;
       member.heardAtWallMs = Date.now();
