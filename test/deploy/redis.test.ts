@@ -33,6 +33,12 @@ async function call(user, command, ...args) {
   }
 }
 
+/** Redis counts what an ACL turns down, inside a script too, where the client may never report it. */
+async function rejections() {
+  const statistics = await call("coordinator", "info", "commandstats");
+  return [...statistics.matchAll(/cmdstat_(.+?):.*rejected_calls=([1-9]\d*)/g)].map((match) => match.slice(1));
+}
+
 beforeAll(async () => {
   [port, tlsPort] = [await freePort(), await freePort()];
   await start();
@@ -60,6 +66,7 @@ test("nothing runs without a password", async () => {
 });
 
 test("the main job runs over TLS within the ACLs, and so does the queue board", async () => {
+  const rejectedBefore = await rejections();
   const server = await startServer({
     redis: `redis://coordinator@127.0.0.1:${port}`,
     args: ["--redis-password-file", passwordFile("coordinator")],
@@ -75,7 +82,7 @@ test("the main job runs over TLS within the ACLs, and so does the queue board", 
   expect((await (await fetch(`${server.url}/queues/api/queues`)).json()).queues).toHaveLength(1);
 
   const outcomes = [await worker.stop(), await server.child.stop()];
-  expect(await call("coordinator", "info", "errorstats")).not.toContain("NOPERM");
+  expect(await rejections()).toEqual(rejectedBefore);
   for (const { stdout, stderr } of outcomes) expect(stdout + stderr).not.toMatch(/[0-9a-f]{64}/);
 });
 
