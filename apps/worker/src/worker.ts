@@ -73,8 +73,11 @@ class Session {
 
   async run(): Promise<void> {
     const beat = (): void => void this.#beat().catch((error: Error) => this.#link.complain(error));
+    // Closed during a long outage, BullMQ opens its blocking connection again, which would then retry for ever.
+    const retryStrategy = (attempt: number): number | null =>
+      this.#ending.signal.aborted ? null : reconnectDelayMs(attempt);
     const queue = new Worker(queueName(this.#id), (job: Job) => this.#process(job), {
-      connection: { url: this.#options.redisUrl, retryStrategy: reconnectDelayMs, maxRetriesPerRequest: null },
+      connection: { url: this.#options.redisUrl, retryStrategy, maxRetriesPerRequest: null },
       prefix: KEY_PREFIX,
       concurrency: UNITS_IN_FLIGHT,
       runRetryDelay: HEARTBEAT_MS,
