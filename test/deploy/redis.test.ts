@@ -3,11 +3,12 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { MAIN_JOB } from "../testing/cases.ts";
 import { Child, killChildren } from "../testing/child.ts";
 import { removeScratchDirs, scratchDir, startMfleet, startServer, startWorker } from "../testing/mfleet.ts";
 import { freePort } from "../testing/ports.ts";
 import { ROOT } from "./testing/compose.ts";
-import { expectMainJobFactors, MAIN_JOB } from "./testing/main-job.ts";
+import { expectMainJobFactors } from "./testing/main-job.ts";
 
 const secrets = scratchDir();
 const passwordFile = (user) => join(secrets, user, "password");
@@ -76,7 +77,7 @@ test("the main job runs over TLS within the ACLs, and so does the queue board", 
     args: ["--redis-password-file", passwordFile("worker")],
     env: { NODE_EXTRA_CA_CERTS: certificate },
   });
-  const { id } = await server.json("/searches", MAIN_JOB);
+  const { id } = await server.json("/searches", MAIN_JOB.spec);
   await server.ended(id);
   expectMainJobFactors((await server.results(id)).join("\n"));
   expect((await (await fetch(`${server.url}/queues/api/queues`)).json()).queues).toHaveLength(1);
