@@ -18,6 +18,7 @@ import {
   specOf,
   submit,
   tampered,
+  untilAborted,
 } from "./testing/searches.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
@@ -316,6 +317,26 @@ describe("a bad card", () => {
     coordinator.release(worker.id);
     await coordinator.wait(id);
     expect(await linesOf(coordinator, id)).toContain("100043,9604129");
+  });
+
+  test("does not double the work left of a search that skips what is searched", async () => {
+    let isStuck = false;
+    const sticky = tampered(engine, (_task, honest, signal) => (isStuck ? untilAborted(signal) : honest()));
+    const coordinator = await open({ engine: sticky, settings: { recheckShare: 0 } });
+    const linesTo = (to) => [100043, 100049, 100057].map((exponent) => ({ exponent, bits: bits(1, to) }));
+    await run(coordinator, { assignments: linesTo(25) });
+    isStuck = true;
+    const id = submit(coordinator, { assignments: linesTo(32), skipSearched: true });
+    await until("its unit to run", () => coordinator.search(id).progress.unitsOpen > 0);
+    const worker = coordinator.quarantine(coordinator.workers()[0].id);
+    coordinator.cancel("1");
+    isStuck = false;
+    coordinator.release(worker.id);
+
+    // A range that is twice in a unit repeats its witnesses, and every honest worker would be quarantined for that.
+    const { progress, rowCount } = await coordinator.wait(id);
+    const whole = await run(coordinator, { assignments: linesTo(32) });
+    expect([progress.work, rowCount]).toEqual([whole.progress.work, whole.rowCount]);
   });
 
   test("reopens a finished search, and loses its unproven cycles", async () => {

@@ -1,14 +1,15 @@
 /** The record of everything. The stores each keep their tables; the changes here span several. */
 import { randomUUID } from "node:crypto";
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
+import type { Range } from "@mfleet/numbers";
 import { hasEnded, type SearchSpec, type SearchState } from "@mfleet/protocol";
 import {
   type History,
   kindOf,
   lengthOf,
   mergeRanges,
-  overlapOf,
   type Region,
+  subtractRanges,
   type Verified,
 } from "@mfleet/protocol/kinds";
 import { CoverageStore } from "./coverage-store.ts";
@@ -143,11 +144,7 @@ export class Ledger {
       const doubtful = mergeRanges(
         receipts.flatMap((receipt) => (receipt.search === search ? [] : receipt.regions)).filter(({ depth }) => depth),
       );
-      const plan = this.searches.plan(search);
-      const regions = plan.kind
-        .regions(plan.spec)
-        .flatMap((region) => doubtful.map((keys) => ({ ...region, ...overlapOf(region, keys) })).filter(lengthOf));
-      this.#reopen(plan, regions, 0);
+      this.#startOver(this.searches.plan(search), doubtful);
     }
     return receipts.length;
   }
@@ -164,6 +161,25 @@ export class Ledger {
     }
     this.searches.addTotals(search, { cost: -cost, work: -work, credit: -credit, expectedFactors: -expectedFactors });
     this.#reopen(plan, regions, position);
+  }
+
+  /**
+   * Reopens all that a search asks of some keys, in place of what it had left there. A range that was pending twice
+   * would be credited twice, or repeat its witnesses within one unit, which quarantines an honest worker.
+   */
+  #startOver(plan: Plan, keys: readonly Range[]): void {
+    const without = (region: Region, holes: readonly Range[]): Region[] =>
+      subtractRanges(region, holes).map((part) => ({ ...region, ...part }));
+    const regions = plan.kind.regions(plan.spec).flatMap((region) => without(region, without(region, keys)));
+    if (regions.length === 0) return;
+    this.handBack(this.work.unitsOfSearch(plan.id));
+    for (const pending of this.work.pendingOfSearch(plan.id)) {
+      const others = without(pending.region, keys);
+      if (others[0] && lengthOf(others[0]) === lengthOf(pending.region)) continue;
+      this.work.removePending(pending);
+      this.work.addPending(plan, others, () => pending);
+    }
+    this.#reopen(plan, regions, 0);
   }
 
   #reopen(plan: Plan, regions: readonly Region[], position: number): void {

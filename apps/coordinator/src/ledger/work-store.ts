@@ -99,6 +99,10 @@ export class WorkStore {
     return this.#sql.all<PendingRow>(query, search).map(pendingOf);
   }
 
+  pendingOfSearch(search: number): PendingRegion[] {
+    return this.#sql.all<PendingRow>("SELECT * FROM pending WHERE search = ?", search).map(pendingOf);
+  }
+
   forgive(search: number): void {
     this.#sql.run("UPDATE pending SET strikes = 0, failedOn = '[]' WHERE search = ? AND strikes > 0", search);
   }
