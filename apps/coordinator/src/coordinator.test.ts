@@ -1,8 +1,9 @@
 import { openEngine } from "@mfleet/kernels";
 import { bitLength, InputError, lastPossibleK, min, primesBetween } from "@mfleet/numbers";
 import { FleetView, SearchView, WorkerView } from "@mfleet/protocol";
+import { kindOf } from "@mfleet/protocol/kinds";
 import fc from "fast-check";
-import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../test/testing/mfleet.ts";
 import { until } from "../../../test/testing/until.ts";
 import { ConflictError, LimitError, NotFoundError } from "./errors.ts";
@@ -199,6 +200,26 @@ describe("steering", () => {
       rowCount: 2,
     });
     expect(() => coordinator.setPriority(low, 0)).toThrow(InputError);
+  });
+
+  test("a long examination holds up no other search, and its worker is not taken for slow", async () => {
+    const perfect = kindOf("perfect");
+    const { verify } = perfect;
+    let isHeld = true;
+    const held = vi.spyOn(perfect, "verify").mockImplementation(async (...given) => {
+      await until("the examination to be let go", () => !isHeld);
+      return verify(...given);
+    });
+    onTestFinished(() => held.mockRestore());
+    const coordinator = await open({ engine, settings: { stragglerMs: 100, recheckShare: 0 } });
+    const id = submit(coordinator, { kind: "perfect", exponents: range(2, 130) });
+    await until("its examination", () => held.mock.calls.length > 0);
+    const { reclaimed } = coordinator.fleet().counters;
+
+    expect(await run(coordinator, { exponents: range(11), bits: bits(1, 12) })).toMatchObject({ rowCount: 2 });
+    expect([coordinator.search(id).state, coordinator.fleet().counters.reclaimed]).toEqual(["running", reclaimed]);
+    isHeld = false;
+    expect(await coordinator.wait(id)).toMatchObject({ state: "done", rowCount: 12 });
   });
 
   test("a key makes a submission repeatable, and open searches are limited", async () => {

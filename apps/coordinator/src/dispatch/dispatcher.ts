@@ -14,12 +14,13 @@ import { type Ledger, LOSS_STRIKES } from "../ledger/ledger.ts";
 import type { OpenUnit } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
+import { Examiner } from "./examiner.ts";
 import { type Member, takersOf } from "./member.ts";
 import { Meter } from "./meter.ts";
 import { Planner } from "./planner.ts";
 import { Roster } from "./roster.ts";
 import { settle } from "./settle.ts";
-import { type Examination, examine } from "./verifier.ts";
+import type { Examination } from "./verifier.ts";
 
 const TICK_MS = 250;
 const SWEEP_MS = 1000;
@@ -56,6 +57,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
 
   readonly #options: DispatcherOptions;
   readonly #planner: Planner;
+  readonly #examiner: Examiner;
   /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
   #now = 0;
   #sweepAt = 0;
@@ -74,6 +76,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.#options = options;
     this.roster = new Roster(options.ledger, options.log);
     this.#planner = new Planner(options.ledger, options.settings);
+    this.#examiner = new Examiner(options.ledger, () => this.wake());
   }
 
   async start(): Promise<void> {
@@ -189,7 +192,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
           this.counters.discarded++;
           continue;
         }
-        const examination = await examine(ledger.searches.plan(unit.search).kind, unit, outcome);
+        const examination = await this.#examiner.examine(member, unit, outcome);
+        if (!examination) continue;
         batch.push({ member, unit, examination });
         if (examination.type === "good") rows += examination.verified.rows.length;
         if (rows >= ROWS_PER_COMMIT || batch.length >= RESULTS_PER_COMMIT) {
@@ -200,6 +204,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       }
     }
     if (batch.length > 0) this.#record(batch);
+    this.#examiner.forgetClosedUnits();
   }
 
   #record(batch: readonly Examined[]): void {
@@ -262,6 +267,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       const oldestMs = this.#now - Math.min(...member.sent.values());
       // After a long round, a worker with news may have results waiting.
       if (oldestMs <= settings.stragglerMs || (member.woken && !this.#carryingFault)) continue;
+      if (this.#examiner.keepsWaiting(member)) continue;
       const units = ledger.work.unitsOfSession(member.session);
       // Patience doubles each time, so that work which cannot be cut smaller is not passed around for ever.
       const patienceMs = settings.stragglerMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));

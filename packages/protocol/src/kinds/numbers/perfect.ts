@@ -30,7 +30,7 @@ const COST_SCALE = 4e-4;
 const COST_POWER = 3.5;
 const costBelow = (p: bigint): number => COST_SCALE * Number(p) ** COST_POWER;
 
-/** Nothing is dispatched while a test is repeated. So that is always done up to p = 1,000, and ever less often above. */
+/** A test costs the coordinator as much as a worker. So it is always repeated up to p = 1,000, and ever less above. */
 const isSampled = (p: bigint): boolean => randomIn({ from: 1n, to: p * p }) <= 1000n ** 2n;
 
 async function verify(unit: Range, verdicts: Result): Promise<Verified> {

@@ -1,0 +1,63 @@
+/** Lets a long examination, such as a repeated Lucas-Lehmer test, go on beside the rounds, so that it stalls no worker. */
+import type { Ledger } from "../ledger/ledger.ts";
+import type { OpenUnit } from "../ledger/work-store.ts";
+import type { Outcome } from "../transport/transport.ts";
+import type { Member } from "./member.ts";
+import { type Examination, examine } from "./verifier.ts";
+
+/** How long a round waits for an examination. */
+const PATIENCE_MS = 1000;
+/** Each takes a few milliseconds of every turn of the event loop, which requests then wait for. */
+const MAX_SET_ASIDE = 4;
+
+interface SetAside {
+  readonly member: Member;
+  examination?: Examination;
+}
+
+export class Examiner {
+  readonly #ledger: Ledger;
+  readonly #wake: () => void;
+  /** By unit. Its result stays in its worker's queue, and so is collected again. */
+  readonly #setAside = new Map<string, SetAside>();
+
+  constructor(ledger: Ledger, wake: () => void) {
+    this.#ledger = ledger;
+    this.#wake = wake;
+  }
+
+  /** Whether a unit of this worker is waiting for the coordinator. */
+  keepsWaiting(member: Member): boolean {
+    return [...this.#setAside.values()].some((entry) => entry.member === member);
+  }
+
+  forgetClosedUnits(): void {
+    for (const [id, { examination }] of this.#setAside) {
+      if (examination && !this.#ledger.work.unit(id)) this.#setAside.delete(id);
+    }
+  }
+
+  /** Gives `undefined` for as long as the examination is set aside. Its end wakes the worker and the dispatcher. */
+  async examine(member: Member, unit: OpenUnit, outcome: Outcome): Promise<Examination | undefined> {
+    const earlier = this.#setAside.get(unit.id);
+    if (earlier) return earlier.examination;
+    const examining = examine(this.#ledger.searches.plan(unit.search).kind, unit, outcome);
+    if (this.#setAside.size >= MAX_SET_ASIDE) return examining;
+
+    let timer: NodeJS.Timeout | undefined;
+    const patience = new Promise<undefined>((resolve) => {
+      timer = setTimeout(() => resolve(undefined), PATIENCE_MS);
+    });
+    const prompt = await Promise.race([examining, patience]).finally(() => clearTimeout(timer));
+    if (prompt) return prompt;
+
+    const entry: SetAside = { member };
+    this.#setAside.set(unit.id, entry);
+    void examining.then((examination) => {
+      entry.examination = examination;
+      member.woken = true;
+      this.#wake();
+    });
+    return undefined;
+  }
+}
