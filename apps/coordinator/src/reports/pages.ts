@@ -1,10 +1,10 @@
 /** Rows and survivors, a page at a time. A cursor is the last row read, so pages stay right as rows arrive. */
-import { EXPONENT_BITS, InputError, lastKBelow, max, type Range } from "@mfleet/numbers";
+import { bitLength, EXPONENT_BITS, InputError, lastKBelow, max, type Range } from "@mfleet/numbers";
 import type { RowPage } from "@mfleet/protocol";
 import { mergeRanges, type Row, subtractRanges } from "@mfleet/protocol/kinds";
 import type { Ledger } from "../ledger/ledger.ts";
 import { depthOf } from "./exponent-view.ts";
-import { chunksOf, type FactorSearch, factorSearch } from "./factor-search.ts";
+import { chunksOf, type FactorSearch, factorSearch, groupRows } from "./factor-search.ts";
 
 export const MAX_PAGE_ROWS = 10_000;
 const DEFAULT_PAGE_ROWS = 1000;
@@ -68,15 +68,22 @@ export function survivorPage(ledger: Ledger, id: number, query: PageQuery): RowP
   return pageUpTo();
 }
 
-/** As in a work file, a search from bit level lo says that the levels below it have been done. */
+/**
+ * As in a work file, a search from bit level lo says that the levels below it have been done. A work line says that
+ * its depth holds no factor, so that ends below any which another search has found further on.
+ */
 export function depthsOfSurvivors(ledger: Ledger, id: number, { rows }: RowPage): { p: bigint; bits: number }[] {
   const search = factorSearch(ledger.searches.plan(id), "survivors");
   const exponents = rows.flat().map(BigInt);
-  const coverage = ledger.coverage.read({ from: exponents[0] ?? 0n, to: exponents.at(-1) ?? 0n }, "all");
+  const span = { from: exponents[0] ?? 0n, to: exponents.at(-1) ?? 0n };
+  const coverage = ledger.coverage.read(span, "all");
+  const factors = groupRows(ledger.findings.factors(span));
   return exponents.map((p) => {
     const [lowest] = search.depthsOf(p);
     const given = { from: 1n, to: lowest?.unit === "bits" ? lastKBelow(p, Number(lowest.from)) : 0n };
-    const { bits } = depthOf(p, mergeRanges([given, ...coverage.searchedK(p)]));
+    const { bits: searched } = depthOf(p, mergeRanges([given, ...coverage.searchedK(p)]));
+    const next = factors.get(p)?.find((q) => q / (2n * p) > given.to);
+    const bits = next ? Math.min(searched, bitLength(next) - 1) : searched;
     // Levels too low to hold a candidate leave no k on record.
     return { p, bits: Math.max(bits, lowest?.unit === "bits" ? Number(lowest.to) : 1) };
   });

@@ -72,6 +72,14 @@ test("an exponent's depth stops at a gap, which a survivor's export takes as don
   expect(() => coordinator.exponent(1000001n)).toThrow(/not prime/);
 });
 
+test("a survivor's depth ends below a factor that a deeper search has found", async () => {
+  const coordinator = await open({ engine });
+  const { id } = await run(coordinator, { exponents: range(100043), bits: bits(18, 20) });
+  await run(coordinator, { exponents: range(100043), bits: bits(1, 30) });
+  // 200087 lies below the search, and 9604129 has 24 bits.
+  expect(await collect(coordinator.survivorDepths(id))).toEqual([{ p: 100043n, bits: 23 }]);
+});
+
 test("imported factors are checked, may be of any size, and let a search skip their exponents", async () => {
   const coordinator = await open({ engine });
   const large = { p: 167n, q: (2n ** 167n - 1n) / 2349023n };
