@@ -15,6 +15,17 @@ export function primesBelow(limit: number): Uint32Array {
   return Uint32Array.from(primes);
 }
 
+/** How many of an ascending list of primes lie below `limit`. */
+export function countBelow(primes: Uint32Array, limit: number): number {
+  let [low, high] = [0, primes.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((primes[middle] ?? limit) < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** The primes from `first` to `last`, both included, in order and in constant memory. */
 export function* primesBetween(first: bigint, last: bigint): Generator<bigint> {
   first = max(first, 2n);

@@ -1,5 +1,5 @@
 /** Drives the CPU's sieve and test routines over slices of k. */
-import { bitLength, type Candidate, min, primesBelow } from "@mfleet/numbers";
+import { bitLength, type Candidate, countBelow, min, primesBelow } from "@mfleet/numbers";
 import { ladderOf } from "../arithmetic/ladder.ts";
 import { layoutsOf } from "../arithmetic/layout.ts";
 import type { Checkpoint, FactorTask } from "../engine/backend.ts";
@@ -41,22 +41,16 @@ function writePatterns(machine: Machine, module: Module, memory: SieveMemory): v
 
 /** Returns a function that counts the odd primes below a limit, having put them in the module's table. */
 function primeTable(table: Uint32Array): (limit: number) => number {
-  let filled = { limit: 0, count: 0 };
+  let filled = { limit: 0, primes: table.subarray(0, 0) };
   return (limit) => {
     // Growing the table only on demand keeps a trivial search from paying for a million-long sieve.
     if (limit > filled.limit) {
       const grown = Math.min(Math.max(2 * limit, 1024), 2 ** SIEVE_PRIME_BITS);
       const primes = primesBelow(Math.ceil(grown)).subarray(1);
       table.set(primes);
-      filled = { limit: grown, count: primes.length };
+      filled = { limit: grown, primes };
     }
-    let [low, high] = [0, filled.count];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (at(table, middle) < limit) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBelow(filled.primes, limit);
   };
 }
 

@@ -4,10 +4,9 @@
  * A strip is a run of consecutive k of one exponent. The device splits it into classes, and each class into rows
  * that fit workgroup memory. One row of one class is a segment: bit j of it stands for k = firstK + offset + M * j.
  */
-import { primesBelow } from "@mfleet/numbers";
+import { countBelow, primesBelow } from "@mfleet/numbers";
 import { ladderOf } from "../arithmetic/ladder.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
-import { at } from "../generator/program.ts";
 import { type ClassSet, inverseOf } from "./classes.ts";
 import { MAX_SIEVE_DEPTH } from "./settings.ts";
 
@@ -16,15 +15,7 @@ export const STRIP_BITS = 30;
 
 export const SIEVE_PRIMES = primesBelow(MAX_SIEVE_DEPTH).subarray(1);
 
-export function countSievePrimesBelow(limit: number): number {
-  let [low, high] = [0, SIEVE_PRIMES.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (at(SIEVE_PRIMES, middle) < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
+export const countSievePrimesBelow = (limit: number): number => countBelow(SIEVE_PRIMES, limit);
 
 export interface Strip {
   readonly p: bigint;
