@@ -1,7 +1,7 @@
 import { createBullBoard } from "@bull-board/api";
 import { BullMQAdapter } from "@bull-board/api/bullMQAdapter";
 import { FastifyAdapter } from "@bull-board/fastify";
-import { HttpError } from "./errors.ts";
+import { answerError, HttpError } from "./errors.ts";
 import type { Routes } from "./route-parts.ts";
 
 const PATH = "/queues";
@@ -19,6 +19,10 @@ export const queueBoard: Routes = async (app, { coordinator }) => {
   const uiConfig = { boardTitle: "mfleet queues", miscLinks: [{ text: "Dashboard", url: "/" }] };
   const board = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
 
+  // Bull Board's own handler would call a missing token an internal error.
+  app.addHook("onRoute", (route) => {
+    route.errorHandler = answerError;
+  });
   app.addHook("preHandler", async (_, reply) => {
     const outage = coordinator.problems().find((problem) => problem.includes("Redis"));
     if (outage) return reply.code(503).send({ error: outage });

@@ -71,6 +71,16 @@ test("with Redis there is a queue board; with Redis down the API answers and /re
   expect((await post("/searches", factorSpec(11, 11, 1, 12))).json().state).toBe("queued");
 });
 
+test("the queue board refuses in the same words as the API", async () => {
+  const redis = await startRedis();
+  onTestFinished(() => redis.stop());
+  const { app } = await openTestApp({ redisUrl: redis.url, token: "correct-horse" });
+  for (const path of ["/queues", "/queues/api/queues"]) {
+    const response = await app.inject(path);
+    expect([response.statusCode, response.json().error]).toEqual([401, expect.stringContaining("token is required")]);
+  }
+});
+
 test("OpenAPI is generated from the schemas that the routes enforce", async () => {
   const { app, post } = await openTestApp();
   const { paths } = (await app.inject("/docs/json")).json();
