@@ -1,10 +1,11 @@
 /** The dashboard in real Chromium, against the built command. */
-import { readFileSync } from "node:fs";
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { killChildren } from "./testing/child.ts";
 import { LAN_HOST, launchChromium } from "./testing/chromium.ts";
-import { removeScratchDirs, startServer, startWorker, type TestServer } from "./testing/mfleet.ts";
+import { removeScratchDirs, scratchDir, startServer, startWorker, type TestServer } from "./testing/mfleet.ts";
 import { startRedis } from "./testing/redis.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -95,6 +96,8 @@ describe("an embedded server", () => {
       /^\{"exponent":138000001,.*"user":"example"/,
     );
     expect(await downloaded(() => press("Factor= lines"))).toMatch(/^Factor=N\/A,138000\d+,48,49\n/);
+    await fill({ "Take survivors to bits": "48" });
+    expect(await page.getByLabel("Take survivors to bits").evaluate((input) => input.matches(":invalid"))).toBe(true);
 
     await page.getByLabel("Look up an exponent").fill("M138000001");
     await page.keyboard.press("Enter");
@@ -148,6 +151,29 @@ describe("an embedded server", () => {
     await sees("1 PRP", card("Estimate"));
     await press("Start search");
     await sees("47420383", card("Factors"));
+  });
+
+  test("takes a work file again once it is mended, and then offers the level above it", async () => {
+    const path = join(scratchDir(), "worktodo.txt");
+    const choose = () => page.getByLabel("worktodo.txt", { exact: true }).setInputFiles(path);
+    writeFileSync(path, "Factor=100000007,44\n");
+    utimesSync(path, 1e9, 1e9);
+    await follow("New search");
+    await page.getByRole("radio", { name: /^Work file/ }).check();
+    await choose();
+    expect(await errorOf("worktodo.txt")).toMatch(/line 1/i);
+
+    writeFileSync(path, "Factor=100000007,44,45\n");
+    await press("Start search");
+    await sees("Choose it again");
+    await choose();
+    await sees("bits 44..45", card("Estimate"));
+    await press("Start search");
+    await stateIs("done");
+
+    await page.goto("/#/exponents/100000007");
+    await follow("Search deeper");
+    await sees("M100000007, bits 45..46", card("Estimate"));
   });
 
   test("imports known factors, and names a false one", async () => {

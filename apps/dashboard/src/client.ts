@@ -23,11 +23,19 @@ export interface Call {
   idempotencyKey?: string;
 }
 
+/** A browser will not read a file that was saved again after it was chosen, which fetch reports as a network fault. */
+function bytesOf(file: Blob): Promise<ArrayBuffer> {
+  return file.arrayBuffer().catch(() => {
+    throw new ApiError(400, { error: "The file has changed or gone since it was chosen. Choose it again." });
+  });
+}
+
 export async function call<Answer>(path: string, { method, body, idempotencyKey }: Call = {}): Promise<Answer> {
   const isFile = body instanceof Blob;
   const headers = new Headers();
   if (body) headers.set("content-type", isFile ? "text/plain" : "application/json");
   if (idempotencyKey) headers.set("idempotency-key", idempotencyKey);
+  const content = isFile ? await bytesOf(body) : JSON.stringify(body);
 
   let response: Response;
   let answer: unknown;
@@ -35,7 +43,7 @@ export async function call<Answer>(path: string, { method, body, idempotencyKey 
     response = await fetch(API + path, {
       method: method ?? (body ? "POST" : "GET"),
       headers,
-      body: isFile ? body : JSON.stringify(body),
+      body: content,
     });
     answer = await response.json();
   } catch {

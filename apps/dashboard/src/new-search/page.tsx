@@ -3,11 +3,12 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { type ApiError, call, type Resource, useAction } from "../client.ts";
 import { amount, duration } from "../format.ts";
+import { FileField } from "../parts/field.tsx";
 import { Card, Failure, Notice, PageHeading, Stat } from "../parts/layout.tsx";
 import { goTo } from "../route.ts";
 import { Fields, KindChoice } from "./fields.tsx";
+import { useFileDrop } from "./file-drop.ts";
 import { draftOf, type FormKind, rangesOf, type Values } from "./kinds.ts";
-import { useFileDrop, WorkFileField } from "./work-file.tsx";
 
 const TYPING_PAUSE_MS = 350;
 
@@ -49,13 +50,12 @@ function placeErrors(error: ApiError | undefined, kind: FormKind, values: Values
 
 /** An exponent's page opens this one with the exponent and its depth, to search the next level. */
 function initialValues([exponent = "", bits]: string[]): Values {
-  const from = Math.max(1, Number(bits), exponent && /^\d+$/.test(exponent) ? BigInt(exponent).toString(2).length : 0);
   return {
     depth: "bits",
     stopAfter: "never",
     priority: String(DEFAULT_PRIORITY),
     "exponents.from": exponent,
-    ...(bits && { "bits.from": String(from), "bits.to": String(from + 1) }),
+    ...(bits && { "bits.from": bits, "bits.to": String(Number(bits) + 1) }),
   };
 }
 
@@ -121,7 +121,15 @@ export function NewSearchPage({ preset }: { preset: string[] }): VNode {
       <form class={hovering ? "sidebar dropping" : "sidebar"} onSubmit={submit}>
         <div class="card">
           <KindChoice kind={kind} onKind={setKind} />
-          {kind === "worktodo" && <WorkFileField file={file} error={errors.file} onFile={setFile} />}
+          {kind === "worktodo" && (
+            <FileField
+              label="worktodo.txt"
+              hint="Or drop it anywhere on this page. It is read, and never changed."
+              file={file}
+              error={errors.file}
+              onFile={setFile}
+            />
+          )}
           <Fields kind={kind} values={values} errors={errors} onValue={onValue} />
         </div>
         <Card title="Estimate">

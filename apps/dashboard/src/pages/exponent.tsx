@@ -13,8 +13,11 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
   if (!resource.data) return <Pending resource={resource} />;
   const { exponent, factors, searchedToBits, searchedToK, searched } = resource.data;
   const bitsAt = (k: string): string => bitsOf(String(2n * BigInt(k) * BigInt(exponent) + 1n));
-  const deeper = searchedToBits < MAX_BITS && (
-    <a class="button primary" href={pathTo("new", exponent, searchedToBits)}>
+  // As in GIMPS, the levels below an assignment count as done, so the next one follows the deepest range.
+  const nextK = BigInt(searched.at(-1)?.to ?? 0) + 1n;
+  const reachedBits = Math.max(searchedToBits, (2n * nextK * BigInt(exponent) + 1n).toString(2).length - 1);
+  const deeper = reachedBits < MAX_BITS && (
+    <a class="button primary" href={pathTo("new", exponent, reachedBits)}>
       Search deeper
     </a>
   );

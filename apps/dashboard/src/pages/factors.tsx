@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { call, useAction } from "../client.ts";
 import { counted, integer } from "../format.ts";
 import { FactorTable } from "../parts/factor-table.tsx";
-import { Field, SelectField } from "../parts/field.tsx";
+import { FileField, SelectField } from "../parts/field.tsx";
 import { Card, Empty, Notice, PageHeading } from "../parts/layout.tsx";
 
 const LAYOUTS = { "p,q": "p,q: exponent, factor", "p,k": "p,k: as from mersenne.ca" };
@@ -40,9 +40,13 @@ function ImportForm(): VNode {
   return (
     <form class="stack" onSubmit={send}>
       <p class="muted">A search can then skip the exponents that already have a factor.</p>
-      <Field label="File" hint="One factor a line. Each is verified." error={action.error?.message}>
-        {(control) => <input {...control} type="file" onChange={(event) => setFile(event.currentTarget.files?.[0])} />}
-      </Field>
+      <FileField
+        label="File"
+        hint="One factor a line. Each is verified."
+        error={action.error?.message}
+        file={file}
+        onFile={setFile}
+      />
       <SelectField label="Columns" value={layout} choices={LAYOUTS} onValue={setLayout} />
       <button type="submit" disabled={!file || action.busy}>
         {action.busy ? "Verifying…" : "Import"}

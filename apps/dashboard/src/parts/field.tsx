@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId } from "preact/hooks";
+import { useEffect, useId, useRef } from "preact/hooks";
 
 export interface ControlProps {
   id: string;
@@ -50,6 +50,29 @@ export function TextField({ value, placeholder, onValue, ...field }: TextFieldPr
           onInput={(event) => onValue(event.currentTarget.value)}
         />
       )}
+    </Field>
+  );
+}
+
+interface FileFieldProps extends Omit<FieldProps, "children"> {
+  file: File | undefined;
+  onFile: (file: File | undefined) => void;
+}
+
+export function FileField({ file, onFile, ...field }: FileFieldProps): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  // The control shows the name of a dropped file too.
+  useEffect(() => {
+    const transfer = new DataTransfer();
+    if (file) transfer.items.add(file);
+    if (input.current) input.current.files = transfer.files;
+  }, [file]);
+
+  // Choosing the same file again, as after mending it, fires `cancel` and not `change`.
+  const take = (): void => onFile(input.current?.files?.[0]);
+  return (
+    <Field {...field}>
+      {(control) => <input {...control} ref={input} type="file" onChange={take} onCancel={take} />}
     </Field>
   );
 }

@@ -29,6 +29,8 @@ function ReporterField({ name, label }: { name: string; label: string }): VNode 
 export function GimpsCard({ search: { id, spec } }: { search: SearchView }): VNode {
   const [bits, setBits] = useState("");
   const base = `${API}/searches/${id}`;
+  // Asking for no more than this would download an empty file.
+  const depth = (spec.bits as { to: number } | undefined)?.to ?? 1;
   return (
     <Card title="Export for GIMPS">
       {spec.k ? (
@@ -47,7 +49,7 @@ export function GimpsCard({ search: { id, spec } }: { search: SearchView }): VNo
               {...control}
               type="number"
               name={bits ? "bits" : undefined}
-              min={2}
+              min={depth + 1}
               max={128}
               placeholder="the next level"
               onInput={(event) => setBits(event.currentTarget.value)}
