@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { checkDivisor, checkRange, compare, max, min, type Range } from "@mfleet/numbers";
 import type { Engine } from "../engine/engine.ts";
 import { inOrder, joined } from "./in-order.ts";
@@ -11,6 +12,8 @@ export interface DivisorTask {
 
 /** The sieve takes a byte for each, and should stay in a core's own cache. */
 const SEGMENT_COUNT = 1n << 19n;
+/** A GPU has them all open at once, so their number bounds memory. */
+const SEGMENTS_AHEAD = 32;
 const ALL_EXPONENTS: Range = { from: 0n, to: 1n << 64n };
 
 function* segmentsOf(from: bigint, to: bigint): Generator<Segment> {
@@ -28,8 +31,10 @@ export async function findFactorsByDivisor(
   checkRange(divisors, checkDivisor);
   // q = 2kp + 1, with p >= 3.
   const segments = segmentsOf(max(divisors.from, 2n * max(exponents.from, 3n) + 1n), divisors.to);
+  // Each open call listens to the signal, and Node warns of more than ten.
+  if (signal) setMaxListeners(0, signal);
   const factors = await joined(
-    inOrder(engine, segments, (segment) => engine.run("divisors", { ...segment, exponents }, signal)),
+    inOrder(engine, segments, (segment) => engine.run("divisors", { ...segment, exponents }, signal), SEGMENTS_AHEAD),
   );
   return factors.sort((a, b) => compare(a.exponent, b.exponent) || compare(a.factor, b.factor));
 }

@@ -1,10 +1,15 @@
 import type { Engine } from "../engine/engine.ts";
 
-/** Starts tasks ahead of their reader, just enough to keep the engine busy, and yields their outputs in order. */
+/**
+ * Starts tasks ahead of their reader, at least enough to keep the engine busy, and yields their outputs in order.
+ * An engine serves calls in turn, so beside trial factoring each task that starts late waits seconds for its own.
+ * Those of one unit of work should therefore all start `ahead`.
+ */
 export async function* inOrder<Task, Output>(
   engine: Engine,
   tasks: Iterable<Task>,
   start: (task: Task) => Promise<Output>,
+  ahead = 0,
 ): AsyncGenerator<Output> {
   const started: Promise<Output>[] = [];
   for (const task of tasks) {
@@ -12,7 +17,7 @@ export async function* inOrder<Task, Output>(
     // Its failure is reported when its turn comes, or not at all if the reader has left.
     output.catch(() => {});
     started.push(output);
-    if (started.length > engine.threads) yield await (started.shift() as Promise<Output>);
+    if (started.length > Math.max(ahead, engine.threads)) yield await (started.shift() as Promise<Output>);
   }
   for (const output of started) yield await output;
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import {
   checkPerfectExponent,
   checkRange,
@@ -37,10 +38,12 @@ export async function testMersenneNumbers(
   const witnesses = await findWitnesses(engine, { slices, witnessBits: MAX_WITNESS_BITS }, signal);
   const found = witnesses.filter((witness) => classify(witness, MAX_WITNESS_BITS) === "factor");
 
+  // Each open call listens to the signal, and Node warns of more than ten.
+  if (signal) setMaxListeners(0, signal);
   const settle = async (exponent: bigint): Promise<MersenneVerdict[]> => {
     const factors = found.filter(({ p }) => p === exponent).map(divisorOf);
     if (factors.length > 0) return [{ exponent, factors }];
     return [{ exponent, factors, residue: await engine.run("lucasLehmer", exponent, signal) }];
   };
-  return joined(inOrder(engine, primes, settle));
+  return joined(inOrder(engine, primes, settle, primes.length));
 }
