@@ -64,6 +64,8 @@ async function errorOf(label) {
   return page.locator(`[id="${await field.getAttribute("aria-describedby")}"]`).textContent();
 }
 
+const saysOf = (label, text) => expect.poll(() => errorOf(label), { timeout: 90_000 }).toContain(text);
+
 describe("an embedded server", () => {
   let server: TestServer;
   const args = ["--device", "cpu", "--threads", "1"];
@@ -82,6 +84,8 @@ describe("an embedded server", () => {
     await stateIs("done");
     expect(await page.locator("h1").textContent()).toBe(MARKUP);
     await sees("1209708008767", card("Factors"));
+    await card("Factors").locator("tbody tr").nth(24).waitFor();
+    await card("Factors").getByRole("button", { name: "Next" }).waitFor();
     expect(await card("Factors").locator("tbody tr").count()).toBe(25);
     const csv = await downloaded(() => card("Factors").getByRole("link", { name: "Download CSV" }).click());
     const lines = csv.trimEnd().split("\n");
@@ -104,7 +108,7 @@ describe("an embedded server", () => {
     await sees("2⁴⁸");
     await sees("1209708008767");
     await follow("Search deeper");
-    expect(await page.getByLabel("To bits").inputValue()).toBe("49");
+    await sees("M138000001, bits 48..49", card("Estimate"));
     await follow("Overview");
     await sees(MARKUP, card("Searches"));
     expect(await page.locator("main img").count()).toBe(0);
@@ -116,9 +120,9 @@ describe("an embedded server", () => {
     expect(await errorOf("First exponent")).toBe("Give a number");
     await fill({ "First exponent": "100000007", "From bits": "90", "To bits": "129" });
     await sees("past the limit");
-    expect(await errorOf("To bits")).toContain("128");
+    await saysOf("To bits", "128");
     await fill({ "First exponent": "1000001", "To bits": "91" });
-    expect(await errorOf("First exponent")).toContain("not prime");
+    await saysOf("First exponent", "not prime");
 
     await fill({ "First exponent": "100000007" });
     await press("Start search");
