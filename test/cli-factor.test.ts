@@ -39,6 +39,7 @@ test("--survivors prints the exponents with no factor", async () => {
 
 test.each([
   ["factor 1000001 --bits 1..40", /1000001 is not prime/],
+  ["factor 100000007 --bits 70,71", /write the range as 70\.\.71/],
   ["factor 2000..1000 --bits 1..40", /2000\.\.1000 is reversed/],
   ["factor 1000003 --bits 128..129", /limit of 128 bits/],
   ["factor 1000003 --bits 1..40 --device gpu:99", /gpu:99/],

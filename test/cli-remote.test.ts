@@ -35,6 +35,8 @@ test("--server prints the rows that a local run prints, and needs the token", as
   expect([header, digestOf(rows)]).toEqual(["exponent,factor", MAIN_JOB.digest]);
   const refused = await mfleet(`status --server ${server.url}`);
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining("MFLEET_TOKEN") });
+  const mistaken = await mfleet("status", { env: { ...remote.env, MFLEET_TOKEN: "another" } });
+  expect(mistaken).toMatchObject({ status: 2, stderr: expect.stringContaining("the token is wrong") });
 });
 
 test("a detached search is followed, paused, resumed and cancelled by its id", async () => {

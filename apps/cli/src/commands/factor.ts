@@ -21,6 +21,8 @@ interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions {
 }
 
 function parseBits(text: string): FactorOptions["bits"] {
+  // The ways in which GIMPS's files write a pair of levels.
+  if (/^\d+[,:-]\d+$/.test(text)) throw new InputError(`write the range as ${text.replace(/\D/, "..")}`);
   const { from, to } = parseRange(text);
   if (to > FACTOR_BITS) throw new InputError(`${to} is past the limit of ${FACTOR_BITS} bits`);
   return { from: Number(from), to: Number(to) };

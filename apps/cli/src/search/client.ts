@@ -25,7 +25,8 @@ export function parseServerUrl(text: string): URL {
   return url;
 }
 
-async function refusalOf(response: Response): Promise<string> {
+async function refusalOf(response: Response, sentToken: boolean): Promise<string> {
+  if (response.status === 401 && sentToken) return "the token is wrong: check MFLEET_TOKEN or --token-file";
   if (response.status === 401) return "the server wants its token: set MFLEET_TOKEN or --token-file to it";
   const body: { error?: unknown } | undefined = await response.json().catch(() => undefined);
   return typeof body?.error === "string" ? body.error : `${response.url} answered ${response.status}`;
@@ -55,7 +56,7 @@ export class ApiClient {
         this.#seen = true;
         return answer;
       } else {
-        fault = await refusalOf(answer);
+        fault = await refusalOf(answer, "authorization" in this.#authorization);
         if (!TRY_LATER.includes(answer.status)) throw answer.status < 500 ? new InputError(fault) : new Error(fault);
         delayMs = Number(answer.headers.get("retry-after")) * 1000 || delayMs;
       }
