@@ -38,7 +38,16 @@ function bench(
   args: readonly string[],
   env?: Record<string, string>,
 ): { per_second: number; per_cpu_second: number } {
-  const command = [pathTo("../../dist/mfleet.js"), "bench", "--only", work, "--seconds", SECONDS, "--format", "json"];
+  const command = [
+    pathTo("../../apps/cli/bin/mfleet.js"),
+    "bench",
+    "--only",
+    work,
+    "--seconds",
+    SECONDS,
+    "--format",
+    "json",
+  ];
   return JSON.parse(run(process.execPath, [...command, ...args], env))[0];
 }
 
