@@ -38,4 +38,5 @@ test("a range includes both ends, and a lone number is a range", () => {
   expect(parseRange("7")).toEqual({ from: 7n, to: 7n });
   expect(() => parseRange("2000..1000")).toThrow(/2000\.\.1000 is reversed/);
   for (const text of ["..5", "5..", "1..2..3", "1...5"]) expect(() => parseRange(text)).toThrow(InputError);
+  for (const text of ["70-71", "M11:M13"]) expect(() => parseRange(text)).toThrow(/a range such as 10\.\.20/);
 });

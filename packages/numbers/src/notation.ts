@@ -48,7 +48,9 @@ export function parseExponent(text: string): bigint {
 /** `A..B`, both ends included. A lone `A` is `A..A`. */
 export function parseRange(text: string, parseEnd: (end: string) => bigint = parseInteger): Range {
   const [first, last = first, ...more] = text.split("..");
-  if (!first || !last || more.length > 0) throw new InputError(`${JSON.stringify(text)} is not a range such as 10..20`);
+  const hasOtherSeparator = /^\s*M?[\d_]+ *[-:] *M?[\d_]+\s*$/i.test(text);
+  if (!first || !last || more.length > 0 || hasOtherSeparator)
+    throw new InputError(`${JSON.stringify(text)} is not a range such as 10..20`);
   const range = { from: parseEnd(first), to: parseEnd(last) };
   if (range.from > range.to) throw new InputError(`the range ${text} is reversed: ${range.from} is above ${range.to}`);
   return range;

@@ -63,17 +63,25 @@ async function addResults(path: string, lines: Text): Promise<void> {
   notice(`Added ${added.length} result ${added.length === 1 ? "line" : "lines"} to ${path}`);
 }
 
-async function printText(chunks: Text): Promise<void> {
-  for await (const chunk of chunks) await write(chunk);
+async function printText(chunks: Text, whyEmpty: string): Promise<void> {
+  let isEmpty = true;
+  for await (const chunk of chunks) {
+    isEmpty &&= chunk.length === 0;
+    await write(chunk);
+  }
+  if (isEmpty) notice(`No lines: ${whyEmpty}`);
 }
 
 export async function report(service: Service, { id, columns }: SearchView, options: ReportOptions): Promise<void> {
   const { format, survivors, nextBits, results, user, computer } = options;
   // First, as a reader of standard output may leave early.
   if (results) await addResults(results, service.resultsFile(id, { user, computer }));
-  if (format === "gimps") return printText(service.resultsFile(id, { user, computer }));
-  if (format === "worktodo") return printText(service.workFile(id, { type: "factor", bits: nextBits }));
-  if (format === "prp") return printText(service.workFile(id, { type: "prp" }));
+  if (format === "gimps") return printText(service.resultsFile(id, { user, computer }), "no bit level was searched");
+  if (format === "worktodo") {
+    const whyEmpty = `there is no survivor${nextBits ? ` short of ${nextBits} bits` : ""}`;
+    return printText(service.workFile(id, { type: "factor", bits: nextBits }), whyEmpty);
+  }
+  if (format === "prp") return printText(service.workFile(id, { type: "prp" }), "there is no survivor");
   if (survivors) return printRows(format, ["exponent"], service.rows(id, "survivors"));
   return printRows(format, columns, service.rows(id, "results"));
 }

@@ -28,10 +28,20 @@ function lock(dataDir: string): () => void {
   return () => holder.close();
 }
 
+function isLedger(sql: Sql): boolean {
+  try {
+    return sql.number("PRAGMA application_id") === APPLICATION_ID;
+  } catch (error) {
+    if (error instanceof StorageError && /not a database/.test(error.message)) return false;
+    throw error;
+  }
+}
+
+/** Refuses a database that is not ours, or is newer than this release. */
 function versionOf(sql: Sql, file: string): number {
   const version = sql.number("PRAGMA user_version");
   const empty = sql.number("SELECT count(*) FROM sqlite_schema") === 0;
-  if (!empty && sql.number("PRAGMA application_id") !== APPLICATION_ID) {
+  if (!empty && !isLedger(sql)) {
     throw new StorageError(`${file} is not a ledger of mfleet`);
   }
   if (version > MIGRATIONS.length) {
@@ -95,7 +105,8 @@ function copyLedger(source: string, target: string, beforeRename?: () => void): 
   const sql = new Sql(source);
   try {
     sql.exec("PRAGMA busy_timeout = 5000");
-    if (versionOf(sql, source) === 0) throw new StorageError(`${source} is not a ledger of mfleet`);
+    if (!isLedger(sql)) throw new InputError(`${source} is not a ledger of mfleet`);
+    versionOf(sql, source);
     const [verdict] = Object.values(sql.first<object>("PRAGMA quick_check(1)") ?? {});
     if (verdict !== "ok") throw new StorageError(`${source} is damaged: ${verdict}`);
     rmSync(partial, { force: true });

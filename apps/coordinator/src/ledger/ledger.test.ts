@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openEngine } from "@mfleet/kernels";
+import { InputError } from "@mfleet/numbers";
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
@@ -107,7 +108,9 @@ test("a backup taken in mid-search restores, finishes with the same results, and
   await run(replaced, { exponents: range(11), bits: bits(1, 12) });
   await replaced.close();
   writeFileSync(`${backup}.txt`, "not a ledger".repeat(20));
-  expect(() => restoreLedger(`${backup}.txt`, elsewhere)).toThrow(/not a database/);
+  expect(() => restoreLedger(`${backup}.txt`, elsewhere)).toThrow(
+    new InputError(`${backup}.txt is not a ledger of mfleet`),
+  );
   expect(existsSync(join(elsewhere, "ledger.db"))).toBe(true);
   restoreLedger(backup, elsewhere);
   expect(readdirSync(elsewhere).filter((file) => /before-restore.*db$/.test(file))).toHaveLength(1);

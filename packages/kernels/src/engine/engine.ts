@@ -1,4 +1,5 @@
 /** A device behind threads of its own, so that computing never blocks the caller's event loop. */
+import { setMaxListeners } from "node:events";
 import type { EngineInfo } from "./backend.ts";
 import type { ThreadSetup } from "./messages.ts";
 import type { InputOf, OperationName, OutputOf } from "./operations.ts";
@@ -56,6 +57,8 @@ export async function startEngine(setup: ThreadSetup, threadLimit: number): Prom
       const thread = await acquire();
       const abandoned = new Uint8Array(new SharedArrayBuffer(1));
       const abandon = (): number => Atomics.store(abandoned, 0, 1);
+      // One signal may serve a call on every thread, and Node warns of more than ten listeners.
+      if (signal) setMaxListeners(0, signal);
       signal?.addEventListener("abort", abandon);
       running.add(abandoned);
       try {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { checkDivisor, checkRange, compare, max, min, type Range } from "@mfleet/numbers";
 import type { Engine } from "../engine/engine.ts";
 import { inOrder, joined } from "./in-order.ts";
@@ -31,8 +30,6 @@ export async function findFactorsByDivisor(
   checkRange(divisors, checkDivisor);
   // q = 2kp + 1, with p >= 3.
   const segments = segmentsOf(max(divisors.from, 2n * max(exponents.from, 3n) + 1n), divisors.to);
-  // Each open call listens to the signal, and Node warns of more than ten.
-  if (signal) setMaxListeners(0, signal);
   const factors = await joined(
     inOrder(engine, segments, (segment) => engine.run("divisors", { ...segment, exponents }, signal), SEGMENTS_AHEAD),
   );

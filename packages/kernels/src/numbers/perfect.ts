@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import {
   checkPerfectExponent,
   checkRange,
@@ -38,8 +37,6 @@ export async function testMersenneNumbers(
   const witnesses = await findWitnesses(engine, { slices, witnessBits: MAX_WITNESS_BITS }, signal);
   const found = witnesses.filter((witness) => classify(witness, MAX_WITNESS_BITS) === "factor");
 
-  // Each open call listens to the signal, and Node warns of more than ten.
-  if (signal) setMaxListeners(0, signal);
   const settle = async (exponent: bigint): Promise<MersenneVerdict[]> => {
     const factors = found.filter(({ p }) => p === exponent).map(divisorOf);
     if (factors.length > 0) return [{ exponent, factors }];
