@@ -119,6 +119,7 @@ export class Code {
   shiftLeft(operand: Operand, count: Operand): Value {
     const [value, by] = [toValue(operand), this.shiftCount(count)];
     if (isExactly(by, 0n)) return value;
+    if (isExactly(by, 1n)) return this.add(value, value);
     const bounds = corners(value, by, (x, y) => x << y);
     return this.compute("shiftLeft", [value, by], bounds);
   }

@@ -1,5 +1,6 @@
 /** The WASM SIMD target, as text: scalars are i64, and lanes are an even number of i64x2 vectors. */
 import assert from "node:assert/strict";
+import { isWithin, unsigned } from "./bounds.ts";
 import {
   at,
   type ElementBits,
@@ -72,13 +73,38 @@ function vectorOf(value: Value, vector: number): string {
   return isUniform ? `(i64x2.splat ${scalarOf(value)})` : `(local.get $${value.name}_${vector})`;
 }
 
-function vectorExpression(operation: Operation, operands: readonly Value[], vector: number): string {
+const PACKED_ZERO = `(i32x4.splat ${toI32("(i64.const 0)")})`;
+
+/** Operations whose low 32 bits follow from their operands' low 32 bits, on four such words at once. */
+const PACKED: Partial<Record<Operation, Render>> = {
+  add: instruction("i32x4.add"),
+  and: instruction("v128.and"),
+  xor: instruction("v128.xor"),
+  multiplyAdd: (a, b, c) => (c === PACKED_ZERO ? `(i32x4.mul ${a} ${b})` : `(i32x4.add (i32x4.mul ${a} ${b}) ${c})`),
+};
+
+/**
+ * i64x2.mul takes three multiplies on x64. The widening multiply takes one, and reads the low words of a pair of
+ * vectors packed into one. A value that is likely to be only a factor is therefore also computed in that form, at
+ * half the cost, and the engine drops whichever form goes unused.
+ */
+function isLikelyFactor(result: Value, operation: Operation): boolean {
+  const isLowProduct = operation === "multiplyAdd" && result.max === unsigned(64).max;
+  return result.shape === "lanes" && (isLowProduct || isWithin(result, unsigned(32)));
+}
+
+type PackedOf = (value: Value, pair: number) => string;
+
+function vectorExpression(
+  operation: Operation,
+  operands: readonly Value[],
+  vector: number,
+  packedOf: PackedOf,
+): string {
   const shift = VECTOR_SHIFTS[operation];
   if (shift) return `(${shift} ${vectorOf(at(operands, 0), vector)} ${toI32(scalarOf(at(operands, 1)))})`;
   if (operation === "multiplyAdd") {
-    // i64x2.mul takes three multiplies on x64. The widening one takes one, and reads two vectors packed together.
-    const packed = (value: Value): string =>
-      `(${LOW_WORDS} ${vectorOf(value, vector & ~1)} ${vectorOf(value, vector | 1)})`;
+    const packed = (value: Value): string => packedOf(value, vector >> 1);
     const half = vector & 1 ? "high" : "low";
     const product = `(i64x2.extmul_${half}_i32x4_u ${packed(at(operands, 0))} ${packed(at(operands, 1))})`;
     const addend = at(operands, 2);
@@ -105,6 +131,21 @@ function emitRoutine({ name, vectors, parameters, body, result }: Routine): stri
   const place = (address: Value, bits: ElementBits, vector: number): string =>
     `offset=${(vector * WASM_VECTOR_LANES * bits) / 8} align=1 ${toI32(scalarOf(address))}`;
 
+  const packedOf: PackedOf = (value, pair) => {
+    if (value.shape === "scalar" || isConstant(value)) return `(i32x4.splat ${toI32(scalarOf(value))})`;
+    if (locals.has(`${value.name}_packed${pair}`)) return `(local.get $${value.name}_packed${pair})`;
+    return `(${LOW_WORDS} ${vectorOf(value, 2 * pair)} ${vectorOf(value, 2 * pair + 1)})`;
+  };
+
+  function setPacked(value: Value, operation: Operation, operands: readonly Value[]): string {
+    const render = PACKED[operation];
+    if (!render || !isLikelyFactor(value, operation)) return "";
+    const expressionFor = (pair: number): string => render(...operands.map((operand) => packedOf(operand, pair)));
+    return eachVector((v) =>
+      v & 1 ? "" : setLocal(`${value.name}_packed${v / 2}`, "v128", expressionFor(v / 2)),
+    ).join("");
+  }
+
   function scalarExpression(operation: Operation, operands: readonly Value[]): string {
     if (operation === "anyLane") {
       const all = eachVector((v) => vectorOf(at(operands, 0), v)).reduce((a, b) => `(v128.or ${a} ${b})`);
@@ -119,11 +160,12 @@ function emitRoutine({ name, vectors, parameters, body, result }: Routine): stri
     switch (statement.kind) {
       case "compute": {
         const { operation, operands } = statement;
-        return set(
+        const wide = set(
           statement.result,
           () => scalarExpression(operation, operands),
-          (v) => vectorExpression(operation, operands, v),
+          (v) => vectorExpression(operation, operands, v, packedOf),
         );
+        return wide + setPacked(statement.result, operation, operands);
       }
       case "assign":
         return set(
