@@ -37,7 +37,7 @@ const SavedSettings = z.object({ version: z.literal(1), settings: Settings });
 export function defaultSettings({ software }: DawnAdapter): GpuSettings {
   // A CPU emulates atomic operations and barriers a lane at a time, and has no display to keep waiting.
   return software
-    ? { limbBits: 15, workgroupSize: 32, sieveDepth: 100_000, patternDepth: 1_024, dispatchMs: 80 }
+    ? { limbBits: 15, workgroupSize: 32, sieveDepth: 50_000, patternDepth: 256, dispatchMs: 80 }
     : { limbBits: 15, workgroupSize: 256, sieveDepth: 300_000, patternDepth: 128, dispatchMs: 30 };
 }
 
