@@ -5,7 +5,9 @@ import { fileURLToPath } from "node:url";
 import { lastKBelow } from "@mfleet/numbers";
 
 const pathTo = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
-const SECONDS = "6";
+const SECONDS = "3";
+/** A shared machine drifts, so peers and mfleet take turns, and the median ratio is the figure. */
+const ROUNDS = 3;
 
 function run(program: string, args: readonly string[], env: Record<string, string> = {}): string {
   return execFileSync(program, args, {
@@ -51,39 +53,40 @@ function bench(
   return JSON.parse(run(process.execPath, [...command, ...args], env))[0];
 }
 
-const onCpu = (threads: number): string[] => ["--device", "cpu", "--threads", `${threads}`];
-const baseline = baselineRate();
-const pari = pariRates();
-const oneThread = bench("deep-74", onCpu(1));
-const againstPari = (work: string, target: number): [string, number, number, number] => [
-  `${work} / PARI`,
-  bench(work, onCpu(1)).per_cpu_second,
-  pari.get(work) ?? Number.NaN,
-  target,
-];
+type Comparison = [work: string, ours: number, peer: number, target: number];
 
-const comparisons: [work: string, ours: number, peer: number, target: number][] = [
-  ["deep-74, CPU / baseline", oneThread.per_cpu_second, baseline, 13],
-  ["deep-74, WASM / baseline", bench("deep-74", onCpu(1), { MFLEET_CC: "none" }).per_cpu_second, baseline, 4],
-  [
-    "deep-74, WGSL / baseline",
-    bench("deep-74", ["--device", "gpu"], { LP_NUM_THREADS: "1" }).per_cpu_second,
-    baseline,
-    1.5,
-  ],
-  againstPari("shallow", 100),
-  againstPari("cycles", 5),
-  againstPari("orders", 3),
-  againstPari("primality", 2),
-  ["deep-74, two threads / one (wall time)", bench("deep-74", onCpu(2)).per_second, oneThread.per_second, 1.8],
-];
+function compareOnce(): Comparison[] {
+  const onCpu = (threads: number): string[] => ["--device", "cpu", "--threads", `${threads}`];
+  const wasm = bench("deep-74", onCpu(1), { MFLEET_CC: "none" });
+  const baseline = baselineRate();
+  const oneThread = bench("deep-74", onCpu(1));
+  const twoThreads = bench("deep-74", onCpu(2));
+  const wgsl = bench("deep-74", ["--device", "gpu"], { LP_NUM_THREADS: "1" });
+  const pari = pariRates();
+  const againstPari = (work: string, target: number): Comparison => [
+    `${work} / PARI`,
+    bench(work, onCpu(1)).per_cpu_second,
+    pari.get(work) ?? Number.NaN,
+    target,
+  ];
+  return [
+    ["deep-74, CPU / baseline", oneThread.per_cpu_second, baseline, 13],
+    ["deep-74, WASM / baseline", wasm.per_cpu_second, baseline, 4],
+    ["deep-74, WGSL / baseline", wgsl.per_cpu_second, baseline, 1.5],
+    againstPari("shallow", 100),
+    againstPari("cycles", 5),
+    againstPari("orders", 3),
+    againstPari("primality", 2),
+    ["deep-74, two threads / one (wall time)", twoThreads.per_second, oneThread.per_second, 1.8],
+  ];
+}
 
 const rounded = (value: number): number => Number(value.toPrecision(3));
-console.table(
-  Object.fromEntries(
-    comparisons.map(([work, ours, peer, target]) => [
-      work,
-      { mfleet: ours, peer: rounded(peer), ratio: rounded(ours / peer), target },
-    ]),
-  ),
-);
+const runs = Array.from({ length: ROUNDS }, compareOnce)
+  .flat()
+  .map(([work, ours, peer, target]) => ({ work, ours, peer: rounded(peer), ratio: rounded(ours / peer), target }));
+const table = [...new Set(runs.map(({ work }) => work))].map((work) => {
+  const sorted = runs.filter((run) => run.work === work).sort((a, b) => a.ratio - b.ratio);
+  return { ...sorted[ROUNDS >> 1], least: sorted[0]?.ratio, most: sorted.at(-1)?.ratio };
+});
+console.table(table);

@@ -29,7 +29,7 @@ async function tune(engine: Engine): Promise<void> {
       .join(", ");
   for (const { settings, kPerSecond, fault } of trials)
     notice(`${describe(settings)}: ${fault ?? `${rounded(kPerSecond)} k/s`}`);
-  notice(`Saved ${describe(best)} in ${file}`);
+  notice(`Saved ${describe(best.settings)} in ${file}`);
 }
 
 async function bench(engine: Engine, { only = WORKLOAD_NAMES, seconds, format }: BenchOptions): Promise<void> {
