@@ -28,7 +28,7 @@ export function classSplitFor(length: number): ClassSplit {
   return length >= SOME_CLASSES.modulus * SEGMENT_BITS ? SOME_CLASSES : FEW_CLASSES;
 }
 
-/** Rough costs in cycles, as measured on AMD Zen 4. */
+/** Rough costs in cycles, chosen so that the depth comes out near the fastest on AMD Zen 4. */
 const CYCLES_TO_PREPARE_PRIME = 120;
 const CYCLES_TO_VISIT_PRIME = 14;
 const CYCLES_A_VECTOR_PRODUCT = { native: 1.5, wasm: 2 };
