@@ -1,5 +1,5 @@
 /** Candidates q = 2kp + 1 for factors of M(p) = 2^p - 1, and the witnesses among them. */
-import { bitLength, min, powMod } from "./integers.ts";
+import { bitLength, compare, min, powMod } from "./integers.ts";
 import { isPrime } from "./primality.ts";
 
 export const EXPONENT_BITS = 64;
@@ -17,6 +17,8 @@ export interface Candidate {
   readonly p: bigint;
   readonly k: bigint;
 }
+
+export const byExponentThenK = (a: Candidate, b: Candidate): number => compare(a.p, b.p) || compare(a.k, b.k);
 
 export const divisorOf = ({ p, k }: Candidate): bigint => 2n * k * p + 1n;
 

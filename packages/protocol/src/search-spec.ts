@@ -5,5 +5,3 @@ import { CyclesSpec, DivisorsSpec, PerfectSpec } from "./number-specs.ts";
 /** A search of any kind. Decode with `parseInput(SearchSpec, json)` and encode with `SearchSpec.encode(spec)`. */
 export const SearchSpec = z.discriminatedUnion("kind", [FactorSpec, DivisorsSpec, CyclesSpec, PerfectSpec]);
 export type SearchSpec = z.output<typeof SearchSpec>;
-/** A search as JSON. */
-export type SearchInput = z.input<typeof SearchSpec>;

@@ -8,6 +8,7 @@ import { type Machine, MemoryMap, type Module, routineOf } from "./machine.ts";
 import { classSplitFor, sieveDepthFor } from "./sieve-plan.ts";
 import {
   chunkBytesOf,
+  MAX_CLASS_MODULUS,
   mapSieveMemory,
   OFFSET_BITS,
   PATTERN_PRIMES,
@@ -22,7 +23,7 @@ import { MAX_LANES, testRoutine } from "./test-routine.ts";
 export type FindHits = (task: FactorTask, checkpoint: Checkpoint) => Candidate[];
 
 /** Whole segments for the widest class split, and with room below 2^OFFSET_BITS. */
-const PIECE_LENGTH = 420 * SEGMENT_BITS * Math.floor(2 ** OFFSET_BITS / (420 * SEGMENT_BITS));
+const PIECE_LENGTH = 2 ** OFFSET_BITS - (2 ** OFFSET_BITS % (MAX_CLASS_MODULUS * SEGMENT_BITS));
 /** Survivors wait until there are this many, so that short classes still fill the lanes. */
 const SURVIVORS_WORTH_TESTING = 4096;
 

@@ -2,7 +2,7 @@
 import { gcd } from "@mfleet/numbers";
 import type { Layout } from "../arithmetic/montgomery.ts";
 import type { Machine } from "./machine.ts";
-import { SEGMENT_BITS, SIEVE_PRIME_BITS } from "./sieve-routines.ts";
+import { MAX_CLASS_MODULUS, SEGMENT_BITS, SIEVE_PRIME_BITS } from "./sieve-routines.ts";
 
 export interface ClassSplit {
   readonly modulus: number;
@@ -20,7 +20,7 @@ function splitBy(modulus: number): ClassSplit {
   return { modulus, isPossible, classes: isPossible.filter(Boolean).length };
 }
 
-const [FEW_CLASSES, SOME_CLASSES, MANY_CLASSES] = [splitBy(12), splitBy(60), splitBy(420)];
+const [FEW_CLASSES, SOME_CLASSES, MANY_CLASSES] = [splitBy(12), splitBy(60), splitBy(MAX_CLASS_MODULUS)];
 
 /** More classes leave fewer bits to sieve, but each class visits every prime, so it should fill a segment. */
 export function classSplitFor(length: number): ClassSplit {

@@ -1,7 +1,14 @@
-import { type Candidate, EXPONENT_BITS, lastPossibleK, MAX_WITNESS_BITS, min, type Slice } from "@mfleet/numbers";
+import {
+  byExponentThenK,
+  type Candidate,
+  EXPONENT_BITS,
+  lastPossibleK,
+  MAX_WITNESS_BITS,
+  min,
+  type Slice,
+} from "@mfleet/numbers";
 import type { FactorTask } from "../engine/backend.ts";
 import type { Engine } from "../engine/engine.ts";
-import { byExponentThenK } from "./witnesses.ts";
 
 /** Setting up an exponent costs about as much as this many k. */
 const K_AN_EXPONENT = 5000n;

@@ -1,4 +1,4 @@
-import { type Candidate, compare, divisorOf, isMersenneFactor, isPrime } from "@mfleet/numbers";
+import { byExponentThenK, type Candidate, divisorOf, isMersenneFactor, isPrime } from "@mfleet/numbers";
 import type { Backend, Checkpoint, FactorTask } from "../engine/backend.ts";
 
 /**
@@ -13,8 +13,6 @@ export function keepWitnesses(hits: Candidate[]): Candidate[] {
   };
   return hits.filter(isPrimeHit).sort(byExponentThenK);
 }
-
-export const byExponentThenK = (a: Candidate, b: Candidate): number => compare(a.p, b.p) || compare(a.k, b.k);
 
 export async function witnessesOn(backend: Backend, task: FactorTask, checkpoint: Checkpoint): Promise<Candidate[]> {
   return keepWitnesses(await backend.findHits(task, checkpoint));

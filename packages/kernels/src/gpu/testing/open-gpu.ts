@@ -1,4 +1,4 @@
-import { compare } from "@mfleet/numbers";
+import { byExponentThenK } from "@mfleet/numbers";
 import { describeAdapter, findAdapter } from "../adapters.ts";
 import { backendOn } from "../gpu-backend.ts";
 import { GpuDevice, requestAdapter } from "../gpu-device.ts";
@@ -13,6 +13,6 @@ export async function openGpu({ settings = {}, mutate = (source) => source } = {
   return { backend: backendOn(gpu, describeAdapter(adapter, 0), options), gpu, device };
 }
 
-export const inOrder = (candidates) => candidates.toSorted((a, b) => compare(a.p, b.p) || compare(a.k, b.k));
+export const inOrder = (candidates) => candidates.toSorted(byExponentThenK);
 
 export const goOn = () => {};

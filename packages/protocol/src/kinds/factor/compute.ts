@@ -1,5 +1,5 @@
 import { type Engine, findWitnesses } from "@mfleet/kernels";
-import { type Candidate, compare, divisorOf, isMersenneFactor, max, min } from "@mfleet/numbers";
+import { byExponentThenK, type Candidate, divisorOf, isMersenneFactor, max, min } from "@mfleet/numbers";
 import type { Row } from "../kind.ts";
 import { lowerStops } from "./depth.ts";
 import { type FactorUnit, slicesOf } from "./unit.ts";
@@ -27,5 +27,5 @@ export async function computeFactors(unit: FactorUnit, engine: Engine, signal: A
     lowerStops(stops, factors, stopAfter);
     witnesses = witnesses.concat(found);
   }
-  return witnesses.filter(({ p, k }) => wantedUpTo(p, k) === k).sort((a, b) => compare(a.p, b.p) || compare(a.k, b.k));
+  return witnesses.filter(({ p, k }) => wantedUpTo(p, k) === k).sort(byExponentThenK);
 }

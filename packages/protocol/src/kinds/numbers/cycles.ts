@@ -6,7 +6,8 @@ import type { CyclesSpec } from "../../number-specs.ts";
 import { Decimal } from "../../spec-fields.ts";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { describeAs, isWithin, randomIn, Span, spanOf } from "./spans.ts";
+import { contains } from "../ranges.ts";
+import { describeAs, randomIn, Span, spanOf } from "./spans.ts";
 
 const CYCLES_PER_UNIT = 1 << 14;
 const SAMPLED_CYCLES = 16;
@@ -19,7 +20,7 @@ type Result = z.output<typeof Result>;
 const costPerCycle = ({ from }: Range): number => (from < 2 ** 36 ? 5_000 : 30_000);
 
 const isTrue = (unit: Range, [divisor, cycle]: Row): boolean =>
-  isWithin(divisor, unit) && divisor % 2n === 1n && orderOfTwo(divisor) === cycle;
+  contains(unit, divisor) && divisor % 2n === 1n && orderOfTwo(divisor) === cycle;
 
 async function verify(unit: Range, rows: Result): Promise<Verified> {
   const { first, count } = oddNumbersOf(unit);

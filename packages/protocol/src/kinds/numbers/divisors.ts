@@ -6,7 +6,8 @@ import type { DivisorsSpec } from "../../number-specs.ts";
 import { Decimal } from "../../spec-fields.ts";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { describeAs, isWithin, lengthOf, randomIn, Span, spanOf } from "./spans.ts";
+import { contains, lengthOf } from "../ranges.ts";
+import { describeAs, randomIn, Span, spanOf } from "./spans.ts";
 
 const COST_PER_DIVISOR = 25;
 const FACTORS_PER_UNIT = 10_000;
@@ -23,10 +24,10 @@ type Result = z.output<typeof Result>;
 /** Factors for each number near q: a fit, within a fifth of the counts from 10^6 to 2^64. */
 const densityAt = (q: bigint): number => 0.57 / Math.log(Math.max(Number(q), 1e5)) ** 2;
 
-const wants = ({ exponents }: Unit, p: bigint): boolean => !exponents || isWithin(p, exponents);
+const wants = ({ exponents }: Unit, p: bigint): boolean => !exponents || contains(exponents, p);
 
 const isTrue = (unit: Unit, [p, q]: Row): boolean =>
-  isWithin(q, unit) && wants(unit, p) && p < q && isPrime(p) && isMersenneFactor(p, q);
+  contains(unit, q) && wants(unit, p) && p < q && isPrime(p) && isMersenneFactor(p, q);
 
 /** The first prime from a random point on that is 1 or 7 (mod 8), as every factor is. */
 function samplePrime(range: Range): bigint | undefined {

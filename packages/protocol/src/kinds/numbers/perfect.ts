@@ -14,7 +14,8 @@ import type { PerfectSpec } from "../../number-specs.ts";
 import { Decimal } from "../../spec-fields.ts";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { describeAs, isWithin, lengthOf, randomIn, Span, spanOf } from "./spans.ts";
+import { contains, lengthOf } from "../ranges.ts";
+import { describeAs, randomIn, Span, spanOf } from "./spans.ts";
 
 /** Far past what trial factoring finds of one exponent. */
 const MAX_FACTORS = 32;
@@ -78,5 +79,5 @@ export const perfect: Kind<PerfectSpec, Range, Result> = {
       (residue === undefined ? factors : [residue]).map((value): Row => [exponent, value]),
     ),
   isTrue: async (unit, [p, value]) =>
-    isWithin(p, unit) && isPrime(p) && (isMersenneFactor(p, value) || value === (await lucasLehmerResidue(p, pacer()))),
+    contains(unit, p) && isPrime(p) && (isMersenneFactor(p, value) || value === (await lucasLehmerResidue(p, pacer()))),
 };

@@ -4,14 +4,11 @@ import type { Range } from "@mfleet/numbers";
 import { z } from "zod";
 import { Decimal } from "../../spec-fields.ts";
 import type { Region } from "../kind.ts";
+import { lengthOf } from "../ranges.ts";
 
 export const Span = z.object({ from: Decimal, to: Decimal });
 
 export const spanOf = ({ from, to }: Range): Range => ({ from, to });
-
-export const lengthOf = ({ from, to }: Range): bigint => to - from + 1n;
-
-export const isWithin = (n: bigint, { from, to }: Range): boolean => n >= from && n <= to;
 
 export function describeAs(noun: string): (regions: readonly Region[]) => string {
   return (regions) => (regions.length === 0 ? `no ${noun}` : `${noun} ${regions[0]?.from}..${regions.at(-1)?.to}`);
