@@ -78,6 +78,12 @@ export function layoutsOf(target: Target, { limbBits, unsigned = false }: Layout
   return layouts;
 }
 
+/** All that a device may run, since a tuned one can use any one limb width. */
+export function everyLayoutOf(target: Target): Layout[] {
+  const layouts = [undefined, ...target.limbBits].flatMap((limbBits) => layoutsOf(target, { limbBits }));
+  return [...new Map(layouts.map((layout) => [nameOfLayout(layout), layout])).values()];
+}
+
 /** The cheapest layout for moduli below 2^bits. */
 export function layoutFor(target: Target, bits: number, options?: LayoutOptions): Layout {
   const layout = layoutsOf(target, options).find((candidate) => candidate.bits >= bits);

@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { isPrime, lastKBelow, lastPossibleK, max, min, primesBetween, referenceWitnesses } from "@mfleet/numbers";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { layoutsOf } from "../arithmetic/layout.ts";
+import { layoutsOf, nameOfLayout } from "../arithmetic/layout.ts";
 import type { Backend } from "../engine/backend.ts";
 import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
+import { WASM_TARGET } from "../generator/wasm.ts";
 import { openCpuBackend } from "./cpu-backend.ts";
 
 const search = (backend, slices, witnessBits) => witnessesOn(backend, { slices, witnessBits }, () => {});
@@ -119,12 +120,20 @@ describe("one changed limb operation", () => {
     return index < 0 ? source : source.slice(0, index) + replacement + source.slice(index + pattern.length);
   };
 
-  test("fails the self-test of WASM", async () => {
-    const mutate = (source) => replaceLast(source, "i64x2.extmul_high", "i64x2.extmul_low");
+  // A kernel's last product is in one of its two kinds of step, and reaches only two of its 8 or 16 lanes.
+  test.each(layoutsOf(WASM_TARGET).map(nameOfLayout))("fails the self-test of WASM, in kernel %s", async (name) => {
+    const mutate = (source) =>
+      source
+        .split(/(?=\(func )/)
+        .map((routine) =>
+          routine.includes(`"test_${name}"`) ? replaceLast(routine, "i64x2.extmul_high", "i64x2.extmul_low") : routine,
+        )
+        .join("");
     const backend = await openCpuBackend({ compiler: "none", mutate });
-    await expect(testFactoring(backend.target, (task) => witnessesOn(backend, task, () => {}))).rejects.toThrow(
-      /self-test failed/,
-    );
+    for (const seed of "abcde") {
+      const selfTest = testFactoring(backend.target, (task) => backend.findHits(task, () => {}), { seed });
+      await expect(selfTest).rejects.toThrow(/self-test failed/);
+    }
   });
 
   test("keeps native code out of use and out of the cache", async () => {

@@ -1,7 +1,6 @@
 import { cpus } from "node:os";
 import type { Backend } from "../engine/backend.ts";
 import { testFactoring } from "../factor/self-test.ts";
-import { keepWitnesses } from "../factor/witnesses.ts";
 import { compileBatch, type RunBatch } from "./batch-runner.ts";
 import { compileFactorSearch, type FindHits } from "./factor-search.ts";
 import type { Machine, Mutation } from "./machine.ts";
@@ -16,7 +15,7 @@ const neverStop = (): void => {};
 
 function compileAndVet(machine: Machine): Promise<FindHits> {
   return compileFactorSearch(machine, async (findHits) => {
-    await testFactoring(machine.target, async (task) => keepWitnesses(findHits(task, neverStop)));
+    await testFactoring(machine.target, async (task) => findHits(task, neverStop));
   });
 }
 

@@ -12,7 +12,7 @@ export const OPERATIONS = {
   selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) => {
     const { target, software } = backend.info;
     const deepBits = target === "native" ? 27 : target === "wgsl" && !software ? 32 : 24;
-    return testFactoring(backend.target, (task) => witnessesOn(backend, task, checkpoint), deepBits);
+    return testFactoring(backend.target, (task) => backend.findHits(task, checkpoint), { deepBits });
   },
   gpuProfile: async (backend: Backend, _: undefined) => (backend as Partial<GpuBackend>).profile?.(),
   tuneGpu: async (backend: Backend, options: TuneOptions, checkpoint: Checkpoint) =>

@@ -1,97 +1,105 @@
 /** Holds a device's answers against the BigInt reference, at the top of every kernel's range. */
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import {
   type Candidate,
   classify,
   divisorOf,
-  isPrime,
-  lastKBelow,
   lastPossibleK,
   MAX_WITNESS_BITS,
   max,
   min,
-  referenceWitnesses,
   residueOf,
   type Slice,
 } from "@mfleet/numbers";
-import { layoutsOf } from "../arithmetic/layout.ts";
+import { everyLayoutOf } from "../arithmetic/layout.ts";
 import type { FactorTask } from "../engine/backend.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Target } from "../generator/target.ts";
 import { DEEP_FACTOR, KNOWN_FACTORS } from "./known-factors.ts";
+import { longSlice, type Random, randomFrom, shortSlices } from "./probing-slices.ts";
+import { keepWitnesses } from "./witnesses.ts";
 
 export interface SelfTestReport {
   readonly knownFactors: number;
-  /** Random prime candidates whose residues were compared. */
+  /** The device's hits among random candidates, each of whose residues was compared. */
   readonly residues: number;
   readonly widths: number;
 }
 
-type Search = (task: FactorTask) => Promise<Candidate[]>;
-
-/** Up to 128 bits. A failure names its slice, which is all that it takes to repeat it. */
-const random = (bits: number): bigint => BigInt.asUintN(bits, BigInt(`0x${randomBytes(16).toString("hex")}`));
-
-/** With one witness bit, each prime's residue is a coin that a faulty kernel calls wrongly half the time. */
-const PRIMES_A_WIDTH = 32;
-
-function randomSlice(bits: number): Slice {
-  // Candidates with q = 1 or 7 (mod 8) are prime with chance 1/ln q for each k.
-  const length = BigInt(Math.ceil(PRIMES_A_WIDTH * bits * Math.LN2));
-  const exponentBits = Math.min(bits - 14, 64);
-  let p = random(9 + Number(random(16) % BigInt(exponentBits - 8))) | 257n;
-  while (!isPrime(p)) p -= 2n;
-  const top = lastKBelow(p, bits);
-  const lastK = top - (random(128) % (top / 4n));
-  return { p, firstK: lastK - length + 1n, lastK };
+export interface SelfTestOptions {
+  /** The longest slice has 2^deepBits k: as many as the device does in a fraction of a second. */
+  readonly deepBits?: number;
+  /** Fixes the slices, which are otherwise new each time. */
+  readonly seed?: string;
 }
+
+type FindHits = (task: FactorTask) => Promise<Candidate[]>;
 
 function fail({ p, firstK, lastK }: Slice, fault: string): never {
   throw new Error(`self-test failed: for M${p} with k ${firstK}..${lastK}, the device ${fault}`);
 }
 
-/** Returns how many primes the slice holds. */
-async function expectReference(search: Search, slice: Slice): Promise<number> {
-  const primes = referenceWitnesses([slice], 0);
-  const expectedQ = primes.filter((prime) => residueOf(prime) & 1n).map(divisorOf);
-  const foundQ = (await search({ slices: [slice], witnessBits: 1 })).map(divisorOf);
-  if (foundQ.join() === expectedQ.join()) return primes.length;
-  const missed = expectedQ.find((q) => !foundQ.includes(q));
-  const fault = missed ? `missed ${missed}` : `wrongly gave ${foundQ.find((q, index) => q !== expectedQ[index])}`;
-  return fail(slice, fault);
+/** Composite hits are checked too: they are the most, and need no proof of primality. Returns the k of the hits. */
+async function expectTrueHits(findHits: FindHits, slice: Slice, witnessBits: number): Promise<Set<bigint>> {
+  const found = new Set<bigint>();
+  for (const hit of await findHits({ slices: [slice], witnessBits })) {
+    const q = divisorOf(hit);
+    const isInSlice = hit.k >= slice.firstK && hit.k <= slice.lastK && (q % 8n === 1n || q % 8n === 7n);
+    if (!isInSlice || BigInt.asUintN(witnessBits, residueOf(hit) - 1n) !== 0n) fail(slice, `wrongly gave ${q}`);
+    if (found.has(hit.k)) fail(slice, `gave ${q} twice`);
+    found.add(hit.k);
+  }
+  return found;
 }
 
-/** Long slices get more classes and a deeper sieve than the reference could follow, so their witnesses are counted. */
-async function expectDeepWitnesses(search: Search, lengthBits: number): Promise<void> {
+/** Returns the number of hits. */
+async function expectReference(findHits: FindHits, slice: Slice): Promise<number> {
+  const found = await expectTrueHits(findHits, slice, 1);
+  for (let k = slice.firstK; k <= slice.lastK; k++) {
+    const candidate = { p: slice.p, k };
+    if (!found.has(k) && classify(candidate, 1)) fail(slice, `missed ${divisorOf(candidate)}`);
+  }
+  return found.size;
+}
+
+/** Deep slices get more classes and a deeper sieve than the reference could follow, so their witnesses are counted. */
+async function expectDeepWitnesses(findHits: FindHits, random: Random, lengthBits: number): Promise<void> {
   const [p, q] = DEEP_FACTOR;
   const factorK = (q - 1n) / (2n * p);
   const firstK = factorK - random(lengthBits);
   const slice = { p, firstK, lastK: firstK + (1n << BigInt(lengthBits)) };
   // 2^12 / ln q = 82 are expected, and an honest device gives under 32 once in 10^10 runs.
   const witnessBits = lengthBits - 12;
-  const found = await search({ slices: [slice], witnessBits });
+  const found = keepWitnesses(await findHits({ slices: [slice], witnessBits }));
   const wrong = found.find((witness) => !classify(witness, witnessBits));
   if (wrong) fail(slice, `wrongly gave ${divisorOf(wrong)}`);
   if (!found.some(({ k }) => k === factorK)) fail(slice, `missed the factor ${q}`);
   if (found.length < 32) fail(slice, `gave ${found.length} witnesses where 82 are expected`);
 }
 
-/** The longest slice has 2^deepBits k: as many as the device does in a fraction of a second. */
-export async function testFactoring(target: Target, search: Search, deepBits = 24): Promise<SelfTestReport> {
+/** A failure names its slice, which is all that it takes to repeat it. */
+export async function testFactoring(
+  target: Target,
+  findHits: FindHits,
+  { deepBits = 24, seed = randomUUID() }: SelfTestOptions = {},
+): Promise<SelfTestReport> {
+  const random = randomFrom(seed);
   for (const [p, q] of KNOWN_FACTORS) {
     const k = (q - 1n) / (2n * p);
     const slice = { p, firstK: max(1n, k - random(16)), lastK: min(lastPossibleK(p), k + random(16)) };
-    const found = await search({ slices: [slice], witnessBits: MAX_WITNESS_BITS });
+    const found = keepWitnesses(await findHits({ slices: [slice], witnessBits: MAX_WITNESS_BITS }));
     if (!found.some((witness) => witness.k === k)) fail(slice, `missed the factor ${q}`);
   }
 
-  // A tuned device may use any one limb width, so the widths of all of them are tried.
-  const choices = [undefined, ...target.limbBits].flatMap((limbBits) => layoutsOf(target, { limbBits }));
-  const widths = new Set(choices.map(({ bits }) => bits));
+  const layouts = everyLayoutOf(target);
   let residues = 0;
-  for (const bits of widths) residues += await expectReference(search, randomSlice(bits));
-  await expectDeepWitnesses(search, deepBits);
-  return { knownFactors: KNOWN_FACTORS.length, residues, widths: widths.size };
+  for (const layout of layouts) {
+    for (const slice of shortSlices(random, layout)) residues += await expectReference(findHits, slice);
+    const { slice, witnessBits } = longSlice(random, layout);
+    residues += (await expectTrueHits(findHits, slice, witnessBits)).size;
+  }
+  await expectDeepWitnesses(findHits, random, deepBits);
+  return { knownFactors: KNOWN_FACTORS.length, residues, widths: new Set(layouts.map(({ bits }) => bits)).size };
 }
 
 /** Rejects, naming the first wrong answer, unless the engine finds every known factor and matches the reference. */

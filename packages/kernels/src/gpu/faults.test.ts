@@ -14,10 +14,13 @@ async function open(options) {
 
 const factorsOfM43 = async (backend) => (await witnessesOn(backend, M43, goOn)).map(({ k }) => 86n * k + 1n);
 
-test("one changed limb operation fails the self-test", async () => {
-  const inLadder = /(loop \{.*?let v\d+ = v\d+ \* v\d+) \+ /s;
-  const { backend } = await open({ mutate: (source) => source.replace(inLadder, "$1 - ") });
-  const selfTest = testFactoring(backend.target, (task) => witnessesOn(backend, task, goOn));
+test.each([
+  ["the ladder", /(loop \{.*?let v\d+ = v\d+ \* v\d+) \+ /s],
+  // Its second product with 2p is zero unless both the offset and the exponent are long.
+  ["a far offset", /(let (v\d+) = offset >> 15u;.*?\2 \* .*?\2 \* v\d+) \+ /s],
+])("one changed limb operation, in %s, fails the self-test", async (_, product) => {
+  const { backend } = await open({ mutate: (source) => source.replace(product, "$1 - ") });
+  const selfTest = testFactoring(backend.target, (task) => backend.findHits(task, goOn), { seed: "wgsl" });
   await expect(selfTest).rejects.toThrow("self-test failed");
 });
 

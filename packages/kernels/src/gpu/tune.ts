@@ -113,7 +113,7 @@ export async function tuneGpu(
     }
 
     const winner = variant(best.settings);
-    await testFactoring(WGSL_TARGET, (task) => witnessesOn(winner, task, checkpoint));
+    await testFactoring(WGSL_TARGET, (task) => winner.findHits(task, checkpoint));
     return { trials, best, file: await saveSettings(adapter, best.settings) };
   } finally {
     await gpu.close();
