@@ -222,6 +222,21 @@ describe("steering", () => {
     expect(await coordinator.wait(id)).toMatchObject({ state: "done", rowCount: 12 });
   });
 
+  test("a Lucas-Lehmer test near the limit is given its time, where trial factoring is taken back", async () => {
+    const stuck = tampered(engine, (_task, _honest, signal) => untilAborted(signal));
+    const start = async (spec) => {
+      const coordinator = await open({ engine: stuck, settings: { stragglerMs: 100 } });
+      const id = submit(coordinator, spec);
+      await until("its first unit", () => coordinator.search(id).state === "running");
+      return () => coordinator.fleet().counters.reclaimed;
+    };
+    const testsTakenBack = await start({ kind: "perfect", exponents: range(99_991) });
+    const slicesTakenBack = await start(VAST);
+    // A worker holds three units at most, so this is the second time.
+    await until("slices to be taken back", () => slicesTakenBack() > 3);
+    expect(testsTakenBack()).toBe(0);
+  });
+
   test("a key makes a submission repeatable, and open searches are limited", async () => {
     const coordinator = await open({ settings: { maxOpenSearches: 2 } });
     const everything = { exponents: range(2, "1e10"), bits: bits(1, 128) };

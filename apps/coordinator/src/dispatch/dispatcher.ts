@@ -11,7 +11,7 @@ import { type FleetView, PROTOCOL_VERSION, UNITS_IN_FLIGHT } from "@mfleet/proto
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import { type Ledger, LOSS_STRIKES } from "../ledger/ledger.ts";
-import type { OpenUnit } from "../ledger/work-store.ts";
+import type { OpenUnit, UnitHead } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
 import { Examiner } from "./examiner.ts";
@@ -260,6 +260,18 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     }
   }
 
+  /** Doubles with each strike, so that work which cannot be cut smaller is not passed around for ever. */
+  #patienceMsFor(units: readonly UnitHead[]): number {
+    const { ledger, settings } = this.#options;
+    let patienceMs = settings.stragglerMs;
+    for (const { id, search } of units) {
+      const { kind } = ledger.searches.plan(search);
+      if (!kind.longestStepMs) continue;
+      for (const region of ledger.work.unit(id)?.regions ?? []) patienceMs += kind.longestStepMs(region);
+    }
+    return patienceMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
+  }
+
   #reclaimFromSlow(workers: readonly Member[]): void {
     const { ledger, settings, log } = this.#options;
     const isIdle = (worker: Member): boolean => worker.sent.size === 0 && worker.setbacks === 0;
@@ -269,8 +281,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       if (oldestMs <= settings.stragglerMs || (member.woken && !this.#carryingFault)) continue;
       if (this.#examiner.keepsWaiting(member)) continue;
       const units = ledger.work.unitsOfSession(member.session);
-      // Patience doubles each time, so that work which cannot be cut smaller is not passed around for ever.
-      const patienceMs = settings.stragglerMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
+      const patienceMs = this.#patienceMsFor(units);
       const relieved = units.some(({ search }) => takersOf(ledger.searches.plan(search).kind, workers).some(isIdle));
       const wedged = this.#now - member.progressAt > WEDGED_FACTOR * patienceMs;
       if (units.length === 0 || !(wedged || (relieved && oldestMs > patienceMs))) continue;

@@ -87,6 +87,8 @@ export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {
   regions(spec: Spec): Region[];
   /** An estimate. The parts of a region should add up to about the whole. */
   size(spec: Spec, region: Region): Size;
+  /** Set where one step, which no cut can shorten, may take far longer than `size` says. A worker is given this long. */
+  longestStepMs?(region: Region): number;
   /** A few words for people, on a whole search or on one unit. */
   describe(regions: readonly Region[]): string;
   /** Takes about `cost` from the front of a region, and always gets somewhere. */
