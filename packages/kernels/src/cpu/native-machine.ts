@@ -10,6 +10,11 @@ import type { Routine } from "../generator/program.ts";
 import type { Machine, Module, Mutation } from "./machine.ts";
 
 const CACHE_LINE_BYTES = 64;
+/**
+ * Left to itself, GCC finishes one vector's chain of products before it starts the next, and the multipliers wait.
+ * Scheduling before registers are allocated interleaves them: a quarter faster with AVX2 on AMD Zen 4. Clang refuses these.
+ */
+const GCC_FLAGS = ["-fschedule-insns", "-fsched-pressure"];
 
 export interface NativeOptions {
   /** The compiler and its choice of processor, as in `clang -march=haswell`. */
@@ -47,9 +52,10 @@ export function openNativeMachine({ compiler, mutate = (source) => source }: Nat
   // The macros name the compiler's version and the processor's features, so they also keep apart the libraries of
   // different machines that share a home directory.
   const macros = runCompiler([...command, "-dM", "-E"], "");
-  const instructionSet = INSTRUCTION_SETS.find(({ macro }) => macros.includes(`#define ${macro} `));
+  const defines = (macro: string): boolean => macros.includes(`#define ${macro} `);
+  const instructionSet = INSTRUCTION_SETS.find(({ macro }) => defines(macro));
   if (!instructionSet) throw new Error(`"${compiler}" offers neither AVX2 nor AVX-512 here`);
-  const build = [...command, "-O2", "-shared", "-fPIC"];
+  const build = [...command, "-O2", ...(defines("__clang__") ? [] : GCC_FLAGS), "-shared", "-fPIC"];
   const cache = envPaths("mfleet", { suffix: "" }).cache;
 
   return {
