@@ -7,7 +7,7 @@ import { lastKBelow } from "@mfleet/numbers";
 const pathTo = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 const SECONDS = "3";
 /** A shared machine drifts, so peers and mfleet take turns, and the median ratio is the figure. */
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 function run(program: string, args: readonly string[], env: Record<string, string> = {}): string {
   return execFileSync(program, args, {
@@ -59,6 +59,7 @@ function compareOnce(): Comparison[] {
   const onCpu = (threads: number): string[] => ["--device", "cpu", "--threads", `${threads}`];
   const wasm = bench("deep-74", onCpu(1), { MFLEET_CC: "none" });
   const baseline = baselineRate();
+  const avx2 = bench("deep-74", onCpu(1), { MFLEET_CC: "cc -march=native -mno-avx512f" });
   const oneThread = bench("deep-74", onCpu(1));
   const twoThreads = bench("deep-74", onCpu(2));
   const wgsl = bench("deep-74", ["--device", "gpu"], { LP_NUM_THREADS: "1" });
@@ -71,6 +72,7 @@ function compareOnce(): Comparison[] {
   ];
   return [
     ["deep-74, CPU / baseline", oneThread.per_cpu_second, baseline, 13],
+    ["deep-74, CPU without AVX-512 / baseline", avx2.per_cpu_second, baseline, 13],
     ["deep-74, WASM / baseline", wasm.per_cpu_second, baseline, 4],
     ["deep-74, WGSL / baseline", wgsl.per_cpu_second, baseline, 1.5],
     againstPari("shallow", 100),
