@@ -26,10 +26,10 @@ const Result = z
   .max(Number(MAX_PERFECT_EXPONENT) / 10);
 type Result = z.output<typeof Result>;
 
-/** A Lucas-Lehmer test takes about 0.03 p^2.5 ns on AMD Zen 4: 95 s at the limit. */
-const testMsOf = (p: bigint): number => 3e-8 * Number(p) ** 2.5;
+/** A test takes 0.03 to 0.045 p^2.5 ns on AMD Zen 4. This allows for a processor half as fast. */
+const slowTestMsOf = (p: bigint): number => 1e-7 * Number(p) ** 2.5;
 
-/** One number in twenty needs a test. This is the sum of that. */
+/** At 0.03 p^2.5 ns a test, with one number in twenty needing one, this is the sum. */
 const COST_SCALE = 4e-4;
 const COST_POWER = 3.5;
 const costBelow = (p: bigint): number => COST_SCALE * Number(p) ** COST_POWER;
@@ -71,7 +71,7 @@ export const perfect: Kind<PerfectSpec, Range, Result> = {
     cost: costBelow(region.to + 1n) - costBelow(region.from),
     work: Number(lengthOf(region)),
   }),
-  longestStepMs: ({ to }) => testMsOf(to),
+  longestStepMs: ({ to }) => slowTestMsOf(to),
   describe: describeAs("exponents"),
   cut: (_spec, region, cost) =>
     cutFront(region, ((costBelow(region.from) + cost) / COST_SCALE) ** (1 / COST_POWER) - Number(region.from)),
