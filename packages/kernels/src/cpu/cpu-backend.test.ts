@@ -120,7 +120,7 @@ describe("one changed limb operation", () => {
     return index < 0 ? source : source.slice(0, index) + replacement + source.slice(index + pattern.length);
   };
 
-  // A kernel's last product is in one of its two kinds of step, and reaches only two of its 8 or 16 lanes.
+  // A kernel's last product is in one of its two kinds of step, and reaches only two of its four or eight lanes.
   test.each(layoutsOf(WASM_TARGET).map(nameOfLayout))("fails the self-test of WASM, in kernel %s", async (name) => {
     const mutate = (source) =>
       source

@@ -14,9 +14,9 @@ export function randomFrom(seed: string): Random {
 /** As many as the widest layout has limbs. */
 const SHORT_SLICES = 10;
 /**
- * A CPU kernel has separate code for each of its vectors, so one wrong instruction may spoil only an eighth of the
+ * A CPU kernel has separate code for each of its vectors, so one wrong instruction may spoil only a sixth of the
  * candidates. Over 800 k of the short slices outlast its sieve, and with one witness bit a quarter of the spoilt ones
- * are false hits: such a fault in a step passes (31/32)^800 of the time, or once in 10^11.
+ * are false hits: such a fault in a step passes (23/24)^800 of the time, under once in 10^14.
  */
 const SHORT_SLICE_BITS = 10;
 /** Offsets this far reach the second limb in WGSL. */
