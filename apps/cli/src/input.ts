@@ -11,6 +11,8 @@ export function refusePath(action: string, path: string): (error: NodeJS.ErrnoEx
   };
 }
 
+export const nameOfInput = (path: string): string => (path === "-" ? "standard input" : path);
+
 /** The bytes of a file, or of standard input for `-`. */
 export function readInput(path: string): Promise<Buffer> {
   return path === "-" ? buffer(process.stdin) : readFile(path).catch(refusePath("read", path));

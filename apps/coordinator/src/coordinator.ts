@@ -97,7 +97,7 @@ export class Coordinator {
         transport = new RedisTransport(redisUrl, dataDir && `${hostname()} ${resolve(dataDir)}`);
       } else if (engine) {
         const embedded = new EmbeddedTransport(engine);
-        // A command has no release button. Starting it again, past the self-test, is the operator's word.
+        // A command has no release button. Starting it again is the operator's word.
         if (options.onlySubmitted) ledger.workers.release(embedded.name);
         transport = embedded;
       }

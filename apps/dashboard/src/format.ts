@@ -1,4 +1,6 @@
 /** Figures as people read them. The locale is fixed, so that a comma always groups digits, as in GIMPS. */
+import { bitLength } from "@mfleet/numbers";
+
 const LOCALE = "en-US";
 const threeDigits = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat(LOCALE, { maximumFractionDigits: 0 });
@@ -49,7 +51,7 @@ export function duration(seconds: number): string {
 
 /** A factor's size as GIMPS quotes it: log2, rounded down so that it stays inside its bit level. */
 export function bitsOf(q: string): string {
-  const level = BigInt(q).toString(2).length;
+  const level = bitLength(BigInt(q));
   // An imported factor can be too large for a double, so only its leading bits are used.
   const dropped = Math.max(0, level - 64);
   const bits = dropped + Math.log2(Number(BigInt(q) >> BigInt(dropped)));

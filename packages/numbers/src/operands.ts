@@ -10,7 +10,7 @@ export const MAX_TRIAL_BOUND = 2 ** 24;
 export const DEFAULT_EFFORT = 2 ** 24;
 export const MAX_EFFORT = 2 ** 40;
 
-/** The Lucas-Lehmer test in BigInt takes about a minute here, and about five times as long at twice the size. */
+/** The Lucas-Lehmer test in BigInt takes about two minutes here, and about five times as long at twice the size. */
 export const MAX_PERFECT_EXPONENT = 100_000n;
 
 const OPERAND_END = 1n << 128n;

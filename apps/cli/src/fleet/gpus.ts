@@ -7,8 +7,8 @@ const ADVICE =
 
 /** The hardware GPUs, or an InputError that says what to fix. */
 export async function hardwareGpus(): Promise<[string, ...string[]]> {
-  const { listDevices } = await import("@mfleet/kernels");
-  const adapters = (await listDevices()).filter(({ target }) => target === "wgsl");
+  const { listAdapters } = await import("@mfleet/kernels");
+  const adapters = await listAdapters();
   const [first, ...others] = adapters.filter(({ software }) => !software).map(({ device }) => device);
   if (first) return [first, ...others];
   const seen = adapters[0] ? `only the software adapter ${adapters[0].name}` : "no adapter";

@@ -3,7 +3,7 @@ import type { Engine } from "@mfleet/kernels";
 import { DEFAULT_EFFORT, InputError, MAX_EFFORT, parseInteger } from "@mfleet/numbers";
 import { Command, type Option } from "commander";
 import { withEngine } from "../engine.ts";
-import { readInput } from "../input.ts";
+import { nameOfInput, readInput } from "../input.ts";
 import {
   addComputeOptions,
   type DeviceOptions,
@@ -53,7 +53,7 @@ function parseLine(content: string): bigint {
 /** Reads all of it first, so that a bad line stops the command before any row is printed. */
 async function readNumbers(path: string, check: ListJob["check"]): Promise<bigint[]> {
   const { decodeText, numberedLines } = await import("@mfleet/gimps");
-  const source = path === "-" ? "standard input" : path;
+  const source = nameOfInput(path);
   const numbers: bigint[] = [];
   for (const { line, content } of numberedLines(decodeText(await readInput(path)))) {
     if (content.startsWith("#")) continue;

@@ -2,7 +2,7 @@
 import type { KnownFactorFormat, KnownFactors } from "@mfleet/gimps";
 import { InputError } from "@mfleet/numbers";
 import { Option } from "commander";
-import { readInput } from "../input.ts";
+import { nameOfInput, readInput } from "../input.ts";
 import { named } from "../options.ts";
 import { notice } from "../output/terminal.ts";
 
@@ -11,13 +11,11 @@ export function knownFormatOption(): Option {
   return new Option("--known-format <columns>", description).choices(["p,q", "p,k"]);
 }
 
-const nameOf = (path: string): string => (path === "-" ? "standard input" : path);
-
 /** A work file's `Factor=` lines, as a search takes them. */
 export async function readAssignments(path: string): Promise<object[]> {
   const { decodeText, readWorktodo } = await import("@mfleet/gimps");
-  const { assignments, notices } = named(nameOf(path), readWorktodo)(decodeText(await readInput(path)));
-  for (const line of notices) notice(`${nameOf(path)}: ${line}`);
+  const { assignments, notices } = named(nameOfInput(path), readWorktodo)(decodeText(await readInput(path)));
+  for (const line of notices) notice(`${nameOfInput(path)}: ${line}`);
   return assignments.map(({ p, fromBits, toBits, aid }) => ({
     exponent: p,
     bits: { from: fromBits, to: toBits },
@@ -29,11 +27,11 @@ export async function readAssignments(path: string): Promise<object[]> {
 export async function readFactorFile(path: string, format: KnownFactorFormat | undefined): Promise<KnownFactors> {
   if (!format) throw new InputError("say what the columns are: --known-format p,q, or p,k for mersenne.ca's files");
   const { decodeText, readKnownFactors } = await import("@mfleet/gimps");
-  const known = named(nameOf(path), (text) => readKnownFactors(text, format))(decodeText(await readInput(path)));
+  const known = named(nameOfInput(path), (text) => readKnownFactors(text, format))(decodeText(await readInput(path)));
   const [first] = known.rejected;
   if (first && known.factors.length === 0) {
-    throw new InputError(`${nameOf(path)}: no line holds a true factor; line ${first.line}: ${first.reason}`);
+    throw new InputError(`${nameOfInput(path)}: no line holds a true factor; line ${first.line}: ${first.reason}`);
   }
-  for (const { line, reason } of known.rejected) notice(`${nameOf(path)}: line ${line}: ${reason}`);
+  for (const { line, reason } of known.rejected) notice(`${nameOfInput(path)}: line ${line}: ${reason}`);
   return known;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { FactorImport, hasEnded, SearchSpec, SearchView, WorkerView } from "@mfleet/protocol";
+import { FactorImport, hasEnded, SearchList, SearchSpec, SearchView, WorkerView } from "@mfleet/protocol";
 import { z } from "zod";
 import type { ApiClient, ApiRequest } from "./client.ts";
 import type { Service } from "./service.ts";
@@ -52,7 +52,7 @@ export function remoteService(client: ApiClient): Service {
     },
     search: (id) => ask(SearchView, searchPath(id)),
     async searches(limit) {
-      return (await ask(z.object({ searches: z.array(SearchView) }), "/searches", { query: { limit } })).searches;
+      return (await ask(SearchList, "/searches", { query: { limit } })).searches;
     },
     steer: (id, steering) => ask(SearchView, `${searchPath(id)}/${steering}`, { method: "POST" }),
     async follow(id, report, stop) {

@@ -1,3 +1,4 @@
+import { bitLength, divisorOf, FACTOR_BITS } from "@mfleet/numbers";
 import type { ExponentView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useResource } from "../client.ts";
@@ -6,17 +7,16 @@ import { FactorTable } from "../parts/factor-table.tsx";
 import { Card, Empty, PageHeading, Pending, Stat, Table } from "../parts/layout.tsx";
 import { pathTo } from "../route.ts";
 
-const MAX_BITS = 128;
-
 export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
   const resource = useResource<ExponentView>(`/exponents/${p}`, now);
   if (!resource.data) return <Pending resource={resource} />;
   const { exponent, factors, searchedToBits, searchedToK, searched } = resource.data;
-  const bitsAt = (k: string): string => bitsOf(String(2n * BigInt(k) * BigInt(exponent) + 1n));
+  const divisorAt = (k: bigint): bigint => divisorOf({ p: BigInt(exponent), k });
+  const bitsAt = (k: string): string => bitsOf(String(divisorAt(BigInt(k))));
   // As in GIMPS, the levels below an assignment count as done, so the next one follows the deepest range.
   const nextK = BigInt(searched.at(-1)?.to ?? 0) + 1n;
-  const reachedBits = Math.max(searchedToBits, (2n * nextK * BigInt(exponent) + 1n).toString(2).length - 1);
-  const deeper = reachedBits < MAX_BITS && (
+  const reachedBits = Math.max(searchedToBits, bitLength(divisorAt(nextK)) - 1);
+  const deeper = reachedBits < FACTOR_BITS && (
     <a class="button primary" href={pathTo("new", exponent, reachedBits)}>
       Search deeper
     </a>

@@ -6,7 +6,7 @@
  * Small primes are ANDed in as ready-made patterns, a few vectors at a time; the rest clear one bit each.
  */
 import { primesBelow } from "@mfleet/numbers";
-import { unsigned, upTo } from "../generator/bounds.ts";
+import { MASK, unsigned, upTo } from "../generator/bounds.ts";
 import type { Code } from "../generator/code.ts";
 import type { Routine, Value } from "../generator/program.ts";
 import { buildRoutine, type Machine, type MemoryMap, type Region } from "./machine.ts";
@@ -75,7 +75,7 @@ export function mapSieveMemory(map: MemoryMap, machine: Machine): SieveMemory {
 function negatedInverse(code: Code, n: Value, prime: Value): Value {
   const [larger, smaller] = [code.variable(prime, BELOW_PRIME), code.variable(n, BELOW_PRIME)];
   const [previous, current] = [code.variable(0, BELOW_PRIME), code.variable(1, BELOW_PRIME)];
-  const isNegative = code.variable(0, { min: -1n, max: 0n });
+  const isNegative = code.variable(0, MASK);
   code.loop(() => {
     code.breakWhen(code.equal(smaller, 1));
     const quotient = code.divide(larger, code.assume(smaller, { min: 2n, max: BELOW_PRIME.max }));

@@ -18,3 +18,6 @@ export function corners(a: Bounds, b: Bounds, combine: (x: bigint, y: bigint) =>
 }
 
 export const productOf = (a: Bounds, b: Bounds): Bounds => corners(a, b, (x, y) => x * y);
+
+/** All ones or all zeros. */
+export const MASK: Bounds = { min: -1n, max: 0n };

@@ -9,13 +9,11 @@
  */
 import assert from "node:assert/strict";
 import { bitLength, max, min } from "@mfleet/numbers";
-import { type Bounds, corners, isWithin, productOf, sumOf, unsigned, upTo } from "./bounds.ts";
+import { type Bounds, corners, isWithin, MASK, productOf, sumOf, unsigned, upTo } from "./bounds.ts";
 import { type ElementBits, isConstant, type Operation, type Statement, type Value } from "./program.ts";
 import type { Target } from "./target.ts";
 
 export type Operand = Value | number | bigint;
-
-const MASK: Bounds = { min: -1n, max: 0n };
 
 export function toValue(operand: Operand): Value {
   if (typeof operand === "object") return operand;

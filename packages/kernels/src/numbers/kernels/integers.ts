@@ -6,8 +6,6 @@ import { unsigned, upTo } from "../../generator/bounds.ts";
 import { type Code, type Operand, toValue } from "../../generator/code.ts";
 import { at, type Value } from "../../generator/program.ts";
 
-export const MASK = { min: -1n, max: 0n };
-
 /** Counts from `count` - 1 down to 0. */
 export function countDown(code: Code, count: Operand, build: (index: Value) => void): void {
   const last = toValue(count).max - 1n;

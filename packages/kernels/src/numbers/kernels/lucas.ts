@@ -5,11 +5,11 @@
 import { type Limbs, selectLimbs } from "../../arithmetic/limbs.ts";
 import { radixBitsOf } from "../../arithmetic/montgomery.ts";
 import type { BatchKernel } from "../../generator/batch.ts";
-import { unsigned, upTo } from "../../generator/bounds.ts";
+import { MASK, unsigned, upTo } from "../../generator/bounds.ts";
 import type { Code } from "../../generator/code.ts";
 import { at, type Value } from "../../generator/program.ts";
 import { Field } from "./field.ts";
-import { countDown, isOdd, MASK, whileAny } from "./integers.ts";
+import { countDown, isOdd, whileAny } from "./integers.ts";
 import { COMPOSITE, PASSED } from "./primality.ts";
 import { numberKernel, wordsOf } from "./width.ts";
 

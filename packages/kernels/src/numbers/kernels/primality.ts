@@ -1,10 +1,10 @@
 /** The stages of a primality test. In each, an item is n and then a verdict. */
 import { regroup, selectLimbs } from "../../arithmetic/limbs.ts";
 import type { BatchKernel } from "../../generator/batch.ts";
-import { upTo } from "../../generator/bounds.ts";
+import { MASK, upTo } from "../../generator/bounds.ts";
 import { toValue } from "../../generator/code.ts";
 import { Field } from "./field.ts";
-import { countDown, Integers, MASK, whileAny } from "./integers.ts";
+import { countDown, Integers, whileAny } from "./integers.ts";
 import { forEachPrime } from "./prime-table.ts";
 import { numberKernel, type Width, wordsOf } from "./width.ts";
 

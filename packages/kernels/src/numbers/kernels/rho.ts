@@ -1,9 +1,8 @@
 import { selectLimbs } from "../../arithmetic/limbs.ts";
 import type { BatchKernel } from "../../generator/batch.ts";
-import { upTo } from "../../generator/bounds.ts";
+import { MASK, upTo } from "../../generator/bounds.ts";
 import { toValue } from "../../generator/code.ts";
 import { Field } from "./field.ts";
-import { MASK } from "./integers.ts";
 import { numberKernel, type Width, wordsOf } from "./width.ts";
 
 /** A few milliseconds of one GPU lane at 128 bits. */

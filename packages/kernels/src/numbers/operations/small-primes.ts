@@ -1,4 +1,4 @@
-import { primesBelow } from "@mfleet/numbers";
+import { countBelow, primesBelow } from "@mfleet/numbers";
 
 let known = { end: 0, primes: new Uint32Array() as Uint32Array };
 
@@ -8,13 +8,7 @@ export function oddPrimesUpTo(bound: number): Uint32Array {
     const end = 2 ** Math.ceil(Math.log2(bound + 1));
     known = { end, primes: primesBelow(end).subarray(1) };
   }
-  let [count, tooMany] = [0, known.primes.length + 1];
-  while (tooMany - count > 1) {
-    const middle = (count + tooMany) >>> 1;
-    if ((known.primes[middle - 1] ?? 0) <= bound) count = middle;
-    else tooMany = middle;
-  }
-  return known.primes.subarray(0, count);
+  return known.primes.subarray(0, countBelow(known.primes, Math.floor(bound) + 1));
 }
 
 /** The least i for which an odd modulus divides first + 2i, given first's remainder. */

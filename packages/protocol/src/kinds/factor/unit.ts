@@ -2,12 +2,11 @@ import { type Candidate, MAX_WITNESS_BITS, type Slice } from "@mfleet/numbers";
 import { z } from "zod";
 import { StopAfter } from "../../factor-spec.ts";
 import { Decimal } from "../../spec-fields.ts";
+import { Span } from "../spans.ts";
 import { exponentsOf, kRangeOf } from "./depth.ts";
 
 /** Far past any honest result: a batch has a few factors an exponent, and dozens of other witnesses. */
 const MAX_WITNESSES = 200_000;
-
-const Span = z.object({ from: Decimal, to: Decimal });
 
 export const FactorUnit = z.object({
   regions: z.array(Span.extend({ depth: Span.extend({ unit: z.enum(["bits", "k"]) }) })),

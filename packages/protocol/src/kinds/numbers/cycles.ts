@@ -7,7 +7,7 @@ import { Decimal } from "../../spec-fields.ts";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains } from "../ranges.ts";
-import { describeAs, randomIn, Span, spanOf } from "./spans.ts";
+import { describeAs, randomIn, Span, spanOf } from "../spans.ts";
 
 const CYCLES_PER_UNIT = 1 << 14;
 const SAMPLED_CYCLES = 16;

@@ -7,7 +7,7 @@ import { Decimal } from "../../spec-fields.ts";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains, lengthOf } from "../ranges.ts";
-import { describeAs, randomIn, Span, spanOf } from "./spans.ts";
+import { describeAs, randomIn, Span, spanOf } from "../spans.ts";
 
 const COST_PER_DIVISOR = 25;
 const FACTORS_PER_UNIT = 10_000;

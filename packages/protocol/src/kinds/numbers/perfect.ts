@@ -15,7 +15,7 @@ import { Decimal } from "../../spec-fields.ts";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains, lengthOf } from "../ranges.ts";
-import { describeAs, randomIn, Span, spanOf } from "./spans.ts";
+import { describeAs, randomIn, Span, spanOf } from "../spans.ts";
 
 /** Far past what trial factoring finds of one exponent. */
 const MAX_FACTORS = 32;

@@ -1,10 +1,10 @@
-/** What the kinds over a plain range of numbers share. */
+/** What the kinds share for plain ranges of numbers. */
 import { randomBytes } from "node:crypto";
 import type { Range } from "@mfleet/numbers";
 import { z } from "zod";
-import { Decimal } from "../../spec-fields.ts";
-import type { Region } from "../kind.ts";
-import { lengthOf } from "../ranges.ts";
+import { Decimal } from "../spec-fields.ts";
+import type { Region } from "./kind.ts";
+import { lengthOf } from "./ranges.ts";
 
 export const Span = z.object({ from: Decimal, to: Decimal });
 
