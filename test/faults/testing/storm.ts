@@ -10,6 +10,8 @@ import { AILMENTS, ailAndGetCaught } from "./ailing-worker.ts";
 import { Cluster, type Delivery } from "./cluster.ts";
 import { atFixedTime, resultLinesOf } from "./result-lines.ts";
 
+const FAULTS_A_REPORT = 50;
+
 const range = (from, to) => ({ from: `${from}`, to: `${to}` });
 
 /** Batches of shallow exponents, slices of deep ones, early stops, and kinds with no witnesses. */
@@ -138,6 +140,7 @@ export async function expectCalmResultsThroughFaults(
     await workGoesOn();
     dealt.push(fault);
     await faults[fault]();
+    if (dealt.length % FAULTS_A_REPORT === 0) console.log(`seed ${seed}: ${dealt.length} faults so far`);
   }
 
   for (const ids of rounds) await expectCalm(ids);
