@@ -16,12 +16,18 @@ function Device({ isGpu, name, software, detail, threads }: NonNullable<Status["
 export function Progress({ phase, engine, figures }: Status): VNode | null {
   if (!engine || !figures) return null;
   const rate = (perTime: number): string => amount(phase === "working" ? perTime : 0);
+  const isUnrated = phase === "working" && figures.kPerSecond === 0;
   return (
     <>
       <dl class="stats">
         <Device {...engine} />
-        <Stat label="Rate" note={`GHz-days a day; ${rate(figures.kPerSecond)} k a second`}>
-          {rate(figures.ghzDaysPerDay)}
+        <Stat
+          label="Rate"
+          note={
+            isUnrated ? "No trial factoring finished lately" : `GHz-days a day; ${rate(figures.kPerSecond)} k a second`
+          }
+        >
+          {isUnrated ? "–" : rate(figures.ghzDaysPerDay)}
         </Stat>
         <Stat label="Contribution" note={`GHz-days, in ${counted(figures.units, "piece")}`}>
           {amount(figures.ghzDays)}

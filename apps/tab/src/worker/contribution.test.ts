@@ -1,5 +1,5 @@
 import { ghzDaysOfSlice } from "@mfleet/gimps/credit";
-import { formOf, referenceWitnesses } from "@mfleet/math";
+import { divisorOf, formOf, isMersenneFactor, primesBetween, referenceWitnesses } from "@mfleet/math";
 import { expect, test } from "vitest";
 import { Contribution } from "./contribution.ts";
 
@@ -24,6 +24,22 @@ test("a factor that workers are checked with is no find", async () => {
   const contribution = new Contribution();
   await add(contribution, 0, 1, "wagstaff", 29n);
   expect(contribution.figures).toMatchObject({ units: 1, findCount: 0 });
+});
+
+test("a sweep's factors are finds, unless it is a check", async () => {
+  const contribution = new Contribution();
+  const findsAfterSweep = async (lastK) => {
+    const regions = [{ from: "1000000", to: "1008192", depth: { unit: "k", from: "1", to: `${lastK}` } }];
+    const unit = { regions, stops: [], stopAfter: "never", witnessBits: 4, salt: 1 };
+    const slices = Array.from(primesBetween(1_000_000n, 1_008_192n), (p) => ({ p, firstK: 1n, lastK }));
+    const witnesses = referenceWitnesses(slices, 4, 1);
+    const result = witnesses.map(({ p, k }) => `${p},${k} `).join("");
+    await contribution.add({ kind: "factor", unit }, { result, ran: { fromMs: 0, toMs: 1 } });
+    return [contribution.figures.findCount, witnesses.filter((hit) => isMersenneFactor(hit.p, divisorOf(hit))).length];
+  };
+  expect((await findsAfterSweep(8n))[0]).toBe(0);
+  const [finds, factors] = await findsAfterSweep(40n);
+  expect([finds, factors > 50]).toEqual([factors, true]);
 });
 
 test("the rate leaves out idle time and a unit's wait for the one before, and forgets old units", async () => {

@@ -1,8 +1,8 @@
 /** What this tab has computed, counted as the coordinator counts it. A worker's key may read nothing of the ledger. */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import { formOf, knownFactorsOf } from "@mfleet/math";
+import { candidatesOfSweep, divisorOf, type Form, formOf, knownFactorsOf } from "@mfleet/math";
 import type { RunTime, UnitJob, UnitReturn } from "@mfleet/protocol";
-import { kindOf } from "@mfleet/searches";
+import { kindOf, type Row, type Verified } from "@mfleet/searches";
 import type { Figures, Find } from "../messages.ts";
 
 const RATE_WINDOW_MS = 15_000;
@@ -13,6 +13,13 @@ const REMEMBERED_FINDS = 100_000;
 interface Sample extends RunTime {
   readonly k: number;
   readonly ghzDays: number;
+}
+
+/** Not the factors that the coordinator checks every worker with. A sweep so small that it is recomputed is such a check. */
+function findsOf(form: Form, { factors, swept, isRecomputed }: Verified, isSweep: boolean): readonly Row[] {
+  if (swept) return candidatesOfSweep(swept.factors).map((factor) => [factor.p, divisorOf(factor)]);
+  if (isSweep && isRecomputed) return [];
+  return factors.filter(([p, q]) => !knownFactorsOf(form).some((known) => known[0] === p && known[1] === q));
 }
 
 export class Contribution {
@@ -32,20 +39,18 @@ export class Contribution {
     const fromMs = Math.max(ran.fromMs, this.#busyToMs);
     this.#busyToMs = toMs;
     this.#units++;
+    this.#samples = this.#samples.filter((sample) => sample.toMs > toMs - RATE_WINDOW_MS);
     // Verifying such a unit may repeat its test, and it earns no credit.
     if (kind.testsPrimality) return;
     const unit = kind.unitSchema.parse(job.unit) as object;
-    const { work, credit, factors } = await kind.verify(unit, kind.resultSchema.parse(result));
+    const verified = await kind.verify(unit, kind.resultSchema.parse(result));
     const form = formOf(unit);
-    for (const [p, q] of factors) {
-      // The coordinator checks every worker with these, so they are nobody's find.
-      const isKnown = knownFactorsOf(form).some(([exponent, factor]) => exponent === p && factor === q);
-      if (!isKnown) this.#addFind({ number: `${form.letter}${p}`, factor: `${q}` });
-    }
+    for (const [p, q] of findsOf(form, verified, typeof result === "string"))
+      this.#addFind({ number: `${form.letter}${p}`, factor: `${q}` });
+    const { work, credit } = verified;
     if (credit === undefined) return;
     const ghzDays = ghzDaysOfCredit(credit);
     this.#ghzDays += ghzDays;
-    this.#samples = this.#samples.filter((sample) => sample.toMs > toMs - RATE_WINDOW_MS);
     this.#samples.push({ fromMs, toMs, k: Number(work), ghzDays });
   }
 

@@ -7,6 +7,8 @@ import type { Phase, Status } from "../messages.ts";
 import type { Contribution } from "./contribution.ts";
 
 const SILENCE_MS = 2 * LONGEST_POLL_MS;
+/** A worker that returns under the same name vouches for its unchecked work, and one link may be open on many machines. */
+const PAGE_ID = crypto.getRandomValues(new Uint32Array(1))[0]?.toString(36);
 
 const log: Log = {
   debug() {},
@@ -93,7 +95,7 @@ export class Shift {
           computeJob: (job, signal) => this.#compute(job, engine, signal),
         },
         link: httpLink({ server: location.origin, key: this.#key, log }),
-        name: `browser/${engine.info.label}`,
+        name: `browser-${PAGE_ID}/${engine.info.label}`,
         host: "browser",
         log,
         stop,
