@@ -3,7 +3,17 @@
  * take turns: each is queued once the one before has its line.
  */
 import { bitLength, type Range } from "@mfleet/math";
-import { contains, type Depth, kRangeOf, lengthOf, overlapOf, type Region, subtractRanges } from "@mfleet/searches";
+import {
+  contains,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  mergeRanges,
+  overlapOf,
+  type Region,
+  subtractRanges,
+} from "@mfleet/searches";
+import { keyText } from "../ledger/columns.ts";
 import type { AssignmentRecord } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { freshAt } from "../ledger/work-store.ts";
@@ -80,7 +90,18 @@ export function queue(ledger: Ledger, record: AssignmentRecord, busy: ReadonlySe
 export const busyExponents = (ledger: Ledger, search: number): Set<bigint> =>
   new Set(ledger.work.openRegions(search).map(({ from }) => from));
 
-/** Ends all work on some exponents. What was searched stays on record, for an assignment that comes back. */
+/** The k of an exponent for which a "no factor" has left the ledger. */
+function deniedK(ledger: Ledger, search: number, p: bigint): Range[] {
+  const sent = ledger.feeds
+    .ofExponent(search, keyText(p))
+    .filter(({ sentAt, hasFactor }) => sentAt !== null && !hasFactor);
+  return mergeRanges(sent.map(({ fromBits, toBits }) => kRangeOf(levels(fromBits, toBits), p)));
+}
+
+/**
+ * Ends the work on some exponents. What was searched stays on record, for an assignment that comes back. What a quarantine
+ * has reopened behind a "no factor" that was sent stays pending, since nothing else would find a factor that was missed.
+ */
 export function withdraw(ledger: Ledger, search: number, exponents: ReadonlySet<bigint>): void {
   if (exponents.size === 0) return;
   const { work } = ledger;
@@ -90,5 +111,17 @@ export function withdraw(ledger: Ledger, search: number, exponents: ReadonlySet<
       ({ id, firstWorker }) => firstWorker === null && work.unit(id)?.regions.some(({ from }) => exponents.has(from)),
     );
   ledger.handBack(touched);
-  for (const p of exponents) for (const pending of work.pendingOfExponent(search, p)) work.removePending(pending);
+  for (const p of exponents) {
+    const denied = deniedK(ledger, search, p);
+    for (const pending of work.pendingOfExponent(search, p)) {
+      const asked = kRangeOf(pending.region.depth as Depth, p);
+      const kept = denied.map((k) => overlapOf(k, asked)).filter(lengthOf);
+      work.removePending(pending);
+      work.addPending(
+        ledger.searches.plan(search),
+        kept.map((k): Region => ({ ...only(p), depth: { unit: "k", ...k } })),
+        () => pending,
+      );
+    }
+  }
 }

@@ -133,6 +133,25 @@ describe("a feed", () => {
     expect(coordinator.feeds.list()).toEqual([]);
   });
 
+  test('searches a sent "no factor" again after a quarantine, though the next assignment of its exponent is dropped', async () => {
+    const { exchange, drain, coordinator } = await openFeed();
+    exchange({ assignments: [line(1000003, 1, 36)] });
+    await drain();
+    const searched = () => coordinator.exponent(1000003n).searched;
+    const before = searched();
+    const [worker] = coordinator.workers();
+    coordinator.pauseWorker(worker.id);
+    exchange({ assignments: [line(1000003, 85, 86)] });
+    coordinator.quarantine(worker.id);
+    exchange({ assignments: [], dropOthers: true });
+    expect(searched()).toEqual([]);
+
+    coordinator.release(worker.id);
+    coordinator.resumeWorker(worker.id);
+    await until("it to be searched again", () => searched().length > 0 && coordinator.fleet().unitsWaiting === 0);
+    expect(searched()).toEqual(before);
+  });
+
   test("is made by its feeder alone", async () => {
     const coordinator = await open();
     expect(() => submit(coordinator, { kind: "feed" })).toThrow(/mfleet watch/);
