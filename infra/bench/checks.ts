@@ -41,6 +41,7 @@ const ordinary = (): FactorUnit => factor.unit(spec, [region], noStops as Histor
 console.log(`${cpus()[0]?.model}, ${engine.info.detail}`);
 await report(`A unit of ${UNIT_K} k`, ordinary);
 await report("The same with no witnesses", () => ({ ...ordinary(), witnessBits: 30 }));
-await report("A short check", () => checkUnits(MERSENNE, region, 0)[0]);
-await report(`A long check of ${UNIT_K} k`, () => checkUnits(MERSENNE, region, UNIT_K)[1]);
+const done = [{ form: MERSENNE, regions: [region] }];
+await report("A short check", () => checkUnits(done, 0)[0]);
+await report(`A long check of ${UNIT_K} k`, () => checkUnits(done, UNIT_K)[1]);
 await engine.close();

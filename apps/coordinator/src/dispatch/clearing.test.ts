@@ -1,4 +1,5 @@
 import { openEngine } from "@mfleet/engine";
+import { divisorOf, formOf, isFactor } from "@mfleet/math";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { startRedis } from "../../../../test/testing/redis.ts";
@@ -83,6 +84,28 @@ test("a worker that goes blind to factors part-way is caught by the check at the
   await expect(coordinator.wait(id)).rejects.toThrow(/failed a check: the known factor/);
   expect([await claimsOf(coordinator, id), coordinator.exponent(110503n).searched]).toEqual([[], []]);
 });
+
+test.each([
+  ["sweeps", ({ slices }) => slices.length > 100, { exponents: range(1e8, 1e8 + 1e5), bits: bits(1, 36) }],
+  [
+    "Wagstaff numbers",
+    ({ form }) => form === "wagstaff",
+    { exponents: range(100003), bits: bits(1, 38), form: "wagstaff" },
+  ],
+])(
+  "a worker that is blind only to the factors of %s is caught by a check, amid other work",
+  async (_name, isAffected, fields) => {
+    const blind = tampered(engine, async (task, honest) => {
+      const hits = await honest();
+      return isAffected(task) ? hits.filter((hit) => !isFactor(formOf(task), hit.p, divisorOf(hit))) : hits;
+    });
+    const coordinator = await open({ engine: blind, settings: { ...QUIET, maxUnitCost: 2e7 } });
+    await run(coordinator, SEARCH);
+    const id = submit(coordinator, { ...fields, skipKnown: true });
+    submit(coordinator, VAST);
+    await expect(coordinator.wait(id)).rejects.toThrow(/failed a check: the (known )?factor \d+ of [MW]\d+ is missing/);
+  },
+);
 
 test("a busy worker is checked now and then, and at once when a search waits for nothing else", async () => {
   const card = failingLaterChecks((_task, honest) => honest());

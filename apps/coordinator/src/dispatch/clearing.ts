@@ -168,13 +168,15 @@ export class Clearing {
   /** A check is made like the worker's own trial factoring, so a new one gets its first with its first such unit. */
   #ask(member: Member, watch: Watch, now: number): boolean {
     const { ledger, settings } = this.#options;
-    const { last, cost } = ledger.receipts.unclearedOf(member.id);
-    const like = last ?? this.#unitInHand(member);
-    const [region] = like?.regions ?? [];
-    if (!like || !region) return false;
+    const receipts = ledger.receipts.unclearedOf(member.id);
+    const [last] = receipts;
+    const work = last ? receipts : this.#unitsInHand(member);
+    if (work.length === 0) return false;
+    const cost = receipts.reduce((sum, receipt) => sum + receipt.cost, 0);
     const leastK = isInDoubt(tallyOf(ledger.workers.get(member.id))) ? DOUBT_K : 0;
     const longK = Math.max(leastK, Math.min(LONG_CHECK_SHARE * cost, settings.maxUnitCost));
-    for (const unit of checkUnits(ledger.searches.formOf(like.search), region, longK)) {
+    const done = work.map(({ search, regions }) => ({ form: ledger.searches.formOf(search), regions }));
+    for (const unit of checkUnits(done, longK)) {
       const id = randomUUID();
       watch.jobs.set(id, { protocol: PROTOCOL_VERSION, id, kind: "factor", unit: factor.unitSchema.encode(unit) });
     }
@@ -185,10 +187,10 @@ export class Clearing {
   }
 
   /** A tiny unit is not worth a check ahead of it: the verifier most likely computes it again. */
-  #unitInHand({ session }: Member): OpenUnit | undefined {
+  #unitsInHand({ session }: Member): OpenUnit[] {
     const { work } = this.#options.ledger;
     const units = work.unitsOfSession(session).filter(({ cost }) => cost >= MIN_UNIT_COST);
-    return units.map(({ id }) => work.unit(id)).find((unit) => unit?.regions[0]?.depth);
+    return units.flatMap(({ id }) => work.unit(id) ?? []).filter(({ regions }) => regions[0]?.depth);
   }
 
   #reviewAbsent(id: number, round: Round): void {

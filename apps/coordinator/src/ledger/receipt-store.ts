@@ -66,9 +66,9 @@ export class ReceiptStore {
     return new Set(JSON.parse(this.#sql.first<{ ids: string }>(query)?.ids ?? "[]"));
   }
 
-  unclearedOf(worker: number): { last?: Receipt; cost: number } {
-    const [last] = this.#select(`SELECT * FROM ${UNCLEARED} AND worker = ? ORDER BY id DESC LIMIT 1`, worker);
-    return { last, cost: this.#sql.number(`SELECT total(cost) FROM ${UNCLEARED} AND worker = ?`, worker) };
+  /** Newest first. */
+  unclearedOf(worker: number): Receipt[] {
+    return this.#select(`SELECT * FROM ${UNCLEARED} AND worker = ? ORDER BY id DESC`, worker);
   }
 
   workersAwaitedBy(search: number): number[] {

@@ -7,6 +7,7 @@ import { mergeRanges } from "../ranges.ts";
 import { checkUnits, MIN_LONG_K } from "./checks.ts";
 import { kRangeOf } from "./depth.ts";
 import { factor } from "./factor.ts";
+import { sweepOf } from "./sweep.ts";
 import { slicesOf } from "./unit.ts";
 
 const NO_HISTORY = {
@@ -202,7 +203,7 @@ test.each(Object.values(FORMS))(
       [2n ** 64n - 1000n, 70],
     ]) {
       const [like] = factor.regions(specOf(p, BigInt(p) + 900n, { bits: { from: 1, to: bits } }));
-      const [short, long] = checkUnits(form, like, MIN_LONG_K);
+      const [short, long] = checkUnits([{ form, regions: [like] }], MIN_LONG_K);
       const answer = referenceWitnesses([...slicesOf(short, new Map())], short.witnessBits, short.salt, form);
       const { rows, isRecomputed } = await factor.verify(
         short,
@@ -213,3 +214,22 @@ test.each(Object.values(FORMS))(
     }
   },
 );
+
+test("a check has a part for each form, and for its sweeps, and such a part is computed again whole", async () => {
+  const sweepFrom = (p) => factor.regions(specOf(p, p + 20_000, { k: { from: "1", to: "3" } }));
+  const narrow = factor.regions(specOf(1e8, 1e8 + 900, { bits: { from: 1, to: 40 } }));
+  const forms = Object.values(FORMS);
+  const done = forms.flatMap((form) => [narrow, sweepFrom(1e8), narrow].map((regions) => ({ form, regions })));
+  expect(checkUnits(done, 0).map((unit) => [unit.form, sweepOf(unit) !== undefined])).toEqual(
+    forms.flatMap(({ name }) => [false, true].map((isSweep) => [name, isSweep])),
+  );
+
+  for (const form of forms) {
+    for (const p of [257, 1e8, 2 ** 46]) {
+      const [unit] = checkUnits([{ form, regions: sweepFrom(p) }], 0);
+      const answer = referenceWitnesses([...slicesOf(unit, new Map())], unit.witnessBits, unit.salt, form);
+      const { isRecomputed, factors } = await factor.verify(unit, answer.map(({ p, k }) => `${p},${k} `).join(""));
+      expect([sweepOf(unit) !== undefined, isRecomputed, factors.length > 0]).toEqual([true, true, true]);
+    }
+  }
+});

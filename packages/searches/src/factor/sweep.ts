@@ -14,7 +14,7 @@ import type { FactorUnit } from "./unit.ts";
 /** Past this many k, an exponent's search costs ten times its BigInts, and stopping early repays a second stage. */
 const MOST_SWEEP_K = 1n << 18n;
 /** A narrower batch takes milliseconds either way. */
-const LEAST_SWEEP_WIDTH = 1n << 13n;
+export const LEAST_SWEEP_WIDTH = 1n << 13n;
 const LIMIT = 2 ** SWEEP_BITS;
 
 export function isSweep({ from, to, depth }: DeepRegion): boolean {
