@@ -1,5 +1,6 @@
 /** A webhook's URL is its password, so no error from here holds it, or has as its cause one that does. */
 import { unescape as percentDecode } from "node:querystring";
+import { retryAfterMsOf } from "@mfleet/gimps/retry-after";
 import ky, { HTTPError, type Options } from "ky";
 import { type Channel, DeliveryError, type Message } from "./message.ts";
 
@@ -38,11 +39,6 @@ const SHAPES: Record<WebhookFormat, (message: Message, url: URL) => Options> = {
 
 export const formatOf = ({ hostname }: URL): WebhookFormat =>
   FORMAT_OF_HOST.find(([host]) => host.test(hostname))?.[1] ?? "json";
-
-function retryAfterMsOf({ headers }: Response): number {
-  const after = headers.get("retry-after") ?? "";
-  return Math.ceil(Number(after) * 1000) || Date.parse(after) - Date.now() || 0;
-}
 
 function failureOf(error: unknown): DeliveryError {
   if (error instanceof HTTPError) {

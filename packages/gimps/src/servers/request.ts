@@ -1,5 +1,6 @@
 /** One request to a volunteer's server: patient, bounded, and under mfleet's own name. */
 import ky, { HTTPError, TimeoutError } from "ky";
+import { retryAfterMsOf } from "./retry-after.ts";
 import { Refusal, type ServerOptions, Unavailable } from "./work-server.ts";
 
 const TIMEOUT_MS = 180_000;
@@ -39,11 +40,6 @@ async function textOf({ body }: Response): Promise<string> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
-}
-
-function retryAfterMsOf({ headers }: Response): number {
-  const value = headers.get("retry-after") ?? "0";
-  return (/^\d+$/.test(value) ? 1000 * Number(value) : Date.parse(value) - Date.now()) || 0;
 }
 
 function faultOf(error: unknown, host: string, isInDoubt: boolean): Error {
