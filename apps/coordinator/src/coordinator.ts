@@ -36,6 +36,7 @@ import { ConflictError, DiskError, LimitError, NotFoundError, QuarantineError } 
 import { exponentView, factorView } from "./exponents/exponent-view.ts";
 import { type HandOff, handOffRange, handOffSearch, type NextWork } from "./exponents/hand-off.ts";
 import { openPage, rangeView } from "./exponents/range-view.ts";
+import { ghzDaysPerDayOf, tendAfterRounds } from "./feeds/dispatching.ts";
 import { Feeds } from "./feeds/feeds.ts";
 import { importFacts } from "./intake/import-facts.ts";
 import { takeAssignments, takeWorkFile } from "./intake/work-file.ts";
@@ -48,7 +49,7 @@ import { fleetTotals, rateHistory, workerView } from "./reports/fleet-view.ts";
 import { levelResults, type VersionedResult } from "./reports/level-results.ts";
 import { allPages, type PageQuery, rowPage, survivorPage } from "./reports/pages.ts";
 import { searchMap } from "./reports/search-map.ts";
-import { SECONDS_PER_DAY, searchView } from "./reports/search-view.ts";
+import { searchView } from "./reports/search-view.ts";
 import { skippedPage } from "./reports/skipped.ts";
 import { stakeOf } from "./reports/stake.ts";
 import { workFileResults } from "./reports/work-file-results.ts";
@@ -114,9 +115,9 @@ export class Coordinator {
         this.#submitted?.add(search);
         this.#dispatcher?.review();
       },
-      rateOf: (search) => this.#ghzDaysPerDayOf(search),
+      rateOf: (search) => (this.#dispatcher ? ghzDaysPerDayOf(this.#dispatcher, search) : 0),
     });
-    this.#dispatcher?.on("round", () => this.#tendFeeds());
+    if (this.#dispatcher) tendAfterRounds(this.feeds, this.#dispatcher, this.#log);
   }
 
   static async open(options: CoordinatorOptions = {}): Promise<Coordinator> {
@@ -412,23 +413,6 @@ export class Coordinator {
     return this.#transport?.problem()
       ? members.filter((member) => Date.now() - member.heardAtWallMs < this.#settings.workerTimeoutMs)
       : members;
-  }
-
-  #ghzDaysPerDayOf(search: number | "fleet"): number {
-    if (!this.#dispatcher) return 0;
-    const { rates, roster } = this.#dispatcher;
-    // Workers that are idle count too: a feed asks how much work they could do.
-    const measured =
-      search === "fleet" ? roster.trusted().map((member) => rates.ofWorker(member).get("k")) : [rates.ofSearch(search)];
-    return SECONDS_PER_DAY * measured.reduce((sum, rate) => sum + (rate?.ghzDays ?? 0), 0);
-  }
-
-  #tendFeeds(): void {
-    try {
-      if (!this.#dispatcher?.fault) this.feeds.tend();
-    } catch (error) {
-      this.#log?.error({ err: error }, "the feeds could not be tended");
-    }
   }
 
   #record(id: string): SearchRecord {

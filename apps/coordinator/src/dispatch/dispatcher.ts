@@ -9,23 +9,21 @@ import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import { type FleetView, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob } from "@mfleet/protocol";
 import type { Logger } from "pino";
-import { lostWorker, raiseAbsences } from "../alerts/ledger-events.ts";
 import { messageOf } from "../errors.ts";
-import { type Ledger, LOSS_STRIKES } from "../ledger/ledger.ts";
-import type { UnitHead } from "../ledger/work-store.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import type { WorkerRecord } from "../ledger/worker-store.ts";
 import type { Settings } from "../settings.ts";
-import { keyOfSession, type Outcome, type Transport } from "../transport/transport.ts";
+import type { Outcome, Transport } from "../transport/transport.ts";
 import { Clearing } from "./clearing.ts";
 import { type Answer, Examiner } from "./examiner.ts";
-import { type Member, takersOf, WEDGED_FACTOR } from "./member.ts";
+import type { Member } from "./member.ts";
 import { Planner } from "./planner.ts";
 import { Rates } from "./rates.ts";
+import { Reclaimer } from "./reclaimer.ts";
 import { Roster } from "./roster.ts";
 import { type Examined, settleAll } from "./settle.ts";
 
 const TICK_MS = 250;
-const SWEEP_MS = 1000;
 /** For this long, a Redis that does not answer may only be starting too, on a machine that is busy with both. */
 const START_MS = 60_000;
 /** While a worker has room, a job that it is not running is sent again this often, in case Redis has lost it. */
@@ -35,11 +33,6 @@ const ROWS_PER_COMMIT = 2000;
 const RESULTS_PER_COMMIT = 64;
 /** A round looks at every worker, so in a large fleet rounds begin this far apart for each, and do more at once. */
 const SPACING_MS_PER_WORKER = 0.15;
-/** After a start, a worker has this many timeouts to come back: its machine may be starting too. */
-const RETURN_FACTOR = 8;
-
-/** What a key's worker loses goes to another key next, so that no key can fail a search by losing it again and again. */
-const blamed = ({ id, key }: Member): number | undefined => (key === undefined ? undefined : id);
 
 /** What the ledger has for a worker. */
 interface Account extends Partial<Pick<WorkerRecord, "quarantine" | "paused">> {
@@ -64,20 +57,18 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
 
   readonly #options: DispatcherOptions;
   readonly #planner: Planner;
-  /** The workers of other processes that held units at the start. */
-  readonly #awaited: WorkerRecord[];
   readonly #examiner: Examiner;
   readonly #clearing: Clearing;
+  readonly #reclaimer: Reclaimer;
   /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
   #now = 0;
-  #sweepAt = 0;
   #nextRoundAtMs = 0;
   #timer?: NodeJS.Timeout;
   #loop?: Promise<void>;
   #wanted = false;
   #stopped = false;
-  /** The transport may hold queues of workers that are gone. */
-  #untidy = true;
+  /** The roster's count when the transport last held no queue of a worker that is gone. */
+  #tidyAtDepartures?: number;
   #carryingFault?: string;
   #reported = "";
   readonly #startedAt = performance.now();
@@ -87,11 +78,9 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.setMaxListeners(0);
     this.#options = options;
     this.roster = new Roster(options.ledger, options.log);
-    this.#awaited = options.ledger.workers
-      .holdingUnits()
-      .filter(({ key }) => key !== null || !options.transport.embedded);
     this.#planner = new Planner(options.ledger, options.settings);
     this.#clearing = new Clearing(options, this.roster);
+    this.#reclaimer = new Reclaimer(options, this.roster);
     this.#examiner = new Examiner(options.ledger, () => this.wake());
   }
 
@@ -191,7 +180,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     await this.#recordAll(ended);
 
     this.roster.admit(this.#now);
-    ledger.transaction(() => this.#reclaimFromGone());
+    this.counters.reclaimed += ledger.transaction(() => this.#reclaimer.fromGone(this.#now));
     const touched = [...new Set([...woken, ...this.#assign()])];
     const units = ledger.work.unitIdsOf(touched.map(({ session }) => session));
     const heldBack = ledger.workers.heldBack(touched.map(({ id }) => id));
@@ -200,9 +189,10 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     await Promise.all(touched.map((member) => carry(supply(member), member)));
 
     // After a start, live workers first get the time to be heard.
-    if (this.#untidy && this.#now > settings.workerTimeoutMs) {
+    const { departures } = this.roster;
+    if (departures !== this.#tidyAtDepartures && this.#now > settings.workerTimeoutMs) {
       await carry(transport.keepOnly(new Set(this.roster.members.map(({ session }) => session))));
-      this.#untidy = carryingFault !== undefined;
+      if (carryingFault === undefined) this.#tidyAtDepartures = departures;
     }
     if (touched.length > 0 || this.roster.members.length === 0) this.#carryingFault = carryingFault;
   }
@@ -271,103 +261,21 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     }
   }
 
-  #reclaimFromGone(): void {
-    const { ledger, settings, transport, log } = this.#options;
-    for (const member of this.roster.members) {
-      const isOwn = transport.embedded && member.key === undefined;
-      const silent = (member.isReplaced || this.#now - member.heardAt > settings.workerTimeoutMs) && !isOwn;
-      if (!silent && !this.roster.hasLeft(member)) continue;
-      const units = ledger.work.unitsOfSession(member.session);
-      ledger.handBack(
-        units,
-        silent
-          ? { strikes: LOSS_STRIKES, reason: `worker ${member.name} went silent`, worker: blamed(member) }
-          : undefined,
-      );
-      const loss = silent ? "it went silent" : member.heartbeat?.failure;
-      if (loss) ledger.alerts.raise(lostWorker(member.name, loss));
-      this.roster.remove(member);
-      this.counters.reclaimed += units.length;
-      this.#untidy = true;
-      log?.[silent ? "warn" : "info"](
-        { worker: member.name, units: units.length },
-        silent ? "worker lost" : "worker left",
-      );
-    }
-
-    // Units from before a restart, whose workers have not been heard from since.
-    if (this.#now < this.#sweepAt || (!transport.embedded && this.#now <= settings.workerTimeoutMs)) return;
-    this.#sweepAt = this.#now + SWEEP_MS;
-    const live = new Set(this.roster.members.map(({ session }) => session));
-    for (const session of ledger.work.unitCounts().keys()) {
-      if (session === null || live.has(session)) continue;
-      if (keyOfSession(session) === undefined || this.#now > settings.workerTimeoutMs)
-        ledger.handBack(ledger.work.unitsOfSession(session));
-    }
-    if (this.#now > RETURN_FACTOR * settings.workerTimeoutMs) raiseAbsences(ledger, this.#awaited.splice(0));
-  }
-
-  /** Doubles with each strike, so that work which cannot be cut smaller is not passed around for ever. */
-  #patienceMsFor({ duty, oldestSentAt }: Member, units: readonly UnitHead[]): number {
-    const { ledger, settings } = this.#options;
-    let patienceMs = settings.stragglerMs * duty.slowdownSince(oldestSentAt);
-    for (const { id, search } of units) {
-      const { kind } = ledger.searches.plan(search);
-      if (!kind.longestStepMs) continue;
-      for (const region of ledger.work.unit(id)?.regions ?? []) patienceMs += kind.longestStepMs(region) / duty.share;
-    }
-    return patienceMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
-  }
-
-  #reclaimFromSlow(workers: readonly Member[]): void {
-    const { ledger, settings, log } = this.#options;
-    const hasIdle = workers.some(({ isIdle }) => isIdle);
-    // Not only `workers`: one that is paused may hang on its last units.
-    for (const member of this.roster.members) {
-      const oldestMs = this.#now - member.oldestSentAt;
-      // After a long round, a worker with news may have results waiting.
-      if (oldestMs <= settings.stragglerMs || (member.woken && !this.#carryingFault)) continue;
-      // When a whole fleet is late, asking the ledger about each worker would make it later still.
-      if (!hasIdle && this.#now - member.progressAt <= WEDGED_FACTOR * settings.stragglerMs) continue;
-      if (this.#examiner.keepsWaiting(member)) continue;
-      const units = ledger.work.unitsOfSession(member.session);
-      const patienceMs = this.#patienceMsFor(member, units);
-      const relieved = units.some(({ search }) =>
-        takersOf(ledger.searches.plan(search).kind, workers).some(({ isIdle }) => isIdle),
-      );
-      const wedged = this.#now - member.progressAt > WEDGED_FACTOR * patienceMs;
-      if (units.length === 0 || !(wedged || (relieved && oldestMs > patienceMs))) continue;
-
-      ledger.handBack(units, {
-        strikes: LOSS_STRIKES,
-        reason: `worker ${member.name} did not finish it`,
-        worker: blamed(member),
-      });
-      member.straggled(this.#now, relieved ? settings.stragglerMs : 0);
-      member.woken = true;
-      this.counters.reclaimed += units.length;
-      log?.warn({ worker: member.name, units: units.length }, "took units back from a slow worker");
-    }
-  }
-
   /** Gives the workers that got a unit or a check. */
   #assign(): Member[] {
     const { ledger, log, runs } = this.#options;
     const workers = this.roster.trusted();
+    // After a long round, a worker with news may have results waiting.
+    const mayBeDone = (member: Member): boolean =>
+      (member.woken && !this.#carryingFault) || this.#examiner.keepsWaiting(member);
     const searches = ledger.transaction(() => {
-      this.#reclaimFromSlow(workers);
+      this.counters.reclaimed += this.#reclaimer.fromSlow(this.#now, workers, mayBeDone);
       for (const [search, runMs] of this.rates.takeRunTimes()) ledger.searches.addRunTime(search, runMs);
       return ledger.searches.runnable().filter(({ id }) => runs(id));
     });
-    const hurried = new Set<number>();
-    const isCleared = (search: number): boolean => {
-      const awaited = ledger.receipts.workersAwaitedBy(search);
-      for (const id of awaited) hurried.add(id);
-      return awaited.length === 0;
-    };
-    const { assigned, more, done } = ledger.transaction(() => ({
+    const { assigned, more, done, awaited } = ledger.transaction(() => ({
       ...this.#planner.fill(searches, workers, this.#now),
-      done: ledger.searches.finishEmpty(isCleared),
+      ...ledger.finishEmpty(),
     }));
 
     // A feed with nothing in hand, or a search that only waits to be cleared, is open and yet has no rate.
@@ -386,7 +294,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       workers,
       assigned: busy,
       isDealing: more,
-      hurried,
+      hurried: awaited,
     };
     return [...busy, ...this.#clearing.review(round)];
   }

@@ -35,6 +35,8 @@ function isOnSameCard(member: Member, { greeting, heartbeat }: Heard): boolean {
 
 /** The worker processes that are alive. */
 export class Roster {
+  /** How many have been removed. */
+  departures = 0;
   readonly #ledger: Ledger;
   readonly #log?: Logger;
   readonly #members = new Map<string, Member>();
@@ -99,6 +101,7 @@ export class Roster {
   remove(member: Member): void {
     this.#ledger.workers.setLastSeen(member.id, member.heardAtWallMs);
     this.#members.delete(member.session);
+    this.departures++;
   }
 
   #apply(member: Member, { heartbeat, hasOutcome }: Heard, now: number): void {

@@ -212,6 +212,19 @@ export class Ledger implements Holdings {
     };
   }
 
+  /** Ends the searches that have no work left and are cleared. `awaited` are the workers whose checks the others wait for. */
+  finishEmpty(): { done: number[]; awaited: Set<number> } {
+    const [done, awaited] = [[] as number[], new Set<number>()];
+    for (const search of this.searches.withoutWork()) {
+      const workers = this.receipts.workersAwaitedBy(search);
+      for (const worker of workers) awaited.add(worker);
+      if (workers.length > 0) continue;
+      this.searches.setState(search, "done");
+      done.push(search);
+    }
+    return { done, awaited };
+  }
+
   ghzDaysByMinute(firstMinute: number): { minute: number; ghzDays: number }[] {
     return this.sql.all("SELECT * FROM minutes WHERE minute >= ?", firstMinute);
   }

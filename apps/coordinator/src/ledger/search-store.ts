@@ -259,15 +259,13 @@ export class SearchStore {
     );
   }
 
-  /** Marks as done the searches that have nothing left and are cleared, and gives their ids. A feed waits for more. */
-  finishEmpty(isCleared: (id: number) => boolean): number[] {
+  /** The open searches that have nothing left. A feed is never among them, as it waits for more. */
+  withoutWork(): number[] {
     const empty = this.#sql.all<{ id: number }>(
       `SELECT id FROM searches WHERE state IN ('queued', 'running') AND kind <> 'feed'
        AND NOT EXISTS (SELECT 1 FROM pending WHERE search = searches.id)
        AND NOT EXISTS (SELECT 1 FROM units WHERE search = searches.id)`,
     );
-    const done = empty.map(({ id }) => id).filter(isCleared);
-    for (const id of done) this.setState(id, "done");
-    return done;
+    return empty.map(({ id }) => id);
   }
 }
