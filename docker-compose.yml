@@ -40,7 +40,12 @@ services:
       - ledger:/data
       - coordinator-secret:/secrets/coordinator:ro
     healthcheck:
-      test: [CMD, node, -e, "fetch('http://127.0.0.1:8080/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+      # The image has no curl, and on a slow, busy host Node can take longer to start than the timeout.
+      test:
+        - CMD
+        - bash
+        - -c
+        - exec 3<>/dev/tcp/127.0.0.1/8080 && printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
       interval: 10s
       timeout: 5s
       start_period: 1m
