@@ -31,6 +31,15 @@ test("a probe that crashes leaves no offers, and the reason", async () => {
   });
 });
 
+test("a probe that hangs is ended, and the reason says so", async () => {
+  vi.stubEnv("NODE_OPTIONS", "--import=data:text/javascript,for(;;);");
+  expect(await probe("webgpu", 100)).toEqual({
+    offers: [],
+    isBroken: true,
+    absence: "its devices could not be listed: its probe gave no answer in 0.1 s",
+  });
+});
+
 test("lists a device once though two driver files show it", async () => {
   const installed = () =>
     ["/usr/share/vulkan/icd.d", "/etc/vulkan/icd.d"]

@@ -18,16 +18,17 @@ export interface Probe {
   readonly isBroken?: boolean;
 }
 
-export async function probe(runtime: RuntimeName): Promise<Probe> {
+export async function probe(runtime: RuntimeName, timeoutMs: number = PROBE_TIMEOUT_MS): Promise<Probe> {
   const entry = fileURLToPath(new URL("./device-probe.js", import.meta.url));
   try {
-    const limits = { timeout: PROBE_TIMEOUT_MS, killSignal: "SIGKILL" } as const;
+    const limits = { timeout: timeoutMs, killSignal: "SIGKILL" } as const;
     const { stdout } = await promisify(execFile)(process.execPath, [entry, runtime], limits);
     // A driver may have printed lines of its own first.
     return JSON.parse(stdout.slice(stdout.lastIndexOf("\n")));
   } catch (error) {
-    const { stderr, signal } = error as { stderr?: string; signal?: string };
-    const reason = stderr?.match(/^\w*Error.*/m)?.[0] ?? `its probe ended with ${signal ?? "an error"}`;
+    const { stderr, signal, killed } = error as { stderr?: string; signal?: string; killed?: boolean };
+    const ending = killed ? `gave no answer in ${timeoutMs / 1000} s` : `ended with ${signal ?? "an error"}`;
+    const reason = stderr?.match(/^\w*Error.*/m)?.[0] ?? `its probe ${ending}`;
     return { offers: [], absence: `its devices could not be listed: ${reason}`, isBroken: true };
   }
 }
