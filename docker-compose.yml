@@ -48,7 +48,8 @@ services:
         - exec 3<>/dev/tcp/127.0.0.1/8080 && printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
       interval: 10s
       timeout: 5s
-      start_period: 1m
+      # Compose gives up on the feeds if this ends before the coordinator is ready.
+      start_period: 5m
     depends_on:
       redis: { condition: service_healthy }
 

@@ -28,6 +28,6 @@ services:
       test: [CMD-SHELL, "find /tmp/healthy -newermt '-30 seconds' | grep -q ."]
       interval: 10s
       timeout: 5s
-      # The engine is compiled and self-tested first.
-      start_period: 3m
+      # The engine is compiled and self-tested first, which takes minutes on a slow host. The first pass ends this period.
+      start_period: 10m
     stop_grace_period: 30s

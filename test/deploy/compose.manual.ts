@@ -17,7 +17,7 @@ import { runMainJob } from "./testing/main-job.ts";
 
 const PROJECT = "mfleet-test";
 /** Long enough for an engine in an emulated machine. */
-const LIMIT_MS = 900_000;
+const LIMIT_MS = 1_800_000;
 
 const run = async (program, args, env = {}) =>
   (await promisify(execFile)(program, args, { cwd: ROOT, env: { ...process.env, ...env }, maxBuffer: 2 ** 26 })).stdout;
@@ -48,12 +48,13 @@ test("docker compose up, with two workers, runs the main job and keeps it over a
 
   const coordinator = cluster.getContainer("coordinator-1");
   const token = (await coordinator.exec(["cat", "/data/token"])).stdout.trim();
-  await runMainJob(`http://${address}`, token);
+  await runMainJob(`http://${address}`, token, LIMIT_MS);
 
   const headers = { authorization: `Bearer ${token}` };
   const readFleet = async () => (await (await fetch(`http://${address}/api/v1/overview`, { headers })).json()).fleet;
   await coordinator.restart();
-  await until("both workers to be seen again", async () => (await readFleet().catch(() => {}))?.workersOnline === 2);
+  const bothOnline = async () => (await readFleet().catch(() => {}))?.workersOnline === 2;
+  await until("both workers to be seen again", bothOnline, LIMIT_MS);
   expect((await readFleet()).factorCount).toBe(259);
 });
 

@@ -12,7 +12,7 @@ export function expectMainJobFactors(csv: string): void {
 }
 
 /** Runs the main job on a deployed coordinator, which must refuse a request without its token. */
-export async function runMainJob(url: string, token: string): Promise<void> {
+export async function runMainJob(url: string, token: string, limitMs?: number): Promise<void> {
   const searches = `${url}/api/v1/searches`;
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   expect((await fetch(searches)).status).toBe(401);
@@ -20,6 +20,7 @@ export async function runMainJob(url: string, token: string): Promise<void> {
   const created = await fetch(searches, { method: "POST", headers, body: JSON.stringify(MAIN_JOB.spec) });
   expect(created.status).toBe(201);
   const { id } = await created.json();
-  await until("the main job", async () => (await (await fetch(`${searches}/${id}`, { headers })).json()).finishedAt);
+  const finished = async () => (await (await fetch(`${searches}/${id}`, { headers })).json()).finishedAt;
+  await until("the main job", finished, limitMs);
   expectMainJobFactors(await (await fetch(`${searches}/${id}/results?format=csv`, { headers })).text());
 }
