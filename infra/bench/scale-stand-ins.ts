@@ -23,7 +23,7 @@ function pretendedMs({ unit }: UnitJob, unitMs: number): number {
   return new Set(regions.map(({ from }) => from)).size > 1 ? 0 : unitMs;
 }
 
-type Hold = (compute: () => Promise<UnitReturn>) => Promise<UnitReturn>;
+type Hold = (job: UnitJob, compute: () => Promise<UnitReturn>) => Promise<UnitReturn>;
 
 export class StandIns {
   readonly #engine: Engine;
@@ -58,7 +58,7 @@ export class StandIns {
       busyUntilMs = Math.max(busyUntilMs, fromMs) + pretendedMs(data, unitMs);
       if (unitMs > 0) await sleep(busyUntilMs - performance.now());
       const compute = (): Promise<UnitReturn> => computeJob(data, this.#engine, new AbortController().signal);
-      const returned = await (hold ? hold(compute) : compute());
+      const returned = await (hold ? hold(data, compute) : compute());
       units.delete(data.id);
       return { ...returned, ran: { fromMs, toMs: hold ? fromMs + 1 : performance.now() } };
     };

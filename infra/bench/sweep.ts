@@ -9,10 +9,11 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openCoordinator } from "@mfleet/coordinator";
 import { openEngine } from "@mfleet/engine";
-import { parseInput, SearchSpec } from "@mfleet/protocol";
+import { parseInput, SearchSpec, type UnitJob } from "@mfleet/protocol";
 import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, scratchDir, startServer } from "../../test/testing/mfleet.ts";
 import { startRedis } from "../../test/testing/redis.ts";
+import { until } from "../../test/testing/until.ts";
 import { mainThreadMs } from "./main-thread.ts";
 import { StandIns } from "./scale-stand-ins.ts";
 
@@ -23,12 +24,17 @@ const STAND_INS = 8;
 const WAVES = 3;
 /** Earlier waves, whose units are still growing, are smaller. */
 const FULL_WAVE_EXPONENTS = 400_000;
-const POLL_MS = 50;
 /** Time for the next units to arrive. */
 const SETTLE_MS = 500;
 
 const sweepTo = (to: string): object => ({ kind: "factor", exponents: { from: "1e8", to }, k: { from: 1, to: K } });
 const mainThreadSeconds = (pid = process.pid): number => mainThreadMs(pid) / 1000;
+
+/** A check may be a sweep too, but of another depth. The coordinator's counters leave it out, so no wave may wait for it. */
+function isCheck({ unit }: UnitJob): boolean {
+  const { regions } = unit as { regions: { depth: { to: string } }[] };
+  return regions.some(({ depth }) => Number(depth.to) !== K);
+}
 
 function report(what: string, sample: readonly number[], unit: string): void {
   const sorted = sample.toSorted((a, b) => a - b).map((figure) => Number(figure.toPrecision(3)));
@@ -79,14 +85,14 @@ async function measureWaves(): Promise<void> {
   const standIns = new StandIns(engine, redis.url);
   let [start, rested] = [() => {}, Promise.resolve()];
   const held: (() => void)[] = [];
-  let [computing, sweepsHeld] = [0, 0];
+  let computing = 0;
   for (let n = 0; n < STAND_INS; n++) {
-    standIns.join(`sweeper-${n}`, 0, async (compute) => {
+    standIns.join(`sweeper-${n}`, 0, async (job, compute) => {
+      if (isCheck(job)) return compute();
       await rested;
       computing++;
       const returned = await compute();
       computing--;
-      if (typeof returned.result === "string") sweepsHeld++;
       await new Promise<void>((resolve) => held.push(resolve));
       return returned;
     });
@@ -108,14 +114,15 @@ async function measureWaves(): Promise<void> {
       rested = new Promise((resolve) => (start = resolve));
       const before = await read();
       const [awaited, mainBefore, startMs] = [
-        before.answered + sweepsHeld,
+        before.answered + held.length,
         mainThreadSeconds(server.child.process.pid),
         performance.now(),
       ];
-      sweepsHeld = 0;
       for (const answer of held.splice(0)) answer();
-      let after = before;
-      for (; after.answered < awaited; after = await read()) await sleep(POLL_MS);
+      const after = await until("a wave to be recorded", async () => {
+        const counts = await read();
+        return counts.answered >= awaited && counts;
+      });
       const millions = (after.exponents - before.exponents) / 1e6;
       if (1e6 * millions < FULL_WAVE_EXPONENTS) continue;
       byClock.push((1000 * millions) / (performance.now() - startMs));
