@@ -197,7 +197,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     if (touched.length > 0 || this.roster.members.length === 0) this.#carryingFault = carryingFault;
   }
 
-  /** Leaves out what answers nothing that its worker holds. A unit that closes after this is discarded when it is settled. */
+  /** Leaves out what answers nothing that its worker holds. A unit that closes after this is discarded later. */
   #answersOf(member: Member, outcomes: readonly Outcome[]): Answer[] {
     return outcomes.flatMap((outcome): Answer[] => {
       const check = this.#clearing.jobsOf(member).get(outcome.id);
@@ -217,6 +217,11 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     for (const answer of answers) {
       const { member, outcome } = answer;
       if ("unit" in answer) {
+        // Requests are served between answers, and one may have deleted this unit's search.
+        if (!this.#options.ledger.work.unit(outcome.id)) {
+          this.counters.discarded++;
+          continue;
+        }
         const examination = await this.#examiner.examine(member, answer.unit, outcome);
         if (!examination) continue;
         batch.push({ member, unit: answer.unit, examination });

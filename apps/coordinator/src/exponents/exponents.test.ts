@@ -2,7 +2,9 @@ import { openEngine } from "@mfleet/engine";
 import { ghzDaysOfLevels } from "@mfleet/gimps";
 import { bitLength, lastKBelow, lastPossibleK, primesBetween } from "@mfleet/math";
 import fc from "fast-check";
-import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { until } from "../../../../test/testing/until.ts";
+import { Examiner } from "../dispatch/examiner.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import {
   bits,
@@ -259,6 +261,30 @@ describe("deleting a search", () => {
     expect(await run(coordinator, { exponents: range(11), bits: bits(1, 12) })).toMatchObject({ id: "2", rowCount: 2 });
     expect([coordinator.problems(), coordinator.exponent(66362159n).searched.length]).toEqual([[], 1]);
   });
+
+  test.each(["begin", "examine"])(
+    "just after the examiner's %s discards its result, and fails no round",
+    async (step) => {
+      const coordinator = await open({ engine, settings: { maxUnitCost: 1e6, checks: false } });
+      const original = Examiner.prototype[step];
+      let deleting = null;
+      const spy = vi.spyOn(Examiner.prototype, step).mockImplementation(function (...args) {
+        const returned = original.apply(this, args);
+        if (step === "examine" || args[0].length > 0) deleting ??= coordinator.delete("1");
+        return returned;
+      });
+      onTestFinished(() => spy.mockRestore());
+      submit(coordinator, { exponents: range(66362159), bits: bits(50, 128) });
+      // A round that fails rejects the wait for any search.
+      const other = submit(coordinator, { exponents: range(11), bits: bits(1, 12) });
+      coordinator.pause(other);
+      const waiting = coordinator.wait(other);
+      await Promise.race([waiting, until("the deletion", () => deleting)]);
+      coordinator.resume(other);
+      expect(await waiting).toMatchObject({ state: "done", rowCount: 2 });
+      expect(coordinator.exponent(66362159n).searched).toEqual([]);
+    },
+  );
 
   test("frees its rows", () => {
     const ledger = new Ledger();
