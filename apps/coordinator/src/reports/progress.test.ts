@@ -1,7 +1,7 @@
 import { openEngine } from "@mfleet/engine";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { until } from "../../../../test/testing/until.ts";
-import { bits, closeCoordinators, open, range, submit, tampered } from "../testing/searches.ts";
+import { bits, closeCoordinators, open, range, run, submit, tampered } from "../testing/searches.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
 afterEach(async () => {
@@ -33,8 +33,8 @@ test("a pause is part of neither the time run nor the rate", async () => {
   const progress = () => coordinator.search(id).progress;
   await until("a time run", () => progress().secondsRun > 0);
   expect(coordinator.pause(id).progress).toMatchObject({ secondsLeft: null, workPerSecond: 0 });
-  await until("the worker to stop", () => coordinator.fleet().unitsRunning === 0);
-  await new Promise(setImmediate);
+  // A real hour has rounds in it, and the first ends the rate. This makes sure of one before the clock jumps.
+  await run(coordinator, { exponents: range(11), bits: bits(1, 12) });
 
   const [before, now] = [progress(), performance.now.bind(performance)];
   vi.spyOn(performance, "now").mockImplementation(() => now() + 3_600_000);
