@@ -193,7 +193,7 @@ export class Coordinator {
   }
 
   pause(id: string): SearchView {
-    return this.#steer(id, "paused", (search) => this.#ledger.halt(search.id, "paused"));
+    return this.#steer(id, "paused", (search) => this.#ledger.reopener.halt(search.id, "paused"));
   }
 
   /** A failed search can be resumed too, once whatever made it fail is mended. */
@@ -205,7 +205,7 @@ export class Coordinator {
 
   cancel(id: string): SearchView {
     if (this.#record(id).state === "cancelled") return this.search(id);
-    return this.#steer(id, "cancelled", (search) => this.#ledger.halt(search.id, "cancelled"));
+    return this.#steer(id, "cancelled", (search) => this.#ledger.reopener.halt(search.id, "cancelled"));
   }
 
   /** In any state. Its verified factors and the depth that it reached stay. Gives the search as it was. */
@@ -329,7 +329,7 @@ export class Coordinator {
   /** As for a fault that the coordinator finds: the worker's recent units are searched again. */
   quarantine(id: string): WorkerView {
     return this.#rule(id, "quarantined", (account) =>
-      this.#ledger.quarantine(account, "was quarantined by an operator"),
+      this.#ledger.reopener.quarantine(account, "was quarantined by an operator"),
     );
   }
 

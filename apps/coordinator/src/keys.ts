@@ -37,10 +37,11 @@ export class Keys {
     const owner = { name: key.name, key: key.id };
     let unitsReopened = 0;
     const revoked = this.store.revoke(key, () => {
-      for (const { session } of ledger.workers.ownedBy(owner)) ledger.handBack(ledger.work.unitsOfSession(session));
+      for (const { session } of ledger.workers.ownedBy(owner))
+        ledger.reopener.handBack(ledger.work.unitsOfSession(session));
       if (!redo) return;
       restoreReceipts(ledger.sql, key.id);
-      unitsReopened = ledger.quarantine(owner, "had its key revoked, and its work searched again");
+      unitsReopened = ledger.reopener.quarantine(owner, "had its key revoked, and its work searched again");
     });
     this.#dispatcher?.review();
     this.#log?.info({ key: key.name, unitsReopened }, "key revoked");

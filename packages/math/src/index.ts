@@ -3,6 +3,7 @@ export * from "./forms.ts";
 export * from "./input-error.ts";
 export * from "./integers.ts";
 export * from "./known-factors.ts";
+export * from "./known-primes.ts";
 export * from "./lucas-lehmer.ts";
 export * from "./mersenne.ts";
 export * from "./next-turn.ts";

@@ -39,8 +39,11 @@ export type FeedOpening = z.output<typeof FeedOpening>;
 export const FeedAnswer = z.strictObject({
   id: z.int(),
   outcome: z
-    .enum(["accepted", "arrivedEarlier", "refused", "refusedForGood"])
-    .describe("`arrivedEarlier`: the server seems to have it from a try whose reply was lost"),
+    .enum(["accepted", "arrivedEarlier", "expired", "refused", "refusedForGood"])
+    .describe(
+      "`arrivedEarlier`: the server seems to have it from a try whose reply was lost. " +
+        "`expired`: the server no longer wants this one result, and the feed goes on.",
+    ),
   detail: Text.optional(),
   ghzDays: z.number().min(0).optional().describe("The server's credit"),
 });

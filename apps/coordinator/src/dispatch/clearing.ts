@@ -223,7 +223,7 @@ export class Clearing {
     } else if (errors.length >= MAX_ERRORS) {
       const reason = `the check of worker ${member.name} failed repeatedly: ${errors.at(-1)}`;
       ledger.transaction(() => {
-        for (const search of this.#searchesAwaiting(member.id, round)) ledger.halt(search, "failed", reason);
+        for (const search of this.#searchesAwaiting(member.id, round)) ledger.reopener.halt(search, "failed", reason);
       });
     }
     watch.jobs.clear();
@@ -239,7 +239,7 @@ export class Clearing {
   #withdraw(id: number, round: Round, why: string): void {
     const { ledger, log } = this.#options;
     if (this.#searchesAwaiting(id, round).length === 0) return;
-    const units = ledger.transaction(() => ledger.withdraw(id));
+    const units = ledger.transaction(() => ledger.reopener.withdraw(id));
     log?.warn(
       { worker: ledger.workers.get(id).name, units },
       `searching unchecked units again, as their worker ${why}`,

@@ -2,7 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { UNITS_IN_FLIGHT } from "@mfleet/protocol";
 import { contains, type Kind, kRangeOf, lengthOf, overlapOf, type Region } from "@mfleet/searches";
-import { ERROR_STRIKES, type Ledger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { ERROR_STRIKES } from "../ledger/reopener.ts";
 import type { SearchRecord } from "../ledger/search-store.ts";
 import type { PendingRegion, UnitHead } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";

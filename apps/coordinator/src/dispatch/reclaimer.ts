@@ -1,7 +1,8 @@
 /** Takes back the units of workers that are gone or slow. Both calls belong inside a transaction, and give a count of units. */
 import type { Logger } from "pino";
 import { lostWorker, raiseAbsences } from "../alerts/ledger-events.ts";
-import { type Ledger, LOSS_STRIKES, type Setback } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { LOSS_STRIKES, type Setback } from "../ledger/reopener.ts";
 import type { UnitHead } from "../ledger/work-store.ts";
 import type { WorkerRecord } from "../ledger/worker-store.ts";
 import type { Settings } from "../settings.ts";
@@ -51,7 +52,7 @@ export class Reclaimer {
       const silent = (member.isReplaced || now - member.heardAt > settings.workerTimeoutMs) && !isOwn;
       if (!silent && !this.#roster.hasLeft(member)) continue;
       const units = ledger.work.unitsOfSession(member.session);
-      ledger.handBack(units, silent ? lossBy(member, "went silent") : undefined);
+      ledger.reopener.handBack(units, silent ? lossBy(member, "went silent") : undefined);
       const loss = silent ? "it went silent" : member.heartbeat?.failure;
       if (loss) ledger.alerts.raise(lostWorker(member.name, loss));
       this.#roster.remove(member);
@@ -84,7 +85,7 @@ export class Reclaimer {
       const wedged = now - member.progressAt > WEDGED_FACTOR * patienceMs;
       if (units.length === 0 || !(wedged || (relieved && oldestMs > patienceMs))) continue;
 
-      ledger.handBack(units, lossBy(member, "did not finish it"));
+      ledger.reopener.handBack(units, lossBy(member, "did not finish it"));
       member.straggled(now, relieved ? settings.stragglerMs : 0);
       member.woken = true;
       count += units.length;
@@ -102,7 +103,7 @@ export class Reclaimer {
     for (const session of ledger.work.unitCounts().keys()) {
       if (session === null || live.has(session)) continue;
       if (keyOfSession(session) === undefined || now > settings.workerTimeoutMs)
-        ledger.handBack(ledger.work.unitsOfSession(session));
+        ledger.reopener.handBack(ledger.work.unitsOfSession(session));
     }
     if (now > RETURN_FACTOR * settings.workerTimeoutMs) raiseAbsences(ledger, this.#awaited.splice(0));
   }

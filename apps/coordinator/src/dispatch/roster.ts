@@ -172,7 +172,7 @@ export class Roster {
       refusal: refusal ?? null,
     };
     // A check of this card would say nothing of the work that another left unchecked.
-    const withdraw = (account: number): void => void this.#ledger.withdraw(account);
+    const withdraw = (account: number): void => void this.#ledger.reopener.withdraw(account);
     const id = this.#ledger.workers.enrol(identity, (other) => held.has(other), withdraw);
     return new Member(id, greeting, refusal);
   }

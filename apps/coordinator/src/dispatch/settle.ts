@@ -1,8 +1,9 @@
 /** Enters examined results in the ledger, and holds their workers to account. Call it inside a transaction. */
 import { randomUUID } from "node:crypto";
 import type { Verified } from "@mfleet/searches";
-import { ERROR_STRIKES, type Ledger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { Progress } from "../ledger/progress.ts";
+import { ERROR_STRIKES } from "../ledger/reopener.ts";
 import type { OpenUnit } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Member } from "./member.ts";
@@ -28,7 +29,7 @@ export interface Settlement {
 
 export function accuse(ledger: Ledger, worker: number, reason: string): Quarantine {
   const account = ledger.workers.get(worker);
-  return { worker: account.name, reason, unitsReopened: ledger.quarantine(account, reason) };
+  return { worker: account.name, reason, unitsReopened: ledger.reopener.quarantine(account, reason) };
 }
 
 /**
@@ -83,7 +84,7 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, progress:
   if (examination.type !== "good") {
     if (!ledger.work.unit(unit.id)) return { as: "discarded", quarantines };
     const { reason } = examination;
-    if (examination.type === "error") ledger.handBack([unit], { strikes: ERROR_STRIKES, reason, worker });
+    if (examination.type === "error") ledger.reopener.handBack([unit], { strikes: ERROR_STRIKES, reason, worker });
     else blame(worker, `returned a false result: ${reason}`);
     return { as: "failed", quarantines };
   }
@@ -96,7 +97,7 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, progress:
     blame(worker, faults.second);
     // The first run may be older than its worker's last clean bill, and so not among the units just reopened.
     if (faults.first && !faults.second) {
-      ledger.doubtFindings(unit.search, ledger.searches.plan(unit.search).kind, unit.regions);
+      ledger.reopener.doubtFindings(unit.search, ledger.searches.plan(unit.search).kind, unit.regions);
       ledger.addFindings(unit.search, verified);
     }
     return { as: "rechecked", quarantines };

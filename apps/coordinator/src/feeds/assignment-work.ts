@@ -110,7 +110,7 @@ export function withdraw(ledger: Ledger, search: number, exponents: ReadonlySet<
     .filter(
       ({ id, firstWorker }) => firstWorker === null && work.unit(id)?.regions.some(({ from }) => exponents.has(from)),
     );
-  ledger.handBack(touched);
+  ledger.reopener.handBack(touched);
   for (const p of exponents) {
     const denied = deniedK(ledger, search, p);
     for (const pending of work.pendingOfExponent(search, p)) {

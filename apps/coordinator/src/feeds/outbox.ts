@@ -119,13 +119,14 @@ export function enterAnswer(ledger: Ledger, search: number, { id, outcome, detai
   const [feed, record] = [feeds.get(search), feeds.assignment(search, id)];
   if (record?.state !== "sent") return;
   const answer = detail ?? null;
-  if (outcome === "refused" || outcome === "refusedForGood") {
+  if (outcome !== "accepted" && outcome !== "arrivedEarlier") {
     feeds.update(record, { state: outcome === "refused" ? "refused" : "setAside", answer });
     feeds.change(search, { isProven: 0 });
+    const fate = outcome === "expired" ? "goes on" : "has stopped";
     const exponent = `${BigInt(record.exponent)}`;
     ledger.alerts.raise({
       event: "result-refused",
-      text: `Feed ${feed.name} has stopped. Its result for M${exponent} was refused, and is kept: ${answer}`,
+      text: `Feed ${feed.name} ${fate}. Its result for M${exponent} was refused, and is kept: ${answer}`,
       facts: { feed: feed.name, exponent, line: record.line ?? "" },
     });
     return;

@@ -5,7 +5,7 @@ import { type CheckedTable, checksumOf } from "./checksums.ts";
 import { FactorStore } from "./factor-store.ts";
 import { ReportStore } from "./report-store.ts";
 import { ResultStore } from "./result-store.ts";
-import { SCHEMA_1, SCHEMA_2 } from "./schema.ts";
+import { SCHEMA_1, SCHEMA_2, SCHEMA_3 } from "./schema.ts";
 import type { Sql, Value } from "./sql.ts";
 import { WorkStore } from "./work-store.ts";
 
@@ -128,4 +128,8 @@ function toSchema2(sql: Sql): void {
   );
 }
 
-export const MIGRATIONS: readonly ((sql: Sql) => void)[] = [(sql) => sql.exec(SCHEMA_1), toSchema2];
+export const MIGRATIONS: readonly ((sql: Sql) => void)[] = [
+  (sql) => sql.exec(SCHEMA_1),
+  toSchema2,
+  (sql) => sql.exec(SCHEMA_3),
+];

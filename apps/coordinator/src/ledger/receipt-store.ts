@@ -3,9 +3,10 @@
  * passed a later check, and is kept after that until the worker's counts have shown it sound.
  */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
+import { max, min, type Range } from "@mfleet/math";
 import type { Region } from "@mfleet/searches";
 import { insertChecked, selectChecked } from "./checksums.ts";
-import { regionsFromText, regionsText } from "./columns.ts";
+import { keysOf, regionsFromText, regionsText } from "./columns.ts";
 import { archiveReceipts } from "./key-archive.ts";
 import type { Totals } from "./search-store.ts";
 import type { Sql, Value } from "./sql.ts";
@@ -32,8 +33,12 @@ export class ReceiptStore {
 
   add(worker: number, receipt: Omit<Receipt, "id">, needsCheck: boolean): void {
     const { search, position, regions, cost, work, credit, expectedFactors } = receipt;
+    const [first, last] = keysOf({
+      from: regions.map(({ from }) => from).reduce(min),
+      to: regions.map(({ to }) => to).reduce(max),
+    });
     insertChecked(this.#sql, "receipts", {
-      ...{ worker, search, position, regions: regionsText(regions), uncleared: Number(needsCheck) },
+      ...{ worker, search, position, first, last, regions: regionsText(regions), uncleared: Number(needsCheck) },
       ...{ cost, work: String(work), credit: String(credit), expectedFactors },
     });
     this.#sql.run(
@@ -79,6 +84,13 @@ export class ReceiptStore {
 
   regionsAwaitedBy(search: number): Region[] {
     return this.#select(`SELECT * FROM ${AWAITED}`, search).flatMap(({ regions }) => regions);
+  }
+
+  /** The regions of a search's uncleared units that meet some exponents, and perhaps others. */
+  unclearedWithin(search: number, exponents: Range): Region[] {
+    const query = `SELECT * FROM receipts INDEXED BY receiptsUnclearedInOrder
+      WHERE uncleared AND search = ? AND last >= ? AND first <= ?`;
+    return this.#select(query, search, ...keysOf(exponents)).flatMap(({ regions }) => regions);
   }
 
   /** What `take` would take of all a worker's, by search. */

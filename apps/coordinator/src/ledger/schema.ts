@@ -305,3 +305,12 @@ export const SCHEMA_2 = `
   CREATE INDEX pendingOfOne ON pending (search, first) WHERE first = last;
   CREATE INDEX pendingOfMany ON pending (search, last, first) WHERE first < last;
 `;
+
+export const SCHEMA_3 = `
+  -- The least and the greatest exponent of a receipt's regions.
+  ALTER TABLE receipts ADD COLUMN first TEXT;
+  ALTER TABLE receipts ADD COLUMN last TEXT;
+  UPDATE receipts SET (first, last) =
+    (SELECT min(region.value ->> 'first'), max(region.value ->> 'last') FROM json_each(regions) AS region);
+  CREATE INDEX receiptsUnclearedInOrder ON receipts (search, last, first) WHERE uncleared;
+`;
