@@ -54,9 +54,9 @@ function valuesOf({ flags, resultBits, echoedBits, b1, b2 }: Report): bigint[] {
 }
 
 function enter(report: Report, fact: Fact): void {
-  if (fact.type === "depth") {
+  if (fact.type === "depth" || fact.type === "assumed") {
     const field = fact.isEcho ? "echoedBits" : "resultBits";
-    report[field] = Math.max(report[field], fact.bits);
+    report[field] = Math.max(report[field], fact.type === "depth" ? fact.toBits : fact.bits);
   } else if (fact.type === "pminus1") {
     report.flags |= FLAGS.hasPminus1;
     if (fact.b1 >= report.b1)
@@ -79,7 +79,7 @@ export class ReportStore {
   }
 
   addFindings({ assignedDepths = [], tests = [] }: Pick<Findings, "assignedDepths" | "tests">): void {
-    this.addFacts(assignedDepths.map(([p, bits]) => ({ p, type: "depth", bits: Number(bits), isEcho: true })));
+    this.addFacts(assignedDepths.map(([p, bits]) => ({ p, type: "assumed", bits: Number(bits), isEcho: true })));
     this.#apply(tests, (report, { isPrime }) => {
       report.flags |= isPrime ? FLAGS.primeHere : FLAGS.compositeHere;
     });

@@ -16,8 +16,13 @@ import { quoted } from "../lines.ts";
 /** A factor is proved. The rest is somebody's word. */
 export type Fact = { readonly p: bigint } & (
   | { readonly type: "factor"; readonly q: bigint }
-  /** Everything below 2^bits is searched. An echo, as a work line is, may only repeat what mfleet itself said. */
-  | { readonly type: "depth"; readonly bits: number; readonly isEcho: boolean }
+  /**
+   * 2^fromBits < q < 2^toBits is searched: the levels that the line itself names, from 0 if it names only a depth.
+   * An echo, as a work line is, may only repeat what mfleet itself said.
+   */
+  | { readonly type: "depth"; readonly fromBits: number; readonly toBits: number; readonly isEcho: boolean }
+  /** Everything below 2^bits is assumed to be searched. */
+  | { readonly type: "assumed"; readonly bits: number; readonly isEcho: boolean }
   | { readonly type: "pminus1"; readonly b1: bigint; readonly b2: bigint }
   | { readonly type: "test"; readonly isPrime: boolean }
 );
@@ -32,7 +37,14 @@ export interface Reading {
   readonly passedAs?: string;
   /** It held a composite factor that could not be split. */
   readonly isUnsplit?: boolean;
+  /** A server gave out this work, and servers give out a level only after those below it. */
+  readonly hasAssignmentId?: boolean;
+  /** Where the work of a `Factor=` line would start. */
+  readonly unfinished?: { readonly p: bigint; readonly fromBits: number; readonly isEcho: true };
 }
+
+/** Programs write zeros where they have no id. */
+export const isAssignmentId = (text: string): boolean => /^(?!0+$)[0-9a-f]{32}$/i.test(text);
 
 export const passed = (passedAs: string): Reading => ({ facts: [], passedAs });
 export const NOTHING_TO_KEEP = passed("no factor, depth or outcome");
@@ -99,11 +111,10 @@ export function readLevel(field: string): number {
   return Number(bits);
 }
 
-/** The upper of two levels, once they are seen to be in order. */
-export function readUpperLevel(from: string | undefined, to: string): number {
-  const bits = readLevel(to);
-  if (from && readLevel(from) >= bits) throw new InputError(`bit levels ${from} to ${to} hold nothing`);
-  return bits;
+export function readLevels(from: string | undefined, to: string): { fromBits: number; toBits: number } {
+  const [fromBits, toBits] = [from ? readLevel(from) : 0, readLevel(to)];
+  if (fromBits >= toBits) throw new InputError(`bit levels ${fromBits} to ${toBits} hold nothing`);
+  return { fromBits, toBits };
 }
 
 export function pminus1Fact(p: bigint, first: string, second: string | undefined): Fact {
@@ -156,9 +167,9 @@ export function factLine(fact: Fact, form: Form): string {
     case "factor":
       return `${form.letter}${p} has a factor: ${fact.q}`;
     case "depth":
-      return fact.isEcho
-        ? `Pfactor=N/A,1,2,${p},${-form.sign},${fact.bits},1`
-        : `${form.letter}${p} no factor to 2^${fact.bits}`;
+      return `${form.letter}${p} no factor from 2^${fact.fromBits} to 2^${fact.toBits}${fact.isEcho ? " (echo)" : ""}`;
+    case "assumed":
+      return `${form.letter}${p} assumed searched to 2^${fact.bits}${fact.isEcho ? " (echo)" : ""}`;
     case "pminus1":
       return `${form.letter}${p} completed P-1, B1=${fact.b1}, B2=${fact.b2}`;
     case "test":

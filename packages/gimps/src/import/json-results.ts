@@ -4,13 +4,14 @@ import { quoted } from "../lines.ts";
 import { checksumOf, type Origin } from "../results.ts";
 import {
   type Fact,
+  isAssignmentId,
   passed,
   pminus1Fact,
   type Reading,
   readExponent,
   readFactors,
+  readLevels,
   readNumber,
-  readUpperLevel,
 } from "./facts.ts";
 
 interface Result extends Partial<Origin> {
@@ -44,14 +45,14 @@ function depthOf(p: bigint, result: Result, factors: readonly string[]): Fact[] 
   if (status === "NF" && bithi === undefined) throw new InputError('"no factor" needs its level, bithi');
   if (!rangeComplete || bithi === undefined) return [];
 
-  const toBits = readUpperLevel(textOf(bitlo), textOf(bithi));
+  const levels = readLevels(textOf(bitlo), textOf(bithi));
   if (checksum?.version === "1" && os && program && CHECKED_PROGRAMS.includes(program.name)) {
-    const claim = { p, fromBits: Number(bitlo), toBits, rangeComplete, factors: factors.map(readNumber) };
+    const claim = { p, ...levels, rangeComplete, factors: factors.map(readNumber) };
     if (checksumOf(claim, { program, os, timestamp }) !== textOf(checksum.checksum).toUpperCase()) {
       throw new InputError("the checksum does not match, so the line was changed or damaged");
     }
   }
-  return [{ p, type: "depth", bits: toBits, isEcho: program?.name === "mfleet" }];
+  return [{ p, type: "depth", ...levels, isEcho: program?.name === "mfleet" }];
 }
 
 export function readJsonResult(form: Form, content: string): Reading {
@@ -72,7 +73,7 @@ export function readJsonResult(form: Form, content: string): Reading {
   if (isTest && worktype === "LL" && status === "C" && /[^0]/.test(textOf(result["error-code"]))) {
     return passed("a Lucas-Lehmer test that had errors");
   }
-  return readFactors(form, p, [...found, ...known], (): Fact[] => {
+  const reading = readFactors(form, p, [...found, ...known], (): Fact[] => {
     const isPminus1 = worktype === "P-1" || worktype === "PM1";
     if (!worktype && found.length === 0) throw new InputError("the result names no worktype");
     if (!isTest && !isPminus1 && worktype !== "TF") return [];
@@ -86,4 +87,5 @@ export function readJsonResult(form: Form, content: string): Reading {
     const b1 = textOf(result.b1 ?? result.B1);
     return b1 || status === "NF" ? [pminus1Fact(p, b1, textOf(result.b2 ?? result.B2))] : [];
   });
+  return { ...reading, hasAssignmentId: isAssignmentId(textOf(result.aid)) };
 }

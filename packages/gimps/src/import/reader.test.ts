@@ -5,15 +5,20 @@ import { resultLine } from "../results.ts";
 import { factLine } from "./facts.ts";
 import { ImportReader } from "./reader.ts";
 
-function wordsOf({ p, type, q, bits, isEcho, b1, b2, isPrime }) {
-  const words = { factor: q, depth: `${isEcho ? "echo" : "to"} ${bits}`, pminus1: `P-1 ${b1} ${b2}` };
+function wordsOf({ p, type, q, bits, toBits, isEcho, b1, b2, isPrime }) {
+  const words = {
+    factor: q,
+    depth: `${isEcho ? "echo" : "to"} ${toBits}`,
+    assumed: `assumed ${bits}`,
+    pminus1: `P-1 ${b1} ${b2}`,
+  };
   return `${p} ${words[type] ?? (isPrime ? "prime" : "composite")}`;
 }
 
-async function read(file, format, form) {
+async function read(file, format, form, options) {
   const [facts, rejected] = [[], []];
   const onRejected = ({ line, reason }) => rejected.push(`${line}: ${reason}`);
-  const reader = new ImportReader({ form, format, formatOption: "--known-format", onRejected });
+  const reader = new ImportReader({ form, format, formatOption: "--known-format", onRejected, ...options });
   for await (const batch of reader.readAll(Readable.from(typeof file === "string" ? [Buffer.from(file)] : file)))
     facts.push(...batch);
   const { notices } = reader.finish();
@@ -55,7 +60,7 @@ test.each([
   ["M( 1000003 )C, 0x0123456789abcdef, n = 56K", ["1000003 composite"]],
   [
     "Factor=N/A,1000003,60,61\nPRP=N/A,1,2,1000033,-1,62,1\nPfactor=N/A,1,2,1000037,-1,63,1",
-    ["1000003 echo 60", "1000033 echo 62", "1000037 echo 63"],
+    ["1000033 echo 62", "1000037 echo 63"],
   ],
   ["exponent,factor,found\n11,23,2026-01-02\n29,233,2026-01-03", ["11 23", "29 233"]],
   ['Found by;Factor;Mersenne exponent\n"Doe; J, # 2";23;M11', ["11 23"]],
@@ -126,6 +131,34 @@ test.each([
   expect(await read(text)).toMatchObject({ said: [], rejected: [expect.stringContaining(reason)] });
 });
 
+const AID = "0123456789ABCDEF0123456789ABCDEF";
+const level = (members) => json({ status: "NF", bitlo: 60, bithi: 61, ...members });
+const depth = (fromBits, toBits, isEcho = false) => ({ p: 100043n, type: "depth", fromBits, toBits, isEcho });
+const assumed = (bits, isEcho = false) => ({ p: 100043n, type: "assumed", bits, isEcho });
+
+test.each([
+  [level({ aid: AID }), [depth(60, 61), assumed(60)], []],
+  [level({ aid: AID, program: { name: "mfleet" } }), [depth(60, 61, true), assumed(60, true)], []],
+  [`M100043 no factor from 2^60 to 2^61, Wg8: 00AB12CD, AID: ${AID}`, [depth(60, 61), assumed(60)], []],
+  [level({}), [depth(60, 61)], [assumed(60)]],
+  [level({ aid: "0".repeat(32) }), [depth(60, 61)], [assumed(60)]],
+  [level({ aid: "N/A" }), [depth(60, 61)], [assumed(60)]],
+  ["no factor for M100043 from 2^18 to 2^61", [depth(18, 61)], [assumed(18)]],
+  ["no factor for M100043 from 2^17 to 2^61", [depth(17, 61)], []],
+  [level({ aid: AID, bitlo: 1 }), [depth(1, 61)], []],
+  ["M100043 no factor to 2^61", [depth(0, 61)], []],
+  ["exponent,bits\n100043,61", [depth(0, 61)], []],
+  [`PRP=${AID},1,2,100043,-1,61,1`, [depth(0, 61, true)], []],
+  [`Factor=${AID},100043,60,61`, [], [assumed(60, true)]],
+  ["Factor=100043,1,61", [], []],
+])("%s assumes lower levels only on a server's word or the user's", async (text, facts, onRequest) => {
+  const notice = "The lower levels of line 1 are not assumed to be searched. If they are, give --assume-lower-levels.";
+  expect(await read(text)).toMatchObject({ facts, rejected: [], notices: onRequest.map(() => notice) });
+  const all = [...facts, ...onRequest];
+  expect(await read(text, undefined, MERSENNE, { assumeLowerLevels: true })).toMatchObject({ facts: all, notices: [] });
+  for (const fact of all) expect((await read(factLine(fact, MERSENNE))).facts).toEqual([fact]);
+});
+
 test("JSON above rows is no title, and two bare columns are never guessed", async () => {
   const text = `${json({ status: "F", factors: ["200087"] })}\n11,23`;
   expect(await read(text, "p,q")).toMatchObject({ said: ["100043 200087", "11 23"], rejected: [] });
@@ -185,7 +218,7 @@ test.each([
   ["UID: example/rig1, no factor for W31 from 2^1 to 2^12 [mfaktc 0.21]", ["31 to 12"]],
   ["exponent,factor\nW37,1777\n41,83", ["37 1777", "41 83"]],
   [`W53 has a factor: ${(2n ** 53n + 1n) / 3n}`, ["53 107", "53 28059810762433"]],
-  ['Factor=N/A,31,20,21\nPRP=N/A,1,2,43,1,30,0,"3"', ["31 echo 20", "43 echo 30"]],
+  ['Factor=N/A,31,20,21\nPRP=N/A,1,2,43,1,30,0,"3"', ["43 echo 30"]],
   [ofWagstaff({ n: 31, worktype: "PRP-3", status: "P", "known-factors": ["3"] }), ["31 prime"]],
   [ofWagstaff({ worktype: "PRP-3", status: "P", "known-factors": ["3", "59"] }), ["29 59"]],
   [ofWagstaff({ n: 31, worktype: "PRP-3", status: "C" }), []],

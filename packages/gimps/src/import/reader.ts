@@ -2,7 +2,7 @@
  * Reads what others did, a line at a time. Each line is judged by its own shape, so one file may mix formats, and
  * each ends up taken, rejected with its reason, or counted in a notice.
  */
-import { type Form, InputError, MERSENNE } from "@mfleet/math";
+import { type Form, InputError, lastKBelow, MERSENNE } from "@mfleet/math";
 import { lineError, MAX_LINE_LENGTH, type NumberedLine, quoted, streamLines } from "../lines.ts";
 import { attempt, type Fact, passed, type Reading, WHOLE_NUMBER } from "./facts.ts";
 import { readJsonResult } from "./json-results.ts";
@@ -38,6 +38,10 @@ export interface ImportOptions {
   readonly format?: KnownFactorFormat | undefined;
   /** How this user gives the format, such as `--known-format`. */
   readonly formatOption: string;
+  /** Takes the levels below a line's own as searched, though no server vouches for them. */
+  readonly assumeLowerLevels?: boolean | undefined;
+  /** How this user asks for that; by default `--assume-lower-levels`. */
+  readonly assumeOption?: string;
   onRejected(rejection: Rejection): void;
 }
 
@@ -49,8 +53,9 @@ export class ImportReader {
   readonly #options: ImportOptions;
   readonly #form: Form;
   readonly #textResults: TextResultReader;
-  readonly #taken: ImportTally["taken"] = { factor: 0, depth: 0, pminus1: 0, test: 0 };
+  readonly #taken: ImportTally["taken"] = { factor: 0, depth: 0, assumed: 0, pminus1: 0, test: 0 };
   readonly #passed = new Map<string, { count: number; firstLine: number }>();
+  #unassumed?: { count: number; firstLine: number };
   #header?: Header;
   /** Titles end with the first line of data. */
   #hasData = false;
@@ -81,11 +86,10 @@ export class ImportReader {
   #read({ line, content }: NumberedLine): readonly Fact[] {
     const reading = attempt(() => this.#readLine(content));
     if (!reading && !this.#hasData) throw lineError(line, this.#askForFormat());
-    const { facts, fault, otherForm, passedAs, isUnsplit }: Reading = reading ?? {
-      facts: [],
-      fault: this.#askForFormat(),
-    };
-    this.#hasData ||= facts.length > 0 || fault !== undefined;
+    const judged: Reading = reading ?? { facts: [], fault: this.#askForFormat() };
+    const { fault, otherForm, passedAs, isUnsplit, unfinished } = judged;
+    const facts = [...judged.facts, ...this.#assumedBy(judged, line)];
+    this.#hasData ||= facts.length > 0 || fault !== undefined || unfinished !== undefined;
     for (const { type } of facts) this.#taken[type]++;
     if (fault) {
       this.#rejectedCount++;
@@ -100,6 +104,18 @@ export class ImportReader {
     return facts;
   }
 
+  /** The levels below a line's own. Doubt costs a level searched twice, and misplaced trust a factor. */
+  #assumedBy({ facts, unfinished, hasAssignmentId }: Reading, line: number): Fact[] {
+    const start = unfinished ?? facts.find((fact) => fact.type === "depth");
+    if (!start || lastKBelow(start.p, start.fromBits) === 0n) return [];
+    if (this.#options.assumeLowerLevels || (hasAssignmentId && !unfinished)) {
+      return [{ p: start.p, type: "assumed", bits: start.fromBits, isEcho: start.isEcho }];
+    }
+    this.#unassumed ??= { count: 0, firstLine: line };
+    this.#unassumed.count++;
+    return [];
+  }
+
   /** Refuses a file that held neither data nor a header. */
   finish(): ImportTally {
     const notices = Array.from(this.#passed, ([why, { count, firstLine }]) =>
@@ -107,6 +123,12 @@ export class ImportReader {
         ? `Passed over line ${firstLine}: ${why}.`
         : `Passed over ${count} lines, from line ${firstLine}: ${why}.`,
     );
+    if (this.#unassumed) {
+      const { count, firstLine } = this.#unassumed;
+      const lines = count === 1 ? `line ${firstLine}` : `${count} lines, from line ${firstLine},`;
+      const { assumeOption = "--assume-lower-levels" } = this.#options;
+      notices.push(`The lower levels of ${lines} are not assumed to be searched. If they are, give ${assumeOption}.`);
+    }
     const hasResults = [...this.#passed.keys()].some((why) => why !== "a title" && why !== "a comment");
     if (!this.#hasData && !this.#header && !hasResults) {
       throw new InputError(["The file has no factor and no result.", ...notices].join(" "));

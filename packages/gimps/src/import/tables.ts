@@ -99,7 +99,7 @@ export function readRow(form: Form, content: string, { delimiter, width, places 
     if (cells.length < width && delimiter === " ") throw new InputError(`expected ${width} columns`);
     const facts: Fact[] = [];
     const bits = cell("depth") ? readLevel(cell("depth")) : 0;
-    if (bits > 0) facts.push({ p, type: "depth", bits, isEcho: false });
+    if (bits > 0) facts.push({ p, type: "depth", fromBits: 0, toBits: bits, isEcho: false });
     if (cell("b1") && cell("b1") !== "0") facts.push(pminus1Fact(p, cell("b1"), cell("b2")));
     const isPrime = STATES.prime.test(state);
     if (isPrime || STATES.composite.test(state)) facts.push({ p, type: "test", isPrime });

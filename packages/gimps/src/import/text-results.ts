@@ -1,6 +1,7 @@
 /** Lines of the older results.txt, of the mers package's lowM.txt, and of work files. */
 import { type Form, InputError, isPrime } from "@mfleet/math";
 import {
+  isAssignmentId,
   NOTHING_TO_KEEP,
   passed,
   pminus1Fact,
@@ -8,8 +9,8 @@ import {
   readExponent,
   readFactors,
   readLevel,
+  readLevels,
   readNumber,
-  readUpperLevel,
 } from "./facts.ts";
 
 const STAMP = /^\[\w{3} \w{3} +\d+ [\d:]+ \d{4}\]\s*/;
@@ -17,6 +18,9 @@ const REPORTER = /^UID:[^,]*,\s*/i;
 /** A number ends at a space, a comment or a separator, so a damaged one is not read as its first digits. */
 const NUMBER = String.raw`([^\s,;#([]+)`;
 const LEVELS = String.raw`(?:from 2\^ ?(\d+) )?to 2\^ ?${NUMBER}`;
+/** The mark that `factLine` puts on an echo. */
+const ECHO = String.raw`( \(echo\))?`;
+const ASSIGNMENT_ID = /\bAID:\s*(\w+)/;
 
 const pattern = (source: string): RegExp =>
   new RegExp(`^${source.replaceAll(" ?", String.raw`\s?`).replaceAll(" ", String.raw`\s+`)}`, "i");
@@ -24,7 +28,7 @@ const pattern = (source: string): RegExp =>
 const FOUND = pattern(String.raw`found (\d+) factors? for ([MW]\d+) ${LEVELS}(.*partially)?`);
 
 function noFactor(form: Form, exponent = "", from: string | undefined, to = "", isEcho = false): Reading {
-  return { facts: [{ p: readExponent(form, exponent), type: "depth", bits: readUpperLevel(from, to), isEcho }] };
+  return { facts: [{ p: readExponent(form, exponent), type: "depth", ...readLevels(from, to), isEcho }] };
 }
 
 function tested(form: Form, exponent = "", isProved: boolean): Reading {
@@ -37,7 +41,7 @@ function ofAnyExponent(form: Form, exponent = "", read: (p: bigint) => Reading):
   return p >> 64n || isPrime(p) ? read(readExponent(form, `M${exponent}`)) : passed("a composite exponent");
 }
 
-/** A work line says that the levels below its own are done. */
+/** The depth field of a `PRP=` or `Pfactor=` line. */
 const assigned = (form: Form, exponent = "", bits = ""): Reading =>
   readLevel(bits) > 1 ? noFactor(form, exponent, undefined, bits, true) : NOTHING_TO_KEEP;
 
@@ -48,7 +52,16 @@ const SHAPES: readonly [RegExp, (groups: (string | undefined)[], form: Form) => 
     ([p = "", q = ""], form) => readFactors(form, readExponent(form, p), [q]),
   ],
   [pattern(`no factor for ([MW]\\d+) ${LEVELS}`), ([p, from, to], form) => noFactor(form, p, from, to)],
-  [pattern(`([MW]\\d+) no factor ${LEVELS}`), ([p, from, to], form) => noFactor(form, p, from, to)],
+  [
+    pattern(`([MW]\\d+) no factor ${LEVELS}${ECHO}`),
+    ([p, from, to, echo], form) => noFactor(form, p, from, to, !!echo),
+  ],
+  [
+    pattern(String.raw`([MW]\d+) assumed searched to 2\^${NUMBER}${ECHO}`),
+    ([p = "", bits = "", echo], form) => ({
+      facts: [{ p: readExponent(form, p), type: "assumed", bits: readLevel(bits), isEcho: !!echo }],
+    }),
+  ],
   [
     pattern(`([MW]\\d+) completed P-1, B1=${NUMBER}(?:, B2=${NUMBER})?`),
     ([p = "", b1 = "", b2], form) => ({ facts: [pminus1Fact(readExponent(form, p), b1, b2)] }),
@@ -69,7 +82,13 @@ const SHAPES: readonly [RegExp, (groups: (string | undefined)[], form: Form) => 
   [/^M\(\s*(\d+)\s*\)C,\s*0x[0-9a-fA-F]{14}/, ([p], form) => tested(form, `M${p}`, false)],
   [/^M\(\s*(\d+)\s*\)P(?:,|$)/, ([p], form) => tested(form, `M${p}`, true)],
   [/^M\(\s*\d+\s*\)[A-BD-Za-z]/, () => passed("a lowM line that is no factor")],
-  [pattern(String.raw`Factor=${ID}(\d+),(\d+),\d+$`), ([p, bits], form) => assigned(form, p, bits)],
+  [
+    pattern(String.raw`Factor=${ID}(\d+),(\d+),\d+$`),
+    ([p = "", bits = ""], form) => ({
+      facts: [],
+      unfinished: { p: readExponent(form, p), fromBits: readLevel(bits), isEcho: true },
+    }),
+  ],
   [
     pattern(String.raw`(?:PRP|Pfactor)=${ID}1,2,(\d+),([+-]?1)(?:,(\d+),[\d.]+)?(?:,"3")?$`),
     ([p, c, bits = "0"], form) => assigned(form, `${c === "-1" ? "M" : "W"}${p}`, bits),
@@ -89,6 +108,11 @@ export class TextResultReader {
   read(content: string): Reading | undefined {
     const text = content.replace(STAMP, "").replace(REPORTER, "");
     if (!text) return passed("a time stamp");
+    const reading = this.#readShape(text);
+    return reading && { ...reading, hasAssignmentId: isAssignmentId(ASSIGNMENT_ID.exec(text)?.[1] ?? "") };
+  }
+
+  #readShape(text: string): Reading | undefined {
     for (const [shape, read] of SHAPES) {
       const match = shape.exec(text);
       if (!match) continue;
