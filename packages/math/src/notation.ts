@@ -1,4 +1,5 @@
-/** Numbers as people write them: 1000151, 1_000_151, 1e9, 2.5e9, 2^64, 2^61-1, and M1000151 for an exponent. */
+/** Numbers as people write them: 1000151, 1_000_151, 1e9, 2.5e9, 2^64, 2^61-1, and M67 or W67 for an exponent. */
+import { FORMS, type Form, type FormName, formOf, MERSENNE } from "./forms.ts";
 import { InputError } from "./input-error.ts";
 import { EXPONENT_BITS } from "./mersenne.ts";
 
@@ -42,14 +43,36 @@ export function parseInteger(text: string): bigint {
   return value;
 }
 
-export function parseExponent(text: string): bigint {
-  return parseInteger(text.replace(/^\s*M(?=\d)/i, ""));
+const ALL_FORMS = Object.values(FORMS);
+const LETTER = new RegExp(String.raw`(?<![^\s.:-])[${ALL_FORMS.map(({ letter }) => letter).join("")}](?=\d)`, "gi");
+
+export const withoutLetters = (exponents: string): string => exponents.replace(LETTER, "");
+
+/** The forms that the letters of an exponent or a range name, as in W67 or M11..M31. */
+export function formsNamedIn(exponents: string): Form[] {
+  const letters = exponents.match(LETTER)?.join().toUpperCase();
+  return letters ? ALL_FORMS.filter(({ letter }) => letters.includes(letter)) : [];
+}
+
+/** Letters say the form where none is chosen. They may contradict neither the choice nor each other. */
+export function agreedForm(named: readonly Form[], chosen: FormName | undefined): Form {
+  const [form = MERSENNE, other] = new Set([...named, ...(chosen ? [formOf({ form: chosen })] : [])]);
+  if (other) throw new InputError(`both ${form.title} and ${other.title} numbers are named: choose one`);
+  return form;
+}
+
+/** Where the form is settled already, so that another's letter is a mistake. */
+export function parseExponent(text: string, form: Form = MERSENNE): bigint {
+  const p = parseInteger(withoutLetters(text));
+  const other = formsNamedIn(text).find(({ name }) => name !== form.name);
+  if (other) throw new InputError(`${other.letter}${p} is a ${other.title} number, not a ${form.title} number`);
+  return p;
 }
 
 /** `A..B`, both ends included. A lone `A` is `A..A`. */
 export function parseRange(text: string, parseEnd: (end: string) => bigint = parseInteger): Range {
   const [first, last = first, ...more] = text.split("..");
-  const hasOtherSeparator = /^\s*M?[\d_]+ *[-:] *M?[\d_]+\s*$/i.test(text);
+  const hasOtherSeparator = /^\s*[\d_]+ *[-:] *[\d_]+\s*$/.test(withoutLetters(text));
   if (!first || !last || more.length > 0 || hasOtherSeparator)
     throw new InputError(`${JSON.stringify(text)} is not a range such as 10..20`);
   const range = { from: parseEnd(first), to: parseEnd(last) };
