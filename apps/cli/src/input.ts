@@ -1,7 +1,7 @@
-import { open, readFile } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
+import { open } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "@mfleet/math";
+import { named } from "./options.ts";
 
 /** For `catch`: a path that the user named cannot be used, and the system says why. */
 export function refusePath(action: string, path: string): (error: NodeJS.ErrnoException) => never {
@@ -13,12 +13,7 @@ export function refusePath(action: string, path: string): (error: NodeJS.ErrnoEx
 
 export const nameOfInput = (path: string): string => (path === "-" ? "standard input" : path);
 
-/** The bytes of a file, or of standard input for `-`. */
-export function readInput(path: string): Promise<Buffer> {
-  return path === "-" ? buffer(process.stdin) : readFile(path).catch(refusePath("read", path));
-}
-
-/** The same as a stream. A file that cannot be opened is refused at once, before anything is made for it. */
+/** The bytes of a file, or of standard input for `-`. A file that cannot be opened is refused at once, before anything is made for it. */
 export async function openInput(path: string): Promise<AsyncIterable<Uint8Array>> {
   if (path === "-") return process.stdin;
   const file = await open(path).catch(refusePath("read", path));
@@ -30,4 +25,20 @@ export async function openInput(path: string): Promise<AsyncIterable<Uint8Array>
     }
   }
   return read();
+}
+
+/** The same, whole. A line past the limit is refused before the rest of it is read. */
+export async function readInput(path: string): Promise<Buffer> {
+  const { requireShort, streamLines } = await import("@mfleet/gimps");
+  const chunks: Uint8Array[] = [];
+  async function* kept(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of await openInput(path)) {
+      chunks.push(chunk);
+      yield chunk;
+    }
+  }
+  for await (const lines of streamLines(kept())) {
+    for (const { line, content } of lines) named(`${nameOfInput(path)}: line ${line}`, requireShort)(content);
+  }
+  return Buffer.concat(chunks);
 }

@@ -21,20 +21,29 @@ function numbered(lines: readonly string[], firstLine: number): NumberedLine[] {
 }
 
 /**
- * The same for a stream, in batches. `readline` would hold an endless line whole; here only enough of it is kept to
- * show that it is past the limit.
+ * The same for a stream, in batches. `readline` would hold an endless line whole. Here the start of one is given as soon
+ * as it is past the limit, for `requireShort` to refuse, and the rest is dropped.
  */
 export async function* streamLines(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<NumberedLine[]> {
-  let [nextLine, unended, heldReturn] = [1, "", ""];
+  let [nextLine, unended, heldReturn, isDropping] = [1, "", "", false];
   for await (const piece of decodeStream(bytes)) {
     const text = unended + heldReturn + piece;
     heldReturn = text.endsWith("\r") ? "\r" : "";
     const lines = text.slice(0, text.length - heldReturn.length).split(LINE_END);
-    unended = lines.pop()?.slice(0, MAX_LINE_LENGTH + 1) ?? "";
-    yield numbered(lines, nextLine);
-    nextLine += lines.length;
+    if (isDropping) lines[0] = "";
+    const [endedCount, last = ""] = [lines.length - 1, lines.at(-1)];
+    const isTooLong = last.length > MAX_LINE_LENGTH;
+    isDropping = isTooLong || (isDropping && endedCount === 0);
+    unended = isTooLong ? "" : last;
+    yield numbered(isTooLong ? lines : lines.slice(0, -1), nextLine);
+    nextLine += endedCount;
   }
   yield numbered([unended], nextLine);
+}
+
+export function requireShort(content: string): string {
+  if (content.length > MAX_LINE_LENGTH) throw new InputError(`longer than ${MAX_LINE_LENGTH} characters`);
+  return content;
 }
 
 /** A user's text inside a one-line message: cut short, and with no control character left to reach a terminal. */

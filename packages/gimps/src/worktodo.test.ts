@@ -1,4 +1,4 @@
-import { InputError } from "@mfleet/math";
+import { InputError, WAGSTAFF } from "@mfleet/math";
 import { expect, test } from "vitest";
 import { factorLine, pminus1Line, prpLine } from "./work-lines.ts";
 import { readWorktodo } from "./worktodo.ts";
@@ -86,6 +86,15 @@ test.each([
   ["Factors=100000007,70,71", "expected Factor="],
   ["Factoring=100000007,70,71", "expected Factor="],
   ["Facter=100000007,70,71 urgent", "expected Factor="],
+  ["FFactor=100000007,70,71", "expected Factor="],
+  ["xFactor=100000007,70,71", "expected Factor="],
+  ["Factorr=100000007,70,71", "expected Factor="],
+  ["FACTORS=100000007,70,71", "expected Factor="],
+  ["Fact=100000007,70,71", "expected Factor="],
+  ["Fcator=100000007,70,71", "expected Factor="],
+  ["Factor=1000003,1,32MMFactor=31,1,60", "more than one job"],
+  ["MMFactor=31,1,60Factor=1000003,1,32", "more than one job"],
+  ["Factor=W67,1,32", "W67 is a Wagstaff number"],
   ["Factor=100000007,70,7 1", "not a whole number"],
   ["Factor=100000007,70,71 PRP=1,2,100000037,-1", "more than one job"],
   ["Factor=100000007,70 # a, b", "level is missing"],
@@ -109,12 +118,26 @@ test.each([
   ["Wagstaff=100000037,70,71", "Wagstaff"],
   ["Cofactor=N/A,1,2,100000037,-1", "Cofactor"],
   ["Pminus1=N/A,1,2,100000037,-1,500,900,76", "Pminus1"],
+  ["Factor=base=17,1000151,1,32", "Factor with base="],
+  [`Factor=${AID}, base = -2,1000151,1,32`, "Factor with base="],
+  ["MMFactor=31,1,60", "MMFactor"],
+  ["mmfactor=127,500e12,501e12", "mmfactor"],
+  ["FermatFactor=36,100,101", "FermatFactor"],
+  ["WFactor=100000037,70,71", "WFactor"],
+  ["FactorGFN=36,70,71", "FactorGFN"],
+  ["ECM=N/A,1,2,1277,-1,cofactor=1,known_factor=5,3", "ECM"],
   ["WorkerThreads = 2", "WorkerThreads"],
 ])("leaves %j alone", (other, keyword) => {
   expect(readWorktodo(`Factor=100000007,70,71\n${other}`)).toEqual({
     assignments: [job],
     notices: [`Left other work alone: 1 ${keyword}.`],
   });
+});
+
+test("a letter must be that of the form that is searched", () => {
+  const { assignments } = readWorktodo("Factor=W67,1,30\nFactor=N/A,w71,1,30\nFactor=73,1,30", WAGSTAFF);
+  expect(assignments.map(({ p }) => p)).toEqual([67n, 71n, 73n]);
+  expect(() => readWorktodo("Factor=M67,1,30", WAGSTAFF)).toThrow("line 1: M67 is a Mersenne number, not a Wagstaff");
 });
 
 test("writes lines for other programs", () => {

@@ -27,16 +27,46 @@ function stampOf(path: string): string {
   return stats ? [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join() : "absent";
 }
 
-const readText = (path: string): WorkText =>
-  new WorkText(fs.existsSync(path) ? fs.readFileSync(path) : Buffer.alloc(0));
+/** The file stays open meanwhile, as a line past the limit is never held: it is copied from there. */
+function withText<T>(path: string, use: (text: WorkText) => T): T {
+  if (!fs.existsSync(path)) return use(new WorkText(Buffer.alloc(0)));
+  const file = fs.openSync(path, "r");
+  function subarray(start: number, end: number): Buffer {
+    const bytes = Buffer.alloc(end - start);
+    fs.readSync(file, bytes, 0, bytes.length, start);
+    return bytes;
+  }
+  try {
+    return use(new WorkText({ length: fs.fstatSync(file).size, subarray }));
+  } finally {
+    fs.closeSync(file);
+  }
+}
 
-/** Atomic and flushed. It gives false, and changes nothing, if a writer that takes no lock has got in since `stamp`. */
-function replace(path: string, bytes: Buffer, stamp: string): boolean {
+function writeFlushed(path: string, pieces: Iterable<Buffer>): void {
+  const file = fs.openSync(path, "w");
+  try {
+    for (const piece of pieces) fs.writeFileSync(file, piece);
+    fs.fsyncSync(file);
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+/** Adds or removes lines, atomically. It gives false, and changes nothing, if a writer that takes no lock got in. */
+function rewrite(path: string, change: (text: WorkText) => unknown): boolean {
+  const stamp = stampOf(path);
   const old = fs.statSync(path, { throwIfNoEntry: false });
   const target = old ? fs.realpathSync(path) : path;
   const draft = `${target}.mfleet`;
   try {
-    fs.writeFileSync(draft, bytes, { flush: true });
+    const isChanged = withText(path, (text) => {
+      const before = text.lines.length;
+      change(text);
+      if (text.lines.length !== before) writeFlushed(draft, text.pieces());
+      return text.lines.length !== before;
+    });
+    if (!isChanged) return true;
     try {
       if (old) fs.chmodSync(draft, old.mode);
       if (old) fs.chownSync(draft, process.getuid?.() === 0 ? old.uid : -1, old.gid);
@@ -92,8 +122,7 @@ export class WorkFolder {
         if (!stats || Math.abs(Date.now() - stats.mtimeMs) < SETTLED_MS) continue;
         withLock(path, () => fs.existsSync(path) && fs.renameSync(path, taken));
       }
-      const added = readText(taken);
-      this.#edit((text) => (isLeftOver && text.includes(added)) || text.append(added));
+      withText(taken, (added) => this.#edit((text) => (isLeftOver && text.includes(added)) || text.append(added)));
       fs.rmSync(taken, { force: true });
     }
   }
@@ -102,7 +131,7 @@ export class WorkFolder {
   read(): WorkLine[] {
     const text = withLock(this.workFile, () => {
       const stamp = stampOf(this.workFile);
-      const held = readText(this.workFile);
+      const held = withText(this.workFile, (read) => read);
       this.#stamp = stamp;
       return held;
     });
@@ -134,20 +163,14 @@ export class WorkFolder {
 
   #edit(change: (text: WorkText) => unknown): void {
     withLock(this.workFile, () => {
-      for (let isDone = false; !isDone; ) {
-        const stamp = stampOf(this.workFile);
-        const text = readText(this.workFile);
-        const before = text.lines.length;
-        change(text);
-        isDone = text.lines.length === before || replace(this.workFile, text.bytes(), stamp);
-      }
+      for (let isDone = false; !isDone; ) isDone = rewrite(this.workFile, change);
     });
   }
 
   #meaningsOf(text: WorkText): (WorkLine | undefined)[] {
     const [known, meanings] = [this.#meanings, new Map<string, WorkLine | undefined>()];
     const warnings: string[] = [];
-    const lines = text.lines.map((raw, index) => {
+    const lines = text.lines.map(({ units: raw }, index) => {
       if (!meanings.has(raw))
         meanings.set(raw, known.has(raw) ? known.get(raw) : parse(text.textOf(raw), index + 1, warnings));
       return meanings.get(raw);
