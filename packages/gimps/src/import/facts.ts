@@ -3,12 +3,13 @@ import {
   divides,
   EXPONENT_BITS,
   FACTOR_BITS,
-  FORMS,
   type Form,
+  formsNamedIn,
   InputError,
   isFactor,
   isPrime,
   max,
+  powMod,
   splitDivisor,
 } from "@mfleet/math";
 import { quoted } from "../lines.ts";
@@ -37,21 +38,30 @@ export interface Reading {
   readonly passedAs?: string;
   /** It held a composite factor that could not be split. */
   readonly isUnsplit?: boolean;
+  /** Its primality test met errors. */
+  readonly hadErrors?: boolean;
+  /** What it holds that means nothing here, such as `the column "found"`. */
+  readonly unread?: readonly string[];
   /** A server gave out this work, and servers give out a level only after those below it. */
   readonly hasAssignmentId?: boolean;
   /** Where the work of a `Factor=` line would start. */
   readonly unfinished?: { readonly p: bigint; readonly fromBits: number; readonly isEcho: true };
 }
 
+/** Of an error code, or a count of errors. */
+export const showsErrors = (code: string): boolean => /[^0]/.test(code.replace(/^0x/, ""));
+
 /** Programs write zeros where they have no id. */
 export const isAssignmentId = (text: string): boolean => /^(?!0+$)[0-9a-f]{32}$/i.test(text);
 
 export const passed = (passedAs: string): Reading => ({ facts: [], passedAs });
+export const notAbout = ({ title }: Form): Reading => passed(`not about a ${title} number`);
 export const NOTHING_TO_KEEP = passed("no factor, depth or outcome");
+export const COMPOSITE_EXPONENT = passed("a composite exponent");
 
 /** Bounds the time that one line's primality test can take. */
 const MAX_DIGITS = 400;
-const MAX_FACTORS_ON_A_LINE = 64;
+export const MAX_FACTORS_ON_A_LINE = 64;
 export const WHOLE_NUMBER = /^[MW]?(\d+)(?:\.0+)?$/i;
 
 const GROUPED = /^\d{1,3}(?:[,\s]\d{3})+$/;
@@ -77,7 +87,7 @@ export function readNumber(field: string): bigint {
 }
 
 /** A line about another form of number than the one that is being imported. */
-class OtherForm extends InputError {
+export class OtherForm extends InputError {
   readonly form: Form;
 
   constructor(form: Form) {
@@ -86,23 +96,27 @@ class OtherForm extends InputError {
   }
 }
 
-/** Refuses a number, such as M67, whose letter is another form's. */
-function requireLetter(form: Form, text: string): void {
-  const named = Object.values(FORMS).find(({ letter }) => letter === text[0]?.toUpperCase());
-  if (named && named.name !== form.name) throw new OtherForm(named);
-}
-
 /** Files list an exponent's lines together. */
 let lastPrime = 2n;
 
 export function readExponent(form: Form, field: string): bigint {
   const p = readNumber(field);
-  requireLetter(form, field);
+  const other = formsNamedIn(field).find(({ name }) => name !== form.name);
+  if (other) throw new OtherForm(other);
   if (p >> BigInt(EXPONENT_BITS)) throw new InputError(`the exponent ${p} is not below 2^${EXPONENT_BITS}`);
   if (p !== lastPrime && !isPrime(p)) throw new InputError(`the exponent ${p} is not prime`);
   if (p < form.firstExponent) throw new InputError(`${form.letter}${p} is no ${form.title} number`);
   lastPrime = p;
   return p;
+}
+
+/** P-1 and ECM are also run on composite exponents. Such a line is sound if its factors divide the number. */
+export function passComposite(form: Form, exponent: string, factors: readonly string[]): Reading | undefined {
+  const n = readNumber(exponent);
+  if (n < 4n || n >> BigInt(EXPONENT_BITS) || n === lastPrime || isPrime(n)) return undefined;
+  const isDivisor = (q: bigint): boolean => q > 1n && powMod(2n, n, q) === (q + form.sign) % q;
+  const isSound = factors.length <= MAX_FACTORS_ON_A_LINE && factors.map(readNumber).every(isDivisor);
+  return isSound ? COMPOSITE_EXPONENT : undefined;
 }
 
 export function readLevel(field: string): number {
@@ -134,7 +148,7 @@ export function readDivisor(form: Form, p: bigint, q: bigint): Reading {
 }
 
 /** Turns a refusal into a fault of the line. */
-export function attempt<Read extends Reading | undefined>(read: () => Read): Read | Reading {
+export function attempt<Read>(read: () => Read): Read | Reading {
   try {
     return read();
   } catch (error) {

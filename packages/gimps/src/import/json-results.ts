@@ -1,36 +1,32 @@
-/** Lines of results.json.txt, from any of the GIMPS programs or from mfleet. */
+/** Lines of results.json.txt, from any of the GIMPS programs or from mfleet, and rows as JSON. */
 import { type Form, InputError } from "@mfleet/math";
 import { quoted } from "../lines.ts";
 import { checksumOf, type Origin } from "../results.ts";
 import {
   type Fact,
   isAssignmentId,
-  passed,
+  notAbout,
+  passComposite,
   pminus1Fact,
   type Reading,
   readExponent,
   readFactors,
   readLevels,
   readNumber,
+  showsErrors,
 } from "./facts.ts";
+import type { JsonObject } from "./json-lines.ts";
+import { columnsNamed, readCells } from "./tables.ts";
 
-interface Result extends Partial<Origin> {
+interface Result extends Partial<Omit<Origin, "program">> {
+  /** The kernel was once called the subversion. */
+  readonly program?: Origin["program"] & { readonly subversion?: string };
   readonly checksum?: { readonly version?: string; readonly checksum?: string };
   readonly [member: string]: unknown;
 }
 
-const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|(-?\d[\d.e+-]*)/gi;
 /** Those whose checksum is known to be the one that `checksumOf` computes. */
 const CHECKED_PROGRAMS = ["mfaktc", "mfakto", "mfleet"];
-
-/** Numbers become strings first, since JSON.parse rounds them past 2^53. */
-function parse(content: string): Result {
-  try {
-    return JSON.parse(content.replace(STRING_OR_NUMBER, (token, number) => (number ? `"${number}"` : token)));
-  } catch {
-    throw new InputError(`${quoted(content)} is not valid JSON`);
-  }
-}
 
 const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
@@ -48,20 +44,35 @@ function depthOf(p: bigint, result: Result, factors: readonly string[]): Fact[] 
   const levels = readLevels(textOf(bitlo), textOf(bithi));
   if (checksum?.version === "1" && os && program && CHECKED_PROGRAMS.includes(program.name)) {
     const claim = { p, ...levels, rangeComplete, factors: factors.map(readNumber) };
-    if (checksumOf(claim, { program, os, timestamp }) !== textOf(checksum.checksum).toUpperCase()) {
+    const origin = { program: { ...program, kernel: program.kernel ?? program.subversion }, os, timestamp };
+    if (checksumOf(claim, origin) !== textOf(checksum.checksum).toUpperCase()) {
       throw new InputError("the checksum does not match, so the line was changed or damaged");
     }
   }
   return [{ p, type: "depth", ...levels, isEcho: program?.name === "mfleet" }];
 }
 
-export function readJsonResult(form: Form, content: string): Reading {
-  const result = parse(content);
+/** Prime95 and Mlucas give a code, and gpuowl a count of each kind. */
+const hadErrors = (result: Result): boolean =>
+  [result["error-code"], ...Object.values(Object(result.errors))].some((count) => showsErrors(textOf(count ?? "")));
+
+/** A list of factors, bare or as objects, becomes one cell. */
+function cellOf(value: unknown): string {
+  return Array.isArray(value) ? value.map((item) => textOf(item?.factor ?? item)).join(";") : textOf(value ?? "");
+}
+
+export function readJsonObject(form: Form, object: JsonObject): Reading {
+  if ("worktype" in object || object.status === "F" || object.status === "NF") return readResult(form, object);
+  const columns = columnsNamed(Object.keys(object));
+  if (columns.places.exponent === undefined) throw new InputError("the result names no exponent");
+  const reading = readCells(form, Object.values(object).map(cellOf), columns);
+  return { ...reading, unread: [...columns.unread, ...(reading.unread ?? [])] };
+}
+
+function readResult(form: Form, result: Result): Reading {
   const { k = "1", b = "2", c = "-1", n, exponent = n } = result;
-  if (Number(k) !== 1 || b !== "2" || Number(c) !== -Number(form.sign))
-    return passed(`not about a ${form.title} number`);
+  if (Number(k) !== 1 || b !== "2" || Number(c) !== -Number(form.sign)) return notAbout(form);
   if (exponent === undefined) throw new InputError("the result names no exponent");
-  const p = readExponent(form, textOf(exponent));
   const [worktype, status] = [textOf(result.worktype).toUpperCase(), textOf(result.status)];
   const [given, removed] = [listOf(result.factors), listOf(result["known-factors"])];
   // The line is about 2^p + 1, of which W(p) is the cofactor of 3.
@@ -70,9 +81,9 @@ export function readJsonResult(form: Form, content: string): Reading {
   if (status === "F" && given.length === 0) throw new InputError("the status is F, but no factor is given");
 
   const isTest = /^(?:LL|PRP)/.test(worktype);
-  if (isTest && worktype === "LL" && status === "C" && /[^0]/.test(textOf(result["error-code"]))) {
-    return passed("a Lucas-Lehmer test that had errors");
-  }
+  const ofComposite = worktype !== "TF" && passComposite(form, textOf(exponent), found);
+  if (ofComposite) return ofComposite;
+  const p = readExponent(form, textOf(exponent));
   const reading = readFactors(form, p, [...found, ...known], (): Fact[] => {
     const isPminus1 = worktype === "P-1" || worktype === "PM1";
     if (!worktype && found.length === 0) throw new InputError("the result names no worktype");
@@ -87,5 +98,5 @@ export function readJsonResult(form: Form, content: string): Reading {
     const b1 = textOf(result.b1 ?? result.B1);
     return b1 || status === "NF" ? [pminus1Fact(p, b1, textOf(result.b2 ?? result.B2))] : [];
   });
-  return { ...reading, hasAssignmentId: isAssignmentId(textOf(result.aid)) };
+  return { ...reading, hadErrors: hadErrors(result), hasAssignmentId: isAssignmentId(textOf(result.aid)) };
 }

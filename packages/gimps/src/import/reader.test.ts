@@ -1,29 +1,8 @@
-import { Readable } from "node:stream";
 import { MERSENNE, WAGSTAFF } from "@mfleet/math";
 import { expect, test } from "vitest";
 import { resultLine } from "../results.ts";
 import { factLine } from "./facts.ts";
-import { ImportReader } from "./reader.ts";
-
-function wordsOf({ p, type, q, bits, toBits, isEcho, b1, b2, isPrime }) {
-  const words = {
-    factor: q,
-    depth: `${isEcho ? "echo" : "to"} ${toBits}`,
-    assumed: `assumed ${bits}`,
-    pminus1: `P-1 ${b1} ${b2}`,
-  };
-  return `${p} ${words[type] ?? (isPrime ? "prime" : "composite")}`;
-}
-
-async function read(file, format, form, options) {
-  const [facts, rejected] = [[], []];
-  const onRejected = ({ line, reason }) => rejected.push(`${line}: ${reason}`);
-  const reader = new ImportReader({ form, format, formatOption: "--known-format", onRejected, ...options });
-  for await (const batch of reader.readAll(Readable.from(typeof file === "string" ? [Buffer.from(file)] : file)))
-    facts.push(...batch);
-  const { notices } = reader.finish();
-  return { said: facts.map(wordsOf), facts, rejected, notices };
-}
+import { read } from "./testing/read.ts";
 
 const json = (members) => JSON.stringify({ exponent: 100043, worktype: "TF", ...members });
 const OURS = { p: 1000003n, fromBits: 30, toBits: 32, rangeComplete: true, factors: [], finishedAt: new Date(0) };
@@ -97,9 +76,9 @@ test.each([
   ["100043,48", "read as p,k, it is a factor"],
   ["15,7", "the exponent 15 is not prime"],
   ["7,127", "127 is M7 itself"],
-  ["11,0", "0 is not a factor of M11"],
+  ["11,1", "1 is not a factor of M11"],
   ["137,3.20322E+19", "rounded"],
-  ["100043,9,604,129", "expected two numbers"],
+  ["100043,9,604,129", "9 is not a factor"],
   ["l1,23", "not a whole number"],
   ["about 11,23", "expected two numbers"],
   ["#N/A,23", "not a whole number"],
@@ -116,6 +95,12 @@ test.each([
   ["no factor for M1000003 from 2^1 to 2^3x", "not a whole number"],
   ["found 1 factor for M100043 from 2^ 1 to 2^20 [mfaktc]", "do not give"],
   ["M1000003 has a factr: 5", "expected two numbers"],
+  ["no factr for M1000003 from 2^1 to 2^30", "expected two numbers"],
+  ["Facter=1000003,60,61", "expected Factor="],
+  ["M15 has a factor: 11", "not prime"],
+  ["1000003\tUnfactored\t2^7x", "like 2\\^70"],
+  ["1000003\tLL\tVerified;2001-01-01;example", "no residue"],
+  ["{", "cut short"],
 ])("a bad line costs only itself, even as the first (%#)", async (line, reason) => {
   const { said, rejected } = await read(`${line}\n11,23\n${line}\n29,233`, "p,q");
   expect(said).toEqual(["11 23", "29 233"]);
@@ -192,7 +177,7 @@ test("every line that gives nothing is counted", async () => {
       "Passed over line 5: a lowM line that is no factor.",
       "Passed over line 6: a comment.",
       "Passed over line 7: no factor, depth or outcome.",
-      "Passed over line 8: a Lucas-Lehmer test that had errors.",
+      "Passed over line 8: a test that had errors.",
       "Passed over line 9: not about a Mersenne number.",
     ],
   });
@@ -200,7 +185,7 @@ test("every line that gives nothing is counted", async () => {
 
 test.each(["utf8", "utf16le"])("a stream of %s reads the same wherever it is cut", async (encoding) => {
   const bytes = Buffer.from("\uFEFFp,q,é\r\n11,23,é\r\n\r\n11,24,\r29,233,\r", encoding);
-  for (let cut = 3; cut < bytes.length; cut++) {
+  for (let cut = 1; cut < bytes.length; cut++) {
     expect(await read([bytes.subarray(0, cut), bytes.subarray(cut)])).toMatchObject({
       said: ["11 23", "29 233"],
       rejected: ["4: 24 is not a factor of M11"],

@@ -2,15 +2,20 @@
  * Reads what others did, a line at a time. Each line is judged by its own shape, so one file may mix formats, and
  * each ends up taken, rejected with its reason, or counted in a notice.
  */
-import { type Form, InputError, lastKBelow, MERSENNE } from "@mfleet/math";
-import { lineError, MAX_LINE_LENGTH, type NumberedLine, quoted, streamLines } from "../lines.ts";
+import { type Form, InputError, isKnownPrime, lastKBelow, MERSENNE } from "@mfleet/math";
+import { lineError, type NumberedLine, quoted, requireShort, streamLines } from "../lines.ts";
+import { readReportLine } from "./exponent-report.ts";
 import { attempt, type Fact, passed, type Reading, WHOLE_NUMBER } from "./facts.ts";
-import { readJsonResult } from "./json-results.ts";
+import { JsonLines } from "./json-lines.ts";
+import { readJsonObject } from "./json-results.ts";
+import { Notices } from "./notices.ts";
+import { isProse } from "./prose.ts";
 import {
   bareFields,
+  fitsHeader,
   type Header,
+  hasNumbers,
   type KnownFactorFormat,
-  looksLikeData,
   readBareRow,
   readHeader,
   readRow,
@@ -46,19 +51,28 @@ export interface ImportOptions {
 }
 
 const UNSPLIT = "a composite factor that is too hard to split, which still shows that its number is composite";
-/** Words of a result, which no title has. */
-const RESULT_REMNANT = /\b[MW]\(? ?\d|"exponent"+\s*:|factor\s*=/i;
+const [TITLE, COMMENT] = [passed("a title"), passed("a comment")];
+const NO_COLUMN = passed("a row with nothing that is understood but its exponent");
+/** A time stamp, or the worker and time that Prime95 puts before a line on its screen. */
+const STAMP = /^\[(?:\w+ [\w#]+ |\d{4}-\d\d-\d\d)[^\]]*\]\s*/;
+/** A row of a table, rather than a result such as "2^101+1 has a factor". */
+const OPENS_WITH_NUMBER = /^\d+(?![\d*^])/;
+
+/** Bare columns of unknown meaning. */
+const AMBIGUOUS: Reading = { facts: [] };
 
 export class ImportReader {
   readonly #options: ImportOptions;
   readonly #form: Form;
   readonly #textResults: TextResultReader;
+  readonly #json = new JsonLines();
+  readonly #notices = new Notices();
   readonly #taken: ImportTally["taken"] = { factor: 0, depth: 0, assumed: 0, pminus1: 0, test: 0 };
-  readonly #passed = new Map<string, { count: number; firstLine: number }>();
-  #unassumed?: { count: number; firstLine: number };
   #header?: Header;
   /** Titles end with the first line of data. */
   #hasData = false;
+  /** Whether anything shows that this is a file of results, even if it has none to keep. */
+  #isRecognized = false;
   #rejectedCount = 0;
 
   constructor(options: ImportOptions) {
@@ -68,40 +82,104 @@ export class ImportReader {
   }
 
   /**
-   * A file's facts in batches. It throws only for a file that opens with two bare columns of unknown meaning.
+   * A file's facts in batches. It throws only for a file that opens with bare columns of unknown meaning.
    * `pause` is awaited after each line, if it gives anything, so that the caller can yield.
    */
   async *readAll(bytes: AsyncIterable<Uint8Array>, pause?: () => Promise<void> | undefined): AsyncGenerator<Fact[]> {
     for await (const lines of streamLines(bytes)) {
       const facts: Fact[] = [];
       for (const line of lines) {
-        facts.push(...this.#read(line));
+        this.#dropOpenJson(line.content);
+        for (const reading of [attempt(() => this.#read(line))].flat()) facts.push(...this.#take(reading, line.line));
         const turn = pause?.();
         if (turn) await turn;
       }
       yield facts;
     }
+    this.#dropOpenJson();
   }
 
-  #read({ line, content }: NumberedLine): readonly Fact[] {
-    const reading = attempt(() => this.#readLine(content));
-    if (!reading && !this.#hasData) throw lineError(line, this.#askForFormat());
-    const judged: Reading = reading ?? { facts: [], fault: this.#askForFormat() };
-    const { fault, otherForm, passedAs, isUnsplit, unfinished } = judged;
-    const facts = [...judged.facts, ...this.#assumedBy(judged, line)];
-    this.#hasData ||= facts.length > 0 || fault !== undefined || unfinished !== undefined;
+  /** Refuses a file that held neither data nor a header. */
+  finish(): ImportTally {
+    const notices = this.#notices.sentences(this.#options.assumeOption ?? "--assume-lower-levels");
+    if (!this.#hasData && !this.#isRecognized) {
+      throw new InputError(["The file has no factor and no result.", ...notices].join(" "));
+    }
+    return { taken: this.#taken, rejectedCount: this.#rejectedCount, notices };
+  }
+
+  #read({ line, content }: NumberedLine): Reading | Reading[] {
+    const form = this.#form;
+    const text = requireShort(content).replace(STAMP, "");
+    if (!text) return passed("a time stamp");
+    const objects = this.#json.read(line, text);
+    if (objects) {
+      this.#isRecognized ||= text.startsWith("[");
+      return objects.map((object) => attempt(() => readJsonObject(form, object)));
+    }
+    if (!OPENS_WITH_NUMBER.test(text)) {
+      const result = this.#textResults.read(text);
+      if (result) return result;
+      const header = readHeader(text);
+      if (header) return this.#takeHeader(header);
+    }
+    const reported = !(this.#header && hasNumbers(this.#header)) && readReportLine(form, text);
+    return reported || this.#readColumns(text);
+  }
+
+  #takeHeader(header: Header): Reading[] {
+    const { exponent, factor, k } = header.places;
+    // The user's word on two columns stands above their names.
+    const isPair = (factor ?? k) === 1 ? header.width === 2 : Object.keys(header.places).length === 1;
+    this.#header = this.#options.format && exponent === 0 && isPair ? undefined : header;
+    this.#isRecognized ||= Object.keys(header.places).length > 1;
+    for (const name of this.#header?.unread ?? []) this.#notices.unread.add(name);
+    return [];
+  }
+
+  #readColumns(text: string): Reading | Reading[] {
+    const [form, header, { format }] = [this.#form, this.#header, this.#options];
+    const fields = bareFields(text);
+    if (fields.length === 0) return /[^\s,;|"]/.test(text) ? COMMENT : [];
+    if (isProse(form, text, fields) && !(header && fitsHeader(text, header))) {
+      return this.#hasData ? passed("text that is no result") : TITLE;
+    }
+    if (header) {
+      const reading = readRow(form, text, header);
+      return Object.keys(header.places).length > 1 ? reading : NO_COLUMN;
+    }
+    if (format) return readBareRow(form, fields, format);
+    if (fields.length > 1 && fields.slice(0, 2).every((field) => WHOLE_NUMBER.test(field))) return AMBIGUOUS;
+    throw new InputError(`${quoted(text)} is no result line, and no header above it names its columns`);
+  }
+
+  /** Counts a line, and gives what is believed of it. */
+  #take(given: Reading, line: number): Fact[] {
+    const reading = given === AMBIGUOUS ? this.#askForFormat(line) : this.#weighVerdict(given);
+    const { fault, otherForm, passedAs, isUnsplit, unfinished, unread = [] } = reading;
+    const facts = [...reading.facts, ...this.#assumedBy(reading, line)];
+    this.#hasData ||= facts.length > 0 || unfinished !== undefined;
+    this.#isRecognized ||= given !== TITLE && given !== COMMENT && given !== NO_COLUMN;
     for (const { type } of facts) this.#taken[type]++;
-    if (fault) {
-      this.#rejectedCount++;
-      const { formOption = "--form", onRejected } = this.#options;
-      onRejected({ line, reason: otherForm ? `${fault}: import it with ${formOption} ${otherForm.name}` : fault });
-    }
+    for (const name of unread) this.#notices.unread.add(name);
+    const { formOption = "--form" } = this.#options;
+    if (fault) this.#reject(line, otherForm ? `${fault}: import it with ${formOption} ${otherForm.name}` : fault);
     const why = isUnsplit ? UNSPLIT : passedAs;
-    if (why) {
-      const { count, firstLine } = this.#passed.get(why) ?? { count: 0, firstLine: line };
-      this.#passed.set(why, { count: count + 1, firstLine });
-    }
+    if (why) this.#notices.pass(line, why);
     return facts;
+  }
+
+  /** The rules for a primality test, whichever format reports it. */
+  #weighVerdict(reading: Reading): Reading {
+    const test = reading.facts.find((fact) => fact.type === "test");
+    if (!test) return reading;
+    const [number, isKnown] = [`${this.#form.letter}${test.p}`, isKnownPrime(this.#form, test.p)];
+    if (isKnown && !test.isPrime) return { facts: [], fault: `${number} is a known prime, so it is not composite` };
+    if (reading.hadErrors && !reading.isUnsplit) {
+      return { ...reading, facts: reading.facts.filter((fact) => fact !== test), passedAs: "a test that had errors" };
+    }
+    if (test.isPrime && !isKnown) this.#notices.claimed.add(number);
+    return reading;
   }
 
   /** The levels below a line's own. Doubt costs a level searched twice, and misplaced trust a factor. */
@@ -111,60 +189,24 @@ export class ImportReader {
     if (this.#options.assumeLowerLevels || (hasAssignmentId && !unfinished)) {
       return [{ p: start.p, type: "assumed", bits: start.fromBits, isEcho: start.isEcho }];
     }
-    this.#unassumed ??= { count: 0, firstLine: line };
-    this.#unassumed.count++;
+    this.#notices.unassumed.add(line);
     return [];
   }
 
-  /** Refuses a file that held neither data nor a header. */
-  finish(): ImportTally {
-    const notices = Array.from(this.#passed, ([why, { count, firstLine }]) =>
-      count === 1
-        ? `Passed over line ${firstLine}: ${why}.`
-        : `Passed over ${count} lines, from line ${firstLine}: ${why}.`,
-    );
-    if (this.#unassumed) {
-      const { count, firstLine } = this.#unassumed;
-      const lines = count === 1 ? `line ${firstLine}` : `${count} lines, from line ${firstLine},`;
-      const { assumeOption = "--assume-lower-levels" } = this.#options;
-      notices.push(`The lower levels of ${lines} are not assumed to be searched. If they are, give ${assumeOption}.`);
-    }
-    const hasResults = [...this.#passed.keys()].some((why) => why !== "a title" && why !== "a comment");
-    if (!this.#hasData && !this.#header && !hasResults) {
-      throw new InputError(["The file has no factor and no result.", ...notices].join(" "));
-    }
-    return { taken: this.#taken, rejectedCount: this.#rejectedCount, notices };
+  #askForFormat(line: number): Reading {
+    const fault = `say what the two columns are: ${this.#options.formatOption} p,q, or p,k for mersenne.ca's files`;
+    if (!this.#hasData) throw lineError(line, fault);
+    return { facts: [], fault };
   }
 
-  #askForFormat(): string {
-    const { formatOption } = this.#options;
-    return `say what the two columns are: ${formatOption} p,q, or p,k for mersenne.ca's files`;
+  #dropOpenJson(nextContent?: string): void {
+    const line = this.#json.cutShortBy(nextContent);
+    if (line) this.#reject(line, "the JSON object that begins here is cut short, or is longer than a line may be");
   }
 
-  /** Gives `undefined` for two bare columns of unknown meaning. */
-  #readLine(content: string): Reading | undefined {
-    if (content.length > MAX_LINE_LENGTH) throw new InputError(`longer than ${MAX_LINE_LENGTH} characters`);
-    if (content.startsWith("{")) return readJsonResult(this.#form, content);
-    const opensWithDigit = /^\d/.test(content);
-    const result = opensWithDigit ? undefined : this.#textResults.read(content);
-    if (result) return result;
-
-    const { format } = this.#options;
-    const header = opensWithDigit ? undefined : readHeader(content);
-    if (header) {
-      // The user's word on two columns stands above their names.
-      const { exponent, factor, k } = header.places;
-      this.#header = format && header.width === 2 && exponent === 0 && (factor ?? k) === 1 ? undefined : header;
-      return { facts: [] };
-    }
-    const fields = bareFields(content);
-    if (fields.length === 0) return /[^\s,;"]/.test(content) ? passed("a comment") : { facts: [] };
-    if (!this.#hasData && !looksLikeData(fields) && !RESULT_REMNANT.test(content) && !this.#header) {
-      return passed("a title");
-    }
-    if (this.#header) return readRow(this.#form, content, this.#header);
-    if (format) return readBareRow(this.#form, content, format);
-    if (fields.length === 2 && fields.every((field) => WHOLE_NUMBER.test(field))) return undefined;
-    throw new InputError(`${quoted(content)} is no result line, and no header above it names its columns`);
+  #reject(line: number, reason: string): void {
+    this.#hasData = true;
+    this.#rejectedCount++;
+    this.#options.onRejected({ line, reason });
   }
 }
