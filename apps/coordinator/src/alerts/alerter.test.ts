@@ -5,7 +5,7 @@ import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.t
 import { Ledger } from "../ledger/ledger.ts";
 import { Alerter } from "./alerter.ts";
 import { FAREWELL_MS, FIRST_REST_MS, GATHER_MS, LONGEST_REST_MS, SEND_MS } from "./courier.ts";
-import { DeliveryError } from "./message.ts";
+import { ChannelGone, DeliveryError } from "./message.ts";
 
 vi.mock("node:fs/promises", { spy: true });
 const HOUR_MS = 3_600_000;
@@ -107,6 +107,40 @@ test("Retry-After is obeyed", async () => {
   await pass(GATHER_MS);
   expect(channel.tries).toBe(2);
   await close();
+  expect(channel.tries, "by the last try too").toBe(2);
+});
+
+test.each([
+  ["before", GATHER_MS],
+  ["at", 0],
+])("a short wait that is asked for %s the exit is waited out, and the alert delivered", async (_, runMs) => {
+  const channel = channelOf();
+  channel.obstacle = () => channel.tries === 1 && Promise.reject(new DeliveryError("it answered 429", 2000));
+  const { raise, close } = start({ channels: [channel] });
+  raise("a");
+  await pass(runMs);
+  const closed = close();
+  await pass(1999);
+  expect(channel.tries).toBe(1);
+  await pass(1);
+  await closed;
+  expect(channel.texts()).toEqual(["a"]);
+});
+
+test("a channel that is gone is tried once, and its alerts wait for the next start", async () => {
+  const [channel, dataDir, warn] = [channelOf(), scratchDir(), vi.fn()];
+  channel.obstacle = () => Promise.reject(new ChannelGone("it answered 404"));
+  const options = { channels: [channel], log: { info() {}, warn } };
+  const { raise, close } = start(options, dataDir);
+  for (const text of ["a", "b"]) {
+    raise(text);
+    await pass(HOUR_MS);
+  }
+  await close();
+  expect([channel.tries, warn.mock.calls]).toEqual([1, [[{}, expect.stringMatching(/404. It is not tried again/)]]]);
+  channel.obstacle = undefined;
+  await start(options, dataDir).close();
+  expect(channel.taken).toMatchObject([{ counts: { factor: 2 } }]);
 });
 
 test("a channel that hangs is given up, and delays a stop by a few seconds at most", async () => {

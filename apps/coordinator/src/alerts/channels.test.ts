@@ -9,7 +9,7 @@ import { until } from "../../../../test/testing/until.ts";
 import { startWebhook } from "../../../../test/testing/webhook.ts";
 import { commandChannel } from "./command.ts";
 import { deliver } from "./courier.ts";
-import { composeMessage } from "./message.ts";
+import { ChannelGone, composeMessage } from "./message.ts";
 import { formatOf, webhookChannel } from "./webhook.ts";
 
 afterAll(removeScratchDirs);
@@ -89,6 +89,18 @@ describe("a webhook", () => {
     expect(headers.authorization).toBe(`Basic ${btoa("me:p@ss%")}`);
   });
 
+  test("of Discord is asked to wait for the outcome, and keeps the query of its URL", async () => {
+    const { path } = await requestOf("discord", (url) => `${url}?thread_id=7&wait=false`);
+    expect(path).toBe("/s3cret?thread_id=7&wait=true");
+  });
+
+  test.each([401, 404, 410])("that answers %i is never asked again", async (status) => {
+    const hook = await startWebhook((response) => response.writeHead(status).end());
+    const channel = webhookChannel(new URL(hook.url));
+    for (const _ of [1, 2]) await expect(deliver(channel, MESSAGE)).rejects.toThrow(ChannelGone);
+    expect(hook.requests).toHaveLength(1);
+  });
+
   test("has the format of its host", () => {
     const hosts = [
       "ntfy.sh",
@@ -103,7 +115,11 @@ describe("a webhook", () => {
   });
 
   test.each([
-    [404, {}, 1, { message: "it answered 404", retryAfterMs: 0 }],
+    [400, {}, 1, { message: "it answered 400", retryAfterMs: 0 }],
+    [404, {}, 1, { message: "it answered 404: check its URL" }],
+    ...[{}, ...["0", "-1", "soon", new Date(0).toUTCString()].map((after) => ({ "retry-after": after }))].map(
+      (headers) => [429, headers, 1, { retryAfterMs: 2000 }],
+    ),
     [302, { location: "/elsewhere" }, 1, { message: "it answered 302, a redirect: give the final URL" }],
     [429, { "retry-after": "90" }, 1, { message: "it answered 429", retryAfterMs: 90_000 }],
     [502, {}, 3, { message: "it answered 502" }],

@@ -5,7 +5,7 @@
  */
 import { messageOf } from "../errors.ts";
 import type { Pace, WaitingAlert } from "../ledger/alert-store.ts";
-import { type Channel, composeMessage, DeliveryError, type Message } from "./message.ts";
+import { type Channel, ChannelGone, composeMessage, DeliveryError, type Message } from "./message.ts";
 
 /** What happens together, such as a factor and the end of its search, is told together. */
 export const GATHER_MS = 1000;
@@ -53,6 +53,9 @@ export class Courier {
   #limit?: AbortController;
   #wanted = false;
   #closed = false;
+  #isChannelGone = false;
+  /** Set while the last try stands refused with a request to wait: when that wait ends, on `performance.now()`. */
+  #retryAtMs?: number;
 
   constructor(mailbox: Mailbox, options: CourierOptions) {
     this.#mailbox = mailbox;
@@ -64,24 +67,31 @@ export class Courier {
   /** There may be something new in the mailbox. */
   wake(): void {
     this.#wanted = true;
-    if (this.#timer || this.#trying || this.#closed) return;
+    if (this.#timer || this.#trying || this.#closed || this.#isChannelGone) return;
     const { triedAt, restMs } = this.#pace;
     // The clock may have been set back since.
     const leftMs = Math.min(restMs, triedAt + restMs - Date.now());
     this.#timer = setTimeout(() => this.#start(), Math.max(GATHER_MS, leftMs)).unref();
   }
 
-  /** Makes a last try, rested or not, since this process may have no successor. */
+  /** Makes a last try, rested or not, since this process may have no successor. A wait that the channel asks for holds. */
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#timer);
+    const endsAtMs = performance.now() + FAREWELL_MS;
     let isLate = false;
     const deadline = setTimeout(() => {
       isLate = true;
       this.#limit?.abort();
     }, FAREWELL_MS);
     await this.#trying;
-    if (!isLate) await this.#try();
+    do {
+      const retryAtMs = this.#retryAtMs ?? 0;
+      if (this.#isChannelGone || retryAtMs >= endsAtMs) break;
+      if (retryAtMs > 0) await new Promise((resolve) => setTimeout(resolve, retryAtMs - performance.now()));
+      if (isLate) break;
+      await this.#try();
+    } while (this.#retryAtMs !== undefined);
     clearTimeout(deadline);
   }
 
@@ -98,6 +108,7 @@ export class Courier {
   async #try(): Promise<void> {
     const { channel, source, warn } = this.#options;
     let retryAfterMs = 0;
+    this.#retryAtMs = undefined;
     try {
       const waiting = this.#unsent();
       if (waiting.length === 0) {
@@ -108,8 +119,11 @@ export class Courier {
       await deliver(channel, composeMessage(source, waiting), this.#limit);
       this.#unnoted.push(...waiting);
     } catch (error) {
-      warn(`The ${channel.name} did not take its alerts: ${messageOf(error)}`);
+      this.#isChannelGone = error instanceof ChannelGone;
+      const sequel = this.#isChannelGone ? ". It is not tried again until mfleet restarts" : "";
+      warn(`The ${channel.name} did not take its alerts: ${messageOf(error)}${sequel}`);
       if (error instanceof DeliveryError) retryAfterMs = Math.min(error.retryAfterMs, LONGEST_RETRY_AFTER_MS);
+      if (retryAfterMs > 0) this.#retryAtMs = performance.now() + Math.max(retryAfterMs, GATHER_MS);
       this.#wanted = true;
     }
     const { triedAt, restMs } = this.#pace;

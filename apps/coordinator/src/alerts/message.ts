@@ -43,6 +43,9 @@ export class DeliveryError extends Error {
   }
 }
 
+/** No later try can do better, until the channel is set up anew. */
+export class ChannelGone extends DeliveryError {}
+
 /** The events take turns, so that a thousand factors cannot crowd out one quarantine. */
 function linesThatFit(linesByEvent: readonly (readonly string[])[]): string[] {
   const chosen = linesByEvent.map((): string[] => []);

@@ -2,7 +2,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { retryAfterMsOf } from "@mfleet/gimps/retry-after";
 import ky, { HTTPError, type Options } from "ky";
-import { type Channel, DeliveryError, type Message } from "./message.ts";
+import { type Channel, ChannelGone, DeliveryError, type Message } from "./message.ts";
 
 export type WebhookFormat = "json" | "ntfy" | "slack" | "discord";
 
@@ -11,6 +11,9 @@ const FORMAT_OF_HOST: readonly (readonly [RegExp, WebhookFormat])[] = [
   [/^hooks\.slack(-gov)?\.com$/, "slack"],
   [/(^|\.)discord(app)?\.com$/, "discord"],
 ];
+
+/** The webhook was deleted, or its URL is wrong. Discord bans an address that goes on asking. */
+const GONE = [401, 404, 410];
 
 const SLACK_ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
@@ -29,7 +32,9 @@ const SHAPES: Record<WebhookFormat, (message: Message, url: URL) => Options> = {
       unfurl_links: false,
     },
   }),
-  discord: ({ title, text }) => ({
+  discord: ({ title, text }, { searchParams }) => ({
+    // Otherwise it answers before it has tried to post the message, and a failure passes for a delivery.
+    searchParams: { ...Object.fromEntries(searchParams), wait: true },
     json: {
       content: ["```", `${title}\n${text}`.replaceAll("`", "'"), "```"].join("\n"),
       allowed_mentions: { parse: [] },
@@ -44,6 +49,7 @@ function failureOf(error: unknown): DeliveryError {
   if (error instanceof HTTPError) {
     const { response } = error;
     void response.body?.cancel().catch(() => {});
+    if (GONE.includes(response.status)) return new ChannelGone(`it answered ${response.status}: check its URL`);
     const hint = response.status < 400 ? ", a redirect: give the final URL" : "";
     return new DeliveryError(`it answered ${response.status}${hint}`, retryAfterMsOf(response));
   }
@@ -66,18 +72,24 @@ export function webhookChannel(secret: URL, format = formatOf(secret)): Channel 
     retry: {
       limit: 2,
       methods: ["post"],
+      afterStatusCodes: [],
       shouldRetry: ({ error }) =>
         error instanceof HTTPError && retryAfterMsOf(error.response) > 0 ? false : undefined,
     },
   });
+  // Kept here, as the alerts of a full disk have a courier of their own.
+  let gone: ChannelGone | undefined;
   return {
     name: "webhook",
     async send(message, signal) {
+      if (gone) throw gone;
       try {
         const response = await client.post(url, { ...SHAPES[format](message, url), signal });
         await response.body?.cancel();
       } catch (error) {
-        throw failureOf(error);
+        const failure = failureOf(error);
+        if (failure instanceof ChannelGone) gone = failure;
+        throw failure;
       }
     },
   };
