@@ -10,6 +10,7 @@ import {
 import { killChildren } from "../testing/child.ts";
 import { mfleet, removeScratchDirs, scratchDir, startMfleet, startServer } from "../testing/mfleet.ts";
 import { until } from "../testing/until.ts";
+import { startWebhook } from "../testing/webhook.ts";
 import { ON_CPU } from "./testing/folder.ts";
 
 let standIn: Awaited<ReturnType<typeof startStandIn>>;
@@ -72,6 +73,28 @@ test.each([
   expect((await mfleet(command, local)).status).toBe(0);
   const sent = standIn.requests.filter((request) => request.step === step).map(({ fields }) => fields);
   expect([sent[1], standIn.pool.length]).toEqual([sent[0], 3]);
+});
+
+test("an expired result is kept and told of, and the feed goes on after a pause", async () => {
+  standIn = await startStandIn(JOBS.primenet.slice(1));
+  standIn.intercept = failing("ar", primeNetReply(40, {}, "No assignment\rIt has expired"));
+  const [hook, ledger] = [await startWebhook(), ["--data", scratchDir()]];
+  const { status, stderr } = await mfleet(gimps("primenet", ledger, "--count", 1, "--alert-webhook", hook.url), local);
+  expect([status, exponentsOf(standIn.accepted)], stderr).toEqual([0, [1000037]]);
+  const told = hook.alerts().filter(({ event }) => event === "result-refused");
+  expect(told).toMatchObject([{ text: expect.stringMatching(/M1000003.*It has expired/) }]);
+  const [expired, next] = standIn.requests.slice(standIn.steps().indexOf("ar"));
+  expect([next.step, next.atMs - expired.atMs > 4900]).toEqual(["ga", true]);
+  const kept = await mfleet(["results", "1", "--format", "gimps", ...ledger]);
+  expect(kept.stdout).toContain(expired.fields.m);
+});
+
+test("a user that PrimeNet does not know stops it before it takes work", async () => {
+  standIn = await startStandIn(JOBS.primenet);
+  standIn.userOf = () => "ANONYMOUS";
+  const { status, stderr } = await mfleet(gimps("primenet", ["--data", scratchDir()]), local);
+  expect([status, standIn.steps()]).toEqual([1, ["uc"]]);
+  expect(stderr).toMatch(/^mfleet: PrimeNet does not know the user "me".*"ANONYMOUS".*--user/m);
 });
 
 test('through a coordinator: one at a time until a "no factor" is accepted, then a store, then all given back', async () => {

@@ -68,6 +68,7 @@ async function gimps(options: GimpsOptions): Promise<void> {
   await runFeeder(ledger, { name, source, user, computer, skipRefused }, (feeder) => {
     const workServer = new (source === "primenet" ? PrimeNet : Tf1g)({
       ...{ origin: url, user, computer, exponents, bits, days: options.days, version: VERSION },
+      giveBack: options.giveBack,
       memo: feeder.memo,
       remember: async (memo) => void (await feeder.exchange({ memo })),
       machine: () => machineOf(feeder.service),

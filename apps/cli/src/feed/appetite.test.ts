@@ -44,3 +44,17 @@ test("a server with no work is asked less and less often", () => {
   }
   expect(askedAtSeconds).toEqual([0, 5, 25, 105, 425, 1705, 3505, 5305]);
 });
+
+test("a server that turns down every result is asked less and less often, until it accepts one", () => {
+  const appetite = new Appetite({ days: 1, maxInHand: 1000 });
+  const askedAtSeconds = [];
+  for (let seconds = 0; seconds < 5400; seconds++) {
+    if (appetite.wanted(feedOf(0), 1000 * seconds) === 0) continue;
+    askedAtSeconds.push(seconds);
+    appetite.got([10, 10, 10], 1000 * seconds);
+    for (const _ of [1, 2, 3]) appetite.expired(1000 * seconds);
+  }
+  expect(askedAtSeconds).toEqual([0, 5, 25, 105, 425, 1705, 3505, 5305]);
+  appetite.accepted();
+  expect(appetite.wanted(feedOf(0), 5_400_000)).toBe(10);
+});

@@ -5,7 +5,7 @@
  * by asking the server what it holds, and a result that may have been is sent again with the same bytes.
  */
 import { ghzDaysOfLevels } from "@mfleet/gimps";
-import { type Job, Refusal, Unavailable, type Verdict, type WorkServer } from "@mfleet/gimps/servers";
+import { type Job, Refusal, Unavailable, UnknownUser, type Verdict, type WorkServer } from "@mfleet/gimps/servers";
 import { type AssignmentView, type FeedResult, MAX_FEED_BATCH, MAX_LISTED_ASSIGNMENTS } from "@mfleet/protocol";
 import { Appetite } from "./appetite.ts";
 import type { Feeder } from "./feeder.ts";
@@ -114,14 +114,17 @@ export class Courier {
     const refused: string[] = [];
     for (const result of results) {
       const { outcome, detail } = verdicts.find(({ id }) => id === result.id) ?? {};
-      if (outcome === "accepted") feeder.logResult(result, `accepted. ${detail}`);
-      else if (outcome === "arrivedEarlier")
+      const { exponent, line } = result;
+      if (outcome === "accepted") {
+        this.#appetite.accepted();
+        feeder.logResult(result, `accepted. ${detail}`);
+      } else if (outcome === "arrivedEarlier") {
         feeder.logResult(result, `${server.name} seems to have it already: ${detail}`);
-      else {
-        feeder.log.error(
-          { exponent: result.exponent, line: result.line },
-          `M${result.exponent} was refused: ${detail}`,
-        );
+      } else if (outcome === "expired") {
+        this.#appetite.expired(performance.now());
+        feeder.log.warn({ exponent, line }, `${server.name} no longer wants the result for M${exponent}: ${detail}`);
+      } else {
+        feeder.log.error({ exponent, line }, `M${exponent} was refused: ${detail}`);
         refused.push(`M${result.exponent}: ${detail}`);
       }
     }
@@ -200,7 +203,7 @@ export class Courier {
     try {
       for (const item of items) if ((await this.#server.report?.(item, REPORT_SECONDS)) === false) unwanted.push(item);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal) || error instanceof UnknownUser) throw error;
       this.#feeder.log.warn(error.message);
     }
     return unwanted;
@@ -209,7 +212,11 @@ export class Courier {
   async #halt(refusal: Refusal): Promise<void> {
     const feeder = this.#feeder;
     const { name } = feeder.feed;
-    const message = `${refusal.message}. mfleet has stopped asking. Please ask ${this.#server.whomToAsk}, and then start it again; docs/feeds.md has a letter`;
+    const advice =
+      refusal instanceof UnknownUser
+        ? "Give --user the id with which you log in at mersenne.org, or ANONYMOUS to work for no credit"
+        : `Please ask ${this.#server.whomToAsk}, and then start it again; docs/feeds.md has a letter`;
+    const message = `${refusal.message}. mfleet has stopped asking. ${advice}`;
     await feeder.exchange({ problem: message });
     // The ledger has told of a refused result already.
     if (!(refusal instanceof RefusedResult))

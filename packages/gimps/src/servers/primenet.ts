@@ -14,6 +14,7 @@ import {
   type ServerOptions,
   type Standing,
   Unavailable,
+  UnknownUser,
   type Verdict,
   type WorkServer,
 } from "./work-server.ts";
@@ -36,7 +37,7 @@ const STALE_DETAILS = [32, 34];
 const NO_ASSIGNMENT = 40;
 /** No assignment; a bad id; no longer needed. A result that the server has already gets one of these too. */
 const GONE = [NO_ASSIGNMENT, 43, 47];
-/** A bad type of result; a bad residue. */
+/** A bad type of result; a bad residue. These find fault with what mfleet sends, so the next result would fare no better. */
 const BAD_RESULT = [45, 48];
 
 /** As AutoPrimeNet assumes, until there is a rate. */
@@ -45,6 +46,7 @@ const UNKNOWN_SECONDS_LEFT = 7 * 86_400;
 const MAX_RECOVERED = 10_000;
 /** Each is a request of its own, and none is worked on until all have come. */
 const FETCHED_AT_ONCE = 50;
+const MAX_USER_LENGTH = 20;
 
 type Query = Record<string, string | number | undefined>;
 
@@ -52,19 +54,21 @@ interface Reply {
   readonly code: number;
   /** The server's words, behind the code if it is an error. */
   readonly detail: string;
+  /** Whole, whereas `detail` is cut to fit a log. */
   readonly fields: ReadonlyMap<string, string>;
 }
 
+/** A field ends only at a line feed that the next key follows. The detail has lines of its own, parted by LF or a bare CR. */
 function readReply(text: string): Reply | undefined {
   const end = text.indexOf("==END==");
-  const body = text.slice(0, end);
-  const fields = new Map(
-    Array.from(body.matchAll(/^(\w+)=(.*)$/gm), ([, key = "", value = ""]) => [key, value.trim()]),
-  );
+  const fields = new Map<string, string>();
+  for (const field of text.slice(0, end).split(/\n(?=\w+=)/)) {
+    const [, key = "", line = "", laterLines = ""] = /^(\w+)=([^\n]*)(.*)/s.exec(field) ?? [];
+    fields.set(key, (key === "pnErrorDetail" ? line + laterLines : line).trim());
+  }
   const code = Number(fields.get("pnErrorResult") || Number.NaN);
   if (end < 0 || !Number.isInteger(code)) return undefined;
-  // The detail may go on over several lines.
-  const words = detailOf(/^pnErrorDetail=(.*(?:\r?\n(?!\w+=).*)*)/m.exec(body)?.[1] ?? "");
+  const words = detailOf(fields.get("pnErrorDetail") ?? "");
   const detail = code === 0 ? words : `error ${code} (${words})`;
   if (BUSY.includes(code)) throw new Unavailable(`busy, ${detail}`);
   return { code, detail, fields };
@@ -73,6 +77,11 @@ function readReply(text: string): Reply | undefined {
 function fieldsOf({ code, detail, fields }: Reply, deed: string): Reply["fields"] {
   if (code !== 0) throw new Refusal(`PrimeNet would not ${deed}: ${detail}`);
   return fields;
+}
+
+function creditOf(fields: Reply["fields"]): number {
+  const credit = /(\d[\d,]{0,11}(?:\.\d{1,20})?(?:e[+-]?\d\d?)?)\s*GHz-days/i.exec(fields.get("pnErrorDetail") ?? "");
+  return Number(credit?.[1]?.replaceAll(",", "") ?? 0);
 }
 
 /** Checked as a line of a work file is. Anything that is not sound trial factoring gives `undefined`. */
@@ -179,7 +188,7 @@ export class PrimeNet implements WorkServer {
 
   async #submit({ id, exponent, aid, line, mayHaveArrived }: Finished): Promise<Verdict> {
     const { bitlo, bithi, rangecomplete, factors } = JSON.parse(line);
-    const { code, detail, wasRepeated } = await this.#ask({
+    const { code, detail, fields, wasRepeated } = await this.#ask({
       t: "ar",
       // An incomplete line is of an assignment that has ended, or was dropped.
       k: (rangecomplete && aid) || 0,
@@ -191,10 +200,10 @@ export class PrimeNet implements WorkServer {
       d: 1,
       m: line,
     });
-    if (code === 0)
-      return { id, outcome: "accepted", detail, ghzDays: Number(/(\d+(?:\.\d+)?)\s*GHz-days/i.exec(detail)?.[1] ?? 0) };
-    if (GONE.includes(code) && (mayHaveArrived || wasRepeated)) return { id, outcome: "arrivedEarlier", detail };
-    return { id, outcome: [...GONE, ...BAD_RESULT].includes(code) ? "refusedForGood" : "refused", detail };
+    if (code === 0) return { id, outcome: "accepted", detail, ghzDays: creditOf(fields) };
+    if (GONE.includes(code))
+      return { id, outcome: mayHaveArrived || wasRepeated ? "arrivedEarlier" : "expired", detail };
+    return { id, outcome: BAD_RESULT.includes(code) ? "refusedForGood" : "refused", detail };
   }
 
   /** A transaction of a registered machine. If the server has forgotten the machine, it is told once more. */
@@ -225,14 +234,24 @@ export class PrimeNet implements WorkServer {
 
   /** Registers, unless the server knows all of this already. */
   async #keepRegistered(): Promise<void> {
-    const { user, computer, version, days } = this.#options;
+    const { user, computer, version, days, giveBack } = this.#options;
     const machine = await this.#options.machine();
-    const details = JSON.stringify([user, computer, version, days, machine.isGpu]);
-    if (this.#memo.details === details) return;
-    // Kept before it is used, so that a crash cannot leave a second machine on the user's account.
-    if (!this.#memo.guid) await this.#remember({ guid: randomBytes(16).toString("hex") });
+    const detailsFor = (owner: string): string =>
+      JSON.stringify({ owner, computer, version, days, gpu: machine.isGpu });
+    if (this.#memo.details === detailsFor(user)) return;
+    // The id is kept before it is used, so that a crash cannot leave a second machine on the user's account. The old
+    // details are forgotten, since the server may take the new ones even if this goes no further.
+    await this.#remember({ guid: this.#memo.guid || randomBytes(16).toString("hex") });
 
-    const describe = (): Promise<Reply> => this.#send({ t: "uc", ...this.#descriptionOf(machine) });
+    let owner = user;
+    const describe = async (): Promise<Reply> => {
+      const reply = await this.#send({ t: "uc", ...this.#descriptionOf(machine) });
+      // An unknown id is no error to PrimeNet, which gives the machine to ANONYMOUS.
+      const named = (reply.code === 0 && reply.fields.get("u")) || user;
+      owner = named.toLowerCase() === user.toLowerCase() ? user : detailOf(named).slice(0, MAX_USER_LENGTH);
+      if (owner === user || giveBack) return reply;
+      throw new UnknownUser(`PrimeNet does not know the user "${user}", and would credit the work to "${owner}"`);
+    };
     let reply = await describe();
     if (reply.code === UNREGISTERED) await this.#remember({ guid: randomBytes(16).toString("hex") });
     if (reply.code === UNREGISTERED || STALE_DETAILS.includes(reply.code)) reply = await describe();
@@ -241,11 +260,11 @@ export class PrimeNet implements WorkServer {
     if (guid !== this.#memo.guid) await this.#remember({ guid });
 
     const w = machine.isGpu ? WORK.factoringOnGpu : WORK.factoring;
-    const prefer = (): Promise<Reply> => this.#send({ t: "po", c: "", w, nw: 1, DaysOfWork: Math.ceil(days) });
+    const prefer = (): Promise<Reply> => this.#send({ t: "po", c: "", w, nw: 1, DaysOfWork: Math.ceil(days) || 1 });
     reply = await prefer();
     if ([UNREGISTERED, ...STALE_DETAILS].includes(reply.code) && (await describe()).code === 0) reply = await prefer();
     fieldsOf(reply, "set this machine's options");
-    await this.#remember({ guid, details });
+    await this.#remember({ guid, details: detailsFor(owner) });
   }
 
   #descriptionOf({ model }: Machine): Query {
@@ -256,8 +275,8 @@ export class PrimeNet implements WorkServer {
       a: `${SYSTEMS[process.platform] ?? "Unix"},mfleet,v${version}`,
       c: model.slice(0, 64),
       f: "",
-      // Required, and of no meaning for a fleet: nominal sizes, in KiB.
-      ...{ L1: 8, L2: 512, L3: 0 },
+      // Required, and of no meaning for a fleet: nominal sizes, in KiB. The optional L3 is left out.
+      ...{ L1: 8, L2: 512 },
       np: availableParallelism(),
       hp: 1,
       m: Math.round(totalmem() / 2 ** 20),

@@ -11,7 +11,7 @@ const TRY_LATER = [408, 429, 500, 502, 503, 504];
 const NOT_DONE = 503;
 /** A hundred times the longest honest reply, which lists 10,000 assignments. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
-const MAX_DETAIL_LENGTH = 400;
+const MAX_DETAIL_LENGTH = 1000;
 
 export interface Call<Reply> {
   readonly url: string;
@@ -62,13 +62,16 @@ export async function request<Reply>(
 ): Promise<{ reply: Reply; wasRepeated: boolean }> {
   let reply: Reply | undefined;
   let triesInDoubt = 0;
+  let retryAfterMs = 0;
 
   // The body is read here, so that the time limit and the retries cover it too.
   async function attempt(input: RequestInfo | URL): Promise<Response> {
     triesInDoubt++;
+    retryAfterMs = 0;
     const response = await fetch(input);
     const text = await textOf(response);
     if (!response.ok) {
+      retryAfterMs = retryAfterMsOf(response);
       if (response.status < 500 || response.status === NOT_DONE) triesInDoubt--;
       return response;
     }
@@ -99,9 +102,10 @@ export async function request<Reply>(
         limit: RETRIES,
         methods: ["get", "post"],
         statusCodes: TRY_LATER,
-        afterStatusCodes: TRY_LATER,
+        // ky's own reading of Retry-After would try again at once after a 0, or a date that has passed.
+        afterStatusCodes: [],
         retryOnTimeout: true,
-        delay: (retry) => firstRetryMs * 2 ** (retry - 1),
+        delay: (retry) => Math.max(retryAfterMs, firstRetryMs * 2 ** (retry - 1)),
         shouldRetry: () => (own.signal.aborted || (takesWork && triesInDoubt > 0) ? false : undefined),
       },
     });

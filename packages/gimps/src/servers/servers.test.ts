@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from "vitest";
 import { resultLine } from "../results.ts";
-import { PrimeNet, Refusal, Tf1g, Unavailable } from "./index.ts";
+import { PrimeNet, Refusal, Tf1g, Unavailable, UnknownUser } from "./index.ts";
 import {
   aidOf,
   CREDIT,
@@ -27,7 +27,7 @@ async function connect(Server, exponents, more = {}) {
     stop: new AbortController().signal,
     ...more,
   };
-  return { server: new Server(options), restart: () => new Server(options) };
+  return { server: new Server(options), restart: (changes) => new Server({ ...options, ...changes }) };
 }
 
 function finished({ p, fromBits, toBits, aid }, { factors = [], mayHaveArrived = false } = {}) {
@@ -78,7 +78,7 @@ describe("PrimeNet", () => {
 
   test.each([
     ...[3, 11, 13].map((code) => [`error ${code}`, primeNetReply(code)]),
-    ...[408, 429, 500, 502, 503, 504].map((status) => [`HTTP ${status}`, { status }]),
+    ...[408, 500, 502, 503, 504].map((status) => [`HTTP ${status}`, { status }]),
     ["a web page", "<html>Down for maintenance</html>"],
     ["a reply that is cut short", "pnErrorResult=0\npnErrorDetail=SUC"],
     ["a cut connection", undefined],
@@ -109,12 +109,59 @@ describe("PrimeNet", () => {
 
   test.each([
     ...[4, 5, 7, 9, 21, 31, 33, 99].map((code) => [code, "refused"]),
-    ...[40, 43, 45, 47, 48].map((code) => [code, "refusedForGood"]),
+    ...[40, 43, 47].map((code) => [code, "expired"]),
+    ...[45, 48].map((code) => [code, "refusedForGood"]),
   ])("error %i leaves a result %s, and is not retried", async (code, outcome) => {
     const { server, job } = await holding();
     standIn.intercept = failing("ar", primeNetReply(code, {}, "not \x1b[2Jtoday"));
     expect(await server.submit([finished(job)])).toMatchObject([{ outcome, detail: `error ${code} (not [2Jtoday)` }]);
     expect(standIn.steps()).toEqual(["ar"]);
+  });
+
+  test.each(["\r", "\n", "\r\n", "\r\r", "\u2028"])(
+    "a detail goes on past %j, to its reason or credit",
+    async (end) => {
+      const { server, job } = await holding();
+      const credited = primeNetReply(0, {}, `${"Accepted. ".repeat(200)}${end}CPU credit is 1,234.5 GHz-days.`);
+      standIn.intercept = failing("ar", primeNetReply(9, { od: 0 }, `Denied:${end}ask first`), credited);
+      expect(await server.submit([finished(job), finished(job)])).toMatchObject([
+        { detail: "error 9 (Denied: ask first)" },
+        { outcome: "accepted", ghzDays: 1234.5 },
+      ]);
+    },
+  );
+
+  test("a line of the detail is not a field, and a reply may end its lines with CR LF", async () => {
+    const { server, job } = await holding();
+    const reply = primeNetReply(0, {}, "Done\rpnErrorResult=9\rcredit=2.5E-5 GHz-days").replaceAll("\n", "\r\n");
+    standIn.intercept = failing("ar", reply);
+    expect(await server.submit([finished(job)])).toMatchObject([{ outcome: "accepted", ghzDays: 2.5e-5 }]);
+  });
+
+  test.each(["ANONYMOUS", "another"])("a user that comes back as %s gets no work, at any start", async (owner) => {
+    const { server, restart } = await connect(PrimeNet, [1000003], { user: "mee" });
+    standIn.userOf = () => owner;
+    await expect(server.fetch(1)).rejects.toThrow(`know the user "mee", and would credit the work to "${owner}"`);
+    await expect(restart().recover()).rejects.toThrow(UnknownUser);
+    expect(standIn.steps()).toEqual(["uc", "uc"]);
+    standIn.userOf = () => "Mee";
+    expect([(await restart().fetch(1)).jobs.length, standIn.machines.size]).toEqual([1, 1]);
+  });
+
+  test("ANONYMOUS may work on purpose", async () => {
+    const { server } = await connect(PrimeNet, [1000003], { user: "anonymous", days: 0 });
+    standIn.userOf = () => "ANONYMOUS";
+    expect((await server.fetch(1)).jobs).toHaveLength(1);
+  });
+
+  test("a machine that a mistyped user gave to nobody is claimed again, and may give its work back", async () => {
+    const { restart, job } = await holding();
+    standIn.userOf = (id) => (id === "typo" ? "ANONYMOUS" : id);
+    await expect(restart({ user: "typo" }).fetch(1)).rejects.toThrow(UnknownUser);
+    await restart().recover();
+    expect(standIn.requests.flatMap(({ fields }) => fields.u ?? [])).toEqual(["typo", "a&b=c"]);
+    expect(await restart({ user: "typo", giveBack: true }).giveBack([job])).toBe(1);
+    await expect(restart({ user: "typo" }).fetch(1)).rejects.toThrow(UnknownUser);
   });
 
   test.each([4, 5, 7, 9, 21, 31, 33])("error %i stops a registration", async (code) => {
@@ -143,7 +190,7 @@ describe("PrimeNet", () => {
     expect(await outcomesOf(server, [finished(job)])).toEqual(["arrivedEarlier"]);
     expect(await outcomesOf(server, [finished(job, { mayHaveArrived: true })])).toEqual(["arrivedEarlier"]);
     standIn.intercept = failing("ar", primeNetReply(3));
-    expect(await outcomesOf(server, [finished(job)])).toEqual(["refusedForGood"]);
+    expect(await outcomesOf(server, [finished(job)])).toEqual(["expired"]);
   });
 
   test("a request for work whose reply was lost is not repeated, and its assignment is recovered", async () => {
@@ -201,15 +248,34 @@ describe("TF1G", () => {
     expect(await server.giveBack([])).toBe(1);
     standIn.intercept = () => '{"error":"no such user"}';
     await expect(server.giveBack([])).rejects.toThrow(/no such user/);
-    expect(await server.fetch(1)).toEqual({ jobs: [], detail: '{"error":"no such user"}' });
+  });
+
+  test.each(['{"error":"no such user"}', "Invalid gimps_login", 'ERROR: username "mee" not found'])(
+    "%s is a refusal of the user, and other words are a lack of work",
+    async (words) => {
+      const { server } = await holding();
+      standIn.intercept = () => words;
+      await expect(server.fetch(1)).rejects.toThrow(UnknownUser);
+      await expect(server.recover()).rejects.toThrow(UnknownUser);
+      standIn.intercept = () => "No assignments for this user";
+      expect(await server.fetch(1)).toEqual({ jobs: [], detail: "No assignments for this user" });
+    },
+  );
+
+  test("a line that is rejected once its reservation has ended has expired, and the others are accepted", async () => {
+    const { server, results } = await holding();
+    standIn.reserved.delete("1000000009");
+    standIn.intercept = failing("submit", (serve) => serve().replace("not needed", "other"));
+    expect(await outcomesOf(server, results)).toEqual(["accepted", "expired", "accepted"]);
   });
 
   test("waits as Retry-After says, and passes the last one on", async () => {
     const { server, results } = await holding();
-    const later = (seconds) => ({ status: 429, headers: { "retry-after": seconds } });
-    standIn.intercept = failing("submit", later(1), later(0), later(0), later(77));
+    const later = (seconds) => ({ status: 503, headers: { "retry-after": seconds } });
+    standIn.intercept = failing("submit", later(1), { status: 429 }, later(0), later(77));
     await expect(server.submit(results)).rejects.toMatchObject({ retryAfterMs: 77_000, isInDoubt: false });
     expect(standIn.requests[2].atMs - standIn.requests[1].atMs).toBeGreaterThan(990);
+    expect(standIn.requests[3].atMs - standIn.requests[2].atMs, "a 429 needs no header").toBeGreaterThan(1990);
   });
 
   test("keeps the lines that are counted as unknown or rejected, and only those", async () => {
@@ -231,7 +297,7 @@ describe("TF1G", () => {
     const { server, results } = await holding();
     standIn.intercept = failing("submit", lost);
     expect(await outcomesOf(server, results)).toEqual(Array(3).fill("arrivedEarlier"));
-    expect(await outcomesOf(server, results)).toEqual(Array(3).fill("refused"));
+    expect(await outcomesOf(server, results)).toEqual(Array(3).fill("expired"));
     standIn.intercept = () => ({ status: 403 });
     await expect(server.submit(results)).rejects.toThrow(Refusal);
   });

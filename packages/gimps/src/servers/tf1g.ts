@@ -4,10 +4,23 @@ import { InputError } from "@mfleet/math";
 import { numberedLines } from "../lines.ts";
 import { WorktodoReader } from "../worktodo.ts";
 import { type Call, detailOf, request } from "./request.ts";
-import { type Finished, type Job, Refusal, type ServerOptions, type Verdict, type WorkServer } from "./work-server.ts";
+import {
+  type Finished,
+  type Job,
+  Refusal,
+  type ServerOptions,
+  UnknownUser,
+  type Verdict,
+  type WorkServer,
+} from "./work-server.ts";
 
 const ORIGIN = "https://www.mersenne.ca";
 export const TF1G_EXPONENTS = { from: 1_000_000_000n, to: 9_999_999_999n };
+
+/** This server names no user in its replies, and has no error codes. Only its words can tell these cases. */
+const UNKNOWN_USER =
+  /\b(unknown|invalid|unrecogni[sz]ed|no such) (gimps[ _])?(user|login)|(user ?(name|id)?|login)( \S+)? (is |was )?(not found|unknown|invalid|does not exist)/i;
+const UNWANTED = /not needed|no longer|expired/i;
 
 type Fields = Record<string, string | number | undefined>;
 
@@ -84,11 +97,11 @@ export class Tf1g implements WorkServer {
     };
     // An assignment gets one result line, however many levels it has: in mfaktc's terms, no stages.
     const fields = { ...wishes, max_assignments: count, download_worktodo: 1, stages: 0 };
-    return this.#post(fields, { read: readJobs, takesWork: true });
+    return this.#jobs(fields, true);
   }
 
   async recover(): Promise<Job[]> {
-    return (await this.#post({ myassignments: 1 }, { read: readJobs })).jobs;
+    return (await this.#jobs({ myassignments: 1 })).jobs;
   }
 
   async giveBack(): Promise<number> {
@@ -128,13 +141,20 @@ export class Tf1g implements WorkServer {
       const isRepeat = reason !== undefined && /duplicate|already/i.test(reason);
       const wasRejected = reason !== undefined || (rejected > 0 && unknown === 0);
       const hasArrived = isRepeat || (wasRejected && (result.mayHaveArrived || wasRepeated) && !isReserved(result));
+      const hasExpired = (wasRejected && !isReserved(result)) || UNWANTED.test(reason ?? "");
       const counts = `${accepted} of ${results.length} lines accepted, ${unknown} unknown, ${rejected} rejected`;
       return {
         id: result.id,
-        outcome: hasArrived ? "arrivedEarlier" : "refused",
+        outcome: hasArrived ? "arrivedEarlier" : hasExpired ? "expired" : "refused",
         detail: detailOf(`${reason ?? counts}. ${message}`),
       };
     });
+  }
+
+  async #jobs(fields: Fields, takesWork = false): Promise<{ jobs: Job[]; detail: string }> {
+    const reply = await this.#post(fields, { read: readJobs, takesWork });
+    if (!UNKNOWN_USER.test(reply.detail)) return reply;
+    throw new UnknownUser(`mersenne.ca does not know the user "${this.#options.user}": ${reply.detail}`);
   }
 
   async #post<Reply>(fields: Fields, call: Pick<Call<Reply>, "read" | "takesWork">): Promise<Reply> {

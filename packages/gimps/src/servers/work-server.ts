@@ -17,7 +17,8 @@ export interface Finished {
 
 export interface Verdict {
   readonly id: number;
-  readonly outcome: "accepted" | "arrivedEarlier" | "refused" | "refusedForGood";
+  /** `expired` concerns this assignment alone. A refusal may hold for every result. */
+  readonly outcome: "accepted" | "arrivedEarlier" | "expired" | "refused" | "refusedForGood";
   readonly detail: string;
   readonly ghzDays?: number;
 }
@@ -45,6 +46,8 @@ export interface ServerOptions {
   readonly days: number;
   readonly exponents?: Range | undefined;
   readonly bits?: { readonly from: number; readonly to: number } | undefined;
+  /** Work is only to be returned, which a user that the server does not know may do too. */
+  readonly giveBack?: boolean | undefined;
   /** What `remember` was last given. */
   readonly memo: Memo;
   /** Must be on the disk when it resolves. */
@@ -79,6 +82,9 @@ export interface WorkServer {
 export class Refusal extends Error {
   override readonly name = "Refusal";
 }
+
+/** The server would credit the work to someone else, or to nobody. */
+export class UnknownUser extends Refusal {}
 
 /** The server is busy, silent or broken, and may be asked again later. */
 export class Unavailable extends Error {

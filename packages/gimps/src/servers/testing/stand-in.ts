@@ -44,6 +44,8 @@ export async function startStandIn(jobs = []) {
     reserved: new Map(),
     mostReserved: 0,
     machines: new Set(),
+    /** The account that PrimeNet gives a machine to. */
+    userOf: (id) => id,
     requests: [],
     /** Every result line that reached it, and those that it took. */
     received: [],
@@ -77,14 +79,16 @@ export async function startStandIn(jobs = []) {
     if (step === "uc") {
       assert.match(q.hg, HEX);
       assert.match(q.a, /^[^,]+,mfleet,v[\d.]+$/);
-      for (const key of "wg c f L1 L2 L3 np hp m s h r".split(" ")) assert(q[key]?.length <= 64, key);
+      for (const key of "wg c f L1 L2 np hp m s h r".split(" ")) assert(q[key]?.length <= 64, key);
       assert(q.u.length <= 20 && q.cn.length <= 20);
       machines.add(q.g);
-      return primeNetReply(0, { g: q.g, u: q.u, un: q.u, cn: q.cn, od: 0 });
+      const u = standIn.userOf(q.u);
+      return primeNetReply(0, { g: q.g, u, un: u, cn: q.cn, od: 0 });
     }
     if (!machines.has(q.g)) return primeNetReply(30);
     const assignment = (job) =>
       job ? primeNetReply(0, { k: aidOf(job.p), w: 2, n: job.p, sf: job.from, ef: job.to }) : primeNetReply(40);
+    if (step === "po") assert(q.DaysOfWork >= 1);
     if (step === "po") return primeNetReply(0, { w: q.w, nw: q.nw, DaysOfWork: q.DaysOfWork });
     if (step === "ga") return assignment(reserve(q.g, 1)[0]);
     if (step === "recover")
@@ -94,7 +98,7 @@ export async function startStandIn(jobs = []) {
       const expected = [aid, exponent, factors ? 1 : 4, bitlo, bithi, factors, 1];
       assert.deepEqual([q.k, q.n, q.r, q.sf, q.ef, q.f, q.d].map(String), expected.map(String));
       assert.equal(aid, aidOf(exponent));
-      return takeResult(q.m) ? primeNetReply(0, {}, `Accepted.\nCPU credit is ${CREDIT} GHz-days.`) : primeNetReply(43);
+      return takeResult(q.m) ? primeNetReply(0, {}, `Accepted.\rCPU credit is ${CREDIT} GHz-days.`) : primeNetReply(43);
     }
     const job = heldBy(q.g).find(({ p }) => aidOf(p) === q.k);
     if (!job) return primeNetReply(43);
