@@ -13,10 +13,13 @@ export interface HttpOptions {
 /** The same request would fail again, though others may pass. */
 export class TooLarge extends Error {}
 
+/** The coordinator, or a proxy before it, has had too much from this key or address. */
+export class TooMany extends Error {}
+
 /** What is wrong with a certificate stays wrong. The codes are OpenSSL's and Node's. */
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/;
 /** Refusals that pass with time. */
-const TRY_LATER = [408, 425, 429];
+const TRY_LATER = [408, 425];
 
 export class HttpClient {
   readonly base: string;
@@ -95,6 +98,7 @@ export class HttpClient {
     const isJson = headers.get("content-type")?.startsWith("application/json");
     const reason = isJson ? Problem.safeParse(JSON.parse(text)).data?.error : undefined;
     if (status === 413) return new TooLarge(reason ?? "a proxy refuses a body of this size");
+    if (status === 429) return new TooMany(reason ?? "the answer was 429");
     if (status >= 500 || TRY_LATER.includes(status)) return new Error(reason ?? `the answer was ${status}`);
     if (reason && (status === 401 || status === 403)) return new InputError(`${this.base} refused the key: ${reason}`);
     const location = headers.get("location");

@@ -4,6 +4,7 @@ import { PROTOCOL_VERSION } from "@mfleet/protocol";
 import { afterEach, expect, test } from "vitest";
 import { digestOf, ENDLESS_JOB, MAIN_JOB } from "../../../test/testing/cases.ts";
 import { until } from "../../../test/testing/until.ts";
+import { LimitError } from "../../coordinator/src/errors.ts";
 import { aborted } from "./signals.ts";
 import { closeFleets, engine, honest, openFleet } from "./testing/fleet.ts";
 
@@ -159,6 +160,34 @@ test("a key's uploads that stall hold only so many bytes, and another key's go t
   expect(await statusOf("ann")).toBe(200);
   for (const upload of stalled) upload.destroy();
   await until("it to have room again", async () => (await statusOf("eve")) === 200);
+});
+
+test("a session of another protocol version has its outcomes refused, and its key's other workers go on", async () => {
+  const { join, post, submit, rowsAtEnd } = await openFleet({ settings: LARGE_UNITS });
+  const heartbeat = heartbeatOf("an-old-worker", { protocol: PROTOCOL_VERSION - 1 });
+  const { orders } = await (await post("bob", "/work", { heartbeat, sequence: 0, held: [] })).json();
+  expect(orders.refusal).toMatch(/protocol version/);
+  const outcome = { id: "1", returned: "x".repeat(8e6) };
+  expect((await post("bob", "/work/results", { heartbeat, sequence: 1, outcome })).status).toBe(409);
+  await join("bob");
+  expect(digestOf(await rowsAtEnd(submit(MAIN_JOB.spec)))).toBe(MAIN_JOB.digest);
+});
+
+test("a result that finds no room is sent again after a second, and is not computed again", async () => {
+  const { coordinator, join, submit, rowsAtEnd } = await openFleet();
+  const tries = [];
+  const report = coordinator.door.report.bind(coordinator.door);
+  coordinator.door.report = (key, request) => {
+    if (tries.push({ id: request.outcome.id, atMs: performance.now() }) === 1) throw new LimitError("no room");
+    report(key, request);
+  };
+  const computed = [];
+  await join("bob", "bob", { compute: (job, signal) => computed.push(job.id) && honest(job, signal) });
+  const id = submit({ kind: "factor", exponents: { from: "43", to: "43" }, bits: { from: 1, to: 15 } });
+  expect(await rowsAtEnd(id)).toEqual(["43,431", "43,9719"]);
+  const [first, second] = tries;
+  expect([second.id, second.atMs - first.atMs > 1000]).toEqual([first.id, true]);
+  expect(computed.filter((job) => job === first.id)).toHaveLength(1);
 });
 
 test("a result past the limit is not sent again: its search fails, and says why", async () => {

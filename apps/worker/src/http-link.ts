@@ -15,7 +15,7 @@ import {
   type WorkPoll,
   type WorkReport,
 } from "@mfleet/protocol";
-import { HttpClient, type HttpOptions, TooLarge } from "./http-client.ts";
+import { HttpClient, type HttpOptions, TooLarge, TooMany } from "./http-client.ts";
 import { FAREWELL_MS, type Link, type LinkedWorker, type OpenLink } from "./link.ts";
 import { rest } from "./signals.ts";
 
@@ -25,6 +25,8 @@ const ANSWER_MS = LONGEST_POLL_MS + 5000;
 const SLOW_BYTES_PER_MS = 20;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 2000;
+/** A key's allowances are by the second, so a request that was one too many would be so again before then. */
+const ALLOWANCE_MS = 1000;
 const MAX_ERROR_LENGTH = 1000;
 
 /** Spread out, so that a fleet does not return to a restarted coordinator in step. */
@@ -148,6 +150,6 @@ class HttpLink implements Link {
     if (signal.aborted) return;
     if (error instanceof InputError) this.#worker.giveUp(error);
     else this.#client.complain(error);
-    await rest(retryMs(failures), signal);
+    await rest(retryMs(failures) + (error instanceof TooMany ? ALLOWANCE_MS : 0), signal);
   }
 }

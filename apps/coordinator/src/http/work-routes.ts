@@ -8,7 +8,7 @@ import { type Routes, refusals } from "./route-parts.ts";
 const tags = ["work"];
 /** A heartbeat and the ids of a few jobs. */
 const MAX_POLL_BYTES = 16 * 1024;
-/** What one key may have sent in the last second, or still be sending. */
+/** What one key may have sent in the last second, or still be sending. Polls count apart, so uploads silence nobody. */
 const BYTES_PER_KEY = 16 * 1024 * 1024;
 
 function keyOf({ caller }: FastifyRequest): number {
@@ -47,7 +47,7 @@ export const workRoutes: Routes = async (app, { coordinator }) => {
     body: WorkPoll,
     response: { 200: WorkOffer, ...refusals },
   };
-  app.post("/work", { ...common, schema: poll, bodyLimit: MAX_POLL_BYTES }, (request) =>
+  app.post("/work", { ...common, schema: poll, bodyLimit: MAX_POLL_BYTES, onRequest: limitBytesByKey() }, (request) =>
     coordinator.door.poll(keyOf(request), request.body),
   );
 

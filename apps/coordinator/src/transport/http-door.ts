@@ -1,6 +1,9 @@
 /**
  * A second door onto a transport, for workers that hold a key and come over HTTP. Their sessions are kept here, and
  * all others pass through. A session is named after its key, so no request can reach another key's queue.
+ *
+ * Bound: whatever keeps a key's outcomes from being collected, they take at most `HELD_BYTES_PER_KEY`, or else there is
+ * only one. A further outcome is put off, and stays with its worker, which sends it again.
  */
 import { InputError } from "@mfleet/math";
 import {
@@ -14,10 +17,13 @@ import {
   type WorkReport,
 } from "@mfleet/protocol";
 import type { Queue } from "bullmq";
-import { LimitError } from "../errors.ts";
+import { ConflictError, LimitError } from "../errors.ts";
 import type { Settings } from "../settings.ts";
+import { heapBytesOf } from "./heap-bytes.ts";
 import { Mailbox } from "./mailbox.ts";
 import { keyedSession, keyOfSession, type OnHeartbeat, type Outcome, type Transport } from "./transport.ts";
+
+export const HELD_BYTES_PER_KEY = 64 * 2 ** 20;
 
 const Leaving = Heartbeat.pick({ leaving: true });
 const NOTHING: WorkOffer = { jobs: [], orders: { abandon: [] } };
@@ -52,7 +58,8 @@ export class HttpDoor implements Transport {
     if (mailbox.hasLeft) return;
     // Nothing is collected meanwhile, so results are best kept where they are.
     if (this.problem()) throw new LimitError("the coordinator takes no results until its Redis is back");
-    if (!mailbox.end(request.outcome)) throw new LimitError("this worker's earlier results are not yet collected");
+    if (mailbox.isRefused) throw new ConflictError("this worker is refused, and its results are not taken");
+    if (!mailbox.holds(request.outcome)) this.#hold(key, mailbox, request.outcome);
     // Even if it was overtaken: it is what has the outcome collected, and the next heartbeat follows within seconds.
     mailbox.isLatest(request.sequence);
     this.#onHeartbeat?.(request.heartbeat, { key, hasOutcome: true });
@@ -96,6 +103,25 @@ export class HttpDoor implements Transport {
     this.#onHeartbeat = undefined;
     for (const mailboxes of this.#mailboxes.values()) for (const mailbox of mailboxes.values()) mailbox.answer();
     return this.#inner.close();
+  }
+
+  #hold(key: number, mailbox: Mailbox, outcome: Outcome): void {
+    const mailboxes = this.#mailboxes.get(key) ?? new Map<string, Mailbox>();
+    const bytes = heapBytesOf(outcome);
+    const hasRoom = (): boolean => {
+      let heldBytes = 0;
+      for (const other of mailboxes.values()) heldBytes += other.bytes;
+      return heldBytes === 0 || heldBytes + bytes <= HELD_BYTES_PER_KEY;
+    };
+    if (!hasRoom()) {
+      // What a worker left behind must not keep the others waiting. Its units are still open in the ledger.
+      this.#dropSilent(mailboxes);
+      if (!hasRoom())
+        throw new LimitError(
+          `past the limit of ${HELD_BYTES_PER_KEY} bytes of one key's results that wait to be recorded`,
+        );
+    }
+    if (!mailbox.end(outcome, bytes)) throw new LimitError("this worker's earlier results are not yet collected");
   }
 
   #isOwn(session: string): boolean {

@@ -4,6 +4,8 @@ import type { Outcome } from "./transport.ts";
 
 /** A worker is given three units and a check at most. */
 const MAX_OUTCOMES = 8;
+/** As many as a poll can list. The ids come from the worker's heartbeats, and one that never polls clears none. */
+const MAX_WITHDRAWN = 64;
 
 export class Mailbox {
   /** On `performance.now()`. */
@@ -11,7 +13,7 @@ export class Mailbox {
   hasLeft = false;
   #sequence = -1;
   readonly #jobs = new Map<string, UnitJob>();
-  readonly #ended = new Map<string, Outcome>();
+  readonly #ended = new Map<string, { readonly outcome: Outcome; readonly bytes: number }>();
   /** Jobs that were taken back, until the worker no longer holds them. */
   readonly #withdrawn = new Set<string>();
   /** They hold until the next come. */
@@ -20,7 +22,22 @@ export class Mailbox {
   #poll?: { readonly held: readonly string[]; readonly answer: (offer: WorkOffer) => void };
 
   get outcomes(): Outcome[] {
-    return [...this.#ended.values()];
+    return Array.from(this.#ended.values(), ({ outcome }) => outcome);
+  }
+
+  /** The memory that its outcomes take. */
+  get bytes(): number {
+    let total = 0;
+    for (const { bytes } of this.#ended.values()) total += bytes;
+    return total;
+  }
+
+  get isRefused(): boolean {
+    return this.#orders.refusal !== undefined;
+  }
+
+  holds({ id }: Outcome): boolean {
+    return this.#ended.has(id);
   }
 
   /** Whether a request is the worker's latest so far. */
@@ -37,24 +54,25 @@ export class Mailbox {
 
   remove(ids: readonly string[]): void {
     for (const id of ids) {
-      if (this.#jobs.delete(id)) this.#withdrawn.add(id);
+      if (this.#jobs.delete(id)) this.#withdraw(id);
       this.#ended.delete(id);
     }
     this.#answerIfNews();
   }
 
   instruct({ abandon, ...orders }: Orders): void {
-    for (const id of abandon) this.#withdrawn.add(id);
+    for (const id of abandon) this.#withdraw(id);
     this.#orders = orders;
+    // Nobody will collect them.
+    if (this.isRefused) this.#ended.clear();
     this.#answerIfNews();
   }
 
   /** Gives false if it has no room. After a restart an outcome may come before its job, so any id is taken. */
-  end(outcome: Outcome): boolean {
-    if (this.#ended.has(outcome.id)) return true;
+  end(outcome: Outcome, bytes: number): boolean {
     if (this.#ended.size >= MAX_OUTCOMES) return false;
     this.#jobs.delete(outcome.id);
-    this.#ended.set(outcome.id, outcome);
+    this.#ended.set(outcome.id, { outcome, bytes });
     return true;
   }
 
@@ -76,6 +94,11 @@ export class Mailbox {
     answer({ jobs: this.#jobsBeyond(held), orders: { ...this.#orders, abandon: this.#withdrawnOf(held) } });
     this.#deliveredOrders = JSON.stringify(this.#orders);
     this.#poll = undefined;
+  }
+
+  #withdraw(id: string): void {
+    const [oldest = id] = this.#withdrawn;
+    if (this.#withdrawn.add(id).size > MAX_WITHDRAWN) this.#withdrawn.delete(oldest);
   }
 
   #jobsBeyond(held: readonly string[]): UnitJob[] {
