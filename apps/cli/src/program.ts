@@ -5,6 +5,7 @@ import { commandGroups } from "./commands/index.ts";
 import { examples } from "./options.ts";
 import { isReaderGone } from "./output/stdout.ts";
 import { notice } from "./output/terminal.ts";
+import { wasStopped } from "./signals.ts";
 import { VERSION } from "./version.ts";
 
 const EXIT_FAILURE = 1;
@@ -38,7 +39,8 @@ function createProgram(): Command {
 }
 
 function reportFailure(error: unknown, logLevel: unknown): number {
-  if (isReaderGone(error)) return 0;
+  // A signal may have ended the reader too, and what it cut short is no success.
+  if (isReaderGone(error)) return wasStopped() ? EXIT_FAILURE : 0;
   if (error instanceof CommanderError && error.exitCode === 0) return 0;
   // With no command at all, commander has printed the help, which says more than a line would.
   if (error instanceof CommanderError && error.code === "commander.help") return EXIT_BAD_INPUT;

@@ -1,5 +1,5 @@
 import type { Option } from "commander";
-import type { Logger } from "pino";
+import type { DestinationStream, Logger } from "pino";
 import { setting } from "../options.ts";
 import { escapeControls } from "../output/terminal.ts";
 
@@ -12,6 +12,12 @@ export function logLevelOption(): Option {
 /** One JSON object a line on standard error, written at once so that a crash loses none. */
 export async function openLog(level: string): Promise<Logger> {
   const { default: pino } = await import("pino");
+  // A line that cannot be written, as to a terminal that has closed, is dropped with the stream that would hoard it.
+  const open = (): DestinationStream =>
+    pino.destination({ dest: 2, sync: true }).on("error", () => {
+      destination = open();
+    });
+  let destination = open();
   return pino(
     {
       level,
@@ -21,6 +27,6 @@ export async function openLog(level: string): Promise<Logger> {
       // ioredis hangs the failed command on its errors, and that of a refused login holds the password.
       redact: { paths: ["err.command"], remove: true },
     },
-    pino.destination({ dest: 2, sync: true }),
+    { write: (line) => destination.write(line) },
   );
 }

@@ -1,4 +1,6 @@
 /** Standard error: notices, and a progress bar when it is a terminal. */
+import { closeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { percent } from "./figures.ts";
 
 const BAR_CELLS = 16;
@@ -7,6 +9,16 @@ const CLEAR_LINE = "\r\x1b[K";
 
 let barShown = false;
 let drawnAtMs = -REDRAW_MS;
+
+/** A terminal that has closed, or a pipe with no reader, must not end a command that still has results to save. */
+export function outliveTerminal(): void {
+  process.stderr.on("error", () => {});
+  const terminals = [0, 1, 2].filter((descriptor) => isatty(descriptor));
+  // As it exits, Node restores the settings of each terminal that is still open, and aborts if one has hung up.
+  process.on("exit", () => {
+    for (const descriptor of terminals) if (!isatty(descriptor)) closeSync(descriptor);
+  });
+}
 
 /** Names and messages can come from other people, and a control character would be a command to the terminal. */
 export function printable(text: string): string {
