@@ -1,16 +1,26 @@
 /** The files of a data folder: opening the ledger, keeping a second coordinator out, checking, backup and restore. */
 
-import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { InputError } from "@mfleet/math";
 import { makeFolder } from "@mfleet/runtime/folder";
 import { DamageError, messageOf, StorageError } from "../errors.ts";
+import {
+  finishRestore,
+  flush,
+  flushFolder,
+  hasUnfinishedRestore,
+  incomingLedgerIn,
+  ledgerIn,
+  markLedger,
+  refuseIfLedgerIsLost,
+} from "./folder-files.ts";
 import { inspectRows, inspectWhole } from "./inspection.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import { Sql, sqliteCodeOf } from "./sql.ts";
 import { keepSums, resetSums } from "./table-sums.ts";
 
-export const ledgerIn = (dataDir: string): string => join(dataDir, "ledger.db");
+export { ledgerIn };
 
 /** "mflt", in SQLite's header. */
 const APPLICATION_ID = 0x6d666c74;
@@ -36,11 +46,12 @@ function lock(dataDir: string): () => void {
 }
 
 /** SQLite would take an empty file for a new database, and delete the log beside it. */
-function openFile(file: string): Sql {
+function openFile(file: string, beforeCreating?: () => void): Sql {
   const size = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
   if (size(file) === 0) throw new DamageError(file, "it is empty (if it never held anything, delete it)");
   if (size(file) === undefined && size(`${file}-wal`))
     throw new DamageError(file, "it is gone, and only its log is left");
+  if (size(file) === undefined) beforeCreating?.();
   const sql = new Sql(file);
   sql.exec("PRAGMA busy_timeout = 5000");
   return sql;
@@ -91,15 +102,19 @@ export function openDatabase(dataDir?: string): OpenDatabase {
   }
   const unlock = lock(dataDir);
   try {
+    finishRestore(dataDir);
     const file = ledgerIn(dataDir);
-    const sql = openFile(file);
+    const sql = openFile(file, () => refuseIfLedgerIsLost(dataDir));
     const version = versionOf(sql, file);
     if (version === undefined) throw new StorageError(`${file} is not a ledger of mfleet`);
-    if (version > 0) inspectRows(sql, version);
+    // With no tables: its first log, which held them, is lost.
+    if (version === 0) refuseIfLedgerIsLost(dataDir);
+    else inspectRows(sql, version);
     // macOS reaches the disk itself only with fullfsync.
     sql.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
     migrate(sql, version);
     keepSums(sql);
+    markLedger(dataDir);
     const close = (): void => {
       try {
         // libsql closes a connection only once its statements are collected, too late to fold the log in.
@@ -119,8 +134,21 @@ export function openDatabase(dataDir?: string): OpenDatabase {
   }
 }
 
+function withLock(dataDir: string, work: () => void): void {
+  const unlock = lock(dataDir);
+  try {
+    work();
+  } finally {
+    unlock();
+  }
+}
+
 /** For reading beside a coordinator that may be running. */
 function withLedgerFile<T>(file: string, use: (sql: Sql, version: number) => T): T {
+  const folder = dirname(file);
+  // Halfway through a restore, the ledger may be the old one without its log.
+  if (resolve(file) === resolve(ledgerIn(folder)) && existsSync(folder) && hasUnfinishedRestore(folder))
+    withLock(folder, () => finishRestore(folder));
   if (!existsSync(file)) throw new InputError(`there is no ledger at ${file}`);
   const sql = openFile(file);
   try {
@@ -136,19 +164,16 @@ function withLedgerFile<T>(file: string, use: (sql: Sql, version: number) => T):
 export const checkLedger = (file: string): number => withLedgerFile(file, inspectWhole);
 
 /** A consistent snapshot, checked first. It takes the name `target` only once it is whole, and on the disk. */
-function copyLedger(source: string, target: string, beforeRename?: () => void): void {
-  const partial = `${target}.partial`;
+function copyLedger(source: string, target: string, partial = `${target}.partial`): void {
   withLedgerFile(source, (sql, version) => {
     inspectWhole(sql, version);
     try {
       rmSync(partial, { force: true });
       new Sql(partial).close();
       sql.run("VACUUM INTO ?", partial);
-      const copy = openSync(partial, "r+");
-      fsyncSync(copy);
-      closeSync(copy);
-      beforeRename?.();
+      flush(partial, "r+");
       renameSync(partial, target);
+      flushFolder(dirname(target));
     } finally {
       rmSync(partial, { force: true });
     }
@@ -163,18 +188,15 @@ export function backupLedger(dataDir: string, file: string): void {
 
 /** Refused while a coordinator is running on the folder. A ledger already there is kept under another name. */
 export function restoreLedger(file: string, dataDir: string): void {
-  const unlock = lock(dataDir);
-  const ledger = ledgerIn(dataDir);
-  const kept = join(dataDir, `ledger-before-restore-${Date.now()}.db`);
   try {
-    copyLedger(file, ledger, () => {
-      for (const end of ["", "-wal", "-shm"]) if (existsSync(ledger + end)) renameSync(ledger + end, kept + end);
+    withLock(dataDir, () => {
+      finishRestore(dataDir);
+      copyLedger(file, incomingLedgerIn(dataDir), `${ledgerIn(dataDir)}.partial`);
+      finishRestore(dataDir);
     });
   } catch (error) {
     if (!(error instanceof DamageError)) throw error;
     if (/not a database/.test(error.finding)) throw new InputError(`${file} is not a ledger of mfleet`);
     throw new StorageError(`${file} is damaged: ${error.finding}. Nothing was replaced; restore another backup`);
-  } finally {
-    unlock();
   }
 }
