@@ -74,7 +74,7 @@ test("test-alert says whether the message was taken", async () => {
   const env = { MFLEET_ALERT_WEBHOOK: hook.url, MFLEET_ALERT_FORMAT: "ntfy" };
   expect(await mfleet("test-alert", { env })).toMatchObject({ status: 0, stderr: "The webhook took the test\n" });
   hook.answer = (response) => response.writeHead(404).end();
-  const refused = { status: 1, stderr: "mfleet: the webhook did not take the test: it answered 404\n" };
+  const refused = { status: 1, stderr: "mfleet: the webhook did not take the test: it answered 404: check its URL\n" };
   expect(await mfleet("test-alert", { env })).toMatchObject(refused);
 });
 
