@@ -1,10 +1,16 @@
 /** The text of mersenne.org's exponent report: an exponent, a kind of line, and details between semicolons. */
 import { type Form, InputError } from "@mfleet/math";
 import { quoted } from "../lines.ts";
-import { NOTHING_TO_KEEP, pminus1Fact, type Reading, readExponent, readFactors, readLevels } from "./facts.ts";
+import {
+  NOTHING_TO_KEEP,
+  pminus1Fact,
+  type Reading,
+  readExponent,
+  readFactors,
+  readLevels,
+  readNumber,
+} from "./facts.ts";
 
-/** The site parts the three with tabs, which copying or a spreadsheet may change. */
-const LINE = /^"?(\d+)"?[\s,;]+"?([A-Z][A-Za-z]*1?)"?[\s,;]+"?(.*)/;
 const EMPTY_CELLS = /(?<![",;])[",;]+$/;
 /** The site hides the last digits of a residue until a second test matches it. */
 const RESIDUE = /^[0-9a-f]{14}[0-9a-f_]{2}$/i;
@@ -55,8 +61,14 @@ const KINDS = new Map<string, (p: bigint, details: string, form: Form) => Readin
   ...["PRPCofactor", "Assigned", "ECM", "PP1"].map((kind) => [kind, () => NOTHING_TO_KEEP] as const),
 ]);
 
+/** The site parts the three with tabs, which copying or a spreadsheet may change. Before a tab, anything is the exponent. */
+const LINE = new RegExp(
+  String.raw`^(?:"?(\d[\d.,E+ ]{0,30}?)"?[\s,;]+|([^\t]*)\t|(?=\w+\t))"?(${[...KINDS.keys()].join("|")})"?[\s,;]+"?(.*)`,
+);
+
 /** Gives `undefined` for a line of another format. */
 export function readReportLine(form: Form, content: string): Reading | undefined {
-  const [, exponent, kind = "", details = ""] = LINE.exec(content) ?? [];
-  return KINDS.get(kind)?.(readExponent(form, `M${exponent}`), details.replace(EMPTY_CELLS, ""), form);
+  const [, number, cell = "", kind = "", details = ""] = LINE.exec(content) ?? [];
+  const read = KINDS.get(kind);
+  return read?.(readExponent(form, `M${readNumber(number ?? cell)}`), details.replace(EMPTY_CELLS, ""), form);
 }

@@ -25,6 +25,8 @@ interface Result extends Partial<Omit<Origin, "program">> {
   readonly [member: string]: unknown;
 }
 
+/** With those that give only factors. */
+const WORKTYPES = /^(?:TF|LL.*|PRP.*|P-1|PM1|P\+1|PP1|ECM|CERT|)$/;
 /** Those whose checksum is known to be the one that `checksumOf` computes. */
 const CHECKED_PROGRAMS = ["mfaktc", "mfakto", "mfleet"];
 
@@ -73,7 +75,7 @@ function readResult(form: Form, result: Result): Reading {
   const { k = "1", b = "2", c = "-1", n, exponent = n } = result;
   if (Number(k) !== 1 || b !== "2" || Number(c) !== -Number(form.sign)) return notAbout(form);
   if (exponent === undefined) throw new InputError("the result names no exponent");
-  const [worktype, status] = [textOf(result.worktype).toUpperCase(), textOf(result.status)];
+  const [worktype, status] = [textOf(result.worktype).trim().toUpperCase(), textOf(result.status)];
   const [given, removed] = [listOf(result.factors), listOf(result["known-factors"])];
   // The line is about 2^p + 1, of which W(p) is the cofactor of 3.
   const fixed = form.sign < 0n ? ["3"] : [];
@@ -98,5 +100,6 @@ function readResult(form: Form, result: Result): Reading {
     const b1 = textOf(result.b1 ?? result.B1);
     return b1 || status === "NF" ? [pminus1Fact(p, b1, textOf(result.b2 ?? result.B2))] : [];
   });
-  return { ...reading, hadErrors: hadErrors(result), hasAssignmentId: isAssignmentId(textOf(result.aid)) };
+  const unread = WORKTYPES.test(worktype) ? [] : [`the worktype ${quoted(worktype)}`];
+  return { ...reading, unread, hadErrors: hadErrors(result), hasAssignmentId: isAssignmentId(textOf(result.aid)) };
 }

@@ -52,6 +52,7 @@ test.each([
   ["1000003\tPRP\tUnverified (Reliable);2020-10-12;a;0123456789ABCD__;1;1;3", ["1000003 composite"]],
   ["86243\tLL\tVerified;1982-09-25;a;0000000000000000;", ["86243 prime"]],
   ["Exponent\tStatus\tDetails\n1000003  Unfactored  2^70", ["1000003 to 70"]],
+  ["1.000003E+06\tUnfactored\t2^70\n1,000,033\tFactored\t6000199", ["1000003 to 70", "1000033 6000199"]],
   ["exponent,status,factor\n11,Factored,23\n1000003,Unfactored,0", ["11 23"]],
   ["exponent,factor1,factor2\n11,23,89\n29,233,\n31,None,None", ["11 23", "11 89", "29 233"]],
   ["user,factor,exponent,bits,note\nJoe Doe,,1000003,70,\nJane,,M1000033,71,p", ["1000003 to 70", "1000033 to 71"]],
@@ -105,12 +106,16 @@ test.each([
   }
 });
 
-test.each(["p=1000151, q=2000303", "Joe found 2000303 for 1000151 today", "Result: M1000151 has a factor: 5"])(
-  "%s may be a lost result, and is named",
-  async (line) => {
-    expect(await read(`M11 has a factor: 23\n${line}`)).toMatchObject({ rejected: containing(["2: "]) });
-  },
-);
+test.each([
+  "p=1000151, q=2000303",
+  "NaN,6000199,23,1,3",
+  "#REF!\tUnfactored\t2^70",
+  "\tUnfactored\t2^70",
+  "Joe found 2000303 for 1000151 today",
+  "Result: M1000151 has a factor: 5",
+])("%s may be a lost result, and is named", async (line) => {
+  expect(await read(`M11 has a factor: 23\n${line}`)).toMatchObject({ rejected: containing(["2: "]) });
+});
 
 const testOf = (exponent, status, more) => JSON.stringify({ exponent, worktype: "PRP-3", status, ...more });
 
@@ -159,9 +164,10 @@ test.each([
   ["exponent,bits,Found by\n1000003,70,a", 'the column "Found by"'],
   ["exponent,bits,depth\n1000003,70,71", 'the column "depth"'],
   ['{"exponent":1000003,"bits":70,"from":60}', 'the column "from"'],
+  ['{"exponent":1000003,"worktype":"TF?","status":"NF"}\nM1000003 no factor to 2^70', 'the worktype "TF?"'],
   ["exponent,bits,status\n1000003,70,C", 'the state "C"'],
 ])("what is not understood in %s is named", async (text, name) => {
-  const notices = [`Not understood, and left out: ${name}.`];
+  const notices = expect.arrayContaining([`Not understood, and left out: ${name}.`]);
   expect(await read(text)).toMatchObject({ said: ["1000003 to 70"], rejected: [], notices });
 });
 

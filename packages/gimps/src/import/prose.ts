@@ -5,7 +5,7 @@
 import { divides, EXPONENT_BITS, type Form } from "@mfleet/math";
 import { MAX_FACTORS_ON_A_LINE, WHOLE_NUMBER } from "./facts.ts";
 
-const OPENS_AS_DATA = /^"?(?:[MW]\(? ?)?\d/i;
+const OPENS_AS_DATA = /^"?(?:[MW]\(? ?)?\p{Nd}/iu;
 const NAMES_A_NUMBER = /\b[MW]\(? ?\d/i;
 const WORDS_OF_A_RESULT = /has a fac|no fac|^no \w+ for|^found \d|is (?:not )?prime/i;
 const PART_OF_JSON = /"(?:exponent|factors|worktype)"+\s*:/i;
@@ -24,5 +24,5 @@ export function isProse(form: Form, content: string, fields: readonly string[]):
   if (NAMES_A_NUMBER.test(content) && WORDS_OF_A_RESULT.test(content)) return false;
   const numbers = fields.filter((field) => WHOLE_NUMBER.test(field)).length;
   const isRow = fields.length === 2 ? !fields[0]?.endsWith(":") : !/\p{L}{3}/u.test(content);
-  return !(numbers > 0 && isRow) && !holdsFactor(form, content);
+  return !(numbers > 0 && isRow) && 2 * numbers <= fields.length && !holdsFactor(form, content);
 }
