@@ -2,9 +2,9 @@
 import { type IssuedKey, type KeyView, NewKey, parseInput, type RevokedKey } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import type { Dispatcher } from "./dispatch/dispatcher.ts";
-import { ARCHIVED_UNITS, restoreReceipts } from "./ledger/key-archive.ts";
 import type { KeyRecord, KeyStore } from "./ledger/key-store.ts";
 import type { Ledger } from "./ledger/ledger.ts";
+import { ARCHIVED_UNITS } from "./ledger/receipt-archive.ts";
 import { timeOf } from "./reports/search-view.ts";
 
 export class Keys {
@@ -39,9 +39,7 @@ export class Keys {
     const revoked = this.store.revoke(key, () => {
       for (const { session } of ledger.workers.ownedBy(owner))
         ledger.reopener.handBack(ledger.work.unitsOfSession(session));
-      if (!redo) return;
-      restoreReceipts(ledger.sql, key.id);
-      unitsReopened = ledger.reopener.quarantine(owner, "had its key revoked, and its work searched again");
+      if (redo) unitsReopened = ledger.reopener.disown(owner, "had its key revoked, and its work searched again");
     });
     this.#dispatcher?.review();
     this.#log?.info({ key: key.name, unitsReopened }, "key revoked");

@@ -190,11 +190,12 @@ test("a result that finds no room is sent again after a second, and is not compu
   expect(computed.filter((job) => job === first.id)).toHaveLength(1);
 });
 
-test("a result past the limit is not sent again: its search fails, and says why", async () => {
+test("a result past the limit is not sent again: its unit fails, and its search waits", async () => {
   const { coordinator, join, submit } = await openFleet({ maxBodyBytes: 2000 });
   await join("bob");
   const id = submit({ kind: "cycles", divisors: { from: "1", to: "601" } });
-  expect(await coordinator.wait(id)).toMatchObject({ state: "failed", error: expect.stringContaining("2000 bytes") });
+  await until("its unit to fail twice", () => coordinator.fleet().counters.failed >= 2);
+  expect(coordinator.search(id)).toMatchObject({ state: "running", rowCount: 0 });
 });
 
 test("revoking ends the key's workers, and gives their open units to another", async () => {

@@ -1,4 +1,5 @@
-import type { Form } from "./forms.ts";
+import { type Form, fitsMod8, isFactor } from "./forms.ts";
+import { isPrime } from "./primality.ts";
 
 /** Of 73 bits, where most work is done, and with a k large enough for a long slice around it. */
 export const DEEP_FACTOR = [137n, 5439042183600204290159n] as const;
@@ -44,3 +45,41 @@ const KNOWN_WAGSTAFF_FACTORS: typeof KNOWN_FACTORS = [
 
 export const knownFactorsOf = ({ name }: Form): typeof KNOWN_FACTORS =>
   ({ mersenne: KNOWN_FACTORS, wagstaff: KNOWN_WAGSTAFF_FACTORS })[name];
+
+/** With p < 2^64, a wider factor needs a larger k, and each doubling of k doubles the search for one. */
+const WIDEST_UNLISTED_BITS = 69;
+const SMALL_PRIMES = [3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97];
+const unlisted = new Map<string, readonly [bigint, bigint]>();
+
+/** The first factor 2kp + 1 from about `start` on. */
+function nextFactor(form: Form, k: number, start: bigint): readonly [bigint, bigint] {
+  const first = start | 1n;
+  const residues = SMALL_PRIMES.map((prime) => Number(first % BigInt(prime)));
+  const residueMod8 = Number(first & 7n);
+  for (let offset = 0; ; offset += 2) {
+    const isSieved = SMALL_PRIMES.some((prime, index) => {
+      const p = ((residues[index] as number) + offset) % prime;
+      return p === 0 || (2 * k * p + 1) % prime === 0;
+    });
+    if (isSieved || !fitsMod8(form, 2 * k * (residueMod8 + offset) + 1)) continue;
+    const p = first + BigInt(offset);
+    const q = 2n * BigInt(k) * p + 1n;
+    if (isFactor(form, p, q) && isPrime(p)) return [p, q];
+  }
+}
+
+/**
+ * A factor of about `bits` bits, from 21 up to 69 at most, that no table holds: it is found at a random exponent, once
+ * in a process. A worker cannot know that it is known.
+ */
+export function unlistedFactor(form: Form, bits: number): readonly [p: bigint, q: bigint] {
+  const width = Math.min(bits, WIDEST_UNLISTED_BITS);
+  const name = `${form.name} ${width}`;
+  // A multiple of 4 suits both forms, and a multiple of 3 makes q likelier to be prime.
+  const k = width <= 65 ? 1 : 12;
+  // Up to a fifth above the least, which keeps p below 2^64 and q within its width.
+  const start = BigInt(Math.ceil((2 ** (width - 2) / k) * (1.01 + 0.2 * Math.random())));
+  const found = unlisted.get(name) ?? nextFactor(form, k, start);
+  unlisted.set(name, found);
+  return found;
+}

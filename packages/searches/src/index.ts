@@ -1,8 +1,8 @@
 export { assignedDepthsOf, sizeOfLines } from "./factor/assignments.ts";
-export { checkUnits, MIN_LONG_K } from "./factor/checks.ts";
+export { checkUnits, MIN_LONG_K, rerunUnit } from "./factor/checks.ts";
 export { exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
 export { factor } from "./factor/factor.ts";
-export { addSize, NO_SIZE } from "./factor/size.ts";
+export { addSize, NO_SIZE, sizeOfK } from "./factor/size.ts";
 export { sweepOf } from "./factor/sweep.ts";
 export { type FactorResult, type FactorUnit, slicesOf } from "./factor/unit.ts";
 export * from "./kind.ts";

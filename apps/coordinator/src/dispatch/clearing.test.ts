@@ -11,7 +11,6 @@ import {
   collect,
   FAULTS,
   isCheck,
-  linesOf,
   open,
   range,
   run,
@@ -159,22 +158,6 @@ test.each([
   await join(coordinator, "second");
   expect(await coordinator.wait(id)).toMatchObject({ progress: { work }, workers: [{ name: "second" }] });
   expect([await claimsOf(coordinator, id), coordinator.fleet().workersQuarantined]).toEqual([BOTH, 0]);
-});
-
-test("a search that skipped unchecked work waits for that work's check", async () => {
-  const card = failingLaterChecks(hang);
-  const dataDir = scratchDir();
-  const coordinator = await open({ dataDir, engine: card.engine, settings: QUIET });
-  const lender = submit(coordinator, SEARCH);
-  await until("its units", () => isWorkedOut(coordinator, lender));
-  const id = submit(coordinator, { ...SEARCH, skipSearched: true });
-  await until("its rows", () => coordinator.search(id).rowCount > 0);
-  expect(coordinator.search(id)).toMatchObject({ state: "running", progress: { work: "0" } });
-  await coordinator.close();
-
-  const restarted = await open({ dataDir, engine, settings: QUIET });
-  await restarted.wait(id);
-  expect(await linesOf(restarted, id, "survivors")).toEqual(["110503"]);
 });
 
 test("work that two quarantines both reopen is no fault of the worker that does it again", async () => {

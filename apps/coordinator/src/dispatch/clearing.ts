@@ -1,6 +1,7 @@
 /**
  * Checks workers with units whose answers are known. A check that is passed clears the receipts that its worker had
- * when it was sent. Those of a worker that cannot be checked are withdrawn and searched again, so none waits for ever.
+ * when it was sent, after an audit if they are short of factors.
+ * Those of a worker that cannot be checked are withdrawn and searched again, so none waits for ever.
  *
  * Checks are not in the ledger. After a restart their results are discarded, and new ones are sent.
  */
@@ -8,12 +9,15 @@ import { randomUUID } from "node:crypto";
 import { HEARTBEAT_MS, PROTOCOL_VERSION, type UnitJob } from "@mfleet/protocol";
 import { checkUnits, factor, MIN_LONG_K } from "@mfleet/searches";
 import type { Logger } from "pino";
+import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { OpenUnit } from "../ledger/work-store.ts";
 import type { Settings } from "../settings.ts";
+import { type Audit, Auditor } from "./auditor.ts";
 import { type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
 import type { Roster } from "./roster.ts";
 import { accuse, weigh } from "./settle.ts";
+import { afterAudit, isFarShort } from "./shortfall.ts";
 import { isInDoubt, tallyOf } from "./tally.ts";
 import type { Examination } from "./verifier.ts";
 
@@ -41,9 +45,11 @@ interface Watch {
   lastReceipt: number;
   /** Set from the sending of a check until one is answered. */
   askedAt?: number;
+  /** From the passing of a check until its receipts are cleared, if they need one. */
+  audit?: Audit;
   /** Unset until it has passed one. */
   dueAt?: number;
-  /** The reasons, since it last answered one. */
+  /** The latest reasons, since it last passed one. */
   errors: string[];
 }
 
@@ -74,9 +80,11 @@ export class Clearing {
   readonly #watches = new WeakMap<Member, Watch>();
   /** For each account that has had a process since the start: when it last had one. */
   readonly #presentAt = new Map<number, number>();
+  readonly #auditor: Auditor;
   #spacedUntil = 0;
 
-  constructor(options: ClearingOptions, roster: Roster) {
+  constructor(options: ClearingOptions, roster: Roster, wake: () => void = () => {}) {
+    this.#auditor = new Auditor(options.ledger, wake);
     this.#options = options;
     this.#roster = roster;
   }
@@ -87,38 +95,77 @@ export class Clearing {
 
   /** For the outcome of one of `jobsOf(member)`. */
   take(member: Member, job: string, examination: Examination, now: number): void {
-    const { ledger, settings, log } = this.#options;
+    const { ledger, log } = this.#options;
     const watch = this.#watchOf(member, now);
     if (examination.type === "error") {
-      log?.warn({ worker: member.name, reason: examination.reason }, "check failed");
-      watch.errors.push(examination.reason);
-      watch.jobs.clear();
-      member.failed(now);
+      this.#fail(member, watch, examination.reason, now);
       return;
     }
 
-    const isLast = watch.jobs.size === 1;
-    const { quarantine, isCleared } = ledger.transaction(() => {
+    const { quarantine, isPassed } = ledger.transaction(() => {
+      const tally = tallyOf(ledger.workers.tallyOf(member.id));
       const fault =
         examination.type === "good"
-          ? !examination.verified.isRecomputed &&
-            weigh(ledger, member.id, { witnesses: examination.verified.witnesses })
+          ? !examination.verified.isRecomputed && weigh(ledger, member.id, tally, examination.verified.witnesses)
           : `failed a check: ${examination.reason}`;
       if (fault) return { quarantine: accuse(ledger, member.id, fault) };
-      const isCleared = isLast && !isInDoubt(tallyOf(ledger.workers.get(member.id)));
-      if (isCleared) ledger.receipts.clear(member.id, watch.lastReceipt);
-      return { isCleared };
+      return { isPassed: watch.jobs.size === 1 && !isInDoubt(tallyOf(ledger.workers.tallyOf(member.id))) };
     });
+    if (isPassed) {
+      watch.audit = this.#auditor.begin(member.id, now);
+      if (!watch.audit) this.#clear(member, watch, 0, now);
+    }
     watch.jobs.delete(job);
+    if (watch.jobs.size === 0) watch.askedAt = undefined;
     if (quarantine) {
       log?.warn(quarantine, "worker quarantined");
       this.#watches.delete(member);
     }
-    if (isLast) Object.assign(watch, { askedAt: undefined, errors: [] });
-    if (!isCleared) return;
+  }
+
+  close(): Promise<void> {
+    return this.#auditor.close();
+  }
+
+  #fail(member: Member, watch: Watch, reason: string, now: number): void {
+    this.#options.log?.warn({ worker: member.name, reason }, "check failed");
+    watch.errors = [...watch.errors, reason].slice(-MAX_ERRORS);
+    watch.jobs.clear();
+    member.failed(now);
+  }
+
+  /** `audited` is how many of the factors that its receipts lack were expected in work that has been run again. */
+  #clear(member: Member, watch: Watch, audited: number, now: number): void {
+    const { ledger, settings } = this.#options;
+    ledger.transaction(() => {
+      const tally = tallyOf(ledger.workers.tallyOf(member.id));
+      const shortfall = afterAudit(tally.shortfall, audited);
+      if (audited > 0) ledger.workers.setTally(member.id, { ...tally, shortfall });
+      member.lacksFactors = isFarShort(shortfall);
+      ledger.receipts.clear(member.id, watch.lastReceipt);
+    });
+    watch.errors = [];
     const { checkMs } = settings;
     const waitMs = Math.min(checkMs, SHARE_OF_STAY * Math.max(checkMs, now - watch.joinedAt));
     watch.dueAt = now + Math.max(waitMs, MS_A_MEMBER * (this.#roster.members.length - 1));
+  }
+
+  /** Acts on the audits that have ended. A factor that one has found, and its worker had not, quarantines that worker. */
+  endAudits(now: number): void {
+    const { ledger, log } = this.#options;
+    for (const audit of this.#auditor.ended()) {
+      const { worker, expected, findings, error } = audit;
+      ledger.transaction(() => this.#auditor.enter(audit));
+      const member = this.#roster.members.find((one) => this.#watches.get(one)?.audit === audit);
+      const watch = member && this.#watchOf(member, now);
+      if (watch && error)
+        this.#fail(member, watch, `the coordinator could not run its work again: ${messageOf(error)}`, now);
+      else if (watch) this.#clear(member, watch, expected, now);
+      if (watch) watch.audit = undefined;
+      this.#auditor.forget(audit);
+      const factors = findings.reduce((sum, { factors }) => sum + factors.length, 0);
+      if (!error) log?.debug({ worker: ledger.workers.get(worker).name, expected, factors }, "work audited");
+    }
   }
 
   /** Sends the checks that are due and withdraws what is overdue. Gives the workers whose checks have changed. */
@@ -140,7 +187,7 @@ export class Clearing {
       present.set(member.id, member);
       this.#presentAt.set(member.id, now);
       const watch = this.#watchOf(member, now);
-      if (watch.jobs.size > 0 || now < member.restsUntil) continue;
+      if (watch.jobs.size > 0 || watch.audit || now < member.restsUntil) continue;
       const isIdle = member.sent.size === 0 && !assigned.has(member) && !round.isDealing;
       const isDue = owing.has(member.id) && (isIdle || hurried.has(member.id) || now >= (watch.dueAt ?? 0));
       const isNew = watch.dueAt === undefined && assigned.has(member);
@@ -216,11 +263,14 @@ export class Clearing {
     const isLate = !member.woken && lateness > 1 && (lateness > WEDGED_FACTOR || hasIdle(round, member.id));
     if (!isLate && errors.length < MAX_ERRORS) return false;
 
-    if (round.workers.some(({ id }) => id !== member.id)) {
+    const hasRelief = round.workers.some(({ id }) => id !== member.id);
+    // No key can fail a search. Its errors stand, so that the next worker to come takes its work over at once.
+    if (!hasRelief && member.key !== undefined && !isLate) return false;
+    if (hasRelief) {
       this.#withdraw(member.id, round, "does not answer its check");
       // Or it would be the first to take that work again.
       member.straggled(round.now, settings.stragglerMs);
-    } else if (errors.length >= MAX_ERRORS) {
+    } else if (errors.length >= MAX_ERRORS && member.key === undefined) {
       const reason = `the check of worker ${member.name} failed repeatedly: ${errors.at(-1)}`;
       ledger.transaction(() => {
         for (const search of this.#searchesAwaiting(member.id, round)) ledger.reopener.halt(search, "failed", reason);

@@ -71,6 +71,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   #tidyAtDepartures?: number;
   #carryingFault?: string;
   #reported = "";
+  /** A missed factor has had work taken back since the last round. */
+  #hasUntold = false;
   readonly #startedAt = performance.now();
 
   constructor(options: DispatcherOptions) {
@@ -79,13 +81,18 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.#options = options;
     this.roster = new Roster(options.ledger, options.log);
     this.#planner = new Planner(options.ledger, options.settings);
-    this.#clearing = new Clearing(options, this.roster);
+    this.#clearing = new Clearing(options, this.roster, () => this.wake());
     this.#reclaimer = new Reclaimer(options, this.roster);
     this.#examiner = new Examiner(options.ledger, () => this.wake());
+    options.ledger.missedFactors.onTakenBack = () => {
+      this.#hasUntold = true;
+      this.review();
+    };
   }
 
   async start(): Promise<void> {
     const { transport, settings } = this.#options;
+    this.#tellOfMissedFactors(true);
     await transport.start((heartbeat, arrival) => {
       if (this.roster.hear(heartbeat, arrival)) this.wake();
     });
@@ -121,6 +128,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     clearInterval(this.#timer);
     await this.#options.transport.close();
     await this.#loop;
+    await this.#clearing.close();
     this.fault = new Error("the coordinator has stopped");
     this.emit("round");
   }
@@ -159,6 +167,19 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.#reported = report;
   }
 
+  /** One that was made by a command with no dispatcher, such as an import, has reached no channel of alerts yet. */
+  #tellOfMissedFactors(isStart: boolean): void {
+    const { ledger, log } = this.#options;
+    if (!log && isStart) return;
+    const quarantines = ledger.transaction(() => {
+      const untold = ledger.workers.takeUntold();
+      if (isStart) for (const { worker, reason } of untold) ledger.workers.onQuarantine?.(worker, reason);
+      return untold;
+    });
+    this.#hasUntold = false;
+    for (const quarantine of quarantines) log?.warn(quarantine, "worker quarantined");
+  }
+
   async #round(): Promise<void> {
     const { ledger, transport, settings } = this.#options;
     let carryingFault: string | undefined;
@@ -178,6 +199,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     };
     await Promise.all(woken.map((member) => carry(collect(member), member)));
     await this.#recordAll(ended);
+    this.#clearing.endAudits(this.#now);
+    if (this.#hasUntold) this.#tellOfMissedFactors(false);
 
     this.roster.admit(this.#now);
     this.counters.reclaimed += ledger.transaction(() => this.#reclaimer.fromGone(this.#now));
@@ -224,7 +247,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
         }
         const examination = await this.#examiner.examine(member, answer.unit, outcome);
         if (!examination) continue;
-        batch.push({ member, unit: answer.unit, examination });
+        batch.push({ member, unit: answer.unit, examination, lastArrival: this.#examiner.lastArrivalFor(answer.unit) });
         if (examination.type === "good")
           rows += (examination.verified.swept?.factors.p ?? examination.verified.rows).length;
         if (rows >= ROWS_PER_COMMIT || batch.length >= RESULTS_PER_COMMIT) {

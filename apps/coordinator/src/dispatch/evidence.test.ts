@@ -58,11 +58,6 @@ describe("a worker that returns nothing is caught by its counts, or by a unit th
 describe("a worker that returns the right witnesses and no factors", () => {
   const sly = cardWith("every factor").engine;
 
-  test("is caught by the count of factors", async () => {
-    const coordinator = await open({ engine: sly, settings: ALONE });
-    await expectCaught(coordinator, { exponents: range(1e8, 101e6), bits: bits(1, 44) }, /too few factors/);
-  });
-
   test("is caught by a factor that the ledger holds", async () => {
     const coordinator = await open({ engine: sly, settings: ALONE });
     await importText(coordinator, "100000037,579000214231");
@@ -112,7 +107,7 @@ test("an honest worker is not blamed for a range that is poor in factors, howeve
   for (const stopAfter of ["never", "level", "factor"]) {
     for (let time = 0; time < 4; time++) await run(coordinator, { ...fields, stopAfter });
   }
-  // Six factors are expected here and there is none, so that counting it each time would sound the alarm.
+  // Six factors are expected here and there is none.
   for (let time = 0; time < 8; time++) {
     const { rowCount } = await run(coordinator, { exponents: range(1_095_000, 1_096_000), k: range(2, 12) });
     expect(rowCount).toBe(0);

@@ -34,6 +34,7 @@ const asUnit = ({ id, unit }: UnitJob): Case["unit"] => ({ id, unit: JSON.string
 
 interface SetAside {
   readonly member: Member;
+  readonly lastArrival: number;
   examination?: Examination;
 }
 
@@ -44,6 +45,7 @@ export class Examiner {
   readonly #setAside = new Map<string, SetAside>();
   /** For one round: a transport may give the same outcome again, and a thread that failed must then be tried anew. */
   readonly #begun = new Map<Outcome, Promise<Examination>>();
+  #lastArrival = 0;
 
   constructor(ledger: Ledger, wake: () => void) {
     this.#ledger = ledger;
@@ -55,6 +57,11 @@ export class Examiner {
     return [...this.#setAside.values()].some((entry) => entry.member === member);
   }
 
+  /** The examination of a unit knew the factors up to this arrival, at least. */
+  lastArrivalFor({ id }: OpenUnit): number {
+    return this.#setAside.get(id)?.lastArrival ?? this.#lastArrival;
+  }
+
   forgetClosedUnits(): void {
     for (const [id, { examination }] of this.#setAside) {
       if (examination && !this.#ledger.work.unit(id)) this.#setAside.delete(id);
@@ -64,6 +71,7 @@ export class Examiner {
   /** Lets the threads work on a round's results at once, while it records them one after another. */
   begin(answers: readonly Answer[]): void {
     this.#begun.clear();
+    if (answers.length > 0) this.#lastArrival = this.#ledger.factors.lastArrival().id;
     const isCrowd = answers.length >= CROWD;
     const parcel: Case[] = [];
     for (const answer of answers) {
@@ -123,7 +131,7 @@ export class Examiner {
     const prompt = await Promise.race([examining, patience]).finally(() => clearTimeout(timer));
     if (prompt) return prompt;
 
-    const entry: SetAside = { member };
+    const entry: SetAside = { member, lastArrival: this.#lastArrival };
     this.#setAside.set(unit.id, entry);
     void examining
       .then((examination) => Object.assign(entry, { examination }))

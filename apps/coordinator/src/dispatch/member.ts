@@ -49,6 +49,8 @@ export class Member {
   isUnderOrders = false;
   /** Since its last good result. */
   setbacks = 0;
+  /** Its count of factors is far short, in work that is too deep for the coordinator to run again. */
+  lacksFactors = false;
   /** The jobs believed to be in its queue, and when each was first sent. */
   readonly sent = new Map<string, number>();
   readonly duty = new WorkerDuty();

@@ -17,6 +17,8 @@ const PASS_MS = 15;
 const PASS_MS_PER_WORKER = 0.05;
 /** A second run may be this many times the size of its worker's own units. */
 const SECOND_RUN_STRETCH = 3;
+/** Of the units of a worker that `lacksFactors`, so that one which withholds them is caught at about its fifth. */
+const RECHECK_SHARE_IN_DOUBT = 0.2;
 
 /** One go at handing units to the workers. */
 interface Deal {
@@ -35,7 +37,7 @@ interface Deal {
 const isOver = ({ hasCut, endsAt }: Deal): boolean => hasCut && performance.now() > endsAt;
 
 /**
- * Work that is taken back more than once can be pending twice. In one unit it would repeat its witnesses, and an honest
+ * A ledger of schema 2 can have work pending twice. In one unit it would repeat its witnesses, and an honest
  * worker would be blamed. Each of `singles` is of one exponent.
  */
 const repeatsAny = (next: Region, singles: readonly Region[]): boolean =>
@@ -183,7 +185,9 @@ export class Planner {
     if (search.state === "queued") searches.setState(search.id, "running");
 
     // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
-    const runTwice = Math.random() < this.#settings.recheckShare;
+    const hasChecker = (): boolean => checkersOf(member, able).length > 0;
+    const leastShare = member.lacksFactors && hasChecker() ? RECHECK_SHARE_IN_DOUBT : 0;
+    const runTwice = Math.random() < Math.max(leastShare, this.#settings.recheckShare);
     const checkers = runTwice ? checkersOf(member, able) : [];
     const checkable = Math.max(0, ...checkers.map((other) => 2 * other.unitCost(kind, this.#settings)));
     const budget = Math.min(this.#costFor(member, frontier, kind, able, deal), checkable || Number.POSITIVE_INFINITY);

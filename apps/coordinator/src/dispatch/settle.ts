@@ -1,25 +1,24 @@
 /** Enters examined results in the ledger, and holds their workers to account. Call it inside a transaction. */
 import { randomUUID } from "node:crypto";
-import type { Verified } from "@mfleet/searches";
+import { type Count, contains, kRangeOf, type Row, type Verified } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Progress } from "../ledger/progress.ts";
 import { ERROR_STRIKES } from "../ledger/reopener.ts";
+import { rowsOfSweep } from "../ledger/result-store.ts";
 import type { OpenUnit } from "../ledger/work-store.ts";
+import type { Quarantine } from "../ledger/worker-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Member } from "./member.ts";
-import { type Counts, judge, tallyOf } from "./tally.ts";
+import { countFactors, isShort } from "./shortfall.ts";
+import { judge, type Tally, tallyOf } from "./tally.ts";
 import type { Examination } from "./verifier.ts";
-
-interface Quarantine {
-  readonly worker: string;
-  readonly reason: string;
-  readonly unitsReopened: number;
-}
 
 export interface Examined {
   readonly member: Member;
   readonly unit: OpenUnit;
   readonly examination: Examination;
+  /** The examination knew the factors up to this arrival, at least. */
+  readonly lastArrival?: number;
 }
 
 export interface Settlement {
@@ -33,42 +32,67 @@ export function accuse(ledger: Ledger, worker: number, reason: string): Quaranti
 }
 
 /**
- * Adds a unit's counts to its worker's tally and, unless it is a check, the unit to its account.
+ * Adds a unit's witnesses to its worker's tally and, unless it is a check, the unit to its account.
  * Gives the reason to quarantine the worker, if there is one.
  */
-export function weigh(ledger: Ledger, worker: number, counts: Counts, done?: Verified): string | undefined {
-  const { tally, short, isSound } = judge(tallyOf(ledger.workers.tallyOf(worker)), counts);
-  if (done) {
-    const { credit = 0n, witnesses = { found: 0, expected: 0 } } = done;
-    ledger.workers.countUnit(worker, credit, witnesses, short ? undefined : tally);
-  } else if (!short) ledger.workers.setTally(worker, tally);
-  if (short) {
+export function weigh(
+  ledger: Ledger,
+  worker: number,
+  before: Tally,
+  witnesses?: Count,
+  done?: Verified,
+): string | undefined {
+  const { tally, isShort, isSound } = judge(before, witnesses);
+  const { found = 0, expected = 0 } = witnesses ?? {};
+  if (done) ledger.workers.countUnit(worker, done.credit ?? 0n, { found, expected }, isShort ? undefined : tally);
+  else if (!isShort) ledger.workers.setTally(worker, tally);
+  if (isShort) {
     const account = ledger.workers.get(worker);
-    const { found = 0, expected = 0 } = counts[short] ?? {};
-    const inAll = `, ${account.witnessesFound} of ${Math.round(account.witnessesExpected)} in all`;
-    const last = `${found} of ${Math.round(expected)} expected in its last unit`;
-    return `found too few ${short}: ${last}${short === "witnesses" ? inAll : ""}`;
+    const inAll = `${account.witnessesFound} of ${Math.round(account.witnessesExpected)} in all`;
+    return `found too few witnesses: ${found} of ${Math.round(expected)} expected in its last unit, ${inAll}`;
   }
   if (isSound) ledger.receipts.markSound(worker);
   return undefined;
 }
 
-/**
- * Factors have no salt, so a range's luck is the same each time, and counts only the first. From then on the ledger
- * holds them, and the verifier asks for every one.
- */
-function countsOf(ledger: Ledger, { search, regions }: OpenUnit, { witnesses, factorCount }: Verified): Counts {
-  const { kind, spec } = ledger.searches.plan(search);
-  const { coverage } = ledger.holdingsOfSearch(search);
-  const isFirstLook = (): boolean => regions.every((region) => coverage.othersCovering(search, region).length === 0);
-  return { witnesses, factors: kind.countsFactors?.(spec) && isFirstLook() ? factorCount : undefined };
+/** Where a unit's worker ended its regions of one exponent. */
+function stopsOf({ regions, unit }: OpenUnit, { stops = [] }: Verified): Row[] {
+  const singles = new Set(regions.flatMap(({ from, to, depth }) => (depth && from === to ? from : [])));
+  if (singles.size === 0) return [];
+  const given: Row[] = JSON.parse(unit).stops.map((stop: string[]) => stop.map(BigInt));
+  return [...new Map([...given, ...stops])].filter(([p]) => singles.has(p));
+}
+
+/** The factors of a unit's exponents that have reached the ledger since it was examined. */
+function lateFactorsOf(ledger: Ledger, { unit, lastArrival = 0 }: Examined): Row[] {
+  const { factors } = ledger.holdingsOfSearch(unit.search);
+  if (!unit.regions[0]?.depth || factors.lastArrival().id === lastArrival) return [];
+  return unit.regions.flatMap((region) =>
+    factors
+      .since(lastArrival, region)
+      .filter(([p, q]) => region.depth && contains(kRangeOf(region.depth, p), q / (2n * p))),
+  );
+}
+
+/** For a unit that is recorded, so that its stops are in the ledger. Gives the reason to quarantine its worker, if any. */
+function missingAmong(ledger: Ledger, search: number, late: readonly Row[], verified: Verified): string | undefined {
+  if (late.length === 0) return undefined;
+  const found = new Set((verified.swept ? rowsOfSweep(verified.swept.factors) : verified.factors).map(String));
+  const [p, q] =
+    late.find(
+      ([p, q]) => !found.has(`${p},${q}`) && q <= (ledger.results.stops(search, { from: p, to: p }).get(p) ?? q),
+    ) ?? [];
+  if (p === undefined) return undefined;
+  return `returned a false result: the known factor ${q} of ${ledger.searches.formOf(search).letter}${p} is missing`;
 }
 
 export function settleAll(ledger: Ledger, settings: Settings, batch: readonly Examined[]): (Examined & Settlement)[] {
-  const progress = new Progress(ledger);
-  const settled = batch.map((entry) => ({ ...entry, ...settle(ledger, settings, entry, progress) }));
-  progress.flush();
-  return settled;
+  return ledger.missedFactors.after(() => {
+    const progress = new Progress(ledger);
+    const settled = batch.map((entry) => ({ ...entry, ...settle(ledger, settings, entry, progress) }));
+    progress.flush();
+    return settled;
+  });
 }
 
 function settle(ledger: Ledger, { checks }: Settings, entry: Examined, progress: Progress): Settlement {
@@ -103,11 +127,22 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, progress:
     return { as: "rechecked", quarantines };
   }
 
-  ledger.record(unit, worker, verified, checks && verified.witnesses !== undefined && !verified.isRecomputed, progress);
+  const before = tallyOf(ledger.workers.tallyOf(worker));
+  const needsCheck = checks && verified.witnesses !== undefined && !verified.isRecomputed;
+  const count = needsCheck ? verified.factorCount : undefined;
+  const shortfall = count ? countFactors(before.shortfall, unit.search, count) : before.shortfall;
+  const evidence = {
+    stops: stopsOf(unit, verified),
+    missingFactors: count ? Math.max(0, count.least - count.found) : 0,
+    isShort: isShort(shortfall),
+  };
+  const late = lateFactorsOf(ledger, entry);
+  ledger.record({ ...unit, ...evidence }, worker, verified, needsCheck, progress);
   if (unit.runTwice) {
     const firstResult = JSON.stringify(result);
     ledger.work.addUnit({ ...unit, id: randomUUID(), session: null, strikes: 0, firstWorker: worker, firstResult });
   }
-  blame(worker, weigh(ledger, worker, countsOf(ledger, unit, verified), verified));
+  const fault = weigh(ledger, worker, { ...before, shortfall }, verified.witnesses, verified);
+  blame(worker, fault ?? missingAmong(ledger, unit.search, late, verified));
   return { as: "recorded", quarantines };
 }

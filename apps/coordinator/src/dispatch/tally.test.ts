@@ -1,5 +1,6 @@
 /** Simulated workers against the real tests. FIGURES=1 prints the figures that docs/evidence.md gives. */
 import { expect, test } from "vitest";
+import { countFactors, isShort } from "./shortfall.ts";
 import { CLEAN_TALLY, isInDoubt, judge } from "./tally.ts";
 
 /** Park and Miller's generator. */
@@ -24,13 +25,13 @@ const countOf = (expected, trust, share, random) => ({
 });
 
 /** Units are cut to expect 40 to 80 witnesses. The trust is that of 3 s of one CPU thread, and a card's is higher. */
-const deepUnit = (share, random) => ({ witnesses: countOf(40 * 2 ** random(), 0.9988, share, random) });
+const deepUnit = (share, random) => countOf(40 * 2 ** random(), 0.9988, share, random);
 
 function unitsUntilCaught(unitOf, most) {
   let tally = CLEAN_TALLY;
   for (let units = 1; units <= most; units++) {
     const judgement = judge(tally, unitOf());
-    if (judgement.short) return units;
+    if (judgement.isShort) return units;
     tally = judgement.tally;
   }
   return Number.POSITIVE_INFINITY;
@@ -54,11 +55,25 @@ test.each([
   expect(percentiles(`${share} alone`, 101, trial).ninthDecile).toBeLessThanOrEqual(most);
 });
 
-test("a worker that finds no factor is caught in a unit that expects 30, and one that finds half in a few", () => {
+/** In units that expect a tenth of a factor each. */
+function expectedUntilShort(share, random, most) {
+  let { shortfall } = CLEAN_TALLY;
+  for (let units = 1; units <= 10 * most; units++) {
+    shortfall = countFactors(shortfall, 1, countOf(0.1, 0.9, share, random));
+    if (isShort(shortfall)) return units / 10;
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
+test("a count is short once 2.4 factors were expected and none came, or some dozens and half came", () => {
   const random = seeded(4);
-  const trial = (share) => () => unitsUntilCaught(() => ({ factors: countOf(30, 0.9, share, random) }), 100);
-  expect(percentiles("no factors", 101, trial(0)).most).toBe(1);
-  expect(percentiles("half the factors", 101, trial(0.5)).ninthDecile).toBeLessThanOrEqual(10);
+  expect(percentiles("no factors", 101, () => expectedUntilShort(0, random, 1000)).most).toBe(2.4);
+  expect(percentiles("half the factors", 101, () => expectedUntilShort(0.5, random, 1000)).ninthDecile).toBeLessThan(
+    100,
+  );
+  const honest = Array.from({ length: 500 }, () => expectedUntilShort(1, random, 100)).filter(Number.isFinite);
+  if (process.env.FIGURES) console.log("honest searches of 100 factors that were short", honest.length / 500);
+  expect(honest.length).toBeLessThan(100);
 });
 
 // No simulation reaches 10^-7 in a test's time. This checks the law from which that follows: each step of 1 in a sum
@@ -70,7 +85,7 @@ test("an honest worker's sums reach a height h less often than once in e^h units
   let doubtful = 0;
   for (let unit = 0; unit < units; unit++) {
     const before = tally.suspicion;
-    const counts = { witnesses: countOf(80 * random(), 1, 1, random), factors: countOf(20 * random(), 1, 1, random) };
+    const counts = countOf(80 * random(), 1, 1, random);
     ({ tally } = judge(tally, counts));
     doubtful += Number(isInDoubt(tally));
     for (const [index, sum] of tally.suspicion.entries()) {
@@ -82,7 +97,7 @@ test("an honest worker's sums reach a height h less often than once in e^h units
     }
   }
   if (process.env.FIGURES) console.log("crossings", alarms, "in doubt", doubtful / units);
-  for (const [place, h] of heights.entries()) expect(alarms[place]).toBeLessThanOrEqual(5 * units * Math.exp(-h));
+  for (const [place, h] of heights.entries()) expect(alarms[place]).toBeLessThanOrEqual(3 * units * Math.exp(-h));
   expect(doubtful / units).toBeLessThan(0.02);
 });
 
@@ -91,7 +106,7 @@ function soundVerdicts(share, units, random) {
   for (let unit = 0; unit < units; unit++) {
     const judgement = judge(tally, deepUnit(share, random));
     verdicts += Number(judgement.isSound);
-    tally = judgement.short ? CLEAN_TALLY : judgement.tally;
+    tally = judgement.isShort ? CLEAN_TALLY : judgement.tally;
   }
   if (process.env.FIGURES) console.log(`${share}: sound every`, units / verdicts);
   return verdicts;

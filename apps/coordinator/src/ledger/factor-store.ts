@@ -27,6 +27,13 @@ interface Arrival extends Pick<FactorRecord, "search" | "foundAt"> {
   readonly total: number;
 }
 
+/** The factors of one arrival, in the order of their exponents. A sweep's get their BigInts only if they are needed. */
+export interface NewFactors {
+  readonly exponents: Range;
+  readonly count: number;
+  rows(): readonly Row[];
+}
+
 const LATEST_KEPT = 100;
 /** Its thousands of factors came all at once, and a row of its own costs as much as packing two hundred. */
 const LATEST_OF_A_SWEEP = 25;
@@ -35,6 +42,8 @@ export class FactorStore {
   readonly shelf: Shelf;
   /** Hears of the factors that a search is the first to bring, in their transaction and by exponent. */
   onFound?: (search: number, factors: Iterable<Row>) => void;
+  /** Hears of all new factors, imported ones too, in their transaction. */
+  onNew?: (factors: NewFactors) => void;
   readonly #sql: Sql;
   readonly #form: number;
 
@@ -65,6 +74,8 @@ export class FactorStore {
     insertChecked(this.#sql, "arrivals", { id, search, foundAt, total: last.total + added.length });
     if (search !== null) this.#addLatest(search, added.slice(-LATEST_KEPT), foundAt);
     if (search !== null) this.onFound?.(search, added);
+    const exponents = { from: added[0]?.[0] ?? 0n, to: added.at(-1)?.[0] ?? 0n };
+    this.onNew?.({ exponents, count: added.length, rows: () => added });
     return added.length;
   }
 
@@ -85,6 +96,7 @@ export class FactorStore {
       foundAt,
     );
     this.onFound?.(search, eachRowOfSweep(factors));
+    this.onNew?.({ exponents: spanOf(p), count: p.length, rows: () => rowsOfSweep(factors) });
   }
 
   /** Still packed, for another thread to read with `unpackFactors`. */
@@ -98,6 +110,13 @@ export class FactorStore {
       pairsOf(values)
         .filter(({ arrival }) => arrival <= lastArrival)
         .map(({ k }): Row => [p, divisorOf({ p, k })]),
+    );
+  }
+
+  /** Those that came after an arrival. */
+  since(arrival: number, exponents: Range): Row[] {
+    return [...this.shelf.entries(exponents)].flatMap(([p, values]) =>
+      pairsOf(values).flatMap((pair): Row[] => (pair.arrival > arrival ? [[p, divisorOf({ p, k: pair.k })]] : [])),
     );
   }
 

@@ -2,7 +2,7 @@
 import { divides, divisorOf, FORMS, MERSENNE } from "@mfleet/math";
 import { StorageError } from "../errors.ts";
 import { check } from "./checksums.ts";
-import { archiveOf } from "./key-archive.ts";
+import { checkArchive } from "./receipt-archive.ts";
 import { ALL_KEYS, Shelf, tuplesOf } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
 import { checkSums } from "./table-sums.ts";
@@ -51,7 +51,7 @@ export function inspectWhole(sql: Sql, version: number): number {
     >(blocks)) {
       check(sql, "blocks", { shelf, form, owner, first, checksum, bytes: new Uint8Array(bytes) });
     }
-    for (const { id } of sql.all<{ id: number }>("SELECT id FROM keys")) archiveOf(sql, id);
+    checkArchive(sql);
     let count = 0;
     for (const form of Object.values(FORMS)) {
       for (const [p, values] of new Shelf(sql, "factors", 0, form).entries(ALL_KEYS)) {

@@ -1,6 +1,6 @@
 /** The record of everything. The stores each keep their tables; the changes here span several. */
 
-import { formOf, MERSENNE, type Range } from "@mfleet/math";
+import { FORMS, formOf, MERSENNE, type Range } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import {
   assignedDepthsOf,
@@ -12,7 +12,9 @@ import {
   type Verified,
 } from "@mfleet/searches";
 import { type OpenDatabase, openDatabase } from "./data-folder.ts";
+import { MissedFactors } from "./missed-factors.ts";
 import type { Progress } from "./progress.ts";
+import type { Evidence } from "./receipt-store.ts";
 import { Reopener } from "./reopener.ts";
 import { outcomeOf, reportedBitsOf } from "./report-store.ts";
 import type { SearchRecord } from "./search-store.ts";
@@ -21,7 +23,8 @@ import { Stores } from "./stores.ts";
 import { freshAt, type OpenUnit } from "./work-store.ts";
 
 export class Ledger extends Stores {
-  readonly reopener = new Reopener(this);
+  readonly reopener: Reopener = new Reopener(this);
+  readonly missedFactors = new MissedFactors(this, this.reopener);
   /** Hears of the factors of Mersenne numbers that a search brings, in their transaction. */
   onFactors?: (findings: Findings) => void;
   readonly #database: OpenDatabase;
@@ -30,6 +33,8 @@ export class Ledger extends Stores {
     const database = openDatabase(dataDir);
     super(database.sql);
     this.#database = database;
+    for (const form of Object.values(FORMS))
+      this.holdings(form).factors.onNew = (factors) => this.missedFactors.hear(form, factors);
   }
 
   createSearch(spec: SearchSpec): number {
@@ -104,7 +109,7 @@ export class Ledger extends Stores {
   }
 
   /** Aggregates the first run of a unit that the caller has just closed. Its worker's account is the caller's to keep. */
-  record(unit: OpenUnit, worker: number, verified: Verified, needsCheck: boolean, progress: Progress): void {
+  record(unit: OpenUnit & Evidence, worker: number, verified: Verified, needsCheck: boolean, progress: Progress): void {
     const { work, credit = 0n, expectedFactors = 0 } = verified;
     const totals = { cost: unit.cost, work, credit, expectedFactors };
     this.addFindings(unit.search, verified);

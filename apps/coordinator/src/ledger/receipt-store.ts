@@ -1,28 +1,64 @@
 /**
  * A receipt says which worker did a unit, so that the unit can be taken back. It is *uncleared* until its worker has
- * passed a later check, and is kept after that until the worker's counts have shown it sound.
+ * passed a later check, and is kept after that until the worker's counts have shown it sound. Then it is archived.
  */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import { max, min, type Range } from "@mfleet/math";
-import type { Region } from "@mfleet/searches";
-import { insertChecked, selectChecked } from "./checksums.ts";
+import { kRangeOf, type Region, type Row } from "@mfleet/searches";
+import { check, insertChecked, selectChecked } from "./checksums.ts";
 import { keysOf, regionsFromText, regionsText } from "./columns.ts";
-import { archiveReceipts } from "./key-archive.ts";
+import { archivedWithin, archiveReceipts } from "./receipt-archive.ts";
 import type { Totals } from "./search-store.ts";
 import type { Sql, Value } from "./sql.ts";
 
-export interface Receipt extends Totals {
+/** What a receipt keeps of its unit's result. */
+export interface Evidence {
+  /** Where the worker was to stop, for the regions of one exponent: a feed may lift such a stop later. */
+  readonly stops: readonly Row[];
+  /** How many fewer factors it found than were expected, or 0. */
+  readonly missingFactors: number;
+  /** With this unit, its worker's count of factors was short enough to call for an audit. */
+  readonly isShort: boolean;
+}
+
+export interface Receipt extends Totals, Evidence {
   readonly id: number;
+  readonly worker: number;
   readonly search: number;
   readonly position: number;
   readonly regions: readonly Region[];
 }
 
-type ReceiptRow = Omit<Receipt, "regions" | "work" | "credit"> & Record<"regions" | "work" | "credit", string>;
+/** One that schema 2 archived has no evidence. */
+type ReceiptRow = Pick<Receipt, "id" | "worker" | "search" | "position" | "cost" | "expectedFactors"> &
+  Record<"regions" | "work" | "credit", string> & {
+    checksum: number;
+    stops?: string | null;
+    missingFactors?: number;
+    isShort?: number;
+  };
+
+const receiptOf = (row: ReceiptRow): Receipt => ({
+  ...row,
+  regions: regionsFromText(row.regions),
+  work: BigInt(row.work),
+  credit: BigInt(row.credit),
+  stops: JSON.parse(row.stops ?? "[]").map((stop: string[]) => stop.map(BigInt)),
+  missingFactors: row.missingFactors ?? 0,
+  isShort: row.isShort === 1,
+});
+
+/** One of a receipt's regions, ended at the stop that its worker had. */
+export function workedPartOf({ stops }: Receipt, region: Region): Region {
+  const { from: p, to, depth } = region;
+  const [, stop] = stops.find(([exponent]) => exponent === p && p === to) ?? [];
+  if (!depth || stop === undefined) return region;
+  const k = kRangeOf(depth, p, stop);
+  return k.to < kRangeOf(depth, p).to ? { ...region, depth: { unit: "k", ...k } } : region;
+}
 
 const UNCLEARED = "receipts INDEXED BY receiptsUncleared WHERE uncleared";
-/** A search's own receipts, and any that it may have relied on to skip work. */
-const AWAITED = `${UNCLEARED} AND (search = ?1 OR id <= (SELECT lastBorrowedReceipt FROM searches WHERE id = ?1))`;
+const AWAITED = "receipts INDEXED BY receiptsUnclearedInOrder WHERE uncleared AND search = ?";
 
 export class ReceiptStore {
   readonly #sql: Sql;
@@ -31,8 +67,9 @@ export class ReceiptStore {
     this.#sql = sql;
   }
 
-  add(worker: number, receipt: Omit<Receipt, "id">, needsCheck: boolean): void {
-    const { search, position, regions, cost, work, credit, expectedFactors } = receipt;
+  add(worker: number, receipt: Omit<Receipt, "id" | "worker">, needsCheck: boolean): void {
+    const { search, position, regions, cost, work, credit, expectedFactors, missingFactors, isShort } = receipt;
+    const stops = receipt.stops.length > 0 ? JSON.stringify(receipt.stops.map((stop) => stop.map(String))) : null;
     const [first, last] = keysOf({
       from: regions.map(({ from }) => from).reduce(min),
       to: regions.map(({ to }) => to).reduce(max),
@@ -40,6 +77,7 @@ export class ReceiptStore {
     insertChecked(this.#sql, "receipts", {
       ...{ worker, search, position, first, last, regions: regionsText(regions), uncleared: Number(needsCheck) },
       ...{ cost, work: String(work), credit: String(credit), expectedFactors },
+      ...{ stops, missingFactors, isShort: Number(isShort) },
     });
     this.#sql.run(
       "INSERT INTO contributions VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET units = units + 1",
@@ -53,7 +91,7 @@ export class ReceiptStore {
     this.#sql.run("UPDATE receipts SET uncleared = 0 WHERE uncleared AND worker = ? AND id <= ?", worker, lastReceipt);
   }
 
-  /** The worker has proved sound over a run of units. A fault may have begun within it, so this drops the run before. */
+  /** The worker has proved sound over a run of units. A fault may have begun within it, so this archives the run before. */
   markSound(worker: number): void {
     const older =
       "receipts WHERE worker = ?1 AND id <= (SELECT lastSoundReceipt FROM workers WHERE id = ?1) AND NOT uncleared";
@@ -93,6 +131,15 @@ export class ReceiptStore {
     return this.#select(query, search, ...keysOf(exponents)).flatMap(({ regions }) => regions);
   }
 
+  /** A search's receipts that meet some exponents, and perhaps others: cleared or not, and archived or not. */
+  everWithin(search: number, exponents: Range): Receipt[] {
+    const query = `SELECT * FROM receipts WHERE worker IN (SELECT worker FROM contributions WHERE search = ?1)
+      AND search = ?1 AND last >= ?2 AND first <= ?3`;
+    const archived = archivedWithin(this.#sql, search, exponents) as unknown as ReceiptRow[];
+    for (const row of archived) check(this.#sql, "receipts", row);
+    return [...this.#select(query, search, ...keysOf(exponents)), ...archived.map(receiptOf)];
+  }
+
   /** What `take` would take of all a worker's, by search. */
   totalsOf(worker: number): { search: number; units: number; credit: number }[] {
     const query =
@@ -114,11 +161,6 @@ export class ReceiptStore {
   }
 
   #select(query: string, ...values: Value[]): Receipt[] {
-    return selectChecked<ReceiptRow>(this.#sql, "receipts", query, ...values).map((row) => ({
-      ...row,
-      regions: regionsFromText(row.regions),
-      work: BigInt(row.work),
-      credit: BigInt(row.credit),
-    }));
+    return selectChecked<ReceiptRow>(this.#sql, "receipts", query, ...values).map(receiptOf);
   }
 }

@@ -1,18 +1,32 @@
 /** Makes work pending again: units that gave no result, and finished work that is no longer believed. */
 import { randomUUID } from "node:crypto";
-import type { Range } from "@mfleet/math";
+import { max, min, type Range } from "@mfleet/math";
 import { hasEnded, type SearchState } from "@mfleet/protocol";
-import { type Kind, lengthOf, levelOf, mergeRanges, type Region, subtractRanges } from "@mfleet/searches";
-import type { Receipt } from "./receipt-store.ts";
-import type { Plan } from "./search-store.ts";
+import {
+  factor,
+  type History,
+  type Kind,
+  kRangeOf,
+  lengthOf,
+  levelOf,
+  mergeRanges,
+  type Region,
+  subtractRanges,
+} from "@mfleet/searches";
+import { restoreReceipts } from "./receipt-archive.ts";
+import { type Receipt, workedPartOf } from "./receipt-store.ts";
+import { subtractRegions } from "./region-sets.ts";
+import type { Plan, SearchRecord } from "./search-store.ts";
 import type { Stores } from "./stores.ts";
-import { freshAt, type UnitHead } from "./work-store.ts";
+import { freshAt, type OpenUnit, type UnitHead } from "./work-store.ts";
 import type { Owner } from "./worker-store.ts";
 
 /** A unit may be lost with its worker four times as often as it may throw: the unit is seldom what killed it. */
 export const LOSS_STRIKES = 1;
 export const ERROR_STRIKES = 4;
 const MAX_STRIKES = 5 * ERROR_STRIKES;
+/** A key is not trusted to say that a unit is at fault. What it loses only earns the next worker more time, up to here. */
+const MAX_STRIKES_BY_KEYS = ERROR_STRIKES - 1;
 
 export interface Setback {
   readonly strikes: number;
@@ -21,11 +35,13 @@ export interface Setback {
   readonly worker?: number;
 }
 
+type Ledger = Stores & { historyOf(spec: Plan["spec"], search: SearchRecord): History };
+
 /** Every change here belongs inside a transaction. */
 export class Reopener {
-  readonly #ledger: Stores;
+  readonly #ledger: Ledger;
 
-  constructor(ledger: Stores) {
+  constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
@@ -35,16 +51,17 @@ export class Reopener {
       const unit = this.#ledger.work.unit(id);
       if (!unit) continue;
       this.#ledger.work.closeUnit(id);
-      const strikes = unit.strikes + (setback?.strikes ?? 0);
       if (unit.firstWorker !== null) {
         // A second run is only a sample, and is not worth failing a search for.
+        const strikes = unit.strikes + (setback?.strikes ?? 0);
         if (strikes < ERROR_STRIKES) this.#ledger.work.addUnit({ ...unit, id: randomUUID(), session: null, strikes });
         continue;
       }
       const plan = this.#ledger.searches.plan(unit.search);
-      const failedOn = setback?.worker === undefined ? unit.failedOn : [...unit.failedOn, setback.worker];
+      const strikes = setback ? this.#strikesAfter(unit, setback) : unit.strikes;
+      const failedOn = setback?.worker === undefined ? unit.failedOn : [...new Set([...unit.failedOn, setback.worker])];
       this.#ledger.work.addPending(plan, unit.regions, () => ({ position: unit.position, strikes, failedOn }));
-      if (setback && strikes >= MAX_STRIKES) {
+      if (setback && strikes > unit.strikes && strikes >= MAX_STRIKES) {
         this.halt(
           unit.search,
           "failed",
@@ -52,6 +69,12 @@ export class Reopener {
         );
       }
     }
+  }
+
+  #strikesAfter({ strikes }: OpenUnit, setback: Setback): number {
+    const isOfKey = setback.worker !== undefined && this.#ledger.workers.get(setback.worker).key !== null;
+    if (!isOfKey) return strikes + setback.strikes;
+    return setback.strikes === LOSS_STRIKES && strikes < MAX_STRIKES_BY_KEYS ? strikes + LOSS_STRIKES : strikes;
   }
 
   /** Stops a search. What it has found stays, and so does the record of what it has not done. */
@@ -72,12 +95,18 @@ export class Reopener {
       this.handBack(this.#ledger.work.unitsOfSession(session));
       return this.#ledger.receipts.take(id, "all");
     });
-    return this.#takeBack(receipts);
+    return this.takeBack(receipts);
+  }
+
+  /** A quarantine that also reopens what the owner did while its counts were sound, as far as the archive goes. */
+  disown(owner: Owner, reason: string): number {
+    for (const { id } of this.#ledger.workers.ownedBy(owner)) restoreReceipts(this.#ledger.sql, id);
+    return this.quarantine(owner, reason);
   }
 
   /** Reopens the uncleared work of a worker that cannot be checked, with no blame. Gives the number of units. */
   withdraw(worker: number): number {
-    return this.#takeBack(this.#ledger.receipts.take(worker, "uncleared"));
+    return this.takeBack(this.#ledger.receipts.take(worker, "uncleared"));
   }
 
   /** Takes back what was found in some regions without being checked in full. */
@@ -92,9 +121,19 @@ export class Reopener {
     return this.#ledger.searches.kindOfDeleted(search) ?? this.#ledger.searches.plan(search).kind;
   }
 
-  #takeBack(receipts: readonly Receipt[]): number {
+  /** Undoes and reopens the work of receipts that are in no table. Gives their number. */
+  takeBack(receipts: readonly Receipt[]): number {
+    if (receipts.length === 0) return 0;
     this.#keepFinishTimes(receipts);
-    for (const receipt of receipts) this.#revoke(receipt);
+    const reopened = new Map<number, Region[][]>();
+    for (const receipt of receipts) {
+      const regions = this.#revoke(receipt);
+      if (!reopened.get(receipt.search)?.push(regions)) reopened.set(receipt.search, [regions]);
+    }
+    for (const [search, regions] of reopened) {
+      if (!this.#ledger.searches.kindOfDeleted(search))
+        this.#reopen(this.#ledger.searches.plan(search), regions.flat());
+    }
 
     // A search that skipped those ranges as searched must look at them again. It skips whatever still stands.
     const skippable = receipts.filter(
@@ -125,7 +164,10 @@ export class Reopener {
     }
   }
 
-  #revoke({ search, position, regions, cost, work, credit, expectedFactors }: Receipt): void {
+  /** Gives the regions that are no longer done. */
+  #revoke(receipt: Receipt): Region[] {
+    const { search, position, cost, work, credit, expectedFactors } = receipt;
+    const regions = receipt.regions.flatMap((region) => this.#ownPartOf(receipt, region));
     this.doubtFindings(search, this.#kindOf(search), regions);
     const { coverage, reports } = this.#ledger.holdingsOfSearch(search);
     for (const region of regions) {
@@ -134,39 +176,63 @@ export class Reopener {
       coverage.remove(search, region);
       reports.doubtEchoes(region, (p) => (depth.unit === "bits" ? Number(depth.from) : levelOf(p, depth.from) - 1));
     }
-    if (this.#ledger.searches.kindOfDeleted(search)) return;
-    this.#ledger.searches.addTotals(search, {
-      cost: -cost,
-      work: -work,
-      credit: -credit,
-      expectedFactors: -expectedFactors,
-    });
-    this.#reopen(this.#ledger.searches.plan(search), regions, position);
+    const totals = { cost: -cost, work: -work, credit: -credit, expectedFactors: -expectedFactors };
+    if (!this.#ledger.searches.kindOfDeleted(search)) this.#ledger.searches.addTotals(search, totals);
+    return regions.map((region) => ({ ...region, position }));
   }
 
-  /**
-   * Reopens all that a search asks of some keys, in place of what it had left there. A range that was pending twice
-   * would be credited twice, or repeat its witnesses within one unit, which quarantines an honest worker.
-   */
+  /** Past a stop that has since been lifted, the region is other units' work. */
+  #ownPartOf(receipt: Receipt, region: Region): Region[] {
+    const { from: p, depth } = region;
+    const { depth: worked } = workedPartOf(receipt, region);
+    if (!depth || !worked || worked === depth) return [region];
+    const stop = this.#ledger.results.stops(receipt.search, region).get(p);
+    if (kRangeOf(depth, p, stop).to <= worked.to) return [region];
+    if (lengthOf(worked) === 0n) return [];
+    // Only a feed lifts stops, and its stops end levels.
+    return [{ ...region, depth: depth.unit === "k" ? worked : { ...depth, to: BigInt(levelOf(p, worked.to)) } }];
+  }
+
+  /** Reopens all that a search asks of some keys and has not searched itself. It skips again whatever it still may. */
   startOver(plan: Plan, keys: readonly Range[]): void {
     const without = (region: Region, holes: readonly Range[]): Region[] =>
       subtractRanges(region, holes).map((part) => ({ ...region, ...part }));
     const regions = plan.kind.regions(plan.spec).flatMap((region) => without(region, without(region, keys)));
     if (regions.length === 0) return;
+    // A unit that is under way may have been told what to skip.
     this.handBack(this.#ledger.work.unitsOfSearch(plan.id));
-    for (const pending of this.#ledger.work.pendingOfSearch(plan.id)) {
-      const others = without(pending.region, keys);
-      if (others[0] && lengthOf(others[0]) === lengthOf(pending.region)) continue;
-      this.#ledger.work.removePending(pending);
-      this.#ledger.work.addPending(plan, others, () => pending);
-    }
-    this.#reopen(plan, regions, 0);
+    this.#reopen(plan, this.#withDepths(plan, regions));
   }
 
-  #reopen(plan: Plan, regions: readonly Region[], position: number): void {
+  /** A part of a work list has no depth until it is cut, and only its lines can be compared with other regions. */
+  #withDepths({ id, spec, kind }: Plan, regions: Region[]): Region[] {
+    if (kind !== factor) return regions;
+    const history = this.#ledger.historyOf(spec, this.#ledger.searches.get(id));
+    const lines: Region[] = [];
+    for (let region = regions.pop(); region; region = regions.pop()) {
+      if (region.depth) lines.push(region);
+      else regions.push(...kind.cut(spec, region, 0, history).rest);
+    }
+    return lines;
+  }
+
+  /**
+   * The one way by which work becomes pending a second time. It leaves out whatever the search has pending, open or
+   * covered, as that would be credited twice.
+   */
+  #reopen(plan: Plan, regions: readonly Region[]): void {
     if (regions.length === 0) return;
-    this.#ledger.work.addPending(plan, regions, () => freshAt(position));
-    this.#ledger.searches.forgetShare(plan.id);
-    if (this.#ledger.searches.get(plan.id).state === "done") this.#ledger.searches.setState(plan.id, "running");
+    const { work, searches } = this.#ledger;
+    const keys = { from: regions.map(({ from }) => from).reduce(min), to: regions.map(({ to }) => to).reduce(max) };
+    const { wide, narrow } = this.#ledger.holdingsOfSearch(plan.id).coverage.read(keys, { only: plan.id });
+    const fresh = subtractRegions(regions, [
+      ...work.regionsLeft(plan.id, keys),
+      ...wide,
+      ...[...narrow.values()].flat(),
+    ]);
+    if (fresh.length === 0) return;
+    work.addPending(plan, fresh, () => freshAt(0));
+    searches.forgetShare(plan.id);
+    if (searches.get(plan.id).state === "done") searches.setState(plan.id, "running");
   }
 }

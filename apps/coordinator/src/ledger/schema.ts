@@ -313,4 +313,16 @@ export const SCHEMA_3 = `
   UPDATE receipts SET (first, last) =
     (SELECT min(region.value ->> 'first'), max(region.value ->> 'last') FROM json_each(regions) AS region);
   CREATE INDEX receiptsUnclearedInOrder ON receipts (search, last, first) WHERE uncleared;
+  -- See receipt-store.ts.
+  ALTER TABLE receipts ADD COLUMN stops TEXT;
+  ALTER TABLE receipts ADD COLUMN missingFactors REAL NOT NULL DEFAULT 0;
+  ALTER TABLE receipts ADD COLUMN isShort INTEGER NOT NULL DEFAULT 0;
+  -- It now also holds the receipts of workers without a key: see receipt-archive.ts.
+  ALTER TABLE keyArchive ADD COLUMN worker INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE keyArchive ADD COLUMN first TEXT;
+  ALTER TABLE keyArchive ADD COLUMN last TEXT;
+  DROP INDEX keyArchiveInOrder;
+  CREATE UNIQUE INDEX keyArchiveInOrder ON keyArchive (key, worker, total);
+  -- A quarantine for a missed factor, as JSON, until a dispatcher has told of it.
+  ALTER TABLE workers ADD COLUMN untold TEXT;
 `;

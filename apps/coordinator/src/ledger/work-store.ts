@@ -114,7 +114,10 @@ export class WorkStore {
   }
 
   forgive(search: number): void {
-    this.#sql.run("UPDATE pending SET strikes = 0, failedOn = '[]' WHERE search = ? AND strikes > 0", search);
+    this.#sql.run(
+      "UPDATE pending SET strikes = 0, failedOn = '[]' WHERE search = ? AND (strikes > 0 OR failedOn <> '[]')",
+      search,
+    );
   }
 
   removePending({ id, search, cost }: PendingRegion): void {
@@ -187,10 +190,15 @@ export class WorkStore {
 
   /** The keys within `keys` on which the search has work left, and perhaps others. */
   unfinished(search: number, keys: Range): Range[] {
+    return mergeRanges(this.regionsLeft(search, keys));
+  }
+
+  /** The pending and open regions that meet `keys`, and perhaps others. */
+  regionsLeft(search: number, keys: Range): Region[] {
     const query = `SELECT * FROM ${OF_ONE} AND first BETWEEN ?2 AND ?3
       UNION ALL SELECT * FROM ${OF_MANY} AND last >= ?2 AND first <= ?3`;
     const pending = this.#pending(query, search, ...keysOf(keys)).map(({ region }) => region);
-    return mergeRanges([...pending, ...this.openRegions(search)]);
+    return [...pending, ...this.openRegions(search)];
   }
 
   /** The key after a pending range that holds `key`, or else `key` itself. */

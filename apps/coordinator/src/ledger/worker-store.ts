@@ -36,6 +36,12 @@ export interface WorkerRecord extends Omit<Identity, "engine" | "cardMarks"> {
   readonly tally: string | null;
 }
 
+export interface Quarantine {
+  readonly worker: string;
+  readonly reason: string;
+  readonly unitsReopened: number;
+}
+
 export class WorkerStore {
   /** Hears of a new quarantine, in its transaction. */
   onQuarantine?: (name: string, reason: string) => void;
@@ -137,6 +143,19 @@ export class WorkerStore {
   quarantine({ key, name }: Owner, reason: string): void {
     const query = `UPDATE workers SET quarantine = ?3 WHERE quarantine IS NULL AND (${OWNED})`;
     if (this.#sql.run(query, key, name, reason) > 0) this.onQuarantine?.(name, reason);
+  }
+
+  /** For a quarantine that may be made while no dispatcher runs. */
+  noteUntold(id: number, facts: Omit<Quarantine, "worker">): void {
+    this.#sql.run("UPDATE workers SET untold = ? WHERE id = ?", JSON.stringify(facts), id);
+  }
+
+  /** Gives each once. */
+  takeUntold(): Quarantine[] {
+    const query = "SELECT name, untold FROM workers WHERE untold IS NOT NULL AND quarantine IS NOT NULL";
+    const rows = this.#sql.all<{ name: string; untold: string }>(query);
+    this.#sql.run("UPDATE workers SET untold = NULL WHERE untold IS NOT NULL");
+    return rows.map(({ name, untold }) => ({ worker: name, ...JSON.parse(untold) }));
   }
 
   release({ key, name }: Owner): void {

@@ -1,7 +1,15 @@
 import { Readable } from "node:stream";
 import { sweepOn } from "@mfleet/engine";
 import { ImportReader } from "@mfleet/gimps";
-import { divisorOf, isMersenneFactor, lastPossibleK, primesBetween } from "@mfleet/math";
+import {
+  divisorOf,
+  formOf,
+  isFactor,
+  isMersenneFactor,
+  knownFactorsOf,
+  lastPossibleK,
+  primesBetween,
+} from "@mfleet/math";
 import { parseInput, SearchSpec } from "@mfleet/protocol";
 import { openCoordinator } from "../coordinator.ts";
 
@@ -87,6 +95,23 @@ export const FAULTS = {
     return honest({ ...task, slices });
   },
 };
+
+/** It keeps back each factor that `isWithheld(q, p)`, and is too clever to keep back one that mfleet lists. */
+export const withholding = (engine, isWithheld = () => true, isSpared = () => false) =>
+  tampered(engine, async (task, honest) => {
+    const form = formOf(task);
+    const isLost = (p, q) =>
+      isFactor(form, p, q) && isWithheld(q, p) && !knownFactorsOf(form).some(([, one]) => one === q);
+    return (await honest()).filter((hit) => isSpared(task) || !isLost(hit.p, divisorOf(hit)));
+  });
+
+/** The same, and it answers truly whatever the coordinator would compute again, so that no check can catch it. */
+export const passingChecks = (engine, isWithheld) =>
+  withholding(
+    engine,
+    isWithheld,
+    ({ slices }) => slices.reduce((sum, { firstK, lastK }) => sum + lastK - firstK + 1n, 0n) <= 16_384n,
+  );
 
 export const untilAborted = (signal) =>
   new Promise((_resolve, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

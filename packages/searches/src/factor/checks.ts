@@ -1,21 +1,40 @@
 /**
  * Units whose answers are known, to check a worker with. They are ordinary units, placed anew each time, and as like
- * the work that they vouch for as can be, since each width of q has a kernel of its own.
+ * the work that they vouch for as can be. Each width of q has a kernel of its own, and where one ends depends on the
+ * device, so every bit level of that work is checked.
  */
-import { bitLength, type Form, knownFactorsOf, lastKBelow, max, min, SWEEP_BITS } from "@mfleet/math";
+import {
+  bitLength,
+  type Form,
+  isPrime,
+  knownFactorsOf,
+  lastKBelow,
+  max,
+  min,
+  type Range,
+  SWEEP_BITS,
+  unlistedFactor,
+} from "@mfleet/math";
 import type { Region, Row } from "../kind.ts";
+import { lengthOf, mergeRanges } from "../ranges.ts";
 import { randomIn } from "../spans.ts";
-import { type DeepRegion, deep, exponentsOf, kRangeOf, levelOf } from "./depth.ts";
+import { type DeepRegion, deep, kRangeOf, levelOf } from "./depth.ts";
 import { isSweep, LEAST_SWEEP_WIDTH } from "./sweep.ts";
 import type { FactorUnit } from "./unit.ts";
 import { chooseTarget } from "./witness-model.ts";
 
-/** With these lengths the short check is small enough for the verifier to compute again, witness for witness. */
-const OWN_K = 4096n;
-const AROUND_FACTOR_K = 1024n;
-const FACTORS = 3;
+/** With these lengths a short check is small enough for the verifier to compute again, witness for witness. */
+const LEVELS_A_CHECK = 20;
+const WIDEST_LEVEL_K = 4096n;
+/** It holds a dozen primes at 64 bits, of which half or all are witnesses. */
+const LEVEL_K = 512n;
+const WITNESSES_A_LEVEL = 6;
+const AROUND_FACTOR_K = 128n;
+const LEAST_FACTORS = 3;
 const SHORT_WITNESSES = 64;
-/** So is a sweep this deep, which has a thousand exponents at most. One in ten or so has a factor there. */
+/** No kernel ends below this level, and lower ones have too few k. */
+const LOWEST_LEVEL = 21;
+/** A sweep of this many k is computed again too, as it has a thousand exponents at most. One in ten has a factor in its first. */
 const SWEEP_K = 8n;
 
 /** Only long slices reach the deep sieve. A loss of half there gives this many witnesses a count that is sure to tell. */
@@ -23,8 +42,6 @@ const LONG_WITNESSES = 256;
 export const MIN_LONG_K = 2 ** 20;
 /** A factor this deep has room for a long slice of its own width around it. */
 const DEEP_K = 1n << 39n;
-/** Below 2^64, no gap between primes reaches this. */
-const PRIME_GAP = 1600n;
 
 const kOf = ([p, q]: Row): bigint => q / (2n * p);
 
@@ -34,60 +51,126 @@ function around(p: bigint, k: bigint, length: bigint): DeepRegion {
   return { from: p, to: p, depth: { unit: "k", from, to: from + length - 1n } };
 }
 
-/** The first exponent of a region, and the last k that it has there. */
-function deepestOf(region: Region): [p: bigint, k: bigint] {
-  const [p = 3n] = exponentsOf({ from: region.from, to: min(region.to, region.from + PRIME_GAP) });
-  return [p, max(1n, kRangeOf(deep(region).depth, p).to)];
+function levelsOf(region: Region): [lowest: number, highest: number] {
+  const { from, to, depth } = deep(region);
+  const highest = Math.max(LOWEST_LEVEL, levelOf(to, max(1n, kRangeOf(depth, to).to)));
+  return [Math.min(highest, Math.max(LOWEST_LEVEL, levelOf(from, kRangeOf(depth, from).from))), highest];
+}
+
+function primeUpTo(n: bigint): bigint {
+  let p = (n - 1n) | 1n;
+  while (!isPrime(p)) p -= 2n;
+  return p;
+}
+
+/** A run of k within a level: of the work's own exponent or, where that has too few there, of one that has enough. */
+function sliceAt(level: number, exponent: bigint, length: bigint): DeepRegion {
+  const kOfLevel = (p: bigint): Range => kRangeOf({ unit: "bits", from: BigInt(level - 1), to: BigInt(level) }, p);
+  const own = primeUpTo(max(3n, exponent));
+  const roomy = min(1n << 62n, (1n << BigInt(level - 2)) / length);
+  const p = lengthOf(kOfLevel(own)) >= length ? own : primeUpTo(randomIn({ from: roomy / 2n, to: roomy - 1n }));
+  const k = kOfLevel(p);
+  const from = randomIn({ from: k.from, to: k.to - length + 1n });
+  return { from: p, to: p, depth: { unit: "k", from, to: from + length - 1n } };
 }
 
 function unitOf(form: Form, regions: DeepRegion[], witnesses: number): FactorUnit {
   return { form: form.name, regions, stops: [], stopAfter: "never", ...chooseTarget(regions, witnesses) };
 }
 
-/** Those nearest in width to the region's deepest candidate come first. */
-function factorsNear(form: Form, region: Region): Row[] {
-  const level = levelOf(...deepestOf(region));
+/** Those nearest in width come first. */
+function factorsNear(form: Form, level: number): Row[] {
   const distanceOf = ([, q]: Row): number => Math.abs(bitLength(q) - level);
   return knownFactorsOf(form).toSorted((a, b) => distanceOf(a) - distanceOf(b));
 }
 
-function shortCheck(form: Form, like: Region): FactorUnit {
-  const [p, k] = deepestOf(like);
-  // A k that is in a unit twice would repeat its witness.
-  const others = factorsNear(form, like).filter(([exponent]) => exponent !== p);
-  const aroundFactors = others.slice(0, FACTORS).map((factor) => around(factor[0], kOf(factor), AROUND_FACTOR_K));
-  return unitOf(form, [around(p, k, OWN_K), ...aroundFactors], SHORT_WITNESSES);
+/** The nearest on both sides of each level, so that a worker which loses all factors past some width loses one of them. */
+function factorsAround(form: Form, levels: readonly number[]): Row[] {
+  const widest = Math.max(...levels);
+  const beside = levels.flatMap((level) =>
+    [1, -1].flatMap((side) =>
+      factorsNear(form, level)
+        .filter(([, q]) => side * (bitLength(q) - level) >= 0)
+        .slice(0, 1),
+    ),
+  );
+  return [...new Set([...factorsNear(form, widest).slice(0, LEAST_FACTORS), ...beside]), unlistedFactor(form, widest)];
 }
 
-/** The narrowest sweep that there is, from somewhere in a wider one. */
-function sweepCheck(form: Form, like: Region): FactorUnit {
+/** A k that is in a unit twice would repeat its witness. */
+function withoutRepeats(slices: readonly DeepRegion[]): DeepRegion[] {
+  return [...new Set(slices.map(({ from }) => from))].flatMap((p) =>
+    mergeRanges(slices.filter(({ from }) => from === p).map(({ depth }) => depth)).map(
+      (k): DeepRegion => ({ from: p, to: p, depth: { unit: "k", ...k } }),
+    ),
+  );
+}
+
+/** `levels` come widest first. */
+function shortCheck(form: Form, levels: readonly [level: number, exponent: bigint][]): FactorUnit {
+  const own = levels.map(([level, exponent], index) =>
+    sliceAt(level, exponent, index === 0 ? WIDEST_LEVEL_K : LEVEL_K),
+  );
+  const factors = factorsAround(
+    form,
+    levels.map(([level]) => level),
+  );
+  const slices = withoutRepeats([...own, ...factors.map((known) => around(known[0], kOf(known), AROUND_FACTOR_K))]);
+  return unitOf(form, slices, Math.max(SHORT_WITNESSES, WITNESSES_A_LEVEL * levels.length));
+}
+
+/** The narrowest sweeps that there are, from somewhere in a wider one: its first k and, if it goes further, its last. */
+function sweepChecks(form: Form, like: Region): FactorUnit[] {
   const from = randomIn({ from: like.from, to: like.to - LEAST_SWEEP_WIDTH });
   const to = from + LEAST_SWEEP_WIDTH;
-  const depth = { unit: "k", from: 1n, to: min(SWEEP_K, lastKBelow(to, SWEEP_BITS)) } as const;
-  return unitOf(form, [{ from, to, depth }], SHORT_WITNESSES);
+  const lastK = kRangeOf(deep(like).depth, to).to;
+  const ends = [min(SWEEP_K, lastKBelow(to, SWEEP_BITS)), ...(lastK > SWEEP_K ? [lastK] : [])];
+  return ends.map((end) =>
+    unitOf(form, [{ from, to, depth: { unit: "k", from: max(1n, end - SWEEP_K + 1n), to: end } }], SHORT_WITNESSES),
+  );
 }
 
 /** It is known by its factor and by its count. There is none too short for the deep sieve. */
 function longCheck(form: Form, like: Region, length: number): FactorUnit | undefined {
-  const factor = factorsNear(form, like).find((known) => kOf(known) > DEEP_K);
+  const factor = factorsNear(form, levelsOf(like)[1]).find((known) => kOf(known) > DEEP_K);
   if (length < MIN_LONG_K || !factor) return undefined;
   return unitOf(form, [around(factor[0], kOf(factor), BigInt(Math.floor(length)))], LONG_WITNESSES);
 }
 
+/** The parts for the units of one form. */
+function checksOfForm(form: Form, units: readonly (readonly Region[])[]): FactorUnit[] {
+  // Each level that they reached, with an exponent that they had there.
+  const levels = new Map<number, bigint>();
+  for (const region of units.flat()) {
+    const [lowest, highest] = levelsOf(region);
+    for (let level = lowest; level <= highest; level++) if (!levels.has(level)) levels.set(level, region.to);
+  }
+  const sweeps = units.flatMap(([region, other]) => (region && !other && isSweep(deep(region)) ? region : []));
+  const [widest] = sweeps.sort((a, b) => levelsOf(b)[1] - levelsOf(a)[1]);
+  const inOrder = [...levels].sort(([a], [b]) => b - a);
+  const shorts: FactorUnit[] = [];
+  while (inOrder.length > 0) shorts.push(shortCheck(form, inOrder.splice(0, LEVELS_A_CHECK)));
+  return [...shorts, ...(widest ? sweepChecks(form, widest) : [])];
+}
+
 /**
- * The check that vouches for some units of trial factoring, given newest first. Each form has its own kernels, and so have
- * sweeps, so each of those that the units used gets a short part. The last part may be a long one, of `longK` k.
+ * The check that vouches for some units of trial factoring, given newest first. Each form has its own kernels, and
+ * sweeps have a sieve of their own. The last part may be a long one, of `longK` k.
  */
 export function checkUnits(done: readonly { form: Form; regions: readonly Region[] }[], longK: number): FactorUnit[] {
-  const parts = new Map<string, FactorUnit>();
-  let long: FactorUnit | undefined;
-  for (const { form, regions } of done) {
-    const [like, other] = regions;
-    if (!like) continue;
-    if (parts.size === 0) long = longCheck(form, like, longK);
-    const check = !other && isSweep(deep(like)) ? sweepCheck : shortCheck;
-    const path = `${form.name} ${check === sweepCheck}`;
-    if (!parts.has(path)) parts.set(path, check(form, like));
-  }
-  return [...parts.values(), ...(long ? [long] : [])];
+  const forms = new Map(done.map(({ form }) => [form.name, form]));
+  const parts = [...forms.values()].flatMap((form) =>
+    checksOfForm(
+      form,
+      done.filter((unit) => unit.form.name === form.name).map(({ regions }) => regions),
+    ),
+  );
+  const [newest] = done;
+  const long = newest?.regions[0] && longCheck(newest.form, newest.regions[0], longK);
+  return long ? [...parts, long] : parts;
+}
+
+/** A unit that looks again for the factors of regions, which must not overlap. It has few other witnesses. */
+export function rerunUnit(form: Form, regions: DeepRegion[], stops: readonly Row[]): FactorUnit {
+  return { ...unitOf(form, regions, 1), stops: stops.map(([p, q]) => [p, q]) };
 }

@@ -203,7 +203,8 @@ test.each(Object.values(FORMS))(
       [2n ** 64n - 1000n, 70],
     ]) {
       const [like] = factor.regions(specOf(p, BigInt(p) + 900n, { bits: { from: 1, to: bits } }));
-      const [short, long] = checkUnits([{ form, regions: [like] }], MIN_LONG_K);
+      const parts = checkUnits([{ form, regions: [like] }], MIN_LONG_K);
+      const [short, long] = [parts[0], parts.at(-1)];
       const answer = referenceWitnesses([...slicesOf(short, new Map())], short.witnessBits, short.salt, form);
       const { rows, isRecomputed } = await factor.verify(
         short,
@@ -226,7 +227,7 @@ test("a check has a part for each form, and for its sweeps, and such a part is c
 
   for (const form of forms) {
     for (const p of [257, 1e8, 2 ** 46]) {
-      const [unit] = checkUnits([{ form, regions: sweepFrom(p) }], 0);
+      const unit = checkUnits([{ form, regions: sweepFrom(p) }], 0).at(-1);
       const answer = referenceWitnesses([...slicesOf(unit, new Map())], unit.witnessBits, unit.salt, form);
       const { isRecomputed, factors } = await factor.verify(unit, answer.map(({ p, k }) => `${p},${k} `).join(""));
       expect([sweepOf(unit) !== undefined, isRecomputed, factors.length > 0]).toEqual([true, true, true]);

@@ -1,0 +1,130 @@
+/**
+ * An audit runs some of a worker's uncleared work again, on the coordinator's own CPU and beside its event loop, to see
+ * whether the factors that the work lacks are there. Audits are not in the ledger: after a restart a check begins another.
+ */
+import { randomUUID } from "node:crypto";
+import { PROTOCOL_VERSION } from "@mfleet/protocol";
+import { type FactorUnit, factor, lowerStops, type Region, type Row, rerunUnit } from "@mfleet/searches";
+import type { Ledger } from "../ledger/ledger.ts";
+import { rowsOfSweep } from "../ledger/result-store.ts";
+import { OwnCpu } from "../transport/own-cpu.ts";
+import { type Piece, planAudit } from "./audit-plan.ts";
+import { isUnproven } from "./shortfall.ts";
+import { tallyOf } from "./tally.ts";
+import { examine } from "./verifier.ts";
+
+/** All audits share a budget of six seconds of a CPU thread, which fills again at a twentieth of one. */
+const FULL_BUDGET = 6e9;
+const BUDGET_A_MS = 5e4;
+/** Every audit gets this much, so that no worker's can use up another's. */
+const LEAST_BUDGET = 2e8;
+
+export interface Audit {
+  readonly worker: number;
+  /** How many of the missing factors are expected in what it runs. */
+  readonly expected: number;
+  readonly findings: { readonly search: number; readonly factors: readonly Row[] }[];
+  error?: unknown;
+}
+
+export class Auditor {
+  readonly #ledger: Ledger;
+  readonly #wake: () => void;
+  readonly #ended = new Set<Audit>();
+  readonly #cpu = new OwnCpu();
+  #budget = FULL_BUDGET;
+  #budgetAt = 0;
+
+  constructor(ledger: Ledger, wake: () => void) {
+    this.#ledger = ledger;
+    this.#wake = wake;
+  }
+
+  /** Gives `undefined` if the worker's uncleared work needs no audit, or is too deep for one. */
+  begin(worker: number, now: number): Audit | undefined {
+    const receipts = this.#ledger.receipts.unclearedOf(worker);
+    if (!receipts.some(({ isShort }) => isShort) && !this.#isEarly(worker, receipts)) return undefined;
+    this.#budget = Math.min(FULL_BUDGET, this.#budget + BUDGET_A_MS * (now - this.#budgetAt));
+    this.#budgetAt = now;
+    const { pieces, cost, missing } = planAudit(receipts, Math.max(LEAST_BUDGET, this.#budget));
+    if (pieces.length === 0) return undefined;
+    this.#budget = Math.max(0, this.#budget - cost);
+
+    const searches = [...new Set(pieces.map(({ search }) => search))];
+    const units = new Map(searches.map((search) => [search, this.#unitOf(search, pieces)]));
+    const audit: Audit = { worker, expected: missing, findings: [] };
+    void this.#run(audit, units);
+    return audit;
+  }
+
+  ended(): Audit[] {
+    return [...this.#ended];
+  }
+
+  /** A new factor becomes a row of its search, and the ledger quarantines the worker that missed it. */
+  enter({ findings }: Audit): void {
+    const ledger = this.#ledger;
+    for (const { search, factors } of findings) {
+      const held = ledger.holdingsOfSearch(search).factors;
+      const rows = factors.filter(([p, q]) => !held.within({ from: p, to: p }).some(([, known]) => known === q));
+      if (rows.length === 0) continue;
+      if (ledger.searches.kindOfDeleted(search)) held.add(null, rows);
+      else
+        ledger.addFindings(search, {
+          rows,
+          factors: rows,
+          stops: lowerStops(new Map(), rows, this.#stopAfterOf(search)),
+        });
+    }
+  }
+
+  forget(audit: Audit): void {
+    this.#ended.delete(audit);
+  }
+
+  close(): Promise<void> {
+    return this.#cpu.close();
+  }
+
+  /** A search that has more to come would let these units' lines leave before its count could tell. */
+  #isEarly(worker: number, receipts: readonly { readonly search: number }[]): boolean {
+    const { searches, workers } = this.#ledger;
+    if (receipts.length === 0 || !isUnproven(tallyOf(workers.tallyOf(worker)).shortfall)) return false;
+    const ending = searches.withoutWork();
+    return receipts.some(({ search }) => !ending.includes(search));
+  }
+
+  /** As the search's own units have it. Any region would do. */
+  #stopAfterOf(search: number): FactorUnit["stopAfter"] {
+    const { kind, spec } = this.#ledger.searches.plan(search);
+    const region: Region = { from: 11n, to: 11n, depth: { unit: "k", from: 1n, to: 1n } };
+    return (kind.unit(spec, [region], this.#ledger.historyOf(spec)) as FactorUnit).stopAfter;
+  }
+
+  #unitOf(search: number, pieces: readonly Piece[]): FactorUnit {
+    const regions = pieces
+      .filter((piece) => piece.search === search)
+      .map(({ from, to, depth }) => ({ from, to, depth }));
+    const stops = regions.flatMap((region) => [...this.#ledger.results.stops(search, region)]);
+    return rerunUnit(this.#ledger.searches.formOf(search), regions, stops);
+  }
+
+  async #run(audit: Audit, units: ReadonlyMap<number, FactorUnit>): Promise<void> {
+    try {
+      for (const [search, unit] of units) audit.findings.push({ search, factors: await this.#factorsOf(unit) });
+    } catch (error) {
+      audit.error = error;
+    }
+    this.#ended.add(audit);
+    this.#wake();
+  }
+
+  async #factorsOf(decoded: FactorUnit): Promise<readonly Row[]> {
+    const [id, unit] = [randomUUID(), factor.unitSchema.encode(decoded)];
+    const returned = await this.#cpu.compute({ protocol: PROTOCOL_VERSION, id, kind: "factor", unit });
+    const examination = await examine(factor, { id, unit: JSON.stringify(unit), firstResult: null }, { id, returned });
+    if (examination.type !== "good") throw new Error(examination.reason);
+    const { swept, factors } = examination.verified;
+    return swept ? rowsOfSweep(swept.factors) : factors;
+  }
+}

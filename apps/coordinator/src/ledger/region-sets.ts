@@ -1,0 +1,79 @@
+/** Regions as sets: of keys or, where they have a depth, of the k of each prime exponent. */
+import { compare, type Range } from "@mfleet/math";
+import {
+  type Depth,
+  exponentsOf,
+  kRangeOf,
+  lengthOf,
+  mergeRanges,
+  overlapOf,
+  type Region,
+  subtractRanges,
+} from "@mfleet/searches";
+
+const byFirstKey = (a: Range, b: Range): number => compare(a.from, b.from);
+
+/** Bit levels lo..hi begin after lo. */
+const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
+const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
+
+/** What a hole leaves of a region whose exponents it spans, or `undefined` if it takes nothing. */
+function besideDepth(region: Region, depth: Depth, hole: Depth): Region[] | undefined {
+  if (depth.unit === hole.unit) {
+    if (lengthOf(overlapOf(stepsOf(depth), stepsOf(hole))) === 0n) return undefined;
+    const left = subtractRanges(stepsOf(depth), [stepsOf(hole)]);
+    return left.map(({ from, to }) => ({ ...region, depth: { unit: depth.unit, from: from - shiftOf(depth), to } }));
+  }
+  // Levels and k line up differently for each exponent.
+  const each = Array.from(exponentsOf(region), (p) => ({ p, own: kRangeOf(depth, p), taken: kRangeOf(hole, p) }));
+  if (each.every(({ own, taken }) => lengthOf(overlapOf(own, taken)) === 0n)) return undefined;
+  return each.flatMap(({ p, own, taken }) =>
+    subtractRanges(own, mergeRanges([taken])).map(
+      (k): Region => ({ ...region, from: p, to: p, depth: { unit: "k", ...k } }),
+    ),
+  );
+}
+
+function without(region: Region, hole: Region): Region[] {
+  const shared = { ...region, ...overlapOf(region, hole) };
+  if (lengthOf(shared) === 0n) return [region];
+  // A part of a work list has no depth yet, and stands for all that is asked of its exponents.
+  if (!region.depth && hole.depth) return [region];
+  const left = region.depth && hole.depth ? besideDepth(shared, region.depth, hole.depth) : [];
+  return left ? [...subtractRanges(region, [hole]).map((keys) => ({ ...region, ...keys })), ...left] : [region];
+}
+
+/** Joins each exponent's slices that touch, so that thousands of them are not each compared with every other. */
+function joinSlices(regions: readonly Region[]): Region[] {
+  const others: Region[] = [];
+  const slices = new Map<bigint, { first: Region; k: Range[] }>();
+  for (const region of regions) {
+    const { from, to, depth } = region;
+    if (from < to || depth?.unit !== "k") others.push(region);
+    else if (!slices.get(from)?.k.push(depth)) slices.set(from, { first: region, k: [depth] });
+  }
+  const joined = [...slices.values()].flatMap(({ first, k }) =>
+    mergeRanges(k).map((range): Region => ({ ...first, depth: { unit: "k", ...range } })),
+  );
+  return [...others, ...joined];
+}
+
+/** All that lies in `regions` and in no hole, with nothing in it twice. */
+export function subtractRegions(regions: readonly Region[], holes: readonly Region[]): Region[] {
+  const ahead = holes.toSorted(byFirstKey).reverse();
+  const left: Region[] = [];
+  let near: Region[] = [];
+  for (const region of joinSlices(regions).sort(byFirstKey)) {
+    while ((ahead.at(-1)?.from ?? region.to + 1n) <= region.to) near.push(ahead.pop() as Region);
+    near = near.filter(({ to }) => to >= region.from);
+    let parts = [region];
+    for (const hole of near.filter(({ from }) => from <= region.to).sort(byFirstKey)) {
+      // No later hole reaches these.
+      for (const part of parts) if (part.to < hole.from) left.push(part);
+      parts = parts.flatMap((part) => (part.to < hole.from ? [] : without(part, hole)));
+    }
+    for (const part of parts) left.push(part);
+    near.push(region);
+  }
+  return left;
+}
