@@ -1,16 +1,24 @@
 /** `npm run test:evidence`: trials on real engines. Salts and second runs are drawn anew, so the figures vary. */
 import { openEngine } from "@mfleet/engine";
-import { afterAll, afterEach, expect, test } from "vitest";
+import { factor, slicesOf } from "@mfleet/searches";
+import { afterAll, afterEach, expect, test, vi } from "vitest";
+import { ReceiptStore } from "../apps/coordinator/src/ledger/receipt-store.ts";
 import { startPuppet, stopPuppets } from "../apps/coordinator/src/testing/puppet.ts";
 import {
   bits,
   closeCoordinators,
+  importText,
+  linesOf,
   open,
+  passingChecks,
   range,
   run,
   submit,
   tampered,
+  withholding,
 } from "../apps/coordinator/src/testing/searches.ts";
+import { COUNTED_SEARCHES, WIDE_BETWEEN_NARROW } from "../apps/coordinator/src/testing/withholders.ts";
+import { OwnCpu } from "../apps/coordinator/src/transport/own-cpu.ts";
 import { startRedis } from "./testing/redis.ts";
 import { until } from "./testing/until.ts";
 
@@ -52,4 +60,59 @@ test.each([
     for (const name of Object.keys(total)) total[name] += coordinator.workers()[0][name];
   }
   console.log(shape, total);
+});
+
+/** Of ten trials with default settings, those in which a worker that was alone was quarantined with none of its work cleared. */
+async function caughtInTime(fields, card, isEmbedded) {
+  let caught = 0;
+  for (let trial = 0; trial < 10; trial++) {
+    const clear = vi.spyOn(ReceiptStore.prototype, "clear");
+    const coordinator = await open(isEmbedded ? { engine: card } : { redisUrl: redis.url });
+    if (!isEmbedded) startPuppet({ redisUrl: redis.url, engine: card, name: "sly" });
+    const id = submit(coordinator, fields);
+    const isCaught = () => coordinator.fleet().workersQuarantined > 0;
+    await until("the end", () => isCaught() || coordinator.search(id).state === "done", 600_000);
+    caught += Number(isCaught() && clear.mock.calls.every(([, lastReceipt]) => lastReceipt === 0));
+    clear.mockRestore();
+    await endTrial();
+  }
+  return caught;
+}
+
+test.each(Object.entries(COUNTED_SEARCHES))(
+  "a withholder that passes its checks is caught in time in %s",
+  async (name, fields) => {
+    const caught = await caughtInTime(fields, passingChecks(engine), name === "a deepen");
+    console.log(`${name}: ${caught} of 10`);
+    expect(caught).toBeGreaterThanOrEqual(9);
+  },
+);
+
+test("a withholder of unlisted factors above 2^64 is caught in time, given wide lines between narrow ones", async () => {
+  const caught = await caughtInTime(
+    WIDE_BETWEEN_NARROW,
+    withholding(engine, (q) => q >> 64n > 0n),
+  );
+  console.log(`Wide lines: ${caught} of 10`);
+  expect(caught).toBeGreaterThanOrEqual(9);
+});
+
+test("an honest worker is cleared in ten searches of a range whose factors were imported", async () => {
+  const fields = { exponents: range(1e8, 1e8 + 30_000), bits: bits(1, 48) };
+  const first = await open({ engine });
+  const factors = await linesOf(first, (await run(first, fields)).id);
+  const audits = vi.spyOn(OwnCpu.prototype, "compute");
+  let work = 0;
+  for (let trial = 0; trial < 10; trial++) {
+    const coordinator = await open({ engine });
+    await importText(coordinator, factors.join("\n"));
+    const { state, rowCount, progress } = await run(coordinator, { ...fields, skipKnown: true });
+    expect([state, rowCount, coordinator.workers()[0].reason]).toEqual(["done", 0, null]);
+    work += Number(progress.work);
+    await endTrial();
+  }
+  const units = audits.mock.calls.map(([job]) => factor.unitSchema.parse(job.unit));
+  const slices = units.flatMap((unit) => [...slicesOf(unit, new Map(unit.stops))]);
+  const audited = slices.reduce((sum, { firstK, lastK }) => sum + Number(lastK - firstK + 1n), 0);
+  console.log(`${units.length} audits ran ${((100 * audited) / work).toFixed(1)}% of ${work} k again`);
 });

@@ -145,7 +145,10 @@ describe("a factor in work that is on record as searched", () => {
 
   test("is proof when a later sweep finds it", async () => {
     let isBad = true;
-    const coordinator = await open({ engine: withholding(engine, (_q, p) => isBad && p < 1e8 + 9000), settings: { checks: false } });
+    const coordinator = await open({
+      engine: withholding(engine, (_q, p) => isBad && p < 1e8 + 9000),
+      settings: { checks: false },
+    });
     const sweep = { exponents: range(1e8, 1e8 + 20_000), k: range(1, 100) };
     const { id } = await run(coordinator, sweep);
     isBad = false;
