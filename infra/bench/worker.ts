@@ -92,7 +92,11 @@ try {
   const alone: Way = {
     title: "Alone",
     search: (count) =>
-      findWitnesses(engine, { slices: [{ p: P, firstK: LAST_K - count + 1n, lastK: LAST_K }], witnessBits: 24 }),
+      findWitnesses(engine, {
+        slices: [{ p: P, firstK: LAST_K - count + 1n, lastK: LAST_K }],
+        witnessBits: 24,
+        salt: 1,
+      }),
     ...unmeasured,
   };
   const linked: Way[] = [

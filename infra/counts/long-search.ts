@@ -35,7 +35,7 @@ const recorder: GpuDevice = {
 const lastK = lastKBelow(P, 74);
 const slices = [{ p: P, firstK: lastK - BigInt(MAX_CLASSES * segmentBitsOf(kernels.deepShape) - 1), lastK }];
 await new HitFinder(recorder, kernels, new Pacer(2 ** 40, 0))
-  .work({ slices, witnessBits: 30 }, () => {}, [])
+  .work({ slices, witnessBits: 30, salt: 1 }, () => {}, [])
   .dispatchNext();
 const [whole] = submitted;
 const [roots, sieve, test] = whole?.passes ?? [];

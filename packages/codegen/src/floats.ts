@@ -31,6 +31,7 @@ export interface Split {
 const EXACT: Bounds = { min: -(2n ** 53n), max: 2n ** 53n };
 const WHOLE_UNITS: Bounds = { min: 2n ** 52n, max: 2n ** 53n };
 const BIAS = 3n * 2n ** 51n;
+const SIGN_BIT = 2n ** 63n;
 
 export const within = (magnitude: bigint, scale: number): Scaled => ({ min: -magnitude, max: magnitude, scale });
 
@@ -80,17 +81,19 @@ export class Floats {
     );
   }
 
-  /** n modulo 2^32, whatever its sign. */
-  lowWord(x: Float): Value {
+  /** Some word that equals n in its low 51 bits, whatever its sign. */
+  toWord(x: Float): Value {
     const biased = this.add(x, biasOf(x.scale));
     assert(isWithin(biased, WHOLE_UNITS), "a number passes its bias");
-    return this.code.lowBits(biased.bits, 32);
+    return biased.bits;
   }
 
-  /** A mask: whether a + b < 0, which rounding cannot change. The sum must not be 0, which has two signs. */
-  isSumNegative(parts: readonly [Float] | readonly [Float, Float]): Value {
+  /** x, negated where a + b < 0, which rounding cannot change. The sum must not be 0, which has two signs. */
+  timesSignOf(x: Float, parts: readonly [Float] | readonly [Float, Float]): Float {
+    const { code } = this;
     const [a, b] = parts;
-    return this.code.subtract(0, this.code.shiftRight(b ? this.code.float("floatAdd", a.bits, b.bits) : a.bits, 63));
+    const sign = code.and(b ? code.float("floatAdd", a.bits, b.bits) : a.bits, SIGN_BIT);
+    return { ...within(max(x.max, -x.min), x.scale), bits: code.xor(x.bits, sign) };
   }
 
   add(a: Float, b: Float): Float {

@@ -11,8 +11,8 @@ export interface FactorTask {
   readonly slices: readonly Slice[];
   /** 0 to MAX_WITNESS_BITS. */
   readonly witnessBits: number;
-  /** The low `witnessBits` bits of a witness's residue: a 32-bit word, and by default 1. */
-  readonly salt?: number;
+  /** Odd, and below 2^HASH_BITS. */
+  readonly salt: number;
   /** By default, Mersenne numbers. */
   readonly form?: FormName | undefined;
 }

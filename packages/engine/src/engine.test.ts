@@ -5,7 +5,7 @@ import { shareOut } from "./factor/find-witnesses.ts";
 import { type Engine, findWitnesses, openEngine, selfTest } from "./index.ts";
 
 const DEEP = { p: 66362159n, firstK: 10n ** 14n, lastK: 10n ** 14n + 10n ** 8n };
-const ENDLESS = { slices: [{ ...DEEP, lastK: 2n * 10n ** 14n }], witnessBits: 30 };
+const ENDLESS = { slices: [{ ...DEEP, lastK: 2n * 10n ** 14n }], witnessBits: 30, salt: 1 };
 
 let cpu: Engine;
 beforeAll(async () => {
@@ -24,6 +24,7 @@ test("native threads, WASM, WebGPU and OpenCL return the same witnesses, whateve
       { ...DEEP, lastK: DEEP.firstK + 4n * 10n ** 7n },
     ],
     witnessBits: 12,
+    salt: 0x3_1f0e_77a9_c5b3,
   };
   const expected = await findWitnesses(cpu, task);
   expect(expected.length).toBeGreaterThan(140);
@@ -58,7 +59,7 @@ test("an aborted search rejects, and the engine goes on", async () => {
   setImmediate(() => controller.abort(new Error("enough")));
   await expect(endless).rejects.toThrow("enough");
   const slices = [{ p: 11n, firstK: 1n, lastK: 4n }];
-  expect(await findWitnesses(cpu, { slices, witnessBits: 0 })).toEqual(referenceWitnesses(slices, 0));
+  expect(await findWitnesses(cpu, { slices, witnessBits: 0, salt: 1 })).toEqual(referenceWitnesses(slices, 0, 1));
 });
 
 test("closing rejects open calls, so none reads as finding nothing", async () => {
@@ -74,7 +75,11 @@ test.each([
   { p: 2n ** 64n + 13n, firstK: 1n, lastK: 2n },
   { p: 1000003n, firstK: 1n, lastK: 2n ** 108n },
 ])("refuses k $firstK..$lastK of $p", async (slice) => {
-  await expect(findWitnesses(cpu, { slices: [slice], witnessBits: 8 })).rejects.toThrow(RangeError);
+  await expect(findWitnesses(cpu, { slices: [slice], witnessBits: 8, salt: 1 })).rejects.toThrow(/not a slice/);
+});
+
+test.each([undefined, 0, 6, -1, 1.5, 2 ** 50 + 1])("refuses the salt %s", async (salt) => {
+  await expect(findWitnesses(cpu, { slices: [DEEP], witnessBits: 8, salt })).rejects.toThrow(/not an odd number/);
 });
 
 test.each(["tpu", "gpu:99", "opencl:99", "card", "card:0000:99:00.0", "opencl:"])(

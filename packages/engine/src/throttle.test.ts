@@ -93,7 +93,11 @@ test("CPU searches that overlap, and pause at every chance, match the reference"
     return clock.ms;
   };
   const backend = await openCpuBackend({ compiler: "none" }, throttle);
-  const tasks = [1000003n, 66362159n].map((p) => ({ slices: [{ p, firstK: 1n, lastK: 70_000n }], witnessBits: 2 }));
+  const tasks = [1000003n, 66362159n].map((p) => ({
+    slices: [{ p, firstK: 1n, lastK: 70_000n }],
+    witnessBits: 2,
+    salt: 1,
+  }));
   const found = await Promise.all(tasks.map((task) => witnessesOn(backend, task, () => {})));
-  expect(found).toEqual(tasks.map(({ slices }) => referenceWitnesses(slices, 2)));
+  expect(found).toEqual(tasks.map(({ slices }) => referenceWitnesses(slices, 2, 1)));
 });

@@ -3,6 +3,7 @@ export * from "./arithmetic/ladder.ts";
 export * from "./arithmetic/layout.ts";
 export * from "./arithmetic/limbs.ts";
 export * from "./arithmetic/montgomery.ts";
+export * from "./arithmetic/verdict.ts";
 export * from "./cpu/memory.ts";
 export * from "./cpu/sieve-memory.ts";
 export * from "./cpu/sieve-routines.ts";

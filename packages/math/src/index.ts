@@ -14,3 +14,4 @@ export * from "./primality.ts";
 export * from "./primes.ts";
 export * from "./split-divisor.ts";
 export * from "./sweep.ts";
+export * from "./witness-hash.ts";

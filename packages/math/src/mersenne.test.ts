@@ -21,8 +21,8 @@ test("the last possible k keeps the largest factor and leaves out M(p)", () => {
 });
 
 test("a composite divisor, or M(p) itself, is no factor", () => {
-  expect(classify({ p: 113n, k: 15n }, 30)).toBe("factor");
-  expect(classify({ p: 113n, k: (3391n * 23279n - 1n) / 226n }, 30)).toBeUndefined();
+  expect(classify({ p: 113n, k: 15n }, 30, 1)).toBe("factor");
+  expect(classify({ p: 113n, k: (3391n * 23279n - 1n) / 226n }, 30, 1)).toBeUndefined();
   expect(isMersenneFactor(11n, 89n)).toBe(true);
   expect(isMersenneFactor(11n, 2047n)).toBe(false);
   expect(isMersenneFactor(7n, 127n)).toBe(false);

@@ -1,11 +1,11 @@
 /** Candidates q = 2kp + 1 for factors of M(p) = 2^p - 1 or of another form of number, and the witnesses among them. */
 import { fitsMod8, isFactor, MERSENNE } from "./forms.ts";
-import { compare, min } from "./integers.ts";
+import { compare, min, powMod } from "./integers.ts";
 import { isPrime } from "./primality.ts";
+import { isHit } from "./witness-hash.ts";
 
 export const EXPONENT_BITS = 64;
 export const FACTOR_BITS = 128;
-export const MAX_WITNESS_BITS = 30;
 
 /** The k from `firstK` to `lastK`, both included, of one odd prime exponent. */
 export interface Slice {
@@ -60,13 +60,17 @@ export function residueOf(candidate: Candidate, form = MERSENNE): bigint {
 /** Whether q is a prime factor of M(p), for a prime p, and not M(p) itself. */
 export const isMersenneFactor = (p: bigint, q: bigint): boolean => isFactor(MERSENNE, p, q);
 
-/** Whether a residue is the salt modulo 2^witnessBits. With a random salt, any residue is so once in 2^witnessBits. */
-export const meetsSalt = (residue: bigint, witnessBits: number, salt: number): boolean =>
-  BigInt.asUintN(witnessBits, residue - BigInt(salt)) === 0n;
-
-/** What a kernel reports: a residue that meets the salt, or whose low word is 1, as a factor's is whatever the salt. */
-export const isHit = (residue: bigint, witnessBits: number, salt = 1): boolean =>
-  meetsSalt(residue, witnessBits, salt) || BigInt.asUintN(32, residue) === 1n;
+/**
+ * Whether q is prime, for a prime p. It does the same for a factor as for any other q, and is quick for a small k.
+ *
+ * If 2^2k has order p modulo q, a prime factor of q is 1 mod 2p. So is its cofactor, and a composite q has k > 2p.
+ */
+export function isPrimeCandidate(candidate: Candidate): boolean {
+  const [{ p, k }, q] = [candidate, divisorOf(candidate)];
+  if (k > 2n * p) return isPrime(q);
+  const power = powMod(2n, 2n * k, q);
+  return power === 1n ? isPrime(q) : powMod(power, p, q) === 1n;
+}
 
 /**
  * A witness is a prime q that `fitsMod8` and whose residue is a hit.
@@ -75,21 +79,21 @@ export const isHit = (residue: bigint, witnessBits: number, salt = 1): boolean =
 export function classify(
   candidate: Candidate,
   witnessBits: number,
-  salt = 1,
+  salt: number,
   form = MERSENNE,
 ): "factor" | "witness" | undefined {
   const q = divisorOf(candidate);
   if (!fitsMod8(form, Number(q & 7n))) return undefined;
   const residue = residueOf(candidate, form);
-  if (residue === 1n && isFactor(form, candidate.p, q)) return "factor";
-  return isHit(residue, witnessBits, salt) && isPrime(q) ? "witness" : undefined;
+  if (!isHit(q, residue, witnessBits, salt) || !isPrime(q)) return undefined;
+  return residue === 1n && isFactor(form, candidate.p, q) ? "factor" : "witness";
 }
 
 /** Every witness of the slices, factors included, by testing each k. This is what an engine must return. */
 export function referenceWitnesses(
   slices: readonly Slice[],
   witnessBits: number,
-  salt = 1,
+  salt: number,
   form = MERSENNE,
 ): Candidate[] {
   const witnesses: Candidate[] = [];

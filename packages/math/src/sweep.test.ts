@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { divides, FORMS } from "./forms.ts";
-import { lastKBelow } from "./mersenne.ts";
+import { divisorOf, isPrimeCandidate, lastKBelow } from "./mersenne.ts";
+import { isPrime } from "./primality.ts";
 import { primesBetween } from "./primes.ts";
-import { dividesInSweep, SWEEP_BITS, slicesOfSweep, sweepSlicesOf } from "./sweep.ts";
+import { dividesInSweep, isPrimeInSweep, SWEEP_BITS, slicesOfSweep, sweepSlicesOf } from "./sweep.ts";
 
 test.each(Object.values(FORMS))(
   "doubles find the divisors of $title numbers that BigInts do, up to the limit",
@@ -35,4 +36,14 @@ test("a sweep's slices are those of its bit levels", () => {
     expect(slicesOfSweep(slices)).toEqual(expected);
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test("the quick tests of a candidate's primality agree with the full one, on composite divisors too", () => {
+  const top = 2n ** BigInt(SWEEP_BITS - 1) / 700n;
+  for (const p of [...primesBetween(3n, 340n), ...primesBetween(top - 300n, top)]) {
+    for (let k = 1n; k <= 700n; k++) {
+      const verdicts = [isPrimeCandidate({ p, k }), isPrimeInSweep(Number(p), Number(k))];
+      if (verdicts.includes(!isPrime(divisorOf({ p, k })))) expect.fail(`k = ${k} of ${p}`);
+    }
+  }
 });

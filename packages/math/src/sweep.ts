@@ -4,6 +4,7 @@
  */
 import type { Form } from "./forms.ts";
 import type { Candidate, Slice } from "./mersenne.ts";
+import { isPrime } from "./primality.ts";
 import { countBelow, primeOffsets } from "./primes.ts";
 
 export const SWEEP_BITS = 49;
@@ -107,20 +108,29 @@ function errorOf(a: number, b: number, product: number): number {
 }
 
 /**
- * `divides`, for q = 2kp + 1 of a sweep. Residues have a sign and stay within 0.7q: a doubled square's quotient is then
+ * 2^exponent modulo a q of a sweep. Residues have a sign and stay within 0.7q: a doubled square's quotient is then
  * below q, so three roundings move it by under 3 * 2^(SWEEP_BITS - 53), and the rounding to a whole number by a half.
  */
-export function dividesInSweep(form: Form, p: number, k: number): boolean {
-  const q = 2 * k * p + 1;
+function powerOfTwo(exponent: number, q: number): number {
   const reciprocal = 1 / q;
-  const high = Math.floor(p / 2 ** 32);
+  const high = Math.floor(exponent / 2 ** 32);
   let x = 1;
-  for (let place = bitsIn(p) - 1; place >= 0; place--) {
-    const y = x * (1 + (((place < 32 ? p : high) >>> (place & 31)) & 1));
+  for (let place = bitsIn(exponent) - 1; place >= 0; place--) {
+    const y = x * (1 + (((place < 32 ? exponent : high) >>> (place & 31)) & 1));
     const square = x * y;
     const quotient = square * reciprocal + ROUNDER - ROUNDER;
     const multiple = quotient * q;
     x = square - multiple + (errorOf(x, y, square) - errorOf(quotient, q, multiple));
   }
-  return x === (form.sign > 0n ? 1 : -1);
+  return x;
+}
+
+/** `divides`, for q = 2kp + 1 of a sweep. */
+export const dividesInSweep = (form: Form, p: number, k: number): boolean =>
+  powerOfTwo(p, 2 * k * p + 1) === (form.sign > 0n ? 1 : -1);
+
+/** `isPrimeCandidate`, likewise. */
+export function isPrimeInSweep(p: number, k: number): boolean {
+  const q = 2 * k * p + 1;
+  return k > 2 * p || powerOfTwo(2 * k, q) === 1 ? isPrime(BigInt(q)) : powerOfTwo(q - 1, q) === 1;
 }

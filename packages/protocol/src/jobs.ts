@@ -6,7 +6,7 @@
  */
 import { z } from "zod";
 
-export const PROTOCOL_VERSION = 2;
+export const PROTOCOL_VERSION = 3;
 
 /** BullMQ's `prefix`. Every key of the product matches `mfleet:*`. */
 export const KEY_PREFIX = "mfleet";

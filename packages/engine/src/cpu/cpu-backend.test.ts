@@ -8,7 +8,9 @@ import {
   byExponentThenK,
   candidatesOfSweep,
   divisorOf,
+  isHit,
   isPrime,
+  KNOWN_FACTORS,
   lastKBelow,
   lastPossibleK,
   max,
@@ -16,6 +18,9 @@ import {
   powMod,
   primesBetween,
   referenceWitnesses,
+  residueOf,
+  SWEEP_BITS,
+  saltOf,
   slicesOfSweep,
   sweepSlicesOf,
   WAGSTAFF,
@@ -24,13 +29,15 @@ import type { Machine } from "@mfleet/runtime";
 import { openNativeMachine } from "@mfleet/runtime/native";
 import { openWasmMachine } from "@mfleet/runtime/wasm";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Backend } from "../backend.ts";
 import { testFactoring } from "../factor/self-test.ts";
+import { expectAimedWitnesses } from "../factor/testing/aimed-salts.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
 import { Throttle } from "../throttle.ts";
 import { openCpuBackend } from "./cpu-backend.ts";
 import { backendOnMachine } from "./machine-backend.ts";
+import { CANDIDATES, compileFaultyVerdicts } from "./testing/faulty-verdicts.ts";
 import { compileSteps } from "./testing/ladder-steps.ts";
 import { openQemuMachine } from "./testing/qemu-machine.ts";
 
@@ -44,7 +51,9 @@ vi.mock("@mfleet/codegen", async (importOriginal) => {
   };
 });
 
-const search = (backend, slices, witnessBits, salt) => witnessesOn(backend, { slices, witnessBits, salt }, () => {});
+const SALT = 0x3_1f0e_77a9_c5b3;
+const search = (backend, slices, witnessBits, salt = SALT) =>
+  witnessesOn(backend, { slices, witnessBits, salt }, () => {});
 
 function primeAtOrBelow(n) {
   while (!isPrime(n)) n--;
@@ -142,7 +151,7 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
       const property = fc.asyncProperty(
         exponents.map(primeAtOrBelow),
         fc.integer({ min: 0, max: 3 }),
-        fc.nat(7),
+        fc.bigInt(0n, 2n ** 50n).map(saltOf),
         async (p, witnessBits, salt) => {
           const edge = lastKBelow(p, bits);
           const slices = [{ p, firstK: edge - 1500n, lastK: edge }];
@@ -158,9 +167,21 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
 
   test("gives every factor whatever the salt, and other witnesses for another salt", async () => {
     const slices = [{ p: 100043n, firstK: 1n, lastK: 5000n }];
-    const [even, odd] = [await search(backend, slices, 4, 6), await search(backend, slices, 4, 11)];
-    expect([even, odd]).toEqual([referenceWitnesses(slices, 4, 6), referenceWitnesses(slices, 4, 11)]);
-    expect(even.map(({ k }) => k).filter((k) => odd.some((other) => other.k === k))).toEqual([1n, 48n, 237n]);
+    const [one, other] = [await search(backend, slices, 7, SALT), await search(backend, slices, 7, 11)];
+    expect([one, other]).toEqual([referenceWitnesses(slices, 7, SALT), referenceWitnesses(slices, 7, 11)]);
+    expect(one.map(({ k }) => k).filter((k) => other.some((witness) => witness.k === k))).toEqual([1n, 48n, 237n]);
+  });
+
+  test("tells a witness from a near miss at up to 40 bits, in every kernel and in a sweep", async () => {
+    for (const { bits } of backend.layouts) {
+      await expectAimedWitnesses(bits, (task) => witnessesOn(backend, task, () => {}));
+    }
+    const sweep = async ({ slices: [slice], ...target }) => {
+      const columns = Object.entries(slice).map(([name, n]) => [name, Float64Array.of(Number(n))]);
+      const swept = await backend.findSweepHits(Object.fromEntries(columns), target, () => {});
+      return candidatesOfSweep(swept).filter((hit) => isPrime(divisorOf(hit)));
+    };
+    await expectAimedWitnesses(SWEEP_BITS, sweep, 2n ** 31n);
   });
 
   test("matches the reference for Wagstaff numbers, at every width", async () => {
@@ -171,8 +192,8 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
         return { p, firstK: lastKBelow(p, bits) - 1000n, lastK: lastKBelow(p, bits) };
       }),
     ];
-    const found = await witnessesOn(backend, { slices, witnessBits: 1, salt: 0, form: "wagstaff" }, () => {});
-    expect(found).toEqual(referenceWitnesses(slices, 1, 0, WAGSTAFF).sort(byExponentThenK));
+    const found = await witnessesOn(backend, { slices, witnessBits: 1, salt: SALT, form: "wagstaff" }, () => {});
+    expect(found).toEqual(referenceWitnesses(slices, 1, SALT, WAGSTAFF).sort(byExponentThenK));
   });
 
   test("sweeps as it searches slices, for any length of exponent and of slice", async () => {
@@ -186,10 +207,10 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
       const depth = { unit: "k", from: Math.max(1, to - length), to };
       const slices = sweepSlicesOf({ from: 2 ** size - 130, to: 2 ** size, depth, stops: [] });
       const witnessBits = Math.max(0, Math.floor(Math.log2(to - depth.from + 1)) - 8);
-      const swept = await backend.findSweepHits(slices, { witnessBits, salt: 3, form }, () => {});
+      const swept = await backend.findSweepHits(slices, { witnessBits, salt: SALT, form }, () => {});
       const expected = await witnessesOn(
         backend,
-        { slices: slicesOfSweep(slices), witnessBits, salt: 3, form },
+        { slices: slicesOfSweep(slices), witnessBits, salt: SALT, form },
         () => {},
       );
       expect(candidatesOfSweep(swept).filter((hit) => isPrime(divisorOf(hit)))).toEqual(expected);
@@ -199,15 +220,15 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
 
   test("keeps a sieve prime that is itself a candidate, and does not sieve by p", async () => {
     const slices = [...primesBetween(11n, 400n)].map((p) => ({ p, firstK: 1n, lastK: min(700n, lastPossibleK(p)) }));
-    expect(await search(backend, slices, 0)).toEqual(referenceWitnesses(slices, 0));
+    expect(await search(backend, slices, 0)).toEqual(referenceWitnesses(slices, 0, SALT));
     const deep = [{ p: 131n, firstK: 10n ** 6n, lastK: 10n ** 6n + 30_000n }];
-    expect(await search(backend, deep, 0)).toEqual(referenceWitnesses(deep, 0));
+    expect(await search(backend, deep, 0)).toEqual(referenceWitnesses(deep, 0, SALT));
   });
 
   test("matches the reference on slices of any short length", async () => {
     const property = fc.asyncProperty(fc.bigInt(1n, 10n ** 6n), fc.bigInt(0n, 900n), async (firstK, extra) => {
       const slices = [{ p: 100_000_007n, firstK, lastK: firstK + extra }];
-      expect(await search(backend, slices, 0)).toEqual(referenceWitnesses(slices, 0));
+      expect(await search(backend, slices, 0)).toEqual(referenceWitnesses(slices, 0, SALT));
     });
     await fc.assert(property, { seed: 2, numRuns: 30 });
   });
@@ -233,7 +254,9 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
   test("strikes the multiples of the primes up to its depth, and nothing else", async () => {
     const { p, firstK, length, least } = SIEVED;
     const slices = [{ p, firstK, lastK: firstK + BigInt(length - 1) }];
-    const survivors = (await backend.findHits({ slices, witnessBits: 0 }, () => {})).map(({ k }) => Number(k - firstK));
+    const survivors = (await backend.findHits({ slices, witnessBits: 0, salt: SALT }, () => {})).map(({ k }) =>
+      Number(k - firstK),
+    );
     const depth = survivors.reduce((sofar, offset) => Math.min(sofar, least[offset]), Number.POSITIVE_INFINITY);
     expect(depth).toBeGreaterThan(4096);
     expect(new Set(survivors).size).toBe(survivors.length);
@@ -251,6 +274,46 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
     await backend.runBatch(kernel, fields, Uint32Array.of(0, 7));
     expect([...fields]).toEqual([...inputs, ...inputs.map((n) => 7 * n)]);
   });
+});
+
+const machineNamed = (name) => NATIVE_MACHINES.find(({ info }) => info.detail === `native C, ${name}`);
+
+test.each([
+  ["30-bit limbs", WASM_MACHINE, () => true],
+  ["52-bit limbs", machineNamed("AVX-512 IFMA"), ({ bits }) => bits <= 76],
+  ["doubles", machineNamed("AVX2"), ({ floatDigits }) => floatDigits],
+])("in %s, no fault after the ladder loses a factor and keeps the witnesses", async (_, { open }, isWanted) => {
+  onTestFinished(() => {
+    printed.edit = (source) => source;
+  });
+  const machine = await open();
+  const kernels = await compileFaultyVerdicts(machine, layoutsOf(machine.target).filter(isWanted), 3, SALT);
+  expect(kernels.length).toBeGreaterThan(1);
+  for (const { layout, faults, hitsOf } of kernels) {
+    // Each run of candidates starts at a factor.
+    const runs = KNOWN_FACTORS.filter(([p, q]) => q + 2n * p * BigInt(CANDIDATES) < 1n << BigInt(layout.bits))
+      .slice(-6)
+      .map(([p, q]) => ({ p, firstK: q / (2n * p) }));
+    const hitsUnder = (fault) => runs.map(({ p, firstK }) => hitsOf(p, firstK, fault));
+    const honest = runs.map(({ p, firstK }) =>
+      [...Array(CANDIDATES).keys()].filter((offset) => {
+        const candidate = { p, k: firstK + BigInt(offset) };
+        return isHit(divisorOf(candidate), residueOf(candidate), 3, SALT);
+      }),
+    );
+    expect(hitsUnder(0)).toEqual(honest);
+    let harmful = 0;
+    for (const [number, fault] of faults.entries()) {
+      const hits = hitsUnder(number).map((offsets) => new Set(offsets));
+      const factorsLost = hits.filter((offsets) => !offsets.has(0)).length / runs.length;
+      const lost = honest.flatMap((offsets, run) => offsets.filter((offset) => !hits[run].has(offset)));
+      harmful += Number(factorsLost > 0);
+      // Six factors tell their share only roughly.
+      const share = lost.length / honest.flat().length;
+      expect(share, `${nameOfLayout(layout)}: ${fault}`).toBeGreaterThanOrEqual(factorsLost / 4);
+    }
+    expect(harmful).toBeGreaterThan(faults.length / 3);
+  }
 });
 
 test("a slice longer than a piece loses nothing at the seam", async () => {
@@ -279,18 +342,21 @@ describe("one changed limb operation", () => {
     rmSync(cache, { recursive: true });
   });
 
-  const replaceLast = (source, pattern, replacement) => {
-    const index = source.lastIndexOf(pattern);
+  /** The last one before the ladder's last `store`. Any later one belongs to the hash. */
+  const replaceLast = (source, pattern, replacement, store) => {
+    const index = source.lastIndexOf(pattern, source.lastIndexOf(store));
     return index < 0 ? source : source.slice(0, index) + replacement + source.slice(index + pattern.length);
   };
 
-  // A kernel's last product is in one of its two kinds of step, and reaches only two of its four or eight lanes.
+  // A ladder's last product is in one of its two kinds of step, and reaches only two of its four or eight lanes.
   test.each(layoutsOf(WASM_TARGET).map(nameOfLayout))("fails the self-test of WASM, in kernel %s", async (name) => {
     printed.edit = (source) =>
       source
         .split(/(?=\(func )/)
         .map((routine) =>
-          routine.includes(`"test_${name}"`) ? replaceLast(routine, "i64x2.extmul_high", "i64x2.extmul_low") : routine,
+          routine.includes(`"test_${name}"`)
+            ? replaceLast(routine, "i64x2.extmul_high", "i64x2.extmul_low", "v128.store")
+            : routine,
         )
         .join("");
     const backend = await openCpuBackend({ compiler: "none" });
@@ -301,7 +367,7 @@ describe("one changed limb operation", () => {
   });
 
   test("keeps native code out of use and out of the cache", async () => {
-    printed.edit = (source) => replaceLast(source, "= multiply(", "= 2 * multiply(");
+    printed.edit = (source) => replaceLast(source, "= multiply(", "= 2 * multiply(", "stored_lanes64);");
     const { info } = await openCpuBackend({ compiler: "cc -march=native -mno-avx512f" });
     expect(info).toMatchObject({ target: "wasm", detail: expect.stringMatching(/self-test failed/) });
     expect(readdirSync(join(cache, "mfleet"))).toEqual([]);

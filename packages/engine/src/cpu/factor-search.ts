@@ -15,6 +15,8 @@ import {
   PATTERN_PRIMES,
   PIECE,
   Q_WORDS,
+  RULE_WORDS,
+  ruleWordsOf,
   SEGMENT_BITS,
   SIEVE_PRIME_BITS,
   type SieveMemory,
@@ -25,7 +27,7 @@ import {
 } from "@mfleet/kernels";
 import { bitLength, type Candidate, countBelow, type Form, formOf, min, primesBelow } from "@mfleet/math";
 import { type Callable, type Machine, type Module, routineOf } from "@mfleet/runtime";
-import type { FactorTask } from "../backend.ts";
+import type { FactorTask, WitnessTarget } from "../backend.ts";
 import { type ClassSplit, classSplitFor, cyclesAStepOf, sieveDepthFor } from "./sieve-plan.ts";
 import { bindSweep, type FindSweepHits } from "./sweep-search.ts";
 
@@ -94,6 +96,11 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
   writePatterns(machine, module, memory);
   writeBitOffsets(memory.bitOffsets.wordsIn(module));
 
+  function writeRule({ witnessBits, salt }: WitnessTarget): void {
+    const words = ruleWordsOf(witnessBits, salt);
+    memory.rule.wordsIn(module).set(RULE_WORDS.map((name) => words[name]));
+  }
+
   /** Returns how many classes the piece has. */
   function writeClasses({ modulus, isPossible }: ClassSplit, firstQ: bigint, twoP: bigint, length: number): number {
     const period = BigInt(2 * modulus);
@@ -132,21 +139,14 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
   }
 
   const findHits: FindHits = async (task, pause) => {
-    const { slices, witnessBits, salt = 1 } = task;
-    const [form, witnessMask, pieceLength] = [formOf(task), 2 ** witnessBits - 1, BigInt(PIECE_LENGTH)];
+    const [{ slices }, form, pieceLength] = [task, formOf(task), BigInt(PIECE_LENGTH)];
+    writeRule(task);
     const hits: Candidate[] = [];
     for (const { p, firstK, lastK } of slices) {
       for (let k = firstK; k <= lastK; k += pieceLength) {
         const { test, ladder } = startPiece(form, p, k, Number(min(lastK - k + 1n, pieceLength)));
         do {
-          const found = test(
-            sieve(),
-            ladder.startPower,
-            ladder.doublingsFirst,
-            ladder.doublingsSecond,
-            witnessMask,
-            salt,
-          );
+          const found = test(sieve(), ladder.startPower, ladder.doublingsFirst, ladder.doublingsSecond);
           for (let hit = 0; hit < found; hit++) hits.push({ p, k: k + BigInt(at(survivors, hit)) });
           const pausing = pause();
           if (pausing) await pausing;
@@ -155,7 +155,10 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
     }
     return hits;
   };
-  return { findHits, findSweepHits: bindSweep(module, memory, sweep, { sieve: sweepSieve, layouts, tests }) };
+  return {
+    findHits,
+    findSweepHits: bindSweep(module, memory, sweep, { sieve: sweepSieve, layouts, tests, writeRule }),
+  };
 }
 
 /** Compiles the sieve and a test for every width. `vet` sees native code before it is cached. */

@@ -26,6 +26,7 @@ export interface SweepRoutines {
   readonly sieve: Callable;
   readonly layouts: readonly Layout[];
   readonly tests: readonly Callable[];
+  writeRule(target: WitnessTarget): void;
 }
 
 /** A few milliseconds of the longest slices on WASM. */
@@ -74,7 +75,7 @@ export function bindSweep(
   module: Module,
   memory: SieveMemory,
   sweep: SweepMemory,
-  { sieve, layouts, tests }: SweepRoutines,
+  { sieve, layouts, tests, writeRule }: SweepRoutines,
 ): FindSweepHits {
   const [progression, survivors] = [memory.progression.wordsIn(module), memory.survivors.wordsIn(module)];
   const widths = layouts.map((layout, index) => ({
@@ -86,15 +87,7 @@ export function bindSweep(
   let phasedK0 = -1;
 
   /** Leaves the offsets of the hits from k0 at the front of `survivors`, and returns their number. */
-  function search(
-    p: number,
-    k0: number,
-    lastK: number,
-    classes: number,
-    order: number,
-    witnessMask: number,
-    salt: number,
-  ): number {
+  function search(p: number, k0: number, lastK: number, classes: number, order: number): number {
     if (k0 !== phasedK0) {
       setClassPhases ??= writeTables(module, sweep);
       setClassPhases(k0);
@@ -110,16 +103,12 @@ export function bindSweep(
     const { layout, test } = at(widths, width);
     const { startPower, doublingsFirst, doublingsSecond } = ladderOf(order, layout);
     const count = sieve(classes, Math.floor((lastK - k0) / SWEEP_MODULUS) + 1);
-    return test(count, startPower, doublingsFirst, doublingsSecond, witnessMask, salt);
+    return test(count, startPower, doublingsFirst, doublingsSecond);
   }
 
   function searchSome(slices: SweepSlices, start: number, target: WitnessTarget, hits: SweepList): void {
     const form = formOf(target);
-    const [classes, orderOverP, witnessMask] = [
-      CLASSES[form.name],
-      Number(form.orderOverP),
-      2 ** target.witnessBits - 1,
-    ];
+    const [classes, orderOverP] = [CLASSES[form.name], Number(form.orderOverP)];
     for (let index = start; index < Math.min(slices.p.length, start + EXPONENTS_PER_PAUSE); index++) {
       const p = slices.p[index] as number;
       const firstK = slices.firstK[index] as number;
@@ -127,7 +116,7 @@ export function bindSweep(
       if (firstK > lastK) continue;
       const k0 = SWEEP_MODULUS * Math.floor(firstK / SWEEP_MODULUS);
       const live = classes[p - SWEEP_MODULUS * Math.floor(p / SWEEP_MODULUS)] as number;
-      const found = search(p, k0, lastK, live, p * orderOverP, witnessMask, target.salt ?? 1);
+      const found = search(p, k0, lastK, live, p * orderOverP);
       if (found > 1) survivors.subarray(0, found).sort();
       for (let hit = 0; hit < found; hit++) {
         // The first and last rows reach past the slice.
@@ -146,6 +135,7 @@ export function bindSweep(
       return undefined;
     const hits = new SweepList();
     progression.fill(0);
+    writeRule(target);
     for (let start = 0; start < slices.p.length; start += EXPONENTS_PER_PAUSE) {
       searchSome(slices, start, target, hits);
       const pausing = pause();

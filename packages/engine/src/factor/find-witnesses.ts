@@ -2,12 +2,14 @@ import {
   byExponentThenK,
   type Candidate,
   EXPONENT_BITS,
+  HASH_BITS,
+  isSalt,
   lastPossibleK,
   MAX_WITNESS_BITS,
   min,
   type Slice,
 } from "@mfleet/math";
-import type { FactorTask } from "../backend.ts";
+import type { FactorTask, WitnessTarget } from "../backend.ts";
 import type { Engine } from "../threads/engine.ts";
 import type { SweepTask } from "./sweeps.ts";
 
@@ -39,11 +41,14 @@ export function shareOut(slices: readonly Slice[], count: number): Slice[][] {
   return shares;
 }
 
-function checkTask({ slices, witnessBits, salt = 1 }: FactorTask): void {
-  if (salt >>> 0 !== salt) throw new RangeError(`the salt is ${salt}, not a 32-bit word`);
+function checkTarget({ witnessBits, salt }: WitnessTarget): void {
+  if (!isSalt(salt)) throw new RangeError(`the salt is ${salt}, not an odd number from 1 to 2^${HASH_BITS}`);
   if (!Number.isInteger(witnessBits) || witnessBits < 0 || witnessBits > MAX_WITNESS_BITS) {
     throw new RangeError(`witnessBits is ${witnessBits}, not a whole number from 0 to ${MAX_WITNESS_BITS}`);
   }
+}
+
+function checkSlices(slices: readonly Slice[]): void {
   for (const { p, firstK, lastK } of slices) {
     const isExponent = p > 2n && (p & 1n) === 1n && p >> BigInt(EXPONENT_BITS) === 0n;
     if (!isExponent || firstK < 1n || lastK < firstK || lastK > lastPossibleK(p)) {
@@ -54,8 +59,9 @@ function checkTask({ slices, witnessBits, salt = 1 }: FactorTask): void {
 
 /** The witnesses of the slices, factors included, by exponent and then k. Every engine gives the same list. */
 export async function findWitnesses(engine: Engine, task: FactorTask, signal?: AbortSignal): Promise<Candidate[]> {
-  checkTask(task);
   const { slices } = task;
+  checkTarget(task);
+  checkSlices(slices);
   const shares = engine.threads > 1 ? shareOut(slices, engine.threads) : [slices];
   const found = await Promise.all(
     shares.map((share) => engine.run("findWitnesses", { ...task, slices: share }, signal)),
@@ -66,6 +72,7 @@ export async function findWitnesses(engine: Engine, task: FactorTask, signal?: A
 /** The same for a sweep, as the text of its result. */
 export async function findSweepWitnesses(engine: Engine, task: SweepTask, signal?: AbortSignal): Promise<string> {
   const { sweep } = task;
+  checkTarget(task);
   const width = Math.max(LEAST_SHARE_WIDTH, Math.ceil((sweep.to - sweep.from + 1) / engine.threads));
   const shares: Promise<string>[] = [];
   for (let from = sweep.from; from <= sweep.to; from += width) {

@@ -42,7 +42,7 @@ const reachOf = (layout: Layout): number => radixBitsOf(layout) + startBitsOf(la
 function exponentWith(random: Random, layout: Layout, exponentBits: number, startPower: number): bigint {
   const [w, reach] = [radixBitsOf(layout), reachOf(layout)];
   const steps = exponentBits - bitLength(BigInt(reach - 1));
-  let p = (BigInt(reach - 1 - startPower) << BigInt(steps)) + random(steps) - BigInt(w - 1);
+  let p = (BigInt(reach - 1 - startPower) << BigInt(steps)) + random(steps) - BigInt(w);
   while (!isPrime(p)) p--;
   return p;
 }

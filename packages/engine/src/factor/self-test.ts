@@ -6,6 +6,7 @@ import {
   divisorOf,
   FORMS,
   fitsMod8,
+  HASH_BITS,
   isHit,
   knownFactorsOf,
   lastPossibleK,
@@ -15,6 +16,7 @@ import {
   min,
   residueOf,
   type Slice,
+  saltOf,
   slicesOfSweep,
   sweepSlicesOf,
 } from "@mfleet/math";
@@ -31,6 +33,8 @@ export interface SelfTestReport {
 
 type FindHits = (task: FactorTask) => Promise<Candidate[]>;
 
+const saltFrom = (random: Random): number => saltOf(random(HASH_BITS));
+
 function fail({ p, firstK, lastK }: Slice, fault: string, form = MERSENNE): never {
   throw new Error(`self-test failed: for ${form.letter}${p} with k ${firstK}..${lastK}, the device ${fault}`);
 }
@@ -46,7 +50,7 @@ async function expectTrueHits(
   for (const hit of await findHits({ slices: [slice], witnessBits, salt })) {
     const q = divisorOf(hit);
     const isInSlice = hit.k >= slice.firstK && hit.k <= slice.lastK && fitsMod8(MERSENNE, Number(q & 7n));
-    if (!isInSlice || !isHit(residueOf(hit), witnessBits, salt)) fail(slice, `wrongly gave ${q}`);
+    if (!isInSlice || !isHit(q, residueOf(hit), witnessBits, salt)) fail(slice, `wrongly gave ${q}`);
     if (found.has(hit.k)) fail(slice, `gave ${q} twice`);
     found.add(hit.k);
   }
@@ -71,7 +75,7 @@ async function expectDeepWitnesses(findHits: FindHits, random: Random, lengthBit
   const slice = { p, firstK, lastK: firstK + (1n << BigInt(lengthBits)) };
   // 2^12 / ln q = 82 are expected, and an honest device gives under 32 once in 10^10 runs.
   const witnessBits = lengthBits - 12;
-  const salt = Number(random(witnessBits));
+  const salt = saltFrom(random);
   const found = keepWitnesses(await findHits({ slices: [slice], witnessBits, salt }));
   const wrong = found.find((witness) => !classify(witness, witnessBits, salt));
   if (wrong) fail(slice, `wrongly gave ${divisorOf(wrong)}`);
@@ -88,7 +92,7 @@ async function expectSweep(
   const from = 2 ** 26 + Number(random(30));
   const depth = { unit: "k", from: Number(random(8)), to: 14_000 } as const;
   const slices = sweepSlicesOf({ from, to: from + 300, depth, stops: [], stopAfter: "never" });
-  const target = { witnessBits: 5, salt: Number(random(5)) };
+  const target = { witnessBits: 5, salt: saltFrom(random) };
   const swept = await backend.findSweepHits?.(slices, target, checkpoint);
   if (!swept) return;
   const found = keepWitnesses(candidatesOfSweep(swept));
@@ -112,7 +116,7 @@ export async function testFactoring(
   for (const { form, p, q } of known) {
     const k = (q - 1n) / (2n * p);
     const slice = { p, firstK: max(1n, k - random(16)), lastK: min(lastPossibleK(p), k + random(16)) };
-    const salt = Number(random(MAX_WITNESS_BITS));
+    const salt = saltFrom(random);
     const found = keepWitnesses(
       await findHits({ slices: [slice], witnessBits: MAX_WITNESS_BITS, salt, form: form.name }),
     );
@@ -121,11 +125,11 @@ export async function testFactoring(
 
   let residues = 0;
   for (const layout of layouts) {
-    for (const [index, slice] of shortSlices(random, layout).entries()) {
-      residues += await expectReference(findHits, slice, index % 2);
+    for (const slice of shortSlices(random, layout)) {
+      residues += await expectReference(findHits, slice, saltFrom(random));
     }
     const { slice, witnessBits } = longSlice(random, layout);
-    residues += (await expectTrueHits(findHits, slice, witnessBits, Number(random(witnessBits)))).size;
+    residues += (await expectTrueHits(findHits, slice, witnessBits, saltFrom(random))).size;
   }
   await expectDeepWitnesses(findHits, random, briefBits);
   await expectSweep(backend, random, checkpoint);

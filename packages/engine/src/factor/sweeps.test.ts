@@ -21,7 +21,7 @@ function unitOf(from, [unit, low, high], more = {}) {
 async function listedWitnesses(unit) {
   const stops = new Map(unit.stops);
   const witnesses = await witnessesOn(backend, { ...unit, slices: [...slicesOf(unit, stops)] }, goOn);
-  const factors = witnesses.filter((witness) => classify(witness, 30, 0, formOf(unit)) === "factor");
+  const factors = witnesses.filter((witness) => classify(witness, 30, 1, formOf(unit)) === "factor");
   lowerStops(
     stops,
     factors.map((found) => [found.p, divisorOf(found)]),

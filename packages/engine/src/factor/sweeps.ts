@@ -3,7 +3,7 @@ import {
   byExponentThenK,
   dividesInSweep,
   formOf,
-  isPrime,
+  isPrimeInSweep,
   lastKAfterFactor,
   type Sweep,
   type SweepCandidates,
@@ -47,11 +47,10 @@ export async function sweepOn(
   for (let index = 0; index < hits.p.length; index++) {
     const p = hits.p[index] as number;
     const k = hits.k[index] as number;
-    if (p === stopped && k > lastK) continue;
-    const divides = dividesInSweep(form, p, k);
-    if (!(divides && k <= 2 * p) && !isPrime(BigInt(2 * k * p + 1))) continue;
+    if ((p === stopped && k > lastK) || !isPrimeInSweep(p, k)) continue;
     parts.push(`${p},${k} `);
-    if (!divides || p === stopped) continue;
+    // A hit is in the result before anything asks whether it is a factor, so a wrong stop cannot drop its own factor.
+    if (sweep.stopAfter === "never" || p === stopped || !dividesInSweep(form, p, k)) continue;
     stopped = p;
     lastK = lastKAfterFactor(p, k, sweep.stopAfter);
   }

@@ -6,15 +6,17 @@ import { TUNED_BITS } from "../gpu/settings.ts";
 const EXPONENT = 66_362_159n;
 /** A variant that drops one candidate in twenty is all but sure to lose one of so many. */
 const WITNESSES = 200;
+/** Any would do, but every device and setting must get the same. */
+const SALT = 0x2_5c3b_9e17_a64d;
 
 export function taskOf(k: number, witnessBits: number): FactorTask {
   const lastK = lastKBelow(EXPONENT, TUNED_BITS);
-  return { slices: [{ p: EXPONENT, firstK: lastK - BigInt(k - 1), lastK }], witnessBits };
+  return { slices: [{ p: EXPONENT, firstK: lastK - BigInt(k - 1), lastK }], witnessBits, salt: SALT };
 }
 
 /** One k in ln q gives a prime candidate. */
 export const timedTaskOf = (k: number): FactorTask =>
-  taskOf(k, Math.min(Math.floor(Math.log2(k / (TUNED_BITS * Math.LN2) / WITNESSES)), 30));
+  taskOf(k, Math.floor(Math.log2(k / (TUNED_BITS * Math.LN2) / WITNESSES)));
 
 export async function timeMs(backend: Backend, task: FactorTask, checkpoint: Checkpoint): Promise<number> {
   const startMs = performance.now();

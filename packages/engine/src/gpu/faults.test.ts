@@ -4,14 +4,10 @@ import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
 import { goOn, openGpu, RUNTIMES, withEdit } from "./testing/open-gpu.ts";
 
-const M43 = { slices: [{ p: 43n, firstK: 1n, lastK: 200n }], witnessBits: 30 };
-const ENDLESS = { slices: [{ p: 66_362_159n, firstK: 1n << 46n, lastK: 1n << 47n }], witnessBits: 30 };
+const M43 = { slices: [{ p: 43n, firstK: 1n, lastK: 200n }], witnessBits: 30, salt: 1 };
+const ENDLESS = { slices: [{ p: 66_362_159n, firstK: 1n << 46n, lastK: 1n << 47n }], witnessBits: 30, salt: 1 };
 
 const factorsOfM43 = async (backend) => (await witnessesOn(backend, M43, goOn)).map(({ k }) => 86n * k + 1n);
-const inPass =
-  (pass, ...edit) =>
-  (shader, name) =>
-    name.startsWith(pass) ? withEdit(shader, ...edit) : shader;
 const withoutProduct = (statement) => ({ ...statement, operands: statement.operands.with(0, toValue(0)) });
 
 describe.each(RUNTIMES)("%s", (runtime) => {
@@ -23,11 +19,21 @@ describe.each(RUNTIMES)("%s", (runtime) => {
 
   const isSumOfProducts = ({ operation, operands }) =>
     /^multiplyAdd/.test(operation) && operands[2].name !== "constant";
+  /** A step of the ladder is the innermost loop with products. */
+  const inStep = (shader) => {
+    const loops = (body) =>
+      body.flatMap((each) => [...(each.kind === "loop" ? [each] : []), ...loops(each.body ?? [])]);
+    const step = loops(shader.body).findLast(({ body }) => body.some(isSumOfProducts));
+    return (statement) => isSumOfProducts(statement) && step.body.includes(statement);
+  };
   test.each([
-    ["a candidate", 1],
-    ["the ladder", -1],
-  ])("one product that is left out, in %s, fails the self-test", async (_, nth) => {
-    const backend = await open(inPass("test", isSumOfProducts, withoutProduct, nth));
+    ["a candidate", () => isSumOfProducts, 1],
+    ["the ladder", inStep, -1],
+    ["the hash", () => isSumOfProducts, -1],
+  ])("one product that is left out, in %s, fails the self-test", async (_, among, nth) => {
+    const backend = await open((shader, name) =>
+      name.startsWith("test") ? withEdit(shader, among(shader), withoutProduct, nth) : shader,
+    );
     await expect(testFactoring(backend, goOn, runtime)).rejects.toThrow("self-test failed");
   });
 

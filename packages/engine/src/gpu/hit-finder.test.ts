@@ -2,6 +2,7 @@ import { CLASS_SETS, HIT_CAPACITY, segmentBitsOf } from "@mfleet/kernels";
 import {
   classify,
   divisorOf,
+  isHit,
   isPrime,
   lastKBelow,
   lastPossibleK,
@@ -14,6 +15,8 @@ import {
 } from "@mfleet/math";
 import fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { expectAimedWitnesses } from "../factor/testing/aimed-salts.ts";
+import { witnessesOn } from "../factor/witnesses.ts";
 import { DispatchQueue } from "./dispatch-queue.ts";
 import { HitFinder } from "./hit-finder.ts";
 import { KernelSet } from "./kernel-set.ts";
@@ -21,6 +24,7 @@ import { Pacer } from "./pacer.ts";
 import { goOn, inOrder, openGpu, RUNTIMES } from "./testing/open-gpu.ts";
 
 const P = 66_362_159n;
+const SALT = 0x3_1f0e_77a9_c5b3;
 const sliceOf = (p, firstK, count) => ({ p, firstK, lastK: firstK + BigInt(count) - 1n });
 const primeFrom = (n) => (isPrime(n) ? n : primeFrom(n + 1n));
 const keys = (candidates) => inOrder(candidates).map(({ p, k }) => `${p} ${k}`);
@@ -32,22 +36,22 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
   afterAll(() => backend.close());
 
   async function witnessesOf(slices, witnessBits, on = backend) {
-    const hits = await on.findHits({ slices, witnessBits }, goOn);
-    const mask = (1n << BigInt(witnessBits)) - 1n;
-    const isFalse = (hit) => ((residueOf(hit) - 1n) & mask) !== 0n || ![1n, 7n].includes(divisorOf(hit) & 7n);
+    const hits = await on.findHits({ slices, witnessBits, salt: SALT }, goOn);
+    const isFalse = (hit) =>
+      !isHit(divisorOf(hit), residueOf(hit), witnessBits, SALT) || ![1n, 7n].includes(divisorOf(hit) & 7n);
     expect(hits.filter(isFalse)).toEqual([]);
-    return hits.filter((hit) => classify(hit, witnessBits));
+    return hits.filter((hit) => classify(hit, witnessBits, SALT));
   }
 
   async function expectReference(slices, witnessBits, on = backend) {
-    const expected = referenceWitnesses(slices, witnessBits);
+    const expected = referenceWitnesses(slices, witnessBits, SALT);
     expect(keys(await witnessesOf(slices, witnessBits, on))).toEqual(keys(expected));
     return expected.length;
   }
 
   test("gives every factor whatever the salt, and the witnesses of that salt", async () => {
     const slices = [{ p: 100043n, firstK: 1n, lastK: 5000n }, sliceOf(P, 1n << 46n, 20_000)];
-    for (const salt of [0, 6, 11]) {
+    for (const salt of [1, SALT, 2 ** 50 - 1]) {
       const hits = await backend.findHits({ slices, witnessBits: 4, salt }, goOn);
       expect(keys(hits.filter((hit) => isPrime(divisorOf(hit))))).toEqual(keys(referenceWitnesses(slices, 4, salt)));
     }
@@ -60,9 +64,9 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
       sliceOf(P, 1n << 46n, 50_000),
       sliceOf((1n << 64n) - 59n, 1n, 1000),
     ];
-    const hits = await backend.findHits({ slices, witnessBits: 2, salt: 2, form: "wagstaff" }, goOn);
+    const hits = await backend.findHits({ slices, witnessBits: 2, salt: SALT, form: "wagstaff" }, goOn);
     expect(keys(hits.filter((hit) => isPrime(divisorOf(hit))))).toEqual(
-      keys(referenceWitnesses(slices, 2, 2, WAGSTAFF)),
+      keys(referenceWitnesses(slices, 2, SALT, WAGSTAFF)),
     );
   });
 
@@ -70,7 +74,7 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
   async function searchAtOnce(slices, witnessBits) {
     const hits = [];
     const finder = new HitFinder(device, kernels, new Pacer(2 ** 30, 0));
-    await new DispatchQueue().run(finder.work({ slices, witnessBits }, goOn, hits));
+    await new DispatchQueue().run(finder.work({ slices, witnessBits, salt: SALT }, goOn, hits));
     return { found: new Set(hits.map(({ k }) => k)), count: hits.length, dispatches: finder.profile.dispatches };
   }
 
@@ -90,6 +94,9 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
       );
       expect(compared).toBeGreaterThan(0);
     });
+
+    test("tells a witness from a near miss at up to 40 bits", () =>
+      expectAimedWitnesses(bits, (task) => witnessesOn(backend, task, goOn)));
   });
 
   test("small exponents from k = 1, where p and q are sieve primes themselves", async () => {
@@ -117,7 +124,7 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
   test("a long slice changes kernel where q crosses a width, and loses nothing at the seam", async () => {
     const seam = lastKBelow(P, kernels.layoutFor(60).bits);
     const found = await witnessesOf([sliceOf(P, seam - 1_100_000n, 1_105_000)], 5);
-    const expected = referenceWitnesses([sliceOf(P, seam - 5_000n, 10_000)], 5);
+    const expected = referenceWitnesses([sliceOf(P, seam - 5_000n, 10_000)], 5, SALT);
     expect(keys(found.filter(({ k }) => k >= seam - 5_000n))).toEqual(keys(expected));
     expect(expected.length).toBeGreaterThan(0);
   });
@@ -141,7 +148,7 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
 
     const end = { ...slice, firstK: slice.lastK - 30_000n };
     const atEnd = [...whole.found].map((k) => ({ p: slice.p, k })).filter((hit) => hit.k >= end.firstK);
-    expect(keys(atEnd.filter((hit) => classify(hit, 9)))).toEqual(keys(referenceWitnesses([end], 9)));
+    expect(keys(atEnd.filter((hit) => classify(hit, 9, SALT)))).toEqual(keys(referenceWitnesses([end], 9, SALT)));
   });
 
   test("a full hit buffer is redone smaller, and no hit is lost or doubled", async () => {
@@ -183,6 +190,7 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
       1,
       other,
     );
+    await expectAimedWitnesses(74, (task) => witnessesOn(other, task, goOn));
     const deep = [sliceOf(P, 1n << 46n, 3_000_000)];
     expect(keys(await witnessesOf(deep, 8, other))).toEqual(keys(await witnessesOf(deep, 8)));
   });
@@ -192,7 +200,10 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
     const giveUp = () => {
       if (++checks > 2) throw new Error("cancelled");
     };
-    const endless = backend.findHits({ slices: [sliceOf(P, 1n << 46n, 10 ** 13)], witnessBits: 30 }, giveUp);
+    const endless = backend.findHits(
+      { slices: [sliceOf(P, 1n << 46n, 10 ** 13)], witnessBits: 30, salt: SALT },
+      giveUp,
+    );
     await Promise.all([
       expect(endless).rejects.toThrow("cancelled"),
       expectReference([sliceOf(P, 1n << 46n, 3_000)], 0),
@@ -201,6 +212,6 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
   });
 
   test("a task with no slices has no hits", async () => {
-    expect(await backend.findHits({ slices: [], witnessBits: 0 }, goOn)).toEqual([]);
+    expect(await backend.findHits({ slices: [], witnessBits: 0, salt: SALT }, goOn)).toEqual([]);
   });
 });

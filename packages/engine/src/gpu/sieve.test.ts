@@ -45,7 +45,7 @@ test.each([
       });
     };
     const finder = new HitFinder({ submit }, kernels, new Pacer(2 ** 40, 0));
-    await new DispatchQueue().run(finder.work({ slices: [{ p, firstK, lastK }], witnessBits: 4 }, goOn, []));
+    await new DispatchQueue().run(finder.work({ slices: [{ p, firstK, lastK }], witnessBits: 4, salt: 1 }, goOn, []));
 
     const primes = primesBelow(MAX_SIEVE_DEPTH).subarray(1, 1 + seen.primeCount);
     expect(primes.at(-1)).toBeGreaterThan(3_000_000);

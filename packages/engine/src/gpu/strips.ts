@@ -1,6 +1,6 @@
 /** The host's description of a dispatch of trial factoring, and the buffers that tell the device of it. */
 
-import { type ClassSet, DIGIT_BITS, digitsOf, type Layout, ladderOf, STRIP } from "@mfleet/kernels";
+import { type ClassSet, DIGIT_BITS, digitsOf, type Layout, ladderOf, ruleWordsOf, STRIP } from "@mfleet/kernels";
 import { type Form, fitsMod8, formOf } from "@mfleet/math";
 import type { WitnessTarget } from "../backend.ts";
 
@@ -29,8 +29,11 @@ function wrongMod8Of(form: Form, p: bigint, firstK: bigint): number {
 }
 
 export function encodeStrips(strips: readonly Strip[], layout: Layout, target: WitnessTarget): Uint32Array {
-  const [{ witnessBits, salt = 1 }, form] = [target, formOf(target)];
-  const witnessMask = 2 ** witnessBits - 1;
+  const form = formOf(target);
+  const { salt0, salt1, offset0, offset1, centre0, centre1, mask0, mask1 } = ruleWordsOf(
+    target.witnessBits,
+    target.salt,
+  );
   let [firstSegment, firstRoot, firstWord] = [0, 0, 0];
   const records = strips.map(({ p, firstK, length, classes, segmentWords, primeCount }) => {
     const [firstQ0 = 0, firstQ1 = 0, firstQ2 = 0, firstQ3 = 0, firstQ4 = 0] = digitsOf(
@@ -53,8 +56,14 @@ export function encodeStrips(strips: readonly Strip[], layout: Layout, target: W
       startPower,
       doublingsFirst,
       doublingsSecond,
-      witnessMask,
-      salt,
+      salt0,
+      salt1,
+      offset0,
+      offset1,
+      centre0,
+      centre1,
+      mask0,
+      mask1,
       length,
       modulus,
       firstClass: classes.first,

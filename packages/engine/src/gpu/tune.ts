@@ -55,7 +55,7 @@ export async function tuneGpu(
   // The short search is held against the reference, and the long one against the defaults' answer.
   const [short, long] = [taskOf(4_000, 1), timedTaskOf(k)];
   const expected = new Map([
-    [short, listOf(referenceWitnesses(short.slices, short.witnessBits))],
+    [short, listOf(referenceWitnesses(short.slices, short.witnessBits, short.salt))],
     [long, listOf(await witnessesOn(backendOn(device, defaults), long, checkpoint))],
   ]);
   const attempt = async (settings: GpuSettings): Promise<TuneTrial> => {

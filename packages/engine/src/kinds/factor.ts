@@ -1,5 +1,5 @@
 import { byExponentThenK, type Candidate, divisorOf, formOf, isFactor, max, min } from "@mfleet/math";
-import { type FactorResult, type FactorUnit, lowerStops, type Row, slicesOf, sweepOf } from "@mfleet/searches";
+import { type FactorResult, type FactorUnit, lowerStops, slicesOf, sweepOf } from "@mfleet/searches";
 import { findSweepWitnesses, findWitnesses } from "../factor/find-witnesses.ts";
 import type { Engine } from "../threads/engine.ts";
 
@@ -17,16 +17,19 @@ export async function computeFactors(unit: FactorUnit, engine: Engine, signal: A
 
   // Stages that grow fourfold, each without the exponents that an earlier one has settled.
   const wantedUpTo = (p: bigint, k: bigint): bigint => min(k, (stops.get(p) ?? divisorOf({ p, k })) / (2n * p));
-  let witnesses: Candidate[] = [];
+  const witnesses: Candidate[] = [];
   for (let done = 0n, end = FIRST_STAGE_K; slices.some(({ lastK }) => lastK > done); done = end, end *= 4n) {
     const stage = slices
       .map(({ p, firstK, lastK }) => ({ p, firstK: max(firstK, done + 1n), lastK: wantedUpTo(p, min(lastK, end)) }))
       .filter(({ firstK, lastK }) => firstK <= lastK);
     if (stage.length === 0) continue;
-    const found = await findWitnesses(engine, { slices: stage, witnessBits, salt, form }, signal);
-    const factors = found.map((hit): Row => [hit.p, divisorOf(hit)]).filter(([p, q]) => isFactor(formOf(unit), p, q));
-    lowerStops(stops, factors, stopAfter);
-    witnesses = witnesses.concat(found);
+    for (const witness of await findWitnesses(engine, { slices: stage, witnessBits, salt, form }, signal)) {
+      const [{ p, k }, q] = [witness, divisorOf(witness)];
+      if (wantedUpTo(p, k) < k) continue;
+      witnesses.push(witness);
+      // A hit is in the result before anything asks whether it is a factor, so a wrong stop cannot drop its own factor.
+      if (isFactor(formOf(unit), p, q)) lowerStops(stops, [[p, q]], stopAfter);
+    }
   }
-  return witnesses.filter(({ p, k }) => wantedUpTo(p, k) === k).sort(byExponentThenK);
+  return witnesses.sort(byExponentThenK);
 }

@@ -1,8 +1,8 @@
 import {
   checkPerfectExponent,
   checkRange,
-  classify,
   divisorOf,
+  isMersenneFactor,
   lastPossibleK,
   MAX_WITNESS_BITS,
   min,
@@ -34,8 +34,9 @@ export async function testMersenneNumbers(
   checkRange(exponents, checkPerfectExponent);
   const primes = [...primesBetween(exponents.from, exponents.to)];
   const slices = primes.map((p) => ({ p, firstK: 1n, lastK: lastKWorthTrying(p) })).filter(({ lastK }) => lastK > 0n);
-  const witnesses = await findWitnesses(engine, { slices, witnessBits: MAX_WITNESS_BITS }, signal);
-  const found = witnesses.filter((witness) => classify(witness, MAX_WITNESS_BITS) === "factor");
+  // Nobody counts these witnesses, so any salt will do. A missed factor only costs a Lucas-Lehmer test.
+  const witnesses = await findWitnesses(engine, { slices, witnessBits: MAX_WITNESS_BITS, salt: 1 }, signal);
+  const found = witnesses.filter((witness) => isMersenneFactor(witness.p, divisorOf(witness)));
 
   const settle = async (exponent: bigint): Promise<MersenneVerdict[]> => {
     const factors = found.filter(({ p }) => p === exponent).map(divisorOf);

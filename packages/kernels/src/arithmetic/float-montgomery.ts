@@ -9,9 +9,10 @@
  */
 
 import { at, biasOf, type Code, type Float, Floats, floatOf, type Scaled, type Value, within } from "@mfleet/codegen";
-import { assert } from "@mfleet/math";
+import { assert, HASH_BITS, HASH_OFFSET } from "@mfleet/math";
 import { type Limbs, regroup } from "./limbs.ts";
 import { type Layout, negatedInverse, radixBitsOf, SPARE_BITS } from "./montgomery.ts";
+import type { HitRule } from "./verdict.ts";
 
 /** The widest whose product, doubled, still leaves a bias its room. */
 const LOW_BITS = 51;
@@ -44,6 +45,10 @@ export function floatResidueBounds(layout: Layout): Scaled[] {
   return [within(low, scale), within(1n << BigInt(layout.bits - LOW_BITS), scale + LOW_BITS)];
 }
 
+/** a * b modulo 2^bits, nearest to 0. */
+const lowProduct = (floats: Floats, a: Float, b: Float, bits: number): Float =>
+  floats.split(a, b, biasOf(a.scale + b.scale + bits)).low;
+
 /** The digits of q / R, then for each digit of m the factor that finds it: -1/q modulo its radix, times R. */
 export function floatConstants(code: Code, layout: Layout, limbs: Limbs): Float[] {
   const floats = new Floats(code);
@@ -53,12 +58,15 @@ export function floatConstants(code: Code, layout: Layout, limbs: Limbs): Float[
     code.lowBits(digit, Math.min(LOW_BITS, layout.bits - index * LOW_BITS)),
   );
   const modulus = digits.map((digit, index) => floats.fromInteger(digit, index * LOW_BITS - w));
-  const lowProduct = (a: Float, b: Float, bits: number): Float =>
-    floats.split(a, b, biasOf(a.scale + b.scale + bits)).low;
   const short = floats.fromInteger(code.lowBits(negatedInverse(code, at(limbs, 0), INTEGER_BITS), INTEGER_BITS), w);
   // One more of Newton's steps, as in `negatedInverse`.
-  const inverse = lowProduct(short, floats.add(lowProduct(short, at(modulus, 0), LOW_BITS), floatOf(2n, 0)), LOW_BITS);
-  return [...modulus, inverse, ...(count === 2 ? [lowProduct(short, floatOf(1n, 0), TOP_BITS)] : [])];
+  const inverse = lowProduct(
+    floats,
+    short,
+    floats.add(lowProduct(floats, short, at(modulus, 0), LOW_BITS), floatOf(2n, 0)),
+    LOW_BITS,
+  );
+  return [...modulus, inverse, ...(count === 2 ? [lowProduct(floats, short, floatOf(1n, 0), TOP_BITS)] : [])];
 }
 
 /**
@@ -120,12 +128,17 @@ export class FloatMontgomery {
     return this.reduceTop(half, floats.multiplyAdd(doubling ? floats.add(top, top) : top, top, this.negatedBias));
   }
 
-  /** The low 32 bits of the residue in [0, q). A power of two is never 0 modulo an odd q > 1. */
-  lowWord(x: Digits): Value {
+  /** `emitHash` in doubles, where the low digits are all that it takes. */
+  hash(halfResidue: Digits, { salt, centre }: HitRule): Value {
     const { code, floats } = this;
-    const low = at(x, 0);
-    const isNegative = floats.isSumNegative(x[1] ? [low, x[1]] : [low]);
-    return code.lowBits(code.add(floats.lowWord(low), code.and(isNegative, floats.lowWord(at(this.modulus, 0)))), 32);
+    const [low, top, q] = [at(halfResidue, 0), halfResidue[1], at(this.modulus, 0)];
+    // 2y - q - 1, where y is x or x + q. A power of two is never 0 modulo an odd q > 1, so x has a sign.
+    const signedQ = floats.timesSignOf(q, top ? [low, top] : [low]);
+    const distance = floats.subtract(floats.multiplyAdd(low, floatOf(2n, 0), floatOf(-1n, q.scale)), signedQ);
+    // The same offset modulo 2^HASH_BITS, but negative, so that the sum is short enough to multiply.
+    const offsetQ = floats.add(q, floatOf(HASH_OFFSET - (2n << BigInt(HASH_BITS)), q.scale));
+    const multiplier = lowProduct(floats, offsetQ, floats.fromInteger(at(salt, 0), 0), HASH_BITS);
+    return code.add(floats.toWord(lowProduct(floats, distance, multiplier, LOW_BITS)), at(centre, 0));
   }
 
   private get resultBias(): Float {
@@ -140,8 +153,7 @@ export class FloatMontgomery {
   /** Finds a digit of m, and adds its product with q's low digit to the column that this clears. */
   private clear(index: number, column: Float): { digit: Float; carry: Float } {
     const bits = index === 0 ? LOW_BITS : TOP_BITS;
-    const inverse = at(this.inverses, index);
-    const digit = this.floats.split(column, inverse, biasOf(column.scale + inverse.scale + bits)).low;
+    const digit = lowProduct(this.floats, column, at(this.inverses, index), bits);
     return { digit, carry: this.floats.cancel(digit, at(this.modulus, 0), column, column.scale + bits) };
   }
 

@@ -5,7 +5,7 @@ import { ladderOf, startBitsOf } from "./ladder.ts";
 import { countStep, layoutFor, layoutsOf } from "./layout.ts";
 import { radixBitsOf } from "./montgomery.ts";
 
-test("the ladder's powers of two end on -p", () => {
+test("the ladder's powers of two end on -(p + 1)", () => {
   const layouts = [NARROW_GPU, WIDE_GPU, ...INSTRUCTION_SETS.map(({ target }) => target)].flatMap((target) =>
     layoutsOf(target),
   );
@@ -20,7 +20,7 @@ test("the ladder's powers of two end on -p", () => {
     expect(doublings).toHaveLength(steps);
     expect(Math.max(doublingsFirst, doublingsSecond)).toBeLessThan(2 ** 32);
     for (const doubling of doublings) power = 2n * power - w + BigInt(doubling);
-    expect(power).toBe(-p);
+    expect(power).toBe(-p - 1n);
     if (p < 2n ** 53n) expect(ladderOf(Number(p), layout)).toEqual(ladderOf(p, layout));
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });

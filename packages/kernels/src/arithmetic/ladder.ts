@@ -1,9 +1,9 @@
 /**
- * 2^-p mod q with no division and no conversion.
+ * 2^-(p + 1) mod q, which is half the residue, with no division and no conversion.
  *
  * With R = 2^w, write x = 2^(w - e). A Montgomery squaring doubles e, and a doubling lowers it by one, so each
- * step appends a bit to e - 1: a 0 with the doubling, a 1 without. The ladder ends at e = p + w. It starts from
- * the leading bits of p + w - 1, as many as keep e <= 2w, since 2^(2w - e) then needs only a reduction. Where
+ * step appends a bit to e - 1: a 0 with the doubling, a 1 without. The ladder ends at e = p + 1 + w. It starts from
+ * the leading bits of p + w, as many as keep e <= 2w, since 2^(2w - e) then needs only a reduction. Where
  * reducing is much cheaper than a step, a layout asks for two reductions, and e <= 3w.
  */
 
@@ -12,6 +12,7 @@ import { bitLength, bitsIn } from "@mfleet/math";
 import { Columns } from "./columns.ts";
 import { type Limbs, regroup } from "./limbs.ts";
 import { type Layout, Montgomery, radixBitsOf } from "./montgomery.ts";
+import { emitHash, emitVerdict, type HitRule } from "./verdict.ts";
 
 /** Three 32-bit words, which are the same for every candidate of an exponent. */
 export interface Ladder<Word> {
@@ -40,12 +41,12 @@ function doublingsOf(bits: number, steps: number): number {
   return word >>> 0;
 }
 
-/** For 2^-p, with p below 2^65. A sweep asks for each of its exponents, so all the work is in doubles. */
+/** For 2^-(p + 1), with p below 2^65. A sweep asks for each of its exponents, so all the work is in doubles. */
 export function ladderOf(p: bigint | number, layout: Layout): Ladder<number> & { readonly steps: number } {
   const w = radixBitsOf(layout);
   const reach = w + startBitsOf(layout);
-  // The path is p + w - 1.
-  const sum = (typeof p === "number" ? p >>> 0 : Number(BigInt.asUintN(32, p))) + w - 1;
+  // The path is p + w.
+  const sum = (typeof p === "number" ? p >>> 0 : Number(BigInt.asUintN(32, p))) + w;
   const high = (typeof p === "number" ? Math.floor(p / WORD) : Number(p >> 32n)) + Math.floor(sum / WORD);
   const low = sum >>> 0;
   let steps = Math.max(0, (high > 0 ? 32 + bitsIn(high) : bitsIn(low)) - bitsIn(reach - 1));
@@ -82,14 +83,14 @@ export function emitSteps(code: Code, ladder: Ladder<Value>, step: (doubling: Va
   });
 }
 
-/** Takes each field from its start to 2^-p, all in one loop. */
-function emitResidues(code: Code, layout: Layout, fields: readonly Montgomery[], ladder: Ladder<Value>): Value[][] {
+/** Takes each field from its start to 2^-(p + 1), all in one loop. */
+function emitLadders(code: Code, layout: Layout, fields: readonly Montgomery[], ladder: Ladder<Value>): Value[][] {
   const start = emitStart(code, layout, ladder);
   const chains = fields.map((field) => ({ field, x: field.variables(field.reduce(field.columnsOf(start))) }));
   emitSteps(code, ladder, (doubling) => {
     for (const { field, x } of chains) field.assign(x, field.square(x, doubling));
   });
-  return chains.map(({ field, x }) => field.canonical(x));
+  return chains.map(({ x }) => x);
 }
 
 export interface HitTest {
@@ -97,10 +98,7 @@ export interface HitTest {
   readonly first: Limbs;
   readonly stride: Limbs;
   readonly ladder: Ladder<Value>;
-  /** 2^witnessBits - 1. */
-  readonly witnessMask: Value;
-  /** What a witness's residue is under the mask. */
-  readonly salt: Value;
+  readonly rule: HitRule;
 }
 
 export function emitCandidate(
@@ -123,22 +121,13 @@ export function emitCandidate(
   return Array.from({ length: limbCount }, (_, column) => sum.limb(column));
 }
 
-export const lowWordOf = (code: Code, layout: Layout, limbs: Limbs): Value =>
-  at(regroup(code, limbs, layout.limbBits, 32, 1), 0);
-
-/** A mask: whether a residue in [0, q) with these low 32 bits is a hit. */
-export function emitVerdict(code: Code, test: HitTest, lowWord: Value): Value {
-  const meetsSalt = code.equal(code.and(code.xor(lowWord, test.salt), test.witnessMask), 0);
-  return code.or(meetsSalt, code.equal(lowWord, 1));
-}
-
 /**
  * For each index, a mask: whether its candidate's residue is a hit, as `isHit` defines one. Indexes are below 2^32, and
  * tighter bounds save multiplies. A step is one chain of dependent products, so several hide each other's latency.
  */
 export function emitHitTests(code: Code, layout: Layout, test: HitTest, indexes: readonly Value[]): Value[] {
   const fields = indexes.map((index) => new Montgomery(code, layout, emitCandidate(code, layout, test, index)));
-  return emitResidues(code, layout, fields, test.ladder).map((residue) =>
-    emitVerdict(code, test, lowWordOf(code, layout, residue)),
+  return emitLadders(code, layout, fields, test.ladder).map((halfResidue, index) =>
+    emitVerdict(code, emitHash(at(fields, index), halfResidue, test.rule), test.rule),
   );
 }

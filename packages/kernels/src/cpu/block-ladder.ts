@@ -19,9 +19,10 @@ import {
 } from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
 import { type Digits, FloatMontgomery, floatConstants, floatResidueBounds } from "../arithmetic/float-montgomery.ts";
-import { emitSteps, type Ladder, lowWordOf, startBitsOf } from "../arithmetic/ladder.ts";
+import { emitSteps, type Ladder, startBitsOf } from "../arithmetic/ladder.ts";
 import type { Limbs } from "../arithmetic/limbs.ts";
 import { type Layout, Montgomery, radixBitsOf, residueBounds } from "../arithmetic/montgomery.ts";
+import { emitHash, type HitRule } from "../arithmetic/verdict.ts";
 import type { MemoryMap } from "./memory.ts";
 
 /** A multiple of every count of lanes. The widest kernel keeps 16 words for each candidate, which makes 24 KiB. */
@@ -30,11 +31,11 @@ export const BLOCK_LENGTH = 192;
 export interface Block {
   readonly code: Code;
   readonly map: MemoryMap;
+  readonly rule: HitRule;
   /** Loops over the block, a set of lanes at a time. */
   each(build: (place: Value) => void): void;
   candidateAt(place: Value): Limbs;
-  /** Takes the low 32 bits of 2^-p mod q. */
-  report(place: Value, lowWord: Value): void;
+  report(place: Value, hash: Limbs): void;
 }
 
 /** Some values of each candidate, which come back with the bounds that they are proven to go in with. */
@@ -156,7 +157,7 @@ export function integerLadder(block: Block, layout: Layout, ladder: Ladder<Value
   eachStep(code, ladder, (doubling) =>
     block.each((place) => x.store(place, fieldAt(place).square(x.load(place), toValue(doubling)))),
   );
-  block.each((place) => block.report(place, lowWordOf(code, layout, fieldAt(place).canonical(x.load(place)))));
+  block.each((place) => block.report(place, emitHash(fieldAt(place), x.load(place), block.rule)));
 }
 
 export function floatLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
@@ -174,5 +175,5 @@ export function floatLadder(block: Block, layout: Layout, ladder: Ladder<Value>)
     const half = keepEach<Float>(block, keptFloats, squareLow);
     block.each((place) => x.store(place, fieldAt(place).squareTop(x.load(place), doubling, half.load(place))));
   });
-  block.each((place) => block.report(place, fieldAt(place).lowWord(x.load(place))));
+  block.each((place) => block.report(place, [fieldAt(place).hash(x.load(place), block.rule)]));
 }

@@ -8,6 +8,7 @@
 
 import { unsigned, upTo, type VectorUnit } from "@mfleet/codegen";
 import { primesBelow } from "@mfleet/math";
+import { RULE_WORDS } from "../arithmetic/verdict.ts";
 import type { MemoryArray, MemoryMap } from "./memory.ts";
 
 export const SEGMENT_BITS = 1 << 18;
@@ -55,6 +56,8 @@ export interface SieveMemory {
   readonly classes: MemoryArray;
   /** The piece's first q, then 2p. */
   readonly progression: MemoryArray;
+  /** The RULE_WORDS, by which the survivors are tested. */
+  readonly rule: MemoryArray;
   /** The odd primes, as far as the host has filled them in. */
   readonly allPrimes: MemoryArray;
   /** For a pattern prime r, bytes in which every r-th bit is 1. They repeat every r bytes. */
@@ -86,6 +89,7 @@ export function mapSieveMemory(map: MemoryMap, unit: VectorUnit): SieveMemory {
     piece: map.array(Object.keys(PIECE).length, 32),
     classes: map.array(MAX_CLASS_MODULUS, 32, upTo(MAX_CLASS_MODULUS - 1)),
     progression: map.array(2 * Q_WORDS, 32),
+    rule: map.array(RULE_WORDS.length, 32),
     allPrimes: map.array(MAX_PRIMES, 32, PRIME),
     patterns: map.array(patternBytes, 8),
     allPatternStarts: map.array(PATTERN_PRIMES.length, 32),

@@ -1,10 +1,11 @@
 /** Tests the sieve's survivors, a block at a time. */
 
 import { type Routine, upTo, type Value, type VectorUnit } from "@mfleet/codegen";
-import { emitCandidate, emitVerdict, type HitTest } from "../arithmetic/ladder.ts";
+import { emitCandidate, type HitTest } from "../arithmetic/ladder.ts";
 import { nameOfLayout } from "../arithmetic/layout.ts";
 import { regroup } from "../arithmetic/limbs.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
+import { emitRule, emitVerdict, RULE_WORDS } from "../arithmetic/verdict.ts";
 import { BLOCK_LENGTH, type Block, floatLadder, integerLadder } from "./block-ladder.ts";
 import { buildRoutine, lesserOf, type MemoryMap, WORD } from "./memory.ts";
 import { Q_WORDS, type SieveMemory } from "./sieve-memory.ts";
@@ -27,15 +28,14 @@ export function testRoutine(unit: VectorUnit, layout: Layout, memory: SieveMemor
     startPower: WORD,
     doublingsFirst: WORD,
     doublingsSecond: WORD,
-    witnessMask: WORD,
-    salt: WORD,
   };
   return buildRoutine(unit.target, { name: `test_${nameOfLayout(layout)}`, vectors, parameters }, (code, given) => {
     const limbsAt = (lowest: number): Value[] => {
       const words = Array.from({ length: Q_WORDS }, (_, index) => memory.progression.load(code, lowest + index));
       return regroup(code, words, 32, layout.limbBits, layout.limbCount);
     };
-    const test: HitTest = { ...given, first: limbsAt(0), stride: limbsAt(Q_WORDS), ladder: given };
+    const rule = emitRule(code, layout, (word) => memory.rule.load(code, RULE_WORDS.indexOf(word)));
+    const test: HitTest = { first: limbsAt(0), stride: limbsAt(Q_WORDS), ladder: given, rule };
     const hits = code.variable(0, listed);
     const moveHits = (from: Value, isHit: Value): void => {
       verdicts.store(code, 0, code.and(isHit, 1));
@@ -53,11 +53,12 @@ export function testRoutine(unit: VectorUnit, layout: Layout, memory: SieveMemor
       const block: Block = {
         code,
         map,
+        rule,
         each: (build) => code.count(0, length, lanes, build),
         candidateAt: (place) =>
           emitCandidate(code, layout, test, memory.survivors.load(code, code.add(first, place), "lanes")),
-        report(place, lowWord) {
-          const isHit = emitVerdict(code, test, lowWord);
+        report(place, hash) {
+          const isHit = emitVerdict(code, hash, rule);
           code.when(code.anyLane(isHit), () => moveHits(code.add(first, place), isHit));
         },
       };

@@ -6,6 +6,7 @@
  * stands for the offset classOffset + M * j.
  */
 import { ANY_WORD, type Fields, MAX_WORKGROUPS, RecordType, type Word } from "@mfleet/codegen";
+import { RULE_DIGIT_MAX, RULE_WORDS, type RuleWord } from "../arithmetic/verdict.ts";
 
 /** Sieve primes are below this, where the roots pass can still estimate its quotients. */
 export const MAX_SIEVE_DEPTH = 2 ** 22;
@@ -39,8 +40,7 @@ export const STRIP = new RecordType({
   startPower: ANY_WORD,
   doublingsFirst: ANY_WORD,
   doublingsSecond: ANY_WORD,
-  witnessMask: ANY_WORD,
-  salt: ANY_WORD,
+  ...(Object.fromEntries(RULE_WORDS.map((word) => [word, RULE_DIGIT_MAX])) as Record<RuleWord, number>),
 
   length: MAX_CLASSES * 32 * MAX_SEGMENT_WORDS,
   /** M. */

@@ -16,6 +16,7 @@ import {
 import { emitHitTests } from "../arithmetic/ladder.ts";
 import { regroup } from "../arithmetic/limbs.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
+import { emitRule } from "../arithmetic/verdict.ts";
 import { Counters } from "./counters.ts";
 import { DIGIT_BITS, firstQOf, MAX_SEGMENT_WORDS, SEGMENT, STRIP, type StripField, twoPOf } from "./records.ts";
 
@@ -124,8 +125,7 @@ export function testPass(target: Target, shape: TestShape, layout: Layout): Shad
         doublingsFirst: strip.doublingsFirst.value,
         doublingsSecond: strip.doublingsSecond.value,
       },
-      witnessMask: strip.witnessMask.value,
-      salt: strip.salt.value,
+      rule: emitRule(group.code, layout, (word) => strip[word].value),
     };
     return (offsets) =>
       emitHitTests(

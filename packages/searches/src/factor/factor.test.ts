@@ -1,4 +1,4 @@
-import { FORMS, formOf, isPrime, lastPossibleK, primesBetween, referenceWitnesses, residueOf } from "@mfleet/math";
+import { FORMS, formOf, isPrime, lastPossibleK, primesBetween, referenceWitnesses } from "@mfleet/math";
 import { FactorSpec } from "@mfleet/protocol";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -95,7 +95,7 @@ test("sizes a range of exponents without walking it", () => {
 });
 
 describe("verifying", () => {
-  const unit = { ...unitOf(specOf(100043, 100043, { k: { from: 1, to: 20_000 } })), salt: 6 };
+  const unit = { ...unitOf(specOf(100043, 100043, { k: { from: 1, to: 20_000 } })), salt: 0x3_1f0e_77a9_c5b3 };
   const honest = honestResult(unit);
   const withWitness = (p, k) => [...honest, { p, k }].sort((a, b) => Number(a.p - b.p) || Number(a.k - b.k));
 
@@ -168,27 +168,13 @@ describe("verifying", () => {
     ["a batch of Wagstaff numbers", specOf(1e8, 1e8 + 500, { k: { from: 1, to: 2000 }, form: "wagstaff" })],
     ["a shallow batch", specOf(1e8, 1e8 + 1500, { k: { from: 1, to: 2000 } })],
   ])("expects as many witnesses as the reference finds in %s", async (_name, spec) => {
-    const dense = { ...unitOf(spec), witnessBits: 0, salt: 0 };
+    const dense = { ...unitOf(spec), witnessBits: 0, salt: 1 };
     const { found, expected, least } = (await factor.verify(dense, honestResult(dense))).witnesses;
     expect(expected).toBeGreaterThan(900);
     expect(Math.abs(found - expected)).toBeLessThan(3 * Math.sqrt(expected));
     expect(least).toBeLessThan(found);
     expect(least).toBeGreaterThan(0.7 * found);
   });
-});
-
-test.each([
-  [37, 1, 100_000],
-  [61, 1, 100_000],
-  [61, 1.6e10, 1.6e10 + 100_000],
-  [101, 1e12, 1e12 + 100_000],
-])("every salt has its share of the witnesses of M%i from k = %i, where 2^p is near q", async (p, from, to) => {
-  const unit = { ...unitOf(specOf(p, p, { k: { from, to } })), witnessBits: 5, salt: 0 };
-  const { least } = (await factor.verify(unit, honestResult(unit))).witnesses;
-  const counts = new Array(32).fill(0);
-  for (const prime of honestResult({ ...unit, witnessBits: 0 })) counts[Number(residueOf(prime) % 32n)]++;
-  expect(least).toBeGreaterThan(60);
-  expect(Math.min(...counts)).toBeGreaterThan(least - 3 * Math.sqrt(least));
 });
 
 test.each(Object.values(FORMS))(

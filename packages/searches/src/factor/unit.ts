@@ -1,4 +1,4 @@
-import { type Candidate, MAX_WITNESS_BITS, type Slice } from "@mfleet/math";
+import { type Candidate, HASH_BITS, isSalt, MAX_WITNESS_BITS, type Slice } from "@mfleet/math";
 import { Decimal, FormField, StopAfter } from "@mfleet/protocol";
 import { z } from "zod";
 import { Span } from "../spans.ts";
@@ -14,8 +14,8 @@ export const FactorUnit = z.object({
   stops: z.array(z.tuple([Decimal, Decimal])),
   stopAfter: StopAfter,
   witnessBits: z.int().min(0).max(MAX_WITNESS_BITS),
-  /** Drawn for each unit. One that release 0.1.0 left open has none, and its witnesses are those of 1. */
-  salt: z.uint32().default(1),
+  /** Drawn for each unit. */
+  salt: z.int().refine(isSalt, `must be an odd number from 1 to 2^${HASH_BITS}`),
 });
 export type FactorUnit = z.output<typeof FactorUnit>;
 

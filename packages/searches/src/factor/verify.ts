@@ -9,7 +9,6 @@ import {
   isHit,
   isPrime,
   knownFactorsOf,
-  meetsSalt,
   powMod,
   residueOf,
   type Slice,
@@ -26,7 +25,7 @@ import { Expectation } from "./witness-model.ts";
 /** A unit of up to this many k has too few primes to be judged by a count, and is computed again here in milliseconds. */
 export const RECOMPUTED_K = 16_384n;
 
-/** A `stray` is a hit by the test for factors, and is no factor. It does not depend on the salt, so it is not counted. */
+/** A `stray` divides M(p) in a search of W(p). Its residue of 1 makes it a hit under every salt, so it is not counted. */
 type Verdict = "factor" | "witness" | "stray";
 
 /** The k that a worker returned, by exponent. */
@@ -39,12 +38,12 @@ export function recheck(candidate: Candidate, unit: FactorUnit): Verdict | undef
   const q = divisorOf(candidate);
   if (k === 0n || !fitsMod8(form, Number(q & 7n))) return undefined;
   const residue = residueOf(candidate, form);
-  // Every prime factor of a divisor is 1 mod 2p, so a composite one has k > 2p.
-  if (residue === 1n && k > 2n * p && !isPrime(q)) return undefined;
-  if (residue === 1n) return form.orderOverP === 1n || divides(form, p, q) ? "factor" : "stray";
+  if (!isHit(q, residue, witnessBits, salt)) return undefined;
   // For a prime, residue^k = 1: by Euler's criterion for M(p), as 2 is a square, and by Fermat's theorem for W(p).
-  if (!isHit(residue, witnessBits, salt) || powMod(residue, k, q) !== 1n) return undefined;
-  return meetsSalt(residue, witnessBits, salt) ? "witness" : "stray";
+  if (residue !== 1n) return powMod(residue, k, q) === 1n ? "witness" : undefined;
+  // Every prime factor of a divisor is 1 mod 2p, so a composite one has k > 2p.
+  if (k > 2n * p && !isPrime(q)) return undefined;
+  return form.orderOverP === 1n || divides(form, p, q) ? "factor" : "stray";
 }
 
 async function recheckAll(unit: FactorUnit, witnesses: readonly Candidate[]): Promise<[Returned, factors: Row[]]> {

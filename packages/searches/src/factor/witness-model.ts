@@ -1,10 +1,10 @@
 /**
  * How many witnesses and factors an honest worker finds, in a unit of any shape.
  *
- * The residue of a prime candidate is a kth root of 1. Once in k it is 1, and the candidate is a factor. Any other meets
- * a random salt with probability 2^-t. Wherever the model is rough, `least` is lowered to stay below the truth.
+ * The residue of a prime candidate is a kth root of 1. Once in k it is 1, and the candidate is a factor. Any other is a hit
+ * under one salt in 2^t. Wherever the model is rough, or hits may come and go together, `least` is lowered to stay below the truth.
  */
-import { type Form, MAX_WITNESS_BITS, type Slice } from "@mfleet/math";
+import { type Form, HASH_BITS, MAX_WITNESS_BITS, type Slice, saltOf } from "@mfleet/math";
 import type { Count } from "../kind.ts";
 import { randomIn } from "../spans.ts";
 import { type DeepRegion, namedK } from "./depth.ts";
@@ -27,6 +27,8 @@ const MODEL_ERROR = 0.0005;
 const FACTOR_MODEL_ERROR = 0.1;
 /** A range falls this many deviations short of primes, or of factors, less than once in 3 x 10^6. */
 const BAD_LUCK = 5;
+/** One salt in about Q^3 / 2^t misses most candidates below Q together. No count rests on those where that is under this. */
+const RARE_SALT = 2 ** 32;
 
 export function chooseTarget(
   regions: readonly DeepRegion[],
@@ -38,7 +40,7 @@ export function chooseTarget(
     primes += sizeOf(region).work / Math.log(largestQ);
   }
   const witnessBits = Math.max(0, Math.min(MAX_WITNESS_BITS, Math.floor(Math.log2(primes / minExpected))));
-  return { witnessBits, salt: Number(randomIn({ from: 0n, to: (1n << BigInt(witnessBits)) - 1n })) };
+  return { witnessBits, salt: saltOf(randomIn({ from: 1n, to: 1n << BigInt(HASH_BITS) })) };
 }
 
 /** What can be relied on of a number that chance fixed once, and that is the same each time that its range is searched. */
@@ -47,18 +49,24 @@ const despiteBadLuck = (mean: number): number => Math.max(0, mean - BAD_LUCK * M
 /** Adds up what is expected of the slices of one unit. */
 export class Expectation {
   /** 2^t. */
-  readonly #salts: number;
+  readonly #primesPerWitness: number;
+  /** Below this q, candidates are not hits independently of each other. */
+  readonly #leastQ: number;
+  /** The share of candidates that some salt makes a hit. The others have too many low zeros in their distance. */
+  readonly #reachable: number;
   #factors = 0;
   /** Prime candidates that are no factors. */
   #primes = 0;
-  /** Those of them whose residues are spread evenly over the salts, at the least. */
-  #evenPrimes = 0;
+  /** Those of them that are hits independently, at the least. */
+  #independentPrimes = 0;
 
   readonly #form: Form;
 
   constructor(witnessBits: number, form: Form) {
     this.#form = form;
-    this.#salts = 2 ** witnessBits;
+    this.#primesPerWitness = 2 ** witnessBits;
+    this.#leastQ = witnessBits === 0 ? 0 : Math.cbrt(RARE_SALT * this.#primesPerWitness);
+    this.#reachable = 1 - 2 ** (witnessBits + 1 - HASH_BITS);
   }
 
   /** `count` is the number of slices like it. */
@@ -76,16 +84,17 @@ export class Expectation {
       const primes = (count * LIVE_DENSITY * countLive(done, run)) / Math.log(twoP * middle + 1);
       this.#factors += primes / middle;
       this.#primes += primes * Math.max(0, 1 - (1 + rootSpacing) / 2 / middle);
-      // The root -1 is 2kp, whose low bits are not even. And residues lie below q, which may hold few multiples of 2^t.
-      this.#evenPrimes +=
-        trust * primes * Math.max(0, 1 - (2 * rootSpacing) / k) * Math.max(0, 1 - this.#salts / (twoP * k));
+      // The root -1 has the same distance for every q, so its hashes lie in a progression.
+      const notPlusOrMinusOne = Math.max(0, 1 - (2 * rootSpacing) / k);
+      if (twoP * k >= this.#leastQ) this.#independentPrimes += trust * primes * notPlusOrMinusOne;
       done += run;
     }
   }
 
   /** Salts are drawn anew, but a range that is poor in primes stays so, and must not add up to an alarm when repeated. */
   witnesses(found: number): Count {
-    return { found, expected: this.#primes / this.#salts, least: despiteBadLuck(this.#evenPrimes) / this.#salts };
+    const least = despiteBadLuck(this.#reachable * this.#independentPrimes) / this.#primesPerWitness;
+    return { found, expected: this.#primes / this.#primesPerWitness, least };
   }
 
   factors(found: number): Count {

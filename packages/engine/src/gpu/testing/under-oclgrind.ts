@@ -36,14 +36,14 @@ for (const { sieveDepth, slices } of pass ? SEARCHES.slice(0, 1) : SEARCHES) {
   const backend = await openGpu("opencl", { settings, mutate });
   const kernels = new KernelSet(backend.gpu.device.abilities, backend.gpu.settings);
   const { strips } = new DispatchCutter(slices, kernels).next(2 ** 30);
-  const found = await witnessesOn(backend, { slices, witnessBits: 3 }, goOn).catch(() => []);
+  const found = await witnessesOn(backend, { slices, witnessBits: 3, salt: 1 }, goOn).catch(() => []);
   const listOf = (witnesses) =>
     witnesses
       .map(({ p, k }) => `${p} ${k}`)
       .sort()
       .join();
   report.push({
-    isRight: found.length > 0 && listOf(found) === listOf(referenceWitnesses(slices, 3)),
+    isRight: found.length > 0 && listOf(found) === listOf(referenceWitnesses(slices, 3, 1)),
     depth: Math.min(...strips.map(({ primeCount }) => sievePrimes()[primeCount - 1])),
   });
   await backend.close();
