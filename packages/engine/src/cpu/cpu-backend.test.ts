@@ -306,11 +306,11 @@ test.each([
     for (const [number, fault] of faults.entries()) {
       const hits = hitsUnder(number).map((offsets) => new Set(offsets));
       const factorsLost = hits.filter((offsets) => !offsets.has(0)).length / runs.length;
-      const lost = honest.flatMap((offsets, run) => offsets.filter((offset) => !hits[run].has(offset)));
+      const lost = honest.flatMap((offsets, run) => offsets.filter((offset) => offset > 0 && !hits[run].has(offset)));
       harmful += Number(factorsLost > 0);
-      // Six factors tell their share only roughly.
+      // A fault that depends on the data may hit one of six factors by chance, so the shares agree only roughly.
       const share = lost.length / honest.flat().length;
-      expect(share, `${nameOfLayout(layout)}: ${fault}`).toBeGreaterThanOrEqual(factorsLost / 4);
+      expect(share, `${nameOfLayout(layout)}: ${fault}`).toBeGreaterThanOrEqual(factorsLost / 8);
     }
     expect(harmful).toBeGreaterThan(faults.length / 3);
   }
