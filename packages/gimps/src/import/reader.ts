@@ -90,7 +90,8 @@ export class ImportReader {
       const facts: Fact[] = [];
       for (const line of lines) {
         this.#dropOpenJson(line.content);
-        for (const reading of [attempt(() => this.#read(line))].flat()) facts.push(...this.#take(reading, line.line));
+        const read = attempt(() => this.#read(line));
+        for (const reading of Array.isArray(read) ? read : [read]) facts.push(...this.#take(reading, line.line));
         const turn = pause?.();
         if (turn) await turn;
       }

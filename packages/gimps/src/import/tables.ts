@@ -61,7 +61,7 @@ const STATES = {
   prime: /^(?:probabl[ey] )?prime$/i,
   composite: /^(?:composite|not prime)$/i,
   factored: /^(?:f|factored)$/i,
-  open: /^(?:open|unfactored|nf|no factor|)$/i,
+  open: /^(?:open|unfactored|nf|no factor)$/i,
 };
 
 export function columnsNamed(names: readonly string[]): Columns {
@@ -134,8 +134,8 @@ export function readRow(form: Form, content: string, header: Header): Reading {
 }
 
 export function readCells(form: Form, cells: readonly string[], { places, factorPlaces }: Columns): Reading {
-  const cell = (column: Column): string => cells[places[column] ?? -1] ?? "";
-  const named = Object.values(FORMS).find(({ name }) => name === cell("form").toLowerCase());
+  const cell = (column: Column): string => cells[places[column] ?? cells.length] ?? "";
+  const named = cell("form") && Object.values(FORMS).find(({ name }) => name === cell("form").toLowerCase());
   if (named && named.name !== form.name) throw new OtherForm(named);
   const p = readExponent(form, cell("exponent"));
   const factors = factorPlaces.flatMap((place) => cells[place]?.split(/\s*[;|]\s*/) ?? []).filter((q) => !NONE.test(q));
@@ -157,9 +157,10 @@ export function readCells(form: Form, cells: readonly string[], { places, factor
   if (!NONE.test(cell("b1"))) facts.push(pminus1Fact(p, cell("b1"), NONE.test(cell("b2")) ? undefined : cell("b2")));
   const isPrime = STATES.prime.test(state);
   if (isPrime || STATES.composite.test(state)) facts.push({ p, type: "test", isPrime });
-  const isUnderstood = Object.values(STATES).some((words) => words.test(state));
+  const isUnderstood = !state || Object.values(STATES).some((words) => words.test(state));
   return {
-    ...(facts.length > 0 ? { facts } : NOTHING_TO_KEEP),
+    facts,
+    passedAs: facts.length > 0 ? undefined : NOTHING_TO_KEEP.passedAs,
     hadErrors: !NONE.test(cell("errors")) && showsErrors(cell("errors")),
     unread: isUnderstood ? [] : [`the state ${quoted(state)}`],
   };

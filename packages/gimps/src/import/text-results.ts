@@ -146,7 +146,8 @@ export class TextResultReader {
   read(content: string): Reading | undefined {
     const text = withLetter(this.#form, content.replace(PREFACE, ""));
     const reading = this.#readShape(text);
-    return reading && { ...reading, hasAssignmentId: isAssignmentId(ASSIGNMENT_ID.exec(text)?.[1] ?? "") };
+    const id = ASSIGNMENT_ID.exec(text)?.[1];
+    return reading && id ? { ...reading, hasAssignmentId: isAssignmentId(id) } : reading;
   }
 
   #readShape(text: string): Reading | undefined {
