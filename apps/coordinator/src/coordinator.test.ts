@@ -289,7 +289,7 @@ describe("steering", () => {
       rowCount: 3,
       error: expect.stringMatching(/M100043.*the device was lost/),
     });
-    expect(coordinator.exponent(100043n).searchedToK).toBe("2000000");
+    expect(search.progress.work).toBe("2000000");
     broken = false;
     coordinator.resume(search.id);
     expect(await coordinator.wait(search.id)).toMatchObject({

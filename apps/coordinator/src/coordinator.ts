@@ -3,7 +3,6 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Engine } from "@mfleet/engine";
-import type { Fact } from "@mfleet/gimps";
 import { InputError, MERSENNE, type Range } from "@mfleet/math";
 import {
   type Alert,
@@ -30,30 +29,31 @@ import {
 import type { Queue } from "bullmq";
 import type { Logger } from "pino";
 import { Alerter, type AlertOptions } from "./alerts/alerter.ts";
+import { type LineOptions, levelResults, resultsFile, type SignedResult } from "./assignments/result-lines.ts";
+import { noteCancellation } from "./assignments/work-file.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import type { Member } from "./dispatch/member.ts";
-import { ConflictError, DiskError, LimitError, NotFoundError, QuarantineError } from "./errors.ts";
+import { ConflictError, DiskError, idOf, LimitError, QuarantineError } from "./errors.ts";
 import { exponentView, factorView } from "./exponents/exponent-view.ts";
 import { type HandOff, handOffRange, handOffSearch, type NextWork } from "./exponents/hand-off.ts";
 import { openPage, rangeView } from "./exponents/range-view.ts";
 import { ghzDaysPerDayOf, tendAfterRounds } from "./feeds/dispatching.ts";
 import { Feeds } from "./feeds/feeds.ts";
-import { importFacts } from "./intake/import-facts.ts";
 import { takeAssignments, takeWorkFile } from "./intake/work-file.ts";
 import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
+import { withList } from "./ledger/list-store.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/search-store.ts";
 import type { WorkerRecord } from "./ledger/worker-store.ts";
 import { estimateOf } from "./reports/estimate.ts";
 import { fleetTotals, rateHistory, workerView } from "./reports/fleet-view.ts";
-import { levelResults, type VersionedResult } from "./reports/level-results.ts";
 import { allPages, type PageQuery, rowPage, survivorPage } from "./reports/pages.ts";
 import { searchMap } from "./reports/search-map.ts";
 import { searchView } from "./reports/search-view.ts";
 import { skippedPage } from "./reports/skipped.ts";
 import { stakeOf } from "./reports/stake.ts";
-import { workFileResults } from "./reports/work-file-results.ts";
 import { Settings } from "./settings.ts";
+import { Sources } from "./sources/sources.ts";
 import { EmbeddedTransport } from "./transport/embedded-transport.ts";
 import { HttpDoor } from "./transport/http-door.ts";
 import type { Transport } from "./transport/transport.ts";
@@ -80,15 +80,10 @@ export interface SubmitOptions {
 
 const OFFLINE_LISTED_MS = 7 * 86_400_000;
 
-function idOf(text: string, what: string): number {
-  if (!/^[1-9]\d{0,14}$/.test(text))
-    throw new NotFoundError(`there is no ${what} ${JSON.stringify(text.slice(0, 40))}`);
-  return Number(text);
-}
-
 export class Coordinator {
   readonly keys: Keys;
   readonly feeds: Feeds;
+  readonly sources: Sources;
   readonly #ledger: Ledger;
   readonly #settings: Settings;
   readonly #log?: Logger;
@@ -108,6 +103,7 @@ export class Coordinator {
     const runs = (search: number): boolean => this.#submitted?.has(search) ?? true;
     this.#dispatcher = transport && new Dispatcher({ ledger, settings, transport, log: this.#log, runs });
     this.keys = new Keys(ledger, this.#dispatcher, this.#log);
+    this.sources = new Sources(ledger, () => this.#dispatcher?.review());
     this.feeds = new Feeds(ledger, {
       runs,
       createSearch: (spec) => this.#create(spec),
@@ -148,10 +144,11 @@ export class Coordinator {
     }
   }
 
-  submit(spec: SearchSpec, { idempotencyKey, reuse }: SubmitOptions = {}): { search: SearchView; created: boolean } {
-    if (spec.kind === "feed") throw new InputError("kind: a feed is made by mfleet watch or mfleet gimps");
+  submit(given: SearchSpec, { idempotencyKey, reuse }: SubmitOptions = {}): { search: SearchView; created: boolean } {
+    if (given.kind === "feed") throw new InputError("kind: a feed is made by mfleet watch or mfleet gimps");
     const { searches } = this.#ledger;
     const { id, created } = this.#change(() => {
+      const spec = withList(this.#ledger, given);
       const replayed = idempotencyKey === undefined ? undefined : searches.withKey(idempotencyKey);
       if (replayed && replayed.fingerprint !== fingerprintOf(spec)) {
         throw new ConflictError(`this idempotency key was used for another search, ${replayed.id}`);
@@ -170,7 +167,8 @@ export class Coordinator {
     return { search, created };
   }
 
-  estimate(spec: SearchSpec): Promise<Estimate> {
+  estimate(given: SearchSpec): Promise<Estimate> {
+    const spec = this.#ledger.transaction(() => withList(this.#ledger, given));
     return estimateOf(this.#ledger, spec, this.#dispatcher?.roster.trusted() ?? []);
   }
 
@@ -205,7 +203,10 @@ export class Coordinator {
 
   cancel(id: string): SearchView {
     if (this.#record(id).state === "cancelled") return this.search(id);
-    return this.#steer(id, "cancelled", (search) => this.#ledger.reopener.halt(search.id, "cancelled"));
+    return this.#steer(id, "cancelled", (search) => {
+      this.#ledger.reopener.halt(search.id, "cancelled");
+      noteCancellation(this.#ledger, search.id);
+    });
   }
 
   /** In any state. Its verified factors and the depth that it reached stay. Gives the search as it was. */
@@ -262,9 +263,13 @@ export class Coordinator {
   }
 
   /** Throws at once, and not at the first read, for a search that is not by bit levels. */
-  levelResults(id: string): AsyncIterable<VersionedResult[]> {
-    const search = idOf(id, "search");
-    return workFileResults(this.#ledger, search) ?? levelResults(this.#ledger, search);
+  levelResults(id: string): AsyncIterable<SignedResult[]> {
+    return levelResults(this.#ledger, idOf(id, "search"));
+  }
+
+  /** The same as results.json.txt. */
+  resultsFile(id: string, options: LineOptions): AsyncGenerator<string> {
+    return resultsFile(this.#ledger, idOf(id, "search"), options);
   }
 
   /** The open exponents of a range, or of those that a search has finished, as a worktodo.txt. */
@@ -299,17 +304,12 @@ export class Coordinator {
     return this.#ledger.factors.latest(limit).map(factorView);
   }
 
-  /** Takes facts as `ImportReader` gives them, with every factor verified. Gives the number of new factors. */
-  importFacts(batches: AsyncIterable<readonly Fact[]>, form = MERSENNE): Promise<number> {
-    return importFacts(this.#ledger, batches, form);
+  /** Reads a work file of any length into the list that a search of kind `factor` takes. */
+  takeWorkFile(bytes: AsyncIterable<Uint8Array>, form = MERSENNE): Promise<WorkFile> {
+    return takeWorkFile(this.#ledger, bytes, form);
   }
 
-  /** Reads a work file of any length into what a search of kind `factor` takes: past `maxInline` lines, a list. */
-  takeWorkFile(bytes: AsyncIterable<Uint8Array>, maxInline?: number): Promise<WorkFile> {
-    return takeWorkFile(this.#ledger, bytes, maxInline);
-  }
-
-  /** The same for assignments that are already parsed, which always become a list. */
+  /** The same for assignments that are already parsed. */
   takeAssignments(batches: AsyncIterable<Assignment[]>): Promise<object> {
     return takeAssignments(this.#ledger, batches);
   }

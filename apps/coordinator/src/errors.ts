@@ -46,3 +46,10 @@ export class DamageError extends StorageError {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** `what` completes "there is no ...". */
+export function idOf(text: string, what: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text))
+    throw new NotFoundError(`there is no ${what} ${JSON.stringify(text.slice(0, 40))}`);
+  return Number(text);
+}

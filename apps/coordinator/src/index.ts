@@ -1,5 +1,4 @@
 export { type Coordinator, type CoordinatorOptions, openCoordinator } from "./coordinator.ts";
 export { ConflictError, DamageError, LimitError, NotFoundError, QuarantineError, StorageError } from "./errors.ts";
-export { resultsFile } from "./gimps-exports.ts";
 export { backupLedger, checkLedger, ledgerIn, restoreLedger } from "./ledger/data-folder.ts";
 export { Settings } from "./settings.ts";

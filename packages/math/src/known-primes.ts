@@ -15,4 +15,6 @@ const EXPONENTS: Record<FormName, ReadonlySet<number>> = {
   ]),
 };
 
+export const knownPrimesOf = ({ name }: Form): bigint[] => Array.from(EXPONENTS[name], BigInt);
+
 export const isKnownPrime = ({ name }: Form, p: bigint): boolean => EXPONENTS[name].has(Number(p));

@@ -1,6 +1,7 @@
 /** What the HTTP API adds to the specs and views. */
 import { z } from "zod";
 import { FeedView } from "./feeds.ts";
+import { WordTaken } from "./sources.ts";
 import { FactorView, FleetView, Notices, RowPage, SearchView, WorkerView } from "./views.ts";
 
 export const Problem = z.object({
@@ -38,7 +39,7 @@ export const ResultPage = RowPage.extend({
 export type ResultPage = z.output<typeof ResultPage>;
 
 export const WorkFile = z.object({
-  source: z.record(z.string(), z.unknown()).describe("`assignments` or `list`, for a search of kind factor"),
+  source: z.record(z.string(), z.unknown()).describe("The `list`, for a search of kind factor"),
   notices: Notices,
 });
 export type WorkFile = z.output<typeof WorkFile>;
@@ -48,7 +49,9 @@ export const MAX_LISTED_REJECTIONS = 1000;
 export const FactorImport = z.object({
   verified: z.int().describe("True prime factors"),
   added: z.int().describe("Those that the ledger did not have"),
-  depths: z.int().describe("Reports that everything below a level is searched"),
+  source: z.string().nullable().describe("By which it can be withdrawn; null if nothing was taken"),
+  depths: z.int().describe("Reports that some levels are searched"),
+  assumed: z.int().describe("Lines whose lower levels are taken as searched too"),
   pminus1: z.int().describe("Runs of P-1"),
   tests: z.int().describe("Outcomes of primality tests"),
   rejected: z.array(z.object({ line: z.int(), reason: z.string() })).describe(`The first ${MAX_LISTED_REJECTIONS}`),
@@ -56,6 +59,8 @@ export const FactorImport = z.object({
   notices: z.array(z.string()).describe("The sound lines that held nothing to keep"),
 });
 export type FactorImport = z.output<typeof FactorImport>;
+
+export const ImportEnd = FactorImport.pick({ source: true });
 
 export const WorkType = z.enum(["factor", "prp", "pminus1"]);
 export type WorkType = z.output<typeof WorkType>;
@@ -70,6 +75,7 @@ export const HandOffSummary = z.object({
     hasPminus1: z.int(),
   }),
   shortOfTarget: z.int().describe("PRP= or Pfactor= lines for exponents below GIMPS's depth"),
+  onWord: z.array(WordTaken).describe("The exponents whose lines, or whose being left out, rest on each source"),
   notices: z.array(z.string()).describe("The same in sentences"),
 });
 export type HandOffSummary = z.output<typeof HandOffSummary>;

@@ -15,11 +15,21 @@ export const ExponentView = z.object({
   state: ExponentState,
   bits: Depth,
   bitsSource: Source.nullable().describe("`here` if this ledger has searched all of that depth itself"),
-  reportedBits: z.int().describe("What imports and assignments say; 0 if none does"),
+  reportedBits: z.int().describe("The depth by the word of its sources alone"),
   targetBits: z.int().describe("GIMPS's depth for this exponent"),
   gaps: z.array(KRange).describe("The k below the deepest search that are neither searched nor reported"),
   pminus1: z.object({ b1: Digits, b2: Digits }).nullable().describe("The largest bounds reported"),
   tests: z.array(z.object({ outcome: z.enum(["composite", "prime"]), source: Source })),
+  statements: z
+    .array(
+      z.object({
+        source: z.string(),
+        name: z.string().describe("Of the source"),
+        type: z.enum(["reported", "assumed", "pminus1", "composite", "prime"]),
+        bits: z.object({ from: z.int(), to: z.int() }).optional().describe("The levels that are reported or assumed"),
+      }),
+    )
+    .describe("What each source says of it"),
   factors: z.array(FactorView),
   searchedToBits: z.int().describe("Every candidate below 2^searchedToBits has been searched here; 0 if none has"),
   searchedToK: Digits.describe("Every k up to this has been searched here"),

@@ -1,6 +1,7 @@
 import { divisorOf, FACTOR_BITS, formOf } from "@mfleet/math";
 import { z } from "zod";
 import { faultOfExponent, isPrimeExponent } from "./prime-exponents.ts";
+import { AssumeLowerLevels } from "./sources.ts";
 import { commonFields, Exponent, FormField, Integer, rangeOf, reversedRange } from "./spec-fields.ts";
 
 /** In one JSON body. A `WorkList` has no limit. */
@@ -61,10 +62,8 @@ export const FactorSpec = z
     stopAfter: StopAfter.default("never"),
     skipKnown: z.boolean().default(false).describe("Leave out exponents that had a known factor at submission"),
     skipSearched: z.boolean().default(false).describe("Take what this ledger has already searched from the ledger"),
-    carryOver: z
-      .boolean()
-      .optional()
-      .describe("The same for a work file, whose result lines still claim each assignment whole"),
+    carryOver: z.boolean().optional().describe("The same, for a work file alone"),
+    assumeLowerLevels: AssumeLowerLevels,
     ...commonFields,
   })
   .check(({ value, issues }) => {
@@ -73,6 +72,7 @@ export const FactorSpec = z
       issues.push({ code: "custom", path: [field], message, input: value });
     };
     if (value.carryOver && !list && !assignments) refuse("carryOver", "it is for a work file: use skipSearched");
+    if (value.assumeLowerLevels && !list && !assignments) refuse("assumeLowerLevels", "it is for a work file");
     const lone = exponents && exponents.from === exponents.to ? exponents.from : undefined;
     const least = list?.exponents.from ?? assignments?.find(({ exponent }) => exponent === 2n)?.exponent ?? lone;
     const tooLow = least === 2n && faultOfExponent(formOf(value), least);

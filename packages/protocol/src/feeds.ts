@@ -4,6 +4,7 @@
  */
 import { z } from "zod";
 import { Assignment } from "./factor-spec.ts";
+import { AssumeLowerLevels } from "./sources.ts";
 import { commonFields } from "./spec-fields.ts";
 import { Digits, SearchState } from "./views.ts";
 
@@ -33,6 +34,7 @@ export const FeedOpening = z.strictObject({
   computer: Reporter,
   priority: commonFields.priority.unwrap().optional(),
   skipRefused: z.boolean().optional().describe("Do not offer refused results again"),
+  assumeLowerLevels: AssumeLowerLevels,
 });
 export type FeedOpening = z.output<typeof FeedOpening>;
 
@@ -100,7 +102,7 @@ const record = { id: z.int(), exponent: Digits, fromBits: z.int(), toBits: z.int
 export const FeedResult = z.object({
   ...record,
   line: z.string().describe("For results.json.txt"),
-  mayHaveArrived: z.boolean().describe("It was given before, and no answer came"),
+  mayHaveArrived: z.boolean().describe("It was given out before, and was not refused"),
 });
 export type FeedResult = z.output<typeof FeedResult>;
 

@@ -11,5 +11,6 @@ export * from "./number-specs.ts";
 export * from "./prime-exponents.ts";
 export * from "./redis.ts";
 export * from "./search-spec.ts";
+export * from "./sources.ts";
 export * from "./spec-fields.ts";
 export * from "./views.ts";

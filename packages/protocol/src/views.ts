@@ -2,6 +2,7 @@
 import { FORM_NAMES } from "@mfleet/math";
 import { z } from "zod";
 import { WorkerEngine } from "./jobs.ts";
+import { WordTaken } from "./sources.ts";
 
 export const Digits = z.string().describe("A whole number in decimal");
 const Time = z.string().describe("ISO 8601, UTC");
@@ -13,7 +14,7 @@ export const Notices = z
 export const SearchState = z.enum(["queued", "running", "paused", "done", "cancelled", "failed"]);
 export type SearchState = z.output<typeof SearchState>;
 
-/** Whether a search in this state has ended. Only a quarantine can reopen one that is `done`. */
+/** Whether a search in this state has ended. One that is `done` reopens if work or a source that it rests on is taken back. */
 export const hasEnded = (state: SearchState): boolean => ["done", "cancelled", "failed"].includes(state);
 
 /** Costs are estimates, and a search that is not done must not look it. */
@@ -24,7 +25,9 @@ export const SearchView = z.object({
   kind: z.string(),
   name: z.string().nullable(),
   summary: z.string().describe("What is searched, in a few words"),
-  spec: z.record(z.string(), z.unknown()).describe("The search as submitted, less any list of assignments"),
+  spec: z
+    .record(z.string(), z.unknown())
+    .describe("The search as submitted, with a `list` in place of any assignments"),
   notices: Notices,
   state: SearchState,
   error: z.string().nullable().describe("Why it failed"),
@@ -65,6 +68,7 @@ export const Estimate = z.object({
   ghzDays: z.number(),
   expectedFactors: z.number(),
   seconds: z.number().nullable().describe("With the present workers to itself; null if there are none"),
+  onWord: z.array(WordTaken).describe("What it would skip on the word of each source"),
   notices: Notices,
 });
 export type Estimate = z.output<typeof Estimate>;

@@ -1,4 +1,4 @@
-export { assignedDepthsOf, sizeOfLines } from "./factor/assignments.ts";
+export { sizeOfLines } from "./factor/assignments.ts";
 export { checkUnits, MIN_LONG_K, rerunUnit } from "./factor/checks.ts";
 export { exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
 export { factor } from "./factor/factor.ts";

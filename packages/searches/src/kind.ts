@@ -42,8 +42,8 @@ export interface Findings {
   readonly factors: readonly Row[];
   /** For each key, the largest value still wanted. Rows past it are dropped, and work past it is not shown. */
   readonly stops?: readonly Row[];
-  /** Exponents, each with the level below which its assignment says that all is searched. */
-  readonly assignedDepths?: readonly Row[];
+  /** The exponent of a work file's region that needed no unit, as all that is left of it is searched already. */
+  readonly skipped?: bigint;
   /** The outcomes of primality tests. */
   readonly tests?: readonly { readonly p: bigint; readonly isPrime: boolean }[];
 }
@@ -56,7 +56,6 @@ export interface Verified extends Findings {
   readonly expectedFactors?: number;
   /** Those that meet the unit's salt and are no factors. */
   readonly witnesses?: Count;
-  /** Of use only where the kind's `countsFactors` says so, and only the first time that a range is searched. */
   readonly factorCount?: Count;
   /** The verifier has computed all of it again, so nothing rests on its worker. */
   readonly isRecomputed?: boolean;
@@ -109,10 +108,10 @@ export interface History {
   stops(keys: Range): Map<bigint, bigint>;
   factors(exponents: Range): Row[];
   factorsAtSubmission(exponents: Range): Row[];
-  /** By any search, or `undefined` if none has touched these exponents. */
+  /** This search's own work, and the cleared work of others; or `undefined` if there is none among these exponents. */
   searched(exponents: Range): SearchedK | undefined;
-  /** For the exponents that have any: the depth that others report, and whether a primality test has settled it. */
-  reports(exponents: Range): Map<bigint, { readonly bits: number; readonly isTested: boolean }>;
+  /** For the exponents that have any: the k that are searched by another's word, and whether a test has settled it. */
+  reports(exponents: Range): Map<bigint, { readonly searched: readonly Range[]; readonly isTested: boolean }>;
   /** The lines of this search's work list, for the first `count` of its exponents in a range. */
   listed(exponents: Range, count: number): ListedLine[];
 }
@@ -156,9 +155,6 @@ export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {
   /** Takes about `cost` from the front of a region, and always gets somewhere. */
   cut(spec: Spec, region: Region, cost: number, history: History): Cut;
   unit(spec: Spec, regions: readonly [Region, ...Region[]], history: History): Unit;
-
-  /** Whether the search's exponents were chosen without regard to their factors, so that these can be counted. */
-  countsFactors?(spec: Spec): boolean;
 
   /** Throws `FalseResult`. Runs on the coordinator's event loop: await a `pacer` in any long loop. */
   verify(unit: Unit, result: Result, known?: KnownFactors): Promise<Verified>;

@@ -1,11 +1,21 @@
 import { FACTOR_BITS, parseExponentRange } from "@mfleet/math";
+import type { SearchSpec } from "@mfleet/protocol";
 import { Command } from "commander";
 import { examples, parsedOption, wholeNumber } from "../options.ts";
+import { notice } from "../output/terminal.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, fieldOf, formOption } from "../search/form.ts";
 import { addSearchOptions, type SearchOptions } from "../search/options.ts";
 import { addReportOptions, type ReportOptions, runAndReport } from "../search/reports.ts";
+import type { Service } from "../search/service.ts";
 
 type DeepenOptions = Omit<SearchOptions, "format"> & ReportOptions & FormOptions & { readonly toBits?: number };
+
+/** Says how much of the work it will skip on the word of each source. */
+async function tellOfWord(service: Service, spec: SearchSpec): Promise<void> {
+  if ((await service.sources()).every(({ exponents }) => exponents === 0)) return;
+  const [{ noticesOfWord }, { onWord }] = await Promise.all([import("@mfleet/protocol"), service.estimate(spec)]);
+  for (const line of noticesOfWord(onWord)) notice(line);
+}
 
 export function deepenCommand(): Command {
   const command = new Command("deepen")
@@ -30,6 +40,7 @@ export function deepenCommand(): Command {
           toBits: options.toBits,
         },
         options,
+        { prepare: tellOfWord },
       ),
     );
 }

@@ -4,12 +4,18 @@ import { FACTOR_BITS, InputError, parseExponent, parseRange, type Range } from "
 import { Command, Option } from "commander";
 import { examples, parsedOption } from "../options.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, fieldOf, formOption } from "../search/form.ts";
-import { knownFormatOption, openImport, readWorkFile } from "../search/gimps-files.ts";
+import {
+  type AssumeOptions,
+  assumeOption,
+  knownFormatOption,
+  openImport,
+  readWorkFile,
+} from "../search/gimps-files.ts";
 import { requireLedger } from "../search/open-service.ts";
 import { addSearchOptions, type SearchOptions } from "../search/options.ts";
 import { addReportOptions, type ReportOptions, runAndReport } from "../search/reports.ts";
 
-interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions, FormOptions {
+interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions, FormOptions, AssumeOptions {
   readonly bits?: { from: number; to: number };
   readonly k?: Range;
   readonly worktodo?: string;
@@ -41,6 +47,8 @@ function checkCombination(exponents: Range | undefined, options: FactorOptions):
     throw new InputError(`--results would write to ${results}, which this command reads`);
   }
   if (options.knownFormat && !knownFactors) throw new InputError("--known-format needs --known-factors FILE");
+  if (options.assumeLowerLevels && !worktodo && !knownFactors)
+    throw new InputError("--assume-lower-levels needs --worktodo FILE or --known-factors FILE");
   if (options.skipSearched) requireLedger(options, "--skip-searched needs a ledger");
   if (options.skipFactored && !knownFactors)
     requireLedger(options, "--skip-factored needs --known-factors or a ledger");
@@ -50,8 +58,8 @@ async function factor(given: Exponents | undefined, options: FactorOptions): Pro
   const [exponents, form] = [given?.range, chooseForm(options, given)];
   const { bits, k, worktodo, stopAfter, knownFactors, skipSearched } = options;
   checkCombination(exponents, options);
-  const work = worktodo ? await readWorkFile(worktodo) : undefined;
-  const importKnown = knownFactors ? await openImport(knownFactors, options.knownFormat, form) : undefined;
+  const complete = worktodo ? await readWorkFile(worktodo, form) : undefined;
+  const importKnown = knownFactors ? await openImport(knownFactors, form, options) : undefined;
   const skipKnown = options.skipFactored || importKnown !== undefined;
   const spec = {
     kind: "factor",
@@ -59,14 +67,14 @@ async function factor(given: Exponents | undefined, options: FactorOptions): Pro
     exponents,
     bits,
     k,
-    ...work?.fields,
     stopAfter,
     skipKnown,
     skipSearched,
     // A file that has gained or lost a line is a new search, and must not do the other lines again.
-    carryOver: work && (options.data || options.server) ? true : undefined,
+    carryOver: worktodo && (options.data || options.server) ? true : undefined,
+    assumeLowerLevels: worktodo ? options.assumeLowerLevels : undefined,
   };
-  await runAndReport(spec, options, { isWorkFile: work !== undefined, complete: work?.complete, prepare: importKnown });
+  await runAndReport(spec, options, { isWorkFile: complete !== undefined, complete, prepare: importKnown });
 }
 
 export function factorCommand(): Command {
@@ -85,6 +93,7 @@ export function factorCommand(): Command {
     )
     .option("--known-factors <file>", "verify and import these factors, and skip their exponents")
     .addOption(knownFormatOption())
+    .addOption(assumeOption())
     .option("--skip-factored", "skip exponents that already have a factor in the ledger")
     .option("--skip-searched", "take what the ledger has already searched from the ledger");
   return addReportOptions(addSearchOptions(command))

@@ -20,6 +20,7 @@ import { rangeCommand } from "./range.ts";
 import { resultsCommand } from "./results.ts";
 import { selftestCommand } from "./selftest.ts";
 import { serveCommand } from "./serve.ts";
+import { sourcesCommand } from "./sources.ts";
 import { statusCommand } from "./status.ts";
 import { cancelCommand, pauseCommand, resumeCommand } from "./steer.ts";
 import { testAlertCommand } from "./test-alert.ts";
@@ -44,6 +45,7 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
     cancelCommand,
     deleteCommand,
     importCommand,
+    sourcesCommand,
   ],
   "Fleet:": [
     serveCommand,

@@ -6,17 +6,18 @@ import { Command } from "commander";
 import { addFeedOptions, type FeedOptions, nameOf } from "../feed/options.ts";
 import { refusePath } from "../input.ts";
 import { examples, setting } from "../options.ts";
+import { type AssumeOptions, assumeOption } from "../search/gimps-files.ts";
 
 const OWN_LEDGER = "mfleet-ledger";
 
-interface WatchOptions extends FeedOptions {
+interface WatchOptions extends FeedOptions, AssumeOptions {
   readonly once?: boolean;
   readonly user?: string;
   readonly computer?: string;
 }
 
 async function watchFolder(given: string, options: WatchOptions): Promise<void> {
-  const { server, data, feed, user, computer, once = false } = options;
+  const { server, data, feed, user, computer, assumeLowerLevels, once = false } = options;
   const dir = await realpath(given).catch(refusePath("watch", given));
   if (!(await stat(dir)).isDirectory())
     throw new InputError(`${given} is not a folder: name the one that holds worktodo.txt`);
@@ -26,7 +27,9 @@ async function watchFolder(given: string, options: WatchOptions): Promise<void> 
   const name = feed ?? (server ? `${hostname()}:${dir}` : data ? dir : "worktodo.txt").slice(-200);
   const [{ runFeeder }, { watch }] = await Promise.all([import("../feed/feeder.ts"), import("../feed/watch.ts")]);
   const ledger = server || data ? options : { ...options, data: join(dir, OWN_LEDGER) };
-  await runFeeder(ledger, { name, source: "folder", user, computer }, (feeder) => watch(feeder, dir, once));
+  await runFeeder(ledger, { name, source: "folder", user, computer, assumeLowerLevels }, (feeder) =>
+    watch(feeder, dir, once),
+  );
 }
 
 export function watchCommand(): Command {
@@ -34,6 +37,7 @@ export function watchCommand(): Command {
     .description("Take mfaktc's place in a work folder: do its worktodo.txt, and add to its results.json.txt")
     .argument("<dir>", "the folder")
     .option("--once", "exit when no line is left that mfleet can do")
+    .addOption(assumeOption())
     .addOption(setting("--user <name>", "the PrimeNet user in result lines", nameOf(50)))
     .addOption(setting("--computer <name>", "the computer in result lines", nameOf(50)));
   return addFeedOptions(command, `${OWN_LEDGER} in the work folder`)

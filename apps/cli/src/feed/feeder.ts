@@ -89,7 +89,7 @@ export class Feeder {
   }
 }
 
-/** Opens the feed, and runs `feed` until it returns. SIGINT and SIGTERM abort the feeder's `stop`. */
+/** Opens the feed, and runs `feed` until it returns. A signal to stop aborts the feeder's `stop`. */
 export async function runFeeder(
   options: FeedOptions,
   opening: Omit<FeedOpening, "holder">,

@@ -6,15 +6,18 @@ const CHUNK_BYTES = 1 << 20;
 /** Far longer than a result line. */
 const TAIL_BYTES = 1 << 14;
 
-/** In flat memory. */
-function forgetHeld(file: number, lines: Set<string>): void {
+/** Two commands may give one result under other names. It is one result all the same. */
+const unsigned = (line: string): string => line.replace(/,"(?:user|computer)":"(?:[^"\\]|\\.)*"/g, "");
+
+/** In flat memory. `lines` are by their `unsigned` text. */
+function forgetHeld(file: number, lines: Map<string, string>): void {
   const [chunk, decoder] = [Buffer.allocUnsafe(CHUNK_BYTES), new TextDecoder()];
   let unended = "";
   for (let position = 0, length = 1; length > 0 && lines.size > 0; position += length) {
     length = readSync(file, chunk, 0, CHUNK_BYTES, position);
     const held = (unended + decoder.decode(chunk.subarray(0, length), { stream: true })).split(/\r?\n/);
     unended = length > 0 ? (held.pop() ?? "").slice(0, TAIL_BYTES) : "";
-    for (const line of held) lines.delete(line);
+    for (const line of held) lines.delete(unsigned(line));
   }
 }
 
@@ -47,18 +50,18 @@ function append(file: number, lines: readonly string[]): void {
  * file as it was. With `mayBeHeld`, it reads the file first, and leaves out the lines that are there.
  */
 export function addResultLines(path: string, lines: readonly string[], mayBeHeld: boolean): number {
-  const wanted = new Set(lines);
+  const wanted = new Map(lines.map((line) => [unsigned(line), line]));
   if (wanted.size === 0) return 0;
   // Such as /dev/null, which can be neither locked nor cut.
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) {
-    appendFileSync(path, `${[...wanted].join("\n")}\n`);
+    appendFileSync(path, `${[...wanted.values()].join("\n")}\n`);
     return wanted.size;
   }
   return withLock(path, () => {
     const file = openSync(path, "a+");
     try {
       if (mayBeHeld) forgetHeld(file, wanted);
-      if (wanted.size > 0) append(file, [...wanted]);
+      if (wanted.size > 0) append(file, [...wanted.values()]);
       return wanted.size;
     } finally {
       closeSync(file);

@@ -1,11 +1,18 @@
 import { Readable } from "node:stream";
-import { type Coordinator, QuarantineError, resultsFile } from "@mfleet/coordinator";
-import { hasEnded, MAX_ASSIGNMENTS } from "@mfleet/protocol";
+import { type Coordinator, QuarantineError } from "@mfleet/coordinator";
+import { hasEnded } from "@mfleet/protocol";
 import type { Service } from "./service.ts";
 
 const REPORT_MS = 250;
 
 export function localService(coordinator: Coordinator, dataDir: string | undefined): Service {
+  /** For whatever counts only cleared work, of a search that may have stopped short. */
+  async function settle(id: string): Promise<void> {
+    // It was interrupted for good, so even half an assignment gives up its factor. Only an idle engine is checked at once.
+    if (!dataDir && !hasEnded(coordinator.search(id).state)) coordinator.cancel(id);
+    await coordinator.waitForChecks(id);
+  }
+
   return {
     address: dataDir && `--data ${dataDir}`,
     alert: async (alert) => coordinator.alert(alert),
@@ -14,6 +21,7 @@ export function localService(coordinator: Coordinator, dataDir: string | undefin
       exchange: async (id, request) => coordinator.feeds.exchange(Number(id), request),
       assignments: async (id, limit) => coordinator.feeds.assignments(Number(id), limit),
     },
+    estimate: (spec) => coordinator.estimate(spec),
     submit: async (spec) => coordinator.submit(spec, { reuse: true }).search,
     search: async (id) => coordinator.search(id),
     searches: async (limit) => coordinator.searches({ limit }),
@@ -31,23 +39,26 @@ export function localService(coordinator: Coordinator, dataDir: string | undefin
       }
     },
     async *rows(id, listing) {
+      if (listing === "survivors") await settle(id);
       for await (const { rows } of coordinator.pages(id, listing === "results" ? "rows" : listing)) yield rows;
     },
     async *resultsFile(id, reporter) {
-      // It was interrupted for good, so even half an assignment gives up its factor. Only an idle engine is checked at once.
-      if (!dataDir && !hasEnded(coordinator.search(id).state)) coordinator.cancel(id);
-      await coordinator.waitForChecks(id);
-      yield* resultsFile(coordinator, id, reporter);
+      await settle(id);
+      yield* coordinator.resultsFile(id, reporter);
     },
-    resultsSoFar: (id, reporter) => resultsFile(coordinator, id, reporter),
-    handOff: (source, work) => coordinator.handOff(source, work),
+    resultsSoFar: (id, reporter) => coordinator.resultsFile(id, reporter),
+    async *handOff(source, work) {
+      if (typeof source === "string") await settle(source);
+      return yield* coordinator.handOff(source, work);
+    },
     range: (exponents, form) => coordinator.range(exponents, undefined, form),
     async *openExponents(exponents, form) {
       for await (const { rows } of coordinator.openPages(exponents, form)) yield rows;
     },
-    importFacts: (batches, form) => coordinator.importFacts(batches, form),
-    // No other request waits here, and a search is resumed only if its file is read into the same fields as before.
-    takeWorkFile: (bytes) => coordinator.takeWorkFile(Readable.from([bytes]), MAX_ASSIGNMENTS),
+    importFacts: (batches, form, name) => coordinator.sources.import(batches, { form, name }),
+    sources: async () => coordinator.sources.list(),
+    withdrawSource: (id) => coordinator.sources.withdraw(id),
+    takeWorkFile: (bytes, form) => coordinator.takeWorkFile(Readable.from([bytes]), form),
     workers: async () => coordinator.workers(),
     orderWorker: async (id, order) => coordinator[order === "release" ? order : (`${order}Worker` as const)](id),
     keys: async () => coordinator.keys.list(),

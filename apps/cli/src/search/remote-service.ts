@@ -4,19 +4,24 @@ import { type Fact, factLine } from "@mfleet/gimps";
 import type { Form, Range } from "@mfleet/math";
 import {
   AssignmentList,
+  Estimate,
   FactorImport,
   FeedReply,
   FeedRequest,
   HandOffSummary,
   hasEnded,
+  ImportEnd,
   IssuedKey,
   KeyList,
+  MAX_SOURCE_NAME,
   OpenedFeed,
   RangeView,
   RevokedKey,
   SearchList,
   SearchSpec,
   SearchView,
+  SourceList,
+  WithdrawnSource,
   WorkerView,
   WorkFile,
 } from "@mfleet/protocol";
@@ -91,6 +96,7 @@ export function remoteService(client: Pick<ApiClient, "base" | "request">): Serv
       assignments: async (id, limit) =>
         (await ask(AssignmentList, `/feeds/${id}/assignments`, { query: { limit } })).assignments,
     },
+    estimate: (spec) => ask(Estimate, "/estimates", posted(SearchSpec.encode(spec))),
     submit(spec, idempotencyKey = randomUUID()) {
       // Every retry carries the same key, so an answer that was lost does not start the search twice.
       const headers = { "content-type": "application/json", "idempotency-key": idempotencyKey };
@@ -121,22 +127,27 @@ export function remoteService(client: Pick<ApiClient, "base" | "request">): Serv
     range: (exponents, form) => ask(RangeView, rangePath(exponents), { query: { ...fieldOf(form) } }),
     openExponents: (exponents, form) =>
       bodyLines(download(`${rangePath(exponents)}/open`, { format: "csv", ...fieldOf(form) })),
-    async importFacts(batches, form) {
+    async importFacts(batches, form, name) {
+      const key = randomUUID();
       let added = 0;
       for await (const body of requestBodies(batches, form)) {
         const answer = await ask(FactorImport, "/imports", {
           method: "POST",
           headers: TEXT,
           body,
-          query: { ...fieldOf(form) },
+          query: { ...fieldOf(form), name: name.slice(-MAX_SOURCE_NAME), key },
         });
         if (answer.rejected[0]) throw new Error(`the server refused a line: ${answer.rejected[0].reason}`);
         added += answer.added;
       }
-      return added;
+      return { added, ...(await ask(ImportEnd, `/imports/${key}/end`, { method: "POST" })) };
     },
-    takeWorkFile: (bytes) =>
-      ask(WorkFile, "/work-files", { method: "POST", headers: TEXT, body: new Blob([bytes as BlobPart]) }),
+    sources: async () => (await ask(SourceList, "/sources")).sources,
+    withdrawSource: (id) => ask(WithdrawnSource, `/sources/${encodeURIComponent(id)}/withdraw`, { method: "POST" }),
+    takeWorkFile(bytes, form) {
+      const body = new Blob([bytes as BlobPart]);
+      return ask(WorkFile, "/work-files", { method: "POST", headers: TEXT, body, query: { ...fieldOf(form) } });
+    },
     workers: async () => (await ask(z.object({ workers: z.array(WorkerView) }), "/workers")).workers,
     orderWorker: (id, order) => ask(WorkerView, `/workers/${encodeURIComponent(id)}/${order}`, { method: "POST" }),
     keys: async () => (await ask(KeyList, "/keys")).keys,

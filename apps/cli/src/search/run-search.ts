@@ -13,7 +13,7 @@ import type { Service } from "./service.ts";
 
 export interface SearchSteps {
   /** Before the search is submitted. */
-  prepare?(service: Service): Promise<unknown>;
+  prepare?(service: Service, spec: Spec): Promise<unknown>;
   /** Gives the fields of the search that only its ledger can make. */
   complete?(service: Service): Promise<object>;
   /** Runs beside the search, until `ended` aborts. */
@@ -85,7 +85,7 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     const spec = known ?? specOf((await steps.complete?.(service)) ?? {});
     // Those of a work file were told as it was read.
     for (const line of noticesOf({ ...spec, notices: [] })) notice(line);
-    await steps.prepare?.(service);
+    await steps.prepare?.(service, spec);
     const submitted = await service.submit(spec, idempotencyKey);
     const { id, state, progress } = submitted;
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);

@@ -3,6 +3,8 @@ import type { Form, FormName, Range } from "@mfleet/math";
 import type {
   Alert,
   AssignmentView,
+  Estimate,
+  FactorImport,
   FeedOpening,
   FeedReply,
   FeedRequest,
@@ -15,6 +17,8 @@ import type {
   RevokedKey,
   SearchSpec,
   SearchView,
+  SourceView,
+  WithdrawnSource,
   WorkerView,
   WorkFile,
   WorkType,
@@ -37,6 +41,7 @@ export interface Service {
     exchange(id: string, request: FeedRequest): Promise<FeedReply>;
     assignments(id: string, limit: number): Promise<AssignmentView[]>;
   };
+  estimate(spec: SearchSpec): Promise<Estimate>;
   submit(spec: SearchSpec, idempotencyKey?: string): Promise<SearchView>;
   search(id: string): Promise<SearchView>;
   searches(limit: number): Promise<SearchView[]>;
@@ -57,9 +62,15 @@ export interface Service {
   ): AsyncGenerator<string, HandOffSummary>;
   range(exponents: Range, form: Form): Promise<RangeView>;
   openExponents(exponents: Range, form: Form): AsyncIterable<Batch>;
-  /** Returns how many factors were new. */
-  importFacts(batches: AsyncIterable<readonly Fact[]>, form: Form): Promise<number>;
-  takeWorkFile(bytes: Buffer): Promise<WorkFile>;
+  /** Returns how many factors were new, and the source that it made. */
+  importFacts(
+    batches: AsyncIterable<readonly Fact[]>,
+    form: Form,
+    name: string,
+  ): Promise<Pick<FactorImport, "added" | "source">>;
+  sources(): Promise<SourceView[]>;
+  withdrawSource(id: string): Promise<WithdrawnSource>;
+  takeWorkFile(bytes: Buffer, form: Form): Promise<WorkFile>;
   workers(): Promise<WorkerView[]>;
   orderWorker(id: string, order: WorkerOrder): Promise<WorkerView>;
   keys(): Promise<KeyView[]>;

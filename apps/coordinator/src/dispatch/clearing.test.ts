@@ -11,6 +11,7 @@ import {
   collect,
   FAULTS,
   isCheck,
+  linesOf,
   open,
   range,
   run,
@@ -160,6 +161,23 @@ test.each([
   expect([await claimsOf(coordinator, id), coordinator.fleet().workersQuarantined]).toEqual([BOTH, 0]);
 });
 
+test("a search skips no work of another that is still unchecked", async () => {
+  const card = failingLaterChecks(hang);
+  const dataDir = scratchDir();
+  const coordinator = await open({ dataDir, engine: card.engine, settings: QUIET });
+  const lender = submit(coordinator, SEARCH);
+  await until("its units", () => isWorkedOut(coordinator, lender));
+  const id = submit(coordinator, { ...SEARCH, skipSearched: true });
+  await until("its own units", () => isWorkedOut(coordinator, id));
+  const { work } = coordinator.search(lender).progress;
+  expect(coordinator.search(id)).toMatchObject({ state: "running", progress: { work } });
+  await coordinator.close();
+
+  const restarted = await open({ dataDir, engine, settings: QUIET });
+  await restarted.wait(id);
+  expect(await linesOf(restarted, id, "survivors")).toEqual(["110503"]);
+});
+
 test("work that two quarantines both reopen is no fault of the worker that does it again", async () => {
   const coordinator = await open({ redisUrl: redis.url, settings: QUIET });
   const upTo = (level) => ({ exponents: range(110503), bits: bits(1, level), skipSearched: true });
@@ -183,7 +201,8 @@ test("work that a quarantine has done again gives the same lines, with the same 
     const lines = await collect(coordinator.levelResults(id));
     for (let time = 0; time < 2; time++) {
       const worker = coordinator.quarantine(coordinator.workers()[0].id);
-      expect(await collect(coordinator.levelResults(id))).toEqual([]);
+      const standing = fields === SEARCH ? lines.filter(({ factors }) => factors.length > 0) : [];
+      expect(await collect(coordinator.levelResults(id))).toEqual(standing);
       coordinator.release(worker.id);
       await coordinator.wait(id);
       expect(await collect(coordinator.levelResults(id))).toEqual(lines);

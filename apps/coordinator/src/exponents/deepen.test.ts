@@ -1,5 +1,5 @@
 import { openEngine } from "@mfleet/engine";
-import { bitLength, divisorOf, lastKBelow, primesBetween } from "@mfleet/math";
+import { bitLength, divisorOf, isKnownPrime, lastKBelow, MERSENNE, primesBetween } from "@mfleet/math";
 import { afterAll, afterEach, expect, test } from "vitest";
 import {
   bits,
@@ -99,7 +99,10 @@ test("does the cheapest work for each expected factor first, across the whole ra
     [4001n, 29],
     [8009n, 33],
   ]);
-  const lineOf = (p) => (depths.has(p) ? `M${p} no factor to 2^${depths.get(p)}` : `M${p} is not prime`);
+  const lineOf = (p) =>
+    depths.has(p)
+      ? `M${p} no factor to 2^${depths.get(p)}`
+      : `M${p} is ${isKnownPrime(MERSENNE, p) ? "" : "not "}prime`;
   await importText(coordinator, [...primesBetween(1000n, 8100n)].map(lineOf).join("\n"));
   await run(coordinator, deepen(range(1000, 8100), 35));
   const costs = slices.map(({ p, firstK }) => (levelOf(p, firstK) * 2 ** levelOf(p, firstK)) / Number(p));

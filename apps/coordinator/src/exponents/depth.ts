@@ -1,14 +1,21 @@
-/** The depth of one exponent, from the k that are searched here and the level that others report. */
-import { FACTOR_BITS, lastKBelow, lastPossibleK, min, type Range } from "@mfleet/math";
-import { type Depth, levelOf, mergeRanges } from "@mfleet/searches";
+/** The state and the depth of one exponent with no factor, from the k that are searched here and from what others say. */
+import { FACTOR_BITS, type Form, lastKBelow, lastPossibleK, min, type Range, squareRoot } from "@mfleet/math";
+import { type Depth, kRangeOf, lengthOf, levelOf, mergeRanges, overlapOf, subtractRanges } from "@mfleet/searches";
+import { isOfLevels, kOnWord, levelsOf, type Report, verdictOf } from "../ledger/report.ts";
+import { HERE } from "../ledger/source-store.ts";
+
+/** Up to here, the size of the number itself bounds k. */
+export const LAST_TINY_EXPONENT = 2n * BigInt(FACTOR_BITS);
 
 export interface Reach {
-  /** All k that are searched here or reported, merged. */
+  /** All k that are searched here or on another's word, merged. */
   readonly known: readonly Range[];
-  /** Everything below 2^bits is searched here or reported. */
+  /** Everything below 2^bits is among them. */
   readonly bits: number;
-  /** The same without reports. */
+  /** The same with nobody's word. */
   readonly ownBits: number;
+  /** Those that vouch for some of that depth which is not searched here. */
+  readonly sources: readonly number[];
 }
 
 /** How far merged ranges of k reach without a gap. */
@@ -18,18 +25,46 @@ export function unbrokenPartOf(p: bigint, [first]: readonly Range[]): { k: bigin
 }
 
 /** Levels that are too low to hold a candidate leave no k on record, and count as they were given. */
-function emptyLevelsOf(p: bigint, levels: readonly number[]): number {
+function bitsOf(p: bigint, k: readonly Range[], depths: readonly Depth[]): number {
+  const levels = depths.filter(({ unit }) => unit === "bits").map(({ to }) => Number(to));
   if (levels.length > 0 && lastPossibleK(p) === 0n) return FACTOR_BITS;
-  return Math.max(0, ...levels.filter((bits) => lastKBelow(p, bits) === 0n));
+  return unbrokenPartOf(p, k).bits || Math.max(0, ...levels.filter((bits) => lastKBelow(p, bits) === 0n));
 }
 
 /** `searched` is the k that `depths` really covered, which a stop may have cut short. */
-export function reachOf(p: bigint, depths: readonly Depth[], searched: readonly Range[], reportedBits: number): Reach {
-  const levels = depths.filter(({ unit }) => unit === "bits").map(({ to }) => Number(to));
-  const ownBits = unbrokenPartOf(p, searched).bits || emptyLevelsOf(p, levels);
-  if (reportedBits === 0) return { known: searched, bits: ownBits, ownBits };
-  const known = mergeRanges([{ from: 1n, to: min(lastKBelow(p, reportedBits), lastPossibleK(p)) }, ...searched]);
-  return { known, bits: unbrokenPartOf(p, known).bits || emptyLevelsOf(p, [reportedBits, ...levels]), ownBits };
+export function reachOf(p: bigint, depths: readonly Depth[], searched: readonly Range[], report: Report): Reach {
+  const ownBits = bitsOf(p, searched, depths);
+  const said = report.filter(isOfLevels);
+  if (said.length === 0) return { known: searched, bits: ownBits, ownBits, sources: [] };
+  const known = mergeRanges([...kOnWord(p, said), ...searched]);
+  const bits = bitsOf(p, known, [...depths, ...said.map(levelsOf)]);
+  const lacking = subtractRanges(kRangeOf({ unit: "bits", from: 0n, to: BigInt(bits) }, p), searched);
+  const needed = said.filter((each) => lacking.some((k) => lengthOf(overlapOf(k, kRangeOf(levelsOf(each), p)))));
+  return { known, bits, ownBits, sources: [...new Set(needed.map(({ source }) => source))] };
+}
+
+/** A number with no factor up to its square root is prime. Only work done here shows that. */
+function isPrimeByTrial({ sign }: Form, p: bigint, depths: readonly Depth[], searched: readonly Range[]): boolean {
+  if (p > LAST_TINY_EXPONENT || depths.length === 0) return false;
+  const lastK = (squareRoot(((1n << p) - sign) / (2n - sign)) - 1n) / (2n * p);
+  return unbrokenPartOf(p, searched).k >= min(lastK, lastPossibleK(p));
+}
+
+export interface Verdict {
+  readonly outcome: "prime" | "composite";
+  readonly source: number;
+}
+
+export function settlementOf(
+  form: Form,
+  p: bigint,
+  depths: readonly Depth[],
+  searched: readonly Range[],
+  report: Report,
+): Verdict | undefined {
+  if (isPrimeByTrial(form, p, depths, searched)) return { outcome: "prime", source: HERE };
+  const test = verdictOf(form, p, report);
+  return test && { outcome: test.type === "prime" ? "prime" : "composite", source: test.source };
 }
 
 export function sourceOf({ bits, ownBits }: Pick<Reach, "bits" | "ownBits">): "here" | "reported" | null {

@@ -5,16 +5,33 @@ import { subtractRanges } from "@mfleet/searches";
 import { formWithId } from "../ledger/columns.ts";
 import type { FactorRecord } from "../ledger/factor-store.ts";
 import type { Holdings } from "../ledger/holdings.ts";
-import { FLAGS, outcomeOf, reportedBitsOf } from "../ledger/report-store.ts";
+import { bestPminus1, type Report, type Statement } from "../ledger/report.ts";
+import { HERE } from "../ledger/source-store.ts";
 import { timeOf } from "../reports/search-view.ts";
-import { reachOf, sourceOf, unbrokenPartOf } from "./depth.ts";
+import { reachOf, settlementOf, sourceOf, unbrokenPartOf } from "./depth.ts";
 
 const TESTS = [
-  [FLAGS.primeHere, { outcome: "prime", source: "here" }],
-  [FLAGS.compositeHere, { outcome: "composite", source: "here" }],
-  [FLAGS.reportedPrime, { outcome: "prime", source: "reported" }],
-  [FLAGS.reportedComposite, { outcome: "composite", source: "reported" }],
+  { outcome: "prime", source: "here" },
+  { outcome: "composite", source: "here" },
+  { outcome: "prime", source: "reported" },
+  { outcome: "composite", source: "reported" },
 ] as const;
+
+const testsIn = (report: Report): ExponentView["tests"] =>
+  TESTS.filter((test) =>
+    report.some(({ type, source }) => type === test.outcome && (source === HERE) === (test.source === "here")),
+  );
+
+function statementView(held: Holdings, statement: Statement): ExponentView["statements"][number] {
+  const { source, type, low, high } = statement;
+  const about = { source: String(source), name: held.sources.get(source).name };
+  if (type === "pminus1" || type === "prime" || type === "composite") return { ...about, type };
+  return {
+    ...about,
+    type: type.startsWith("assumed") ? "assumed" : "reported",
+    bits: { from: Number(low), to: Number(high) },
+  };
+}
 
 const inDigits = ({ from, to }: Range): { from: string; to: string } => ({ from: String(from), to: String(to) });
 
@@ -39,27 +56,23 @@ export function exponentView(held: Holdings, p: bigint): ExponentView {
   if (!isPrime(p)) throw new InputError(`${p} is not prime, and only a prime exponent can be searched`);
   const fault = faultOfExponent(held.form, p);
   if (fault) throw new InputError(fault);
-  const coverage = held.coverage.read({ from: p, to: p }, "all");
+  const coverage = held.coverage.readCleared({ from: p, to: p });
   const [searched, report, factors] = [coverage.searchedK(p), held.reports.of(p), held.factors.of(p)];
-  const reportedBits = reportedBitsOf(report);
-  const reach = reachOf(
-    p,
-    coverage.patchesOf(p).map(({ depth }) => depth),
-    searched,
-    reportedBits,
-  );
+  const depths = coverage.patchesOf(p).map(({ depth }) => depth);
+  const [reach, pminus1] = [reachOf(p, depths, searched, report), bestPminus1(report)];
   const unbroken = unbrokenPartOf(p, searched);
   return {
     form: held.form.name,
     exponent: String(p),
-    state: factors.length > 0 ? "factored" : (outcomeOf(report.flags) ?? "open"),
+    state: factors.length > 0 ? "factored" : (settlementOf(held.form, p, depths, searched, report)?.outcome ?? "open"),
     bits: reach.bits,
     bitsSource: sourceOf(reach),
-    reportedBits,
+    reportedBits: reachOf(p, [], [], report).bits,
     targetBits: targetBits(p),
     gaps: subtractRanges({ from: 1n, to: reach.known.at(-1)?.to ?? 0n }, reach.known).map(inDigits),
-    pminus1: report.flags & FLAGS.hasPminus1 ? { b1: String(report.b1), b2: String(report.b2) } : null,
-    tests: TESTS.filter(([flag]) => report.flags & flag).map(([, test]) => test),
+    pminus1: pminus1 ? { b1: String(pminus1.low), b2: String(pminus1.high) } : null,
+    tests: testsIn(report),
+    statements: report.filter(({ source }) => source !== HERE).map((statement) => statementView(held, statement)),
     factors: factors.map(factorView),
     searchedToBits: unbroken.bits,
     searchedToK: String(unbroken.k),

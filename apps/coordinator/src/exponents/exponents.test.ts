@@ -42,19 +42,25 @@ test("a range and an exponent give the depth that counting every k gives, howeve
     maxLength: 12,
     size: "max",
   });
-  const primes = [...primesBetween(11n, 1200n)];
-  const reports = fc.array(fc.tuple(fc.constantFrom(...primes), fc.integer({ min: 13, max: 17 })), {
-    maxLength: 60,
-    size: "max",
-  });
+  const primes = [...primesBetween(41n, 1200n)];
+  const reports = fc.array(
+    fc.tuple(fc.constantFrom(...primes), fc.constantFrom(0, 0, 11, 12, 14), fc.integer({ min: 15, max: 17 })),
+    {
+      maxLength: 60,
+      size: "max",
+    },
+  );
   const property = fc.asyncProperty(patches, reports, async (regions, reported) => {
     const ledger = new Ledger();
     for (const [search, [from, width, depth]] of regions.entries()) {
       const first = primes.find((p) => p >= from);
       ledger.coverage.add(search, { from: first, to: first + width, depth });
     }
-    ledger.reports.addFacts(reported.map(([p, level]) => ({ p, type: "depth", bits: level })));
-    const whole = { from: 11n, to: 1200n };
+    for (const [p, fromBits, toBits] of reported) {
+      const source = ledger.sources.create({ kind: "import", name: "test" });
+      ledger.reports.add(source, [{ p, type: "depth", fromBits, toBits }]);
+    }
+    const whole = { from: 41n, to: 1200n };
     const { rows } = await openPage(ledger, whole, {});
     expect(rows).toEqual(primes.map((p) => [`${p}`, `${exponentView(ledger, p).bits}`]));
 
@@ -65,7 +71,7 @@ test("a range and an exponent give the depth that counting every k gives, howeve
         .map(({ depth }) => depth);
       const all = [
         ...own,
-        ...reported.filter(([other]) => other === p).map(([, to]) => ({ unit: "bits", from: 0, to })),
+        ...reported.filter(([other]) => other === p).map(([, from, to]) => ({ unit: "bits", from, to })),
       ];
       const level = (k) => bitLength(2n * k * p + 1n);
       const isKnown = (k) =>
@@ -98,14 +104,14 @@ test("an exponent shows what was searched and the gaps, which reports and assign
   });
   expect((await handedOff(coordinator, id, { type: "factor" })).lines).toEqual([`Factor=N/A,${p},1,45`]);
 
-  await importText(coordinator, `no factor for M${p} from 2^37 to 2^38`);
+  await importText(coordinator, `no factor for M${p} from 2^1 to 2^38`);
   expect(coordinator.exponent(p)).toMatchObject({
     bits: 40,
     bitsSource: "reported",
     searchedToBits: 0,
     gaps: [levels(40, 42)],
   });
-  await run(coordinator, { assignments: [{ exponent: `${p}`, bits: bits(45, 46) }] });
+  await run(coordinator, { assignments: [{ exponent: `${p}`, bits: bits(45, 46), id: "AB".repeat(16) }] });
   expect(coordinator.exponent(p)).toMatchObject({ bits: 46, bitsSource: "reported", reportedBits: 45, gaps: [] });
   await search(1, 45);
   expect(coordinator.exponent(p)).toMatchObject({ bits: 46, bitsSource: "here", searchedToBits: 46 });
@@ -118,11 +124,11 @@ test("a range counts states, depths and the work that is left", async () => {
   await run(coordinator, { exponents: range(whole.from, 1_000_040n), bits: bits(1, 24) });
   await importText(
     coordinator,
-    "M1000037 no factor to 2^61\nM1000039 is not prime\nM1000033 is prime\nM1000081 is prime",
+    "M1000037 no factor to 2^61\nM1000039 is not prime\nM1000033 is prime\nM1000081 is not prime",
   );
   const view = await coordinator.range(whole);
   expect(view).toMatchObject({
-    counts: { open: 3, factored: 1, composite: 1, prime: 1 },
+    counts: { open: 3, factored: 1, composite: 2, prime: 0 },
     depths: [
       { bits: 0, exponents: 1, searchedHere: 0 },
       { bits: 24, exponents: 1, searchedHere: 1 },
@@ -145,7 +151,7 @@ test("a range counts states, depths and the work that is left", async () => {
     targetBits: 60,
   });
 
-  await importText(coordinator, "M1000081 is not prime");
+  await importText(coordinator, "M1000081 is prime");
   expect(coordinator.exponent(1000081n).state, "reports that disagree settle nothing").toBe("open");
   expect((await coordinator.range({ from: 0n, to: 10n ** 7n })).counts.open).toBe(664_579 - 2);
   await expect(coordinator.range({ from: 2n, to: 10n ** 11n })).rejects.toThrow(/limit is 10\^10/);
@@ -178,16 +184,18 @@ describe("a hand-off", () => {
     const facts = [
       "1000033,6000199",
       "M1000037 is not prime",
-      "M1000039 is prime",
+      "M1000039 is not prime",
       "M1000081 no factor to 2^60",
       "M1000099 completed P-1, B1=500",
     ];
     await importText(coordinator, facts.join("\n"));
-    const settled = "Left out: 1 factored, 1 composite by a primality test, 1 prime";
+    const onWord = (count) =>
+      `Taken on another's word, and not searched here: ${count} exponents from source 1 (test).`;
+    const settled = "Left out: 1 factored, 2 composite by a primality test";
     for (const source of [id, { from: 1_000_000n, to: 1_000_100n }]) {
       expect(await handedOff(coordinator, source, { type: "prp" })).toMatchObject({
         lines: ["PRP=N/A,1,2,1000003,-1,21,1", "PRP=N/A,1,2,1000081,-1,60,1", "PRP=N/A,1,2,1000099,-1,21,0"],
-        notices: [`3 lines. ${settled}.`, expect.stringContaining("Warning: 2 of these")],
+        notices: [`3 lines. ${settled}.`, expect.stringContaining("Warning: 2 of these"), onWord(4)],
       });
       expect(await handedOff(coordinator, source, { type: "pminus1" })).toMatchObject({
         lines: ["Pfactor=N/A,1,2,1000003,-1,21,1", "Pfactor=N/A,1,2,1000081,-1,60,1"],
@@ -195,15 +203,12 @@ describe("a hand-off", () => {
       });
       expect(await handedOff(coordinator, source, { type: "factor", bits: 50 })).toMatchObject({
         lines: ["Factor=N/A,1000003,21,50", "Factor=N/A,1000099,21,50"],
-        notices: [`2 lines. ${settled}, 1 already that deep.`],
+        notices: [`2 lines. ${settled}, 1 already that deep.`, onWord(3)],
       });
     }
   });
 
-  test.each([
-    ["assignments", 10_000],
-    ["a list", 1000],
-  ])("and the survivors of a paused work file, held as %s, come whole in one page", async (_held, maxInline) => {
+  test("and the survivors of a paused work file come whole in one page", async () => {
     const coordinator = await open({ engine, settings: { recheckShare: 0 } });
     const primes = [...primesBetween(10n ** 8n, 10n ** 8n + 200_000n)].slice(0, 10_000);
     const quick = primes.filter((_, index) => index % 20 === 0);
@@ -215,7 +220,7 @@ describe("a hand-off", () => {
     );
     const slow = primes.filter((_, index) => index % 20 > 0);
     const file = [...quick.map((p) => `Factor=${p},1,40`), ...slow.map((p) => `Factor=${p},80,81`)].join("\n");
-    const id = submit(coordinator, (await coordinator.takeWorkFile(streamOf(file), maxInline)).source);
+    const id = submit(coordinator, (await coordinator.takeWorkFile(streamOf(file))).source);
     await expect
       .poll(async () => (await coordinator.survivors(id)).rows.length, { timeout: 60_000 })
       .toBe(expected.length);
@@ -259,7 +264,8 @@ describe("deleting a search", () => {
     await expect.poll(() => coordinator.search(id).progress.unitsDone, { timeout: 60_000 }).toBeGreaterThan(2);
     await coordinator.delete(id);
     expect(await run(coordinator, { exponents: range(11), bits: bits(1, 12) })).toMatchObject({ id: "2", rowCount: 2 });
-    expect([coordinator.problems(), coordinator.exponent(66362159n).searched.length]).toEqual([[], 1]);
+    await until("its work to be checked", () => coordinator.exponent(66362159n).searched.length === 1);
+    expect(coordinator.problems()).toEqual([]);
   });
 
   test.each(["begin", "examine"])(
@@ -304,7 +310,7 @@ test("a quarantine takes back tests, and depths that only echo its work, but not
   const coordinator = await open({ engine });
   await run(coordinator, { kind: "perfect", exponents: range(100, 110) });
   await run(coordinator, { exponents: range(1000003, 1000037), bits: bits(1, 22) });
-  await importText(coordinator, "Factor=N/A,1000003,22,23\nM1000037 no factor to 2^50");
+  await importText(coordinator, "PRP=N/A,1,2,1000003,-1,22,1\nM1000037 no factor to 2^50");
   const answers = () => [101n, 107n, 1000003n, 1000037n].map((p) => coordinator.exponent(p));
   expect(answers()).toMatchObject([{ state: "composite" }, { state: "prime" }, { bits: 22 }, { bits: 50 }]);
   coordinator.quarantine(coordinator.workers()[0].id);

@@ -27,7 +27,7 @@ test("what is known of one form says nothing of the other, in either order", asy
   const found = await answers(first, [SWEEP, WAGSTAFF_SWEEP]);
   expect(await answers(second, [WAGSTAFF_SWEEP, SWEEP])).toEqual(found);
   expect(found.wagstaff[1].slice(0, 4)).toEqual(["29,59", "29,3033169", "37,1777", "37,25781083"]);
-  expect(first.exponent(11n, WAGSTAFF)).toMatchObject({ form: "wagstaff", state: "open", bits: 128 });
+  expect(first.exponent(11n, WAGSTAFF)).toMatchObject({ form: "wagstaff", state: "prime", bits: 128 });
   expect(first.exponent(11n).state).toBe("factored");
   expect(first.latestFactors(1)[0].form).toBe("wagstaff");
   expect(first.fleet().workersQuarantined).toBe(0);

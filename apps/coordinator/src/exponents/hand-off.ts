@@ -1,10 +1,11 @@
 /** The open exponents of a search or a range, as a work file for another program or another day. */
 import { factorLine, pminus1Line, prpLine, requireMersenne } from "@mfleet/gimps";
 import { FACTOR_BITS, type FormName, formOf, type Range } from "@mfleet/math";
-import type { HandOffSummary, WorkType } from "@mfleet/protocol";
+import { type HandOffSummary, noticesOfWord, type WorkType } from "@mfleet/protocol";
 import { levelOf } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { factorSearch, finishedChunksOf } from "../reports/factor-search.ts";
+import { namedTallies, type Tally } from "../sources/word-taken.ts";
 import { checkWidth } from "./range-view.ts";
 import { exponentsIn, LISTING_WIDTH, type Standing, standingsOf, stretchesOf } from "./standings.ts";
 
@@ -38,18 +39,21 @@ const REASONS: Record<Reason, string> = {
 
 function reasonToLeave({ standing }: Candidate, wanted: NextWork): Reason | undefined {
   if (standing.state !== "open") return standing.state;
-  if (wanted.type === "pminus1" && standing.hasPminus1) return "hasPminus1";
+  if (wanted.type === "pminus1" && standing.pminus1Sources.length > 0) return "hasPminus1";
   return wanted.type === "factor" && standing.bits >= (wanted.bits ?? FACTOR_BITS) ? "deepEnough" : undefined;
 }
 
-function lineOf({ p, standing: { bits, hasPminus1 }, searchedTo = 0 }: Candidate, wanted: NextWork): string {
-  if (wanted.type === "prp") return prpLine(p, bits, hasPminus1);
+function lineOf({ p, standing: { bits, pminus1Sources }, searchedTo = 0 }: Candidate, wanted: NextWork): string {
+  if (wanted.type === "prp") return prpLine(p, bits, pminus1Sources.length > 0);
   if (wanted.type === "pminus1") return pminus1Line(p, bits);
   const nextLevel = Math.min(FACTOR_BITS, Math.max(bits + 1, searchedTo + 1, levelOf(p, 1n)));
   return factorLine(p, Math.max(bits, 1), wanted.bits ?? nextLevel);
 }
 
-function noticesOf({ lines, leftOut, shortOfTarget }: Omit<HandOffSummary, "notices">, wanted: NextWork): string[] {
+function noticesOf(
+  { lines, leftOut, shortOfTarget, onWord }: Omit<HandOffSummary, "notices">,
+  wanted: NextWork,
+): string[] {
   const counts = Object.entries(REASONS).flatMap(([reason, words]) => {
     const count = leftOut[reason as Reason];
     return count > 0 ? [`${count} ${words}`] : [];
@@ -63,15 +67,27 @@ function noticesOf({ lines, leftOut, shortOfTarget }: Omit<HandOffSummary, "noti
         "trial factoring is still the cheaper test. Deepen them first, or import what others have done.",
     );
   }
-  return notices;
+  return [...notices, ...noticesOfWord(onWord)];
 }
 
-async function* linesOf(batches: AsyncIterable<Candidate[]>, wanted: NextWork, remarks: readonly string[]): HandOff {
+/** Those without whose word its line, or its being left out, would differ. */
+const sourcesOf = ({ sources, pminus1Sources }: Standing, wanted: NextWork): Iterable<number> =>
+  wanted.type === "factor" || pminus1Sources.length === 0 ? sources : new Set([...sources, ...pminus1Sources]);
+
+async function* linesOf(
+  ledger: Ledger,
+  batches: AsyncIterable<Candidate[]>,
+  wanted: NextWork,
+  remarks: readonly string[],
+): HandOff {
   const leftOut = { factored: 0, composite: 0, prime: 0, deepEnough: 0, hasPminus1: 0 };
   const summary = { lines: 0, leftOut, shortOfTarget: 0 };
+  const tallies = new Map<number, Tally>();
   for await (const candidates of batches) {
     let text = "";
     for (const candidate of candidates) {
+      for (const source of sourcesOf(candidate.standing, wanted))
+        tallies.set(source, { exponents: (tallies.get(source)?.exponents ?? 0) + 1, isExact: true });
       const reason = reasonToLeave(candidate, wanted);
       if (reason) {
         leftOut[reason]++;
@@ -83,7 +99,8 @@ async function* linesOf(batches: AsyncIterable<Candidate[]>, wanted: NextWork, r
     }
     yield text;
   }
-  return { ...summary, notices: [...noticesOf(summary, wanted), ...remarks] };
+  const told = { ...summary, onWord: namedTallies(ledger.sources.believed(), tallies) };
+  return { ...told, notices: [...noticesOf(told, wanted), ...remarks] };
 }
 
 export function handOffRange(ledger: Ledger, range: Range, wanted: NextWork): HandOff {
@@ -92,7 +109,7 @@ export function handOffRange(ledger: Ledger, range: Range, wanted: NextWork): Ha
   async function* candidates(): AsyncGenerator<Candidate[]> {
     for await (const stretch of stretchesOf(ledger, range, LISTING_WIDTH)) yield [...exponentsIn(stretch)];
   }
-  return linesOf(candidates(), wanted, []);
+  return linesOf(ledger, candidates(), wanted, []);
 }
 
 /** Of the exponents that the search has finished. */
@@ -110,8 +127,8 @@ export function handOffSearch(ledger: Ledger, id: number, wanted: NextWork): Han
     }
   }
   const { state } = ledger.searches.get(id);
-  const remark = `Search ${id} is ${state}, and the exponents that it has not finished are left out.`;
-  return linesOf(candidates(), wanted, state === "done" ? [] : [remark]);
+  const remark = `Search ${id} is ${state}, and the exponents that it has not finished and checked are left out.`;
+  return linesOf(ledger, candidates(), wanted, state === "done" ? [] : [remark]);
 }
 
 /** Reads a hand-off only for what it would hold. */

@@ -7,21 +7,37 @@
  * Stops are not read: an exponent has one only if it has a factor, and then it is not open.
  */
 import { ghzDaysOfSlice, TARGET_STEPS, targetBits } from "@mfleet/gimps";
-import { bitLength, compare, countBelow, FACTOR_BITS, max, min, primeOffsets, type Range } from "@mfleet/math";
+import {
+  bitLength,
+  compare,
+  countBelow,
+  type Form,
+  knownPrimesOf,
+  max,
+  min,
+  primeOffsets,
+  type Range,
+} from "@mfleet/math";
 import type { ExponentState } from "@mfleet/protocol";
 import { contains, type Depth, kRangeOf, mergeRanges, pacer, subtractRanges } from "@mfleet/searches";
+import { clustersOf, MAX_CLUSTER_WIDTH } from "../ledger/clusters.ts";
 import type { Patch } from "../ledger/coverage-store.ts";
 import type { Holdings } from "../ledger/holdings.ts";
-import { briefOf, FLAGS, outcomeOf } from "../ledger/report-store.ts";
-import { reachOf } from "./depth.ts";
+import type { Report } from "../ledger/report.ts";
+import { HERE } from "../ledger/source-store.ts";
+import { LAST_TINY_EXPONENT, reachOf, settlementOf } from "./depth.ts";
+import { briefs, IS_FACTORED, readBriefs } from "./report-index.ts";
 
-/** All but `state` is for an open exponent only. */
+/** All but `state` and `sources` is for an open exponent only. */
 export interface Standing {
   readonly state: ExponentState;
+  /** Those on whose word its state or its depth rests. */
+  readonly sources: readonly number[];
   readonly bits: number;
   readonly ownBits: number;
   readonly targetBits: number;
-  readonly hasPminus1: boolean;
+  /** Those that report a run of P-1. */
+  readonly pminus1Sources: readonly number[];
   /** The GHz-days to the target, times p: the cost of a level is inversely proportional to p. */
   readonly ghzDaysTimesP: number;
 }
@@ -34,48 +50,43 @@ export interface Stretch {
   readonly standings: readonly Standing[];
 }
 
-const settled = (state: ExponentState): Standing => ({
-  state,
+const FACTORED: Standing = {
+  state: "factored",
+  sources: [],
   bits: 0,
   ownBits: 0,
   targetBits: 0,
-  hasPminus1: false,
+  pminus1Sources: [],
   ghzDaysTimesP: 0,
-});
-const SETTLED = { factored: settled("factored"), composite: settled("composite"), prime: settled("prime") };
+};
 
 /** The primes of a stretch take a few milliseconds to find. Past 2^40 each needs a primality test. */
-const stretchWidthAt = (p: bigint): bigint => ((p + MAX_WIDTH) >> 40n ? 1n << 11n : MAX_WIDTH);
+const stretchWidthAt = (p: bigint): bigint => ((p + MAX_CLUSTER_WIDTH) >> 40n ? 1n << 11n : MAX_CLUSTER_WIDTH);
 const PATCHES_PER_STRETCH = 500;
-/** Up to here, the size of M(p) itself bounds k. */
-const LAST_TINY_EXPONENT = 2n * BigInt(FACTOR_BITS);
-/** Listed exponents that are further apart than this are read separately. */
-const CLUSTER_GAP = 2048n;
-/** Above any report's brief, which is 0 for no report. */
-const IS_FACTORED = 256 * (FACTOR_BITS + 1);
-const MAX_WIDTH = 1n << 19n;
 /** For stretches whose exponents are listed one by one. */
 export const LISTING_WIDTH = 1n << 15n;
 
-/** For each number of a stretch, its brief. Tables stand in for branches, which would be mispredicted half the time. */
-const briefs = new Uint16Array(Number(MAX_WIDTH));
-/** For each brief, its place among the standings of the piece at hand, plus one. */
-const placesOfBriefs = new Uint32Array(IS_FACTORED + 1);
+/** For each brief, its place among the standings of the piece at hand, plus one. A table is quicker than a branch. */
+const placesOfBriefs = new Uint32Array(briefs.length + 2);
 
-function standingOf(p: bigint, depths: readonly Depth[], brief: number): Standing {
-  const outcome = brief === IS_FACTORED ? "factored" : outcomeOf(brief & 255);
-  if (outcome) return SETTLED[outcome];
-  const { known, bits, ownBits } = reachOf(
-    p,
-    depths,
-    mergeRanges(depths.map((depth) => kRangeOf(depth, p))),
-    brief >> 8,
-  );
+function standingOf(form: Form, p: bigint, depths: readonly Depth[], report: Report): Standing {
+  const searched = mergeRanges(depths.map((depth) => kRangeOf(depth, p)));
+  const verdict = settlementOf(form, p, depths, searched, report);
+  if (verdict) return { ...FACTORED, state: verdict.outcome, sources: verdict.source === HERE ? [] : [verdict.source] };
+  const { known, bits, ownBits, sources } = reachOf(p, depths, searched, report);
   const target = targetBits(p);
   const left = subtractRanges(kRangeOf({ unit: "bits", from: 0n, to: BigInt(target) }, p), known);
   const ghzDays = left.reduce((sum, { from, to }) => sum + ghzDaysOfSlice({ p, firstK: from, lastK: to }), 0);
-  const hasPminus1 = (brief & FLAGS.hasPminus1) !== 0;
-  return { state: "open", bits, ownBits, targetBits: target, hasPminus1, ghzDaysTimesP: ghzDays * Number(p) };
+  const pminus1Sources = report.filter(({ type }) => type === "pminus1").map(({ source }) => source);
+  return {
+    state: "open",
+    sources,
+    bits,
+    ownBits,
+    targetBits: target,
+    pminus1Sources,
+    ghzDaysTimesP: ghzDays * Number(p),
+  };
 }
 
 /** The exponents in a range at which the candidate of one k passes a power of two. */
@@ -84,26 +95,16 @@ function* levelChangesOf(k: bigint, { from, to }: Range): Generator<bigint> {
 }
 
 /** The first exponent of each piece but the first, in order. */
-function pieceStartsOf(span: Range, wide: readonly Patch[]): bigint[] {
+function pieceStartsOf(form: Form, span: Range, wide: readonly Patch[]): bigint[] {
   const ks = wide.flatMap(({ depth: { unit, from, to } }) => (unit === "k" ? [from - 1n, from, to, to + 1n] : []));
   const starts = [
     ...wide.flatMap(({ from, to }) => [from, to + 1n]),
     ...[...new Set([1n, ...ks])].flatMap((k) => (k > 0n ? [...levelChangesOf(k, span)] : [])),
+    ...knownPrimesOf(form).flatMap((p) => [p, p + 1n]),
     ...TARGET_STEPS.map((step) => step + 1n),
   ];
   for (let p = span.from; p <= LAST_TINY_EXPONENT; p++) starts.push(p + 1n);
   return [...new Set(starts)].filter((p) => p > span.from && p <= span.to).sort(compare);
-}
-
-function readBriefs(held: Holdings, span: Range): void {
-  const width = Number(span.to - span.from) + 1;
-  briefs.fill(0, 0, width);
-  for (const cursor of held.reports.shelf.cursors(span)) {
-    while (cursor.next() && cursor.key < width) if (cursor.key >= 0) briefs[cursor.key] = briefOf(cursor);
-  }
-  for (const cursor of held.factors.shelf.cursors(span)) {
-    while (cursor.next() && cursor.key < width) if (cursor.key >= 0) briefs[cursor.key] = IS_FACTORED;
-  }
 }
 
 const depthsOf = (patches: readonly Patch[]): Depth[] => patches.map(({ depth }) => depth);
@@ -120,28 +121,30 @@ function placeByBrief(offsets: Uint32Array, places: Uint32Array, firstPlace: num
   return distinct;
 }
 
-/** `span` is at most `MAX_WIDTH` wide. */
+/** `span` is at most `MAX_CLUSTER_WIDTH` wide. */
 function readStretch(held: Holdings, span: Range, offsets: Uint32Array): Stretch {
   const { from } = span;
-  const { wide, narrow, patchesOf } = held.coverage.read(span, "all");
-  readBriefs(held, span);
+  const { wide, narrow, patchesOf } = held.coverage.readCleared(span);
+  const reports = readBriefs(held, span);
+  const standingAt = (p: bigint, depths: readonly Depth[], brief: number): Standing =>
+    brief === IS_FACTORED ? FACTORED : standingOf(held.form, p, depths, reports[brief] ?? []);
   const places = new Uint32Array(offsets.length);
   const standings: Standing[] = [];
   const indexOf = (p: bigint): number => countBelow(offsets, Number(p - from));
 
   let index = 0;
-  for (const end of [...pieceStartsOf(span, wide).map(indexOf), offsets.length]) {
+  for (const end of [...pieceStartsOf(held.form, span, wide).map(indexOf), offsets.length]) {
     if (index === end) continue;
     const p = from + BigInt(offsets[index] as number);
     const depths = depthsOf(wide.filter((patch) => contains(patch, p)));
     const distinct = placeByBrief(offsets.subarray(index, end), places.subarray(index, end), standings.length);
-    for (const brief of distinct) standings.push(standingOf(p, depths, brief));
+    for (const brief of distinct) standings.push(standingAt(p, depths, brief));
     index = end;
   }
   for (const p of narrow.keys()) {
     const [own, offset] = [indexOf(p), Number(p - from)];
     if (offsets[own] === offset)
-      places[own] = standings.push(standingOf(p, depthsOf(patchesOf(p)), briefs[offset] ?? 0)) - 1;
+      places[own] = standings.push(standingAt(p, depthsOf(patchesOf(p)), briefs[offset] ?? 0)) - 1;
   }
   return { from, offsets, places, standings };
 }
@@ -161,7 +164,7 @@ export function* exponentsIn({
  * Every prime exponent of a range, a few milliseconds' worth at a time. A reader that does more for each exponent than
  * count it asks for narrower stretches.
  */
-export async function* stretchesOf(held: Holdings, range: Range, width = MAX_WIDTH): AsyncGenerator<Stretch> {
+export async function* stretchesOf(held: Holdings, range: Range, width = MAX_CLUSTER_WIDTH): AsyncGenerator<Stretch> {
   const pace = pacer();
   for (let from = max(range.from, held.form.firstExponent); from <= range.to; await pace()) {
     const widest = min(range.to, from + min(width, stretchWidthAt(from)) - 1n);
@@ -178,21 +181,4 @@ export function standingsOf(held: Holdings, primes: readonly bigint[]): Standing
     const { places, standings } = readStretch(held, cluster, offsets);
     return Array.from(places, (place) => standings[place] as Standing);
   });
-}
-
-export interface Cluster extends Range {
-  readonly primes: readonly bigint[];
-}
-
-/** A work file's exponents may lie far apart, with millions of other exponents' factors between them. */
-export function clustersOf(primes: readonly bigint[]): Cluster[] {
-  const clusters: { from: bigint; to: bigint; primes: bigint[] }[] = [];
-  for (const p of primes) {
-    const cluster = clusters.at(-1);
-    if (cluster && p - cluster.to <= CLUSTER_GAP && p - cluster.from < MAX_WIDTH) {
-      cluster.to = p;
-      cluster.primes.push(p);
-    } else clusters.push({ from: p, to: p, primes: [p] });
-  }
-  return clusters;
 }

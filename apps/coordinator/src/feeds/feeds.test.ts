@@ -113,7 +113,7 @@ describe("a feed", () => {
     expect(front()[0].share).toBeGreaterThanOrEqual(before[0].share);
   });
 
-  test('takes back a "no factor" at a quarantine until it has been sent, and never after', async () => {
+  test('takes back a "no factor" at a quarantine, and gives the same bytes once its work is done again', async () => {
     const { exchange, answer, coordinator, id } = await openFeed();
     exchange({ assignments: [line(1000003, 1, 30, AID)] });
     await until("a line", () => exchange().feed.results.ready === 1);
@@ -124,9 +124,10 @@ describe("a feed", () => {
     coordinator.release(worker.id);
     const first = await until("a line again", () => exchange({ take: 1 }).results[0]);
     coordinator.quarantine(worker.id);
+    expect(exchange({ take: 1, assignments: [], dropOthers: true }).results).toEqual([]);
     coordinator.release(worker.id);
     vi.setSystemTime(Date.now() + 86_400_000);
-    expect(exchange({ take: 1 }).results).toEqual([{ ...first, mayHaveArrived: true }]);
+    expect(await until("it again", () => exchange({ take: 1 }).results[0])).toEqual({ ...first, mayHaveArrived: true });
     await expect(coordinator.delete(`${id}`)).rejects.toThrow(/not handed in/);
     expect(answer([first, first])).toMatchObject({ isProven: true, ghzDaysCredited: 2, results: { acknowledged: 1 } });
     await coordinator.delete(`${id}`);

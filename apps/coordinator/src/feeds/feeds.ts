@@ -1,5 +1,4 @@
 /** What feeders and readers ask of the feeds in a ledger. Every request is one transaction, and is safe to repeat. */
-import { setImmediate } from "node:timers/promises";
 import type {
   AssignmentView,
   FeedOpening,
@@ -14,13 +13,12 @@ import { ConflictError } from "../errors.ts";
 import type { FeedRecord } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { add, drop } from "./intake.ts";
-import { advance, correctAll, enterAnswer, take } from "./outbox.ts";
-import { assignmentViews, feedView, resultView, type Vitals } from "./views.ts";
+import { advance, enterAnswer, take } from "./outbox.ts";
+import { assignmentViews, feedView, type Vitals } from "./views.ts";
 
 const TEND_MS = 1000;
 /** A feeder that holds one assignment at a time has none for a moment between two. */
 export const IDLE_ALERT_MS = 15_000;
-const LINES_PER_READ = 1000;
 
 /** What the feeds need of their coordinator. */
 export interface FeedHost {
@@ -49,11 +47,11 @@ export class Feeds {
   constructor(ledger: Ledger, host: FeedHost) {
     this.#ledger = ledger;
     this.#host = host;
-    ledger.onFactors = (findings) => correctAll(ledger, findings);
   }
 
   /** Makes the feed if it is new. Starting a feeder is the operator's word to try again whatever had stopped it. */
-  open({ name, source, holder, user, computer, priority, skipRefused }: FeedOpening): OpenedFeed {
+  open(opening: FeedOpening): OpenedFeed {
+    const { name, source, holder, user = null, computer = null, priority, skipRefused, assumeLowerLevels } = opening;
     const { feeds, searches, work } = this.#ledger;
     const search = this.#ledger.transaction(() => {
       const known = feeds.named(name);
@@ -61,12 +59,12 @@ export class Feeds {
         throw new ConflictError(`the feed ${name} has another source, ${known.source}`);
       const id = known?.search ?? this.#host.createSearch({ kind: "feed", name, priority: DEFAULT_PRIORITY });
       if (!known) feeds.create(id, name, source);
-      feeds.change(id, { holder, user: user ?? null, computer: computer ?? null, problem: null });
+      feeds.change(id, { holder, user, computer, assumesLowerLevels: assumeLowerLevels ? 1 : 0, problem: null });
       if (priority) searches.setPriority(id, priority);
       if (searches.get(id).state !== "paused") searches.setState(id, "running");
       work.forgive(id);
-      for (const record of feeds.inStates(id, ["refused"])) {
-        feeds.update(record, { state: skipRefused ? "setAside" : "ready" });
+      for (const ticket of feeds.inStates(id, ["refused"])) {
+        feeds.update(ticket, { state: skipRefused ? "setAside" : "ready" });
       }
       return id;
     });
@@ -88,7 +86,7 @@ export class Feeds {
       drop(
         ledger,
         search,
-        ids.flatMap((id) => feeds.assignment(search, id) ?? []),
+        ids.flatMap((id) => feeds.ticket(search, id) ?? []),
       );
       const added = assignments ? add(ledger, search, assignments, dropOthers) : 0;
       if (backlog) feeds.change(search, { backlogCount: backlog.count, backlogGhzDays: backlog.ghzDays });
@@ -96,7 +94,7 @@ export class Feeds {
       if (problem !== undefined && problem !== feed.problem) feeds.change(search, { problem });
       if (request.isLast) feeds.change(search, { holder: null });
       advance(ledger, feed);
-      return { added, results: take(ledger, feed, request.take ?? 0).map(resultView) };
+      return { added, results: take(ledger, feed, request.take ?? 0) };
     });
     if (assignments || ids.length > 0) this.#host.review(search);
     this.#notesOf(search).heardAt = Date.now();
@@ -114,17 +112,6 @@ export class Feeds {
   /** Those with work left, oldest first. */
   assignments(search: number, limit: number): AssignmentView[] {
     return assignmentViews(this.#ledger, this.#ledger.feeds.get(search).search, limit, this.#vitalsOf(search));
-  }
-
-  /** Every line that has been sent, whatever the answer, in chunks. */
-  async *lines(search: number): AsyncGenerator<string> {
-    for (let afterId = 0; ; await setImmediate()) {
-      const records = this.#ledger.feeds.sentAfter(search, afterId, LINES_PER_READ);
-      const last = records.at(-1);
-      if (!last) return;
-      yield records.map(({ line }) => `${line}\n`).join("");
-      afterId = last.id;
-    }
   }
 
   /** Keeps the feeds moving while their feeders are busy or gone, and tells of one that has run dry. Call it often. */

@@ -1,53 +1,40 @@
 /** Assignments as they come to a feed and leave it. Every function here belongs inside a transaction. */
 import { ghzDaysOfLevels } from "@mfleet/gimps/credit";
 import type { Assignment } from "@mfleet/protocol";
-import { assignedDepthsOf } from "@mfleet/searches";
-import { keyText } from "../ledger/columns.ts";
-import type { AssignmentKey, AssignmentRecord } from "../ledger/feed-store.ts";
+import { assignmentOf, type Ticket, type TicketState } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { withdraw } from "./assignment-work.ts";
 import { cutShort } from "./outbox.ts";
 
-const WITHOUT_LINE = ["waiting", "working", "held"] as const;
+const NOT_READY: readonly TicketState[] = ["waiting", "working", "held"];
 
-const keyOf = (search: number, { exponent, bits, id = "" }: Assignment): AssignmentKey => ({
-  search,
-  exponent: keyText(exponent),
-  fromBits: bits.from,
-  toBits: bits.to,
-  aid: id,
-  isCorrection: 0,
-});
+const textOf = ({ exponent, bits, id = "" }: Assignment): string => [exponent, bits.from, bits.to, id].join();
 
-const textOf = ({ exponent, fromBits, toBits, aid, isCorrection }: AssignmentKey): string =>
-  [exponent, fromBits, toBits, isCorrection, aid].join();
-
-/** A record that has its line stays, and so does one that has found a factor. */
-export function drop(ledger: Ledger, search: number, records: readonly AssignmentRecord[]): void {
-  const dropped = records.filter(({ line }) => line === null);
-  for (const record of dropped)
-    if (record.state === "waiting" || !cutShort(ledger, record)) ledger.feeds.remove(record);
+/** A ticket that has its line stays, and so does one that has found a factor. */
+export function drop(ledger: Ledger, search: number, tickets: readonly Ticket[]): void {
+  const dropped = tickets.filter(({ state, line }) => line === null && NOT_READY.includes(state));
+  for (const ticket of dropped)
+    if (ticket.state === "waiting" || !cutShort(ledger, ticket)) ledger.feeds.remove(ticket);
   const started = dropped.filter(({ state }) => state !== "waiting");
   withdraw(ledger, search, new Set(started.map(({ exponent }) => BigInt(exponent))));
 }
 
-/** Gives the number that were new. One that was acknowledged is owed the same line again, and is not searched. */
+/** Gives the number that were new. One that is on record is not searched again, so long as its line may still leave. */
 export function add(ledger: Ledger, search: number, assignments: readonly Assignment[], dropOthers: boolean): number {
   const { feeds } = ledger;
-  const offered = new Map(assignments.map((assignment) => [textOf(keyOf(search, assignment)), assignment]));
+  const offered = new Map(assignments.map((assignment) => [textOf(assignment), assignment]));
   if (dropOthers) {
-    const others = feeds.inStates(search, WITHOUT_LINE).filter((record) => !offered.delete(textOf(record)));
+    const others = feeds.inStates(search, NOT_READY).filter((ticket) => !offered.delete(textOf(assignmentOf(ticket))));
     drop(ledger, search, others);
   }
-  const added: Assignment[] = [];
-  for (const [text, assignment] of offered) {
-    const key = keyOf(search, assignment);
-    const known = feeds.ofExponent(search, key.exponent).find((record) => textOf(record) === text);
-    if (known?.state === "acknowledged") feeds.update(known, { state: "sent" });
-    if (known) continue;
-    feeds.add(key, ghzDaysOfLevels(assignment.exponent, key.fromBits, key.toBits));
-    added.push(assignment);
+  let added = 0;
+  for (const assignment of offered.values()) {
+    if (feeds.ticketFor(search, assignment)) continue;
+    const { exponent, bits } = assignment;
+    // A line that was handed in needs no turn, and `take` asks the ledger about it.
+    const isBack = ledger.assignments.of(assignment)?.feed === search;
+    feeds.add(search, assignment, ghzDaysOfLevels(exponent, bits.from, bits.to), isBack ? "ready" : "waiting");
+    if (!isBack) added++;
   }
-  ledger.reports.addFindings({ assignedDepths: assignedDepthsOf(added) });
-  return added.length;
+  return added;
 }

@@ -1,142 +1,144 @@
-/** Takes a feed's records from work to an answer. Every function here belongs inside a transaction. */
-import { type LevelResult, resultLine } from "@mfleet/gimps";
-import { bitLength, SWEEP_BITS } from "@mfleet/math";
-import type { FeedAnswer } from "@mfleet/protocol";
-import type { Findings } from "@mfleet/searches";
+/** Takes a feed's tickets from work to an answer. Every function here belongs inside a transaction. */
+import type { FeedAnswer, FeedResult } from "@mfleet/protocol";
 import manifest from "../../../../package.json" with { type: "json" };
+import { assumeLowerLevels, keepRecords } from "../assignments/records.ts";
+import { lineOf, resultsOfRecords, type SignedResult } from "../assignments/result-lines.ts";
+import { type Claim, isSameAssignment } from "../ledger/assignment-store.ts";
 import { keyText } from "../ledger/columns.ts";
-import type { AssignmentRecord, FeedRecord } from "../ledger/feed-store.ts";
+import { assignmentOf, type FeedRecord, type SentLine, type Ticket, type TicketState } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { eachRowOfSweep } from "../ledger/result-store.ts";
-import { spanOf } from "../ledger/shelf.ts";
-import { attainmentOf, busyExponents, queue } from "./assignment-work.ts";
+import { attainmentOfTicket, busyExponents, queue } from "./assignment-work.ts";
+import { headOf } from "./views.ts";
 
 /** Of each step, in one go. With `TURN_MS`, this keeps a feed from holding the event loop. */
-const RECORDS_PER_TURN = 250;
+const TICKETS_PER_TURN = 250;
 const TURN_MS = 20;
 
-type Claim = Pick<LevelResult, "toBits" | "factors" | "rangeComplete">;
-
-function writeLine(ledger: Ledger, feed: FeedRecord, record: AssignmentRecord, claim: Claim): void {
-  const { exponent, fromBits, aid } = record;
-  const line = resultLine(
-    { ...claim, p: BigInt(exponent), fromBits, aid: aid || undefined, finishedAt: new Date() },
-    { version: manifest.version, user: feed.user ?? undefined, computer: feed.computer ?? undefined },
-  );
-  ledger.feeds.update(record, { state: "ready", line, hasFactor: Number(claim.factors.length > 0) });
+function keepRecord(ledger: Ledger, ticket: Ticket, claim: Claim): void {
+  const finished = { ...assignmentOf(ticket), claim, finishedAt: new Date() };
+  keepRecords(ledger, ticket.search, [finished], {
+    version: manifest.version,
+    stopAfter: "level",
+    isInWorkFile: false,
+  });
 }
 
-/** Puts a record that has not been sent where the ledger's evidence says that it belongs. */
-function judge(ledger: Ledger, feed: FeedRecord, record: AssignmentRecord, isCleared: (p: bigint) => boolean): void {
-  const { p, gaps, toBits, factors } = attainmentOf(ledger, record);
-  if (gaps.length > 0) {
-    // As a rule a quarantine has queued the gaps again already, and this adds nothing.
-    queue(ledger, record, busyExponents(ledger, feed.search));
-    if (record.state !== "working") ledger.feeds.update(record, { state: "working", line: null });
-  } else if (factors.length === 0 && !isCleared(p)) {
-    if (record.state !== "held") ledger.feeds.update(record, { state: "held", line: null });
-  } else if (record.state !== "ready" || factors.length > 0) {
-    writeLine(ledger, feed, record, { toBits, factors, rangeComplete: true });
+/** Whichever search finished the assignment. */
+function resultOf(ledger: Ledger, ticket: Ticket): SignedResult | undefined {
+  const record = ledger.assignments.of(assignmentOf(ticket));
+  return record && resultsOfRecords(ledger, [record])[0];
+}
+
+/** Puts a ticket where the ledger's evidence says that it belongs. `busy` is as `queue` wants it. */
+function judge(ledger: Ledger, feed: FeedRecord, ticket: Ticket, busy: ReadonlySet<bigint>): void {
+  const { search, name, source, assumesLowerLevels } = feed;
+  const { claim, gaps } = attainmentOfTicket(ledger, ticket);
+  const isFinished = claim !== undefined && gaps.length === 0;
+  if (isFinished) keepRecord(ledger, ticket, claim);
+  let state: TicketState = resultOf(ledger, ticket) ? "ready" : isFinished ? "held" : "working";
+  if (state === "ready") {
+    const trustsAll = source !== "folder" || assumesLowerLevels === 1;
+    assumeLowerLevels(ledger, { kind: "feed", name, search }, [assignmentOf(ticket)], trustsAll);
   }
+  // After a quarantine the gaps are as a rule queued again already, and this adds nothing.
+  if (state === "working" && !queue(ledger, ticket, busy) && ticket.state === "waiting") state = "waiting";
+  if (state !== ticket.state) ledger.feeds.update(ticket, { state });
 }
 
-/** Calls `step` for as many records as one turn allows. */
-function forOneTurn(records: readonly AssignmentRecord[], step: (record: AssignmentRecord) => void): void {
+/** Calls `step` for as many tickets as one turn allows. */
+function forOneTurn(tickets: readonly Ticket[], step: (ticket: Ticket) => void): void {
   const endsAt = performance.now() + TURN_MS;
-  for (const record of records) {
-    step(record);
+  for (const ticket of tickets) {
+    step(ticket);
     if (performance.now() > endsAt) return;
   }
 }
 
-/** Writes the lines that can be written, and queues what waited for them. */
+/** Readies the lines that may leave, and queues what waited for them. */
 export function advance(ledger: Ledger, feed: FeedRecord): void {
   const { feeds } = ledger;
   const { search } = feed;
   const [busy, isCleared] = [busyExponents(ledger, search), ledger.clearanceOf(search)];
+  const judgeAll = (tickets: readonly Ticket[]): void =>
+    forOneTurn(tickets, (ticket) => judge(ledger, feed, ticket, busy));
   // Work that was taken back has no receipt, so it too is looked at again.
   const released = feeds.heldExponents(search).filter(({ exponent }) => isCleared(BigInt(exponent)));
-  const held = released.slice(0, RECORDS_PER_TURN).flatMap(({ id }) => feeds.assignment(search, id) ?? []);
-  const finished = feeds.workedOut(search, [...busy].map(keyText), RECORDS_PER_TURN);
-  for (const records of [held, finished]) forOneTurn(records, (record) => judge(ledger, feed, record, isCleared));
-  forOneTurn(feeds.nextInLine(search, RECORDS_PER_TURN), (record) => {
-    if (queue(ledger, record, busy)) feeds.update(record, { state: "working" });
-  });
+  judgeAll(released.slice(0, TICKETS_PER_TURN).flatMap(({ id }) => feeds.ticket(search, id) ?? []));
+  judgeAll(feeds.workedOut(search, [...busy].map(keyText), TICKETS_PER_TURN));
+  judgeAll(feeds.nextInLine(search, TICKETS_PER_TURN));
 }
 
-/** A factor within a "no factor" that has left gets a line of its own, since the first cannot be called back. */
-function correct(ledger: Ledger, feed: FeedRecord, p: bigint, q: bigint): void {
-  const records = ledger.feeds.ofExponent(feed.search, keyText(p));
-  const level = bitLength(q);
-  for (const { search, exponent, fromBits, toBits, aid, sentAt, hasFactor } of records) {
-    if (sentAt === null || hasFactor || level <= fromBits || level > toBits) continue;
-    const isDone = (other: AssignmentRecord): boolean =>
-      other.isCorrection === 1 && other.fromBits === fromBits && other.toBits === toBits && other.aid === aid;
-    if (records.some(isDone)) continue;
-    const correction = ledger.feeds.add({ search, exponent, fromBits, toBits, aid, isCorrection: 1 }, 0);
-    writeLine(ledger, feed, correction, { toBits, factors: [q], rangeComplete: false });
-  }
-}
-
-/** A sweep's factors are many and small, so they are visited only for a feed with an assignment that shallow among them. */
-export function correctAll(ledger: Ledger, { factors, swept }: Findings): void {
-  if (factors.length === 0 && !swept) return;
-  for (const feed of ledger.feeds.all()) {
-    const isAmong = swept && ledger.feeds.beginsBelow(feed.search, spanOf(swept.fresh.p), SWEEP_BITS);
-    for (const [p, q] of isAmong ? eachRowOfSweep(swept.fresh) : factors) correct(ledger, feed, p, q);
-  }
-}
-
-/** For a record that is to be dropped. Gives whether it has found a factor, and so has been given a line instead. */
-export function cutShort(ledger: Ledger, record: AssignmentRecord): boolean {
-  const { gaps, toBits, factors } = attainmentOf(ledger, record);
-  if (factors.length === 0) return false;
-  const rangeComplete = gaps.length === 0;
-  const claim = { toBits: rangeComplete ? toBits : record.toBits, factors, rangeComplete };
-  writeLine(ledger, ledger.feeds.get(record.search), record, claim);
+/** For a ticket that is to be dropped. Gives whether it has found a factor, and so has been made ready instead. */
+export function cutShort(ledger: Ledger, ticket: Ticket): boolean {
+  const { claim } = attainmentOfTicket(ledger, ticket);
+  if (!claim?.factors.length) return false;
+  keepRecord(ledger, ticket, claim);
+  ledger.feeds.update(ticket, { state: "ready" });
   return true;
 }
 
-/** Marks some lines as sent, and gives their records as they were. Those that have no answer yet come first. */
-export function take(ledger: Ledger, feed: FeedRecord, count: number): AssignmentRecord[] {
-  const { feeds } = ledger;
-  const isCleared = ledger.clearanceOf(feed.search);
-  const taken = feeds.inStates(feed.search, ["sent"], count);
-  forOneTurn(feeds.inStates(feed.search, ["ready"], count - taken.length), (ready) => {
-    // The last moment at which a quarantine can undo a "no factor".
-    if (ready.sentAt === null && !ready.hasFactor) judge(ledger, feed, ready, isCleared);
-    const record = feeds.assignment(feed.search, ready.id);
-    if (record?.state !== "ready") return;
-    feeds.update(record, { state: "sent", sentAt: record.sentAt ?? Date.now() });
-    taken.push(record);
+/** Marks some lines as sent, and gives them. Those that have no answer yet come first. */
+export function take(ledger: Ledger, feed: FeedRecord, count: number): FeedResult[] {
+  const { feeds, assignments, signers } = ledger;
+  const { search } = feed;
+  const unanswered = feeds.inStates(search, ["sent"], count);
+  const [taken, firstSent]: [FeedResult[], Map<number, SentLine>] = [[], new Map()];
+  forOneTurn([...unanswered, ...feeds.inStates(search, ["ready"], count - unanswered.length)], (ticket) => {
+    const assignment = assignmentOf(ticket);
+    const records = assignments.ofExponent(assignment.exponent);
+    const place = records.findIndex((each) => isSameAssignment(each, assignment));
+    const [record, admitted] = [records[place], resultOf(ledger, ticket)];
+    if (!record || !admitted) return judge(ledger, feed, ticket, busyExponents(ledger, search));
+
+    let result = admitted;
+    if (record.feed !== search) {
+      result = { ...result, user: feed.user ?? undefined, computer: feed.computer ?? undefined };
+      assignments.put({ ...record, feed: search, signer: signers.idOf(result), isAcknowledged: false });
+      firstSent.set(ticket.id, [assignment.exponent, place]);
+    }
+    const line = ticket.line ?? lineOf(result);
+    const wasGivenOut = record.isAcknowledged || record.isInWorkFile;
+    taken.push({
+      ...headOf(ticket),
+      line,
+      mayHaveArrived: ticket.line === null ? wasGivenOut : ticket.answer === null,
+    });
+    if (ticket.state !== "sent") feeds.update(ticket, { state: "sent", line, answer: null });
   });
+  feeds.noteSent(search, firstSent);
   return taken;
 }
 
 /** An answer that comes twice counts once. */
-export function enterAnswer(ledger: Ledger, search: number, { id, outcome, detail, ghzDays = 0 }: FeedAnswer): void {
-  const { feeds } = ledger;
-  const [feed, record] = [feeds.get(search), feeds.assignment(search, id)];
-  if (record?.state !== "sent") return;
-  const answer = detail ?? null;
+export function enterAnswer(
+  ledger: Ledger,
+  search: number,
+  { id, outcome, detail = "", ghzDays = 0 }: FeedAnswer,
+): void {
+  const { feeds, assignments } = ledger;
+  const [feed, ticket] = [feeds.get(search), feeds.ticket(search, id)];
+  if (!ticket?.line || ticket.answer !== null) return;
   if (outcome !== "accepted" && outcome !== "arrivedEarlier") {
-    feeds.update(record, { state: outcome === "refused" ? "refused" : "setAside", answer });
+    feeds.update(ticket, { state: outcome === "refused" ? "refused" : "setAside", answer: detail });
     feeds.change(search, { isProven: 0 });
     const fate = outcome === "expired" ? "goes on" : "has stopped";
-    const exponent = `${BigInt(record.exponent)}`;
+    const exponent = `${BigInt(ticket.exponent)}`;
     ledger.alerts.raise({
       event: "result-refused",
-      text: `Feed ${feed.name} ${fate}. Its result for M${exponent} was refused, and is kept: ${answer}`,
-      facts: { feed: feed.name, exponent, line: record.line ?? "" },
+      text: `Feed ${feed.name} ${fate}. Its result for M${exponent} was refused, and is kept: ${detail}`,
+      facts: { feed: feed.name, exponent, line: ticket.line },
     });
     return;
   }
-  feeds.update(record, { state: "acknowledged", answer, acknowledgedAt: record.acknowledgedAt ?? Date.now() });
-  if (record.acknowledgedAt !== null) return;
+  feeds.remove(ticket);
+  const record = assignments.of(assignmentOf(ticket));
+  if (!record || record.isAcknowledged) return;
+  assignments.put({ ...record, isAcknowledged: true });
+  const hasFactor = record.claim.factors.length > 0;
   feeds.change(search, {
-    isProven: outcome === "accepted" && !record.hasFactor ? 1 : feed.isProven,
+    isProven: outcome === "accepted" && !hasFactor ? 1 : feed.isProven,
     acknowledged: feed.acknowledged + 1,
-    factored: feed.factored + record.hasFactor,
+    factored: feed.factored + Number(hasFactor),
     ghzDaysCredited: feed.ghzDaysCredited + ghzDays,
   });
 }

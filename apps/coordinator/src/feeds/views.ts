@@ -1,8 +1,8 @@
 import type { AssignmentView, FeedResult, FeedView } from "@mfleet/protocol";
-import type { AssignmentRecord, FeedRecord } from "../ledger/feed-store.ts";
+import type { FeedRecord, Ticket } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { SECONDS_PER_DAY, timeOf } from "../reports/search-view.ts";
-import { attainmentOf } from "./assignment-work.ts";
+import { attainmentOfTicket } from "./assignment-work.ts";
 
 /** A feed is worked oldest first, so only its front can be part done. */
 const FRONT_LENGTH = 16;
@@ -18,24 +18,18 @@ export interface Vitals {
 const secondsOf = (ghzDays: number, { ownRate, fleetRate }: Vitals): number | null =>
   ownRate || fleetRate ? (ghzDays / (ownRate || fleetRate)) * SECONDS_PER_DAY : null;
 
-function headOf(record: AssignmentRecord): Omit<FeedResult, "line" | "mayHaveArrived"> {
-  const { id, exponent, fromBits, toBits, aid } = record;
+export function headOf(ticket: Ticket): Omit<FeedResult, "line" | "mayHaveArrived"> {
+  const { id, exponent, fromBits, toBits, aid } = ticket;
   return { id, exponent: `${BigInt(exponent)}`, fromBits, toBits, aid: aid || undefined };
 }
-
-export const resultView = (record: AssignmentRecord): FeedResult => ({
-  ...headOf(record),
-  line: record.line ?? "",
-  mayHaveArrived: record.state === "sent",
-});
 
 /** Those with work left, oldest first. */
 export function assignmentViews(ledger: Ledger, search: number, limit: number, vitals: Vitals): AssignmentView[] {
   let ghzDaysAhead = 0;
-  return ledger.feeds.inStates(search, ["waiting", "working"], limit).map((record, place) => {
-    const share = place < FRONT_LENGTH ? attainmentOf(ledger, record).share : 0;
-    ghzDaysAhead += (1 - share) * record.ghzDays;
-    return { ...headOf(record), ghzDays: record.ghzDays, share, secondsLeft: secondsOf(ghzDaysAhead, vitals) };
+  return ledger.feeds.inStates(search, ["waiting", "working"], limit).map((ticket, place) => {
+    const share = place < FRONT_LENGTH ? attainmentOfTicket(ledger, ticket).share : 0;
+    ghzDaysAhead += (1 - share) * ticket.ghzDays;
+    return { ...headOf(ticket), ghzDays: ticket.ghzDays, share, secondsLeft: secondsOf(ghzDaysAhead, vitals) };
   });
 }
 
@@ -64,10 +58,23 @@ export function feedView(ledger: Ledger, feed: FeedRecord, vitals: Vitals): Feed
       acknowledged,
       refused: (refused?.count ?? 0) + (setAside?.count ?? 0),
     },
-    refusals: refusals.map((record) => ({
-      exponent: headOf(record).exponent,
-      answer: record.answer ?? "",
-      line: record.line ?? "",
+    refusals: refusals.map((ticket) => ({
+      exponent: headOf(ticket).exponent,
+      answer: ticket.answer ?? "",
+      line: ticket.line ?? "",
     })),
   };
 }
+
+const withoutIds = (text: string): string => text.replace(/\b[\da-f]{32}\b/gi, "(id)");
+
+/** For a viewer. Whoever has an assignment's id can hand it in or give it back, and a server's words may quote one. */
+export const hideIds = (view: FeedView): FeedView => ({
+  ...view,
+  problem: view.problem && withoutIds(view.problem),
+  refusals: view.refusals.map(({ exponent, answer, line }) => ({
+    exponent,
+    answer: withoutIds(answer),
+    line: line.replace(/,"aid":"(?:[^"\\]|\\.)*"/, ""),
+  })),
+});

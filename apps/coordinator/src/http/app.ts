@@ -29,6 +29,7 @@ import { resultRoutes } from "./result-routes.ts";
 import { API_PREFIX } from "./route-parts.ts";
 import { searchRoutes } from "./search-routes.ts";
 import { sessionRoutes } from "./session-routes.ts";
+import { importRoutes, sourceRoutes } from "./source-routes.ts";
 import { workRoutes } from "./work-routes.ts";
 
 export interface AppOptions {
@@ -115,11 +116,13 @@ async function apiRoutes(
   api: FastifyInstance,
   options: Pick<AppOptions, "coordinator" | "engine" | "maxBodyBytes">,
 ): Promise<void> {
-  const { coordinator } = options;
+  const { coordinator, maxBodyBytes: maxFileBytes = DEFAULT_MAX_FILE_BYTES } = options;
   await api.register(searchRoutes, { coordinator });
   await api.register(resultRoutes, { coordinator });
   await api.register(exponentRoutes, { coordinator });
-  await api.register(gimpsUploadRoutes, { coordinator, maxFileBytes: options.maxBodyBytes ?? DEFAULT_MAX_FILE_BYTES });
+  await api.register(gimpsUploadRoutes, { coordinator, maxFileBytes });
+  await api.register(importRoutes, { coordinator, maxFileBytes });
+  await api.register(sourceRoutes, { coordinator });
   await api.register(gimpsExportRoutes, { coordinator });
   await api.register(feedRoutes, { coordinator });
   await api.register(fleetRoutes, { coordinator });

@@ -1,7 +1,8 @@
 /** Server-sent events. Each is the whole overview, so a client that missed some has nothing to catch up on. */
 import sse from "@fastify/sse";
 import type { FastifyReply } from "fastify";
-import { overviewOf } from "./overview.ts";
+import { forViewer, overviewOf } from "./overview.ts";
+import { isViewer } from "./roles.ts";
 import type { Routes } from "./route-parts.ts";
 
 const EVENT_INTERVAL_MS = 1000;
@@ -19,9 +20,15 @@ export const eventRoutes: Routes = async (app, { coordinator }) => {
   async function announce(replies: FastifyReply[]): Promise<void> {
     const overview = overviewOf(coordinator);
     intervalsToSkip = Math.min(MOST_SKIPPED, Math.floor(overview.workers.length / WORKERS_PER_INTERVAL));
-    const event = { event: "overview", data: JSON.stringify(overview) };
+    const texts = new Map<boolean, string>();
+    function eventFor({ request }: FastifyReply): { event: string; data: string } {
+      const isHidden = isViewer(request);
+      const data = texts.get(isHidden) ?? JSON.stringify(isHidden ? forViewer(overview) : overview);
+      texts.set(isHidden, data);
+      return { event: "overview", data };
+    }
     // A listener that has not read its last event skips this one, so nothing piles up for it.
-    await Promise.all(replies.map((reply) => reply.raw.writableNeedDrain || reply.sse.send(event)));
+    await Promise.all(replies.map((reply) => reply.raw.writableNeedDrain || reply.sse.send(eventFor(reply))));
   }
 
   const timer = setInterval(() => {

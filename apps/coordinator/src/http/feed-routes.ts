@@ -8,6 +8,8 @@ import {
   OpenedFeed,
 } from "@mfleet/protocol";
 import { z } from "zod";
+import { hideIds } from "../feeds/views.ts";
+import { isViewer } from "./roles.ts";
 import { type Routes, refusals } from "./route-parts.ts";
 
 const tags = ["feeds"];
@@ -15,7 +17,9 @@ const params = z.object({ id: z.coerce.number().int().min(1) });
 
 export const feedRoutes: Routes = async (app, { coordinator: { feeds } }) => {
   const list = { tags, summary: "Each feed's work in hand, results and credit", response: { 200: FeedList } };
-  app.get("/feeds", { schema: list }, async () => ({ feeds: feeds.list() }));
+  app.get("/feeds", { schema: list }, async (request) => ({
+    feeds: isViewer(request) ? feeds.list().map(hideIds) : feeds.list(),
+  }));
 
   const assignments = {
     tags,
@@ -24,9 +28,10 @@ export const feedRoutes: Routes = async (app, { coordinator: { feeds } }) => {
     querystring: z.strictObject({ limit: z.coerce.number().int().min(1).max(MAX_LISTED_ASSIGNMENTS).default(100) }),
     response: { 200: AssignmentList, ...refusals },
   };
-  app.get("/feeds/:id/assignments", { schema: assignments }, async (request) => ({
-    assignments: feeds.assignments(request.params.id, request.query.limit),
-  }));
+  app.get("/feeds/:id/assignments", { schema: assignments }, async (request) => {
+    const listed = feeds.assignments(request.params.id, request.query.limit);
+    return { assignments: isViewer(request) ? listed.map(({ aid, ...rest }) => rest) : listed };
+  });
 
   const open = {
     tags,

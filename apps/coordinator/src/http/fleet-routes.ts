@@ -1,6 +1,7 @@
 import { Overview, RatePoint, Stake, WorkerView } from "@mfleet/protocol";
 import { z } from "zod";
-import { overviewOf } from "./overview.ts";
+import { forViewer, overviewOf } from "./overview.ts";
+import { isViewer } from "./roles.ts";
 import { ById, type Routes, refusals } from "./route-parts.ts";
 
 const tags = ["fleet"];
@@ -19,7 +20,9 @@ const ORDERS = [
 
 export const fleetRoutes: Routes = async (app, { coordinator }) => {
   const overview = { tags, summary: "The fleet, its searches and the latest factors", response: { 200: Overview } };
-  app.get("/overview", { schema: overview }, async () => overviewOf(coordinator));
+  app.get("/overview", { schema: overview }, async (request) =>
+    isViewer(request) ? forViewer(overviewOf(coordinator)) : overviewOf(coordinator),
+  );
 
   const rates = {
     tags,

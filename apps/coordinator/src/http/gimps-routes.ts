@@ -1,15 +1,13 @@
-/** Files in GIMPS's formats, in and out. */
+/** Work files in, and GIMPS's result and work files out. */
 
-import { ImportReader, MAX_REPORTER_LENGTH, type Rejection } from "@mfleet/gimps";
-import { FACTOR_BITS, type FormName, formOf, type Range } from "@mfleet/math";
+import { MAX_REPORTER_LENGTH } from "@mfleet/gimps";
+import { FACTOR_BITS, formOf, type Range } from "@mfleet/math";
 import {
   commonFields,
   Estimate,
-  FactorImport,
   FactorSpec,
   FormField,
   HandOffSummary,
-  MAX_LISTED_REJECTIONS,
   Priority,
   parseInput,
   SearchView,
@@ -17,14 +15,13 @@ import {
   WorkFile,
   WorkType,
 } from "@mfleet/protocol";
-import { pacer } from "@mfleet/searches";
 import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import { z } from "zod";
 import type { Coordinator } from "../coordinator.ts";
 import { summarize } from "../exponents/hand-off.ts";
-import { resultsFile } from "../gimps-exports.ts";
 import { fileOf, streamFileBodies, textFileBody } from "./bodies.ts";
 import { sendDownload } from "./download.ts";
+import { isViewer } from "./roles.ts";
 import { ById, ByRange, markSubmitted, type Routes, refusals, SubmitHeaders, whileConnected } from "./route-parts.ts";
 
 const tags = ["gimps"];
@@ -36,38 +33,8 @@ const WorkFileSettings = z.strictObject({
   stopAfter: StopAfter.optional(),
   skipKnown: z.stringbool().optional(),
   skipSearched: z.stringbool().optional(),
+  assumeLowerLevels: z.stringbool().optional(),
 });
-
-const Layout = z.enum(["p,q", "p,k"]).describe("Of two bare columns. mersenne.ca's files are p,k.");
-
-async function importFile(
-  coordinator: Coordinator,
-  file: AsyncIterable<Uint8Array>,
-  query: { layout?: z.output<typeof Layout>; form?: FormName },
-): Promise<FactorImport> {
-  const rejected: Rejection[] = [];
-  const onRejected = (rejection: Rejection): unknown =>
-    rejected.length < MAX_LISTED_REJECTIONS && rejected.push(rejection);
-  const form = formOf(query);
-  const reader = new ImportReader({
-    form,
-    formOption: "form",
-    format: query.layout,
-    formatOption: "layout",
-    onRejected,
-  });
-  const added = await coordinator.importFacts(reader.readAll(file, pacer()), form);
-  const { taken, ...rest } = reader.finish();
-  return {
-    verified: taken.factor,
-    added,
-    depths: taken.depth,
-    pminus1: taken.pminus1,
-    tests: taken.test,
-    rejected,
-    ...rest,
-  };
-}
 
 export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator; maxFileBytes: number }> = async (
   app,
@@ -76,7 +43,7 @@ export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator
   streamFileBodies(app, maxFileBytes);
 
   async function searchOf(body: unknown, settings: z.output<typeof WorkFileSettings>): Promise<FactorSpec> {
-    const { source, notices } = await coordinator.takeWorkFile(fileOf(body));
+    const { source, notices } = await coordinator.takeWorkFile(fileOf(body), formOf(settings));
     return parseInput(FactorSpec, { kind: "factor", ...source, ...settings, notices });
   }
 
@@ -108,26 +75,11 @@ export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator
     tags,
     ...textFileBody,
     summary: "Read a worktodo.txt of any length into the fields that POST /searches takes",
+    querystring: z.object({ form: FormField }),
     response: { 200: WorkFile, ...refusals },
   };
-  app.post("/work-files", { schema: workFile }, ({ body }) => coordinator.takeWorkFile(fileOf(body)));
-
-  const imports = {
-    tags,
-    ...textFileBody,
-    summary: "Import factors, depths, and the outcomes of P-1 and primality tests",
-    querystring: z.strictObject({ layout: Layout.optional(), form: FormField }),
-    response: { 200: FactorImport, ...refusals },
-  };
-  app.post("/imports", { schema: imports }, ({ body, query }) => importFile(coordinator, fileOf(body), query));
-
-  const knownFactors = {
-    ...imports,
-    summary: "The same, with a layout",
-    querystring: z.strictObject({ layout: Layout, form: FormField }),
-  };
-  app.post("/known-factors", { schema: knownFactors }, ({ body, query }) =>
-    importFile(coordinator, fileOf(body), query),
+  app.post("/work-files", { schema: workFile }, ({ body, query }) =>
+    coordinator.takeWorkFile(fileOf(body), formOf(query)),
   );
 };
 
@@ -147,9 +99,10 @@ export const gimpsExportRoutes: Routes = async (app, { coordinator }) => {
     summary: "Finished bit levels as results.json.txt",
     querystring: z.strictObject({ user: ReporterName, computer: ReporterName }),
   };
-  app.get("/searches/:id/results.json.txt", { schema: results }, async ({ params, query }, reply) =>
-    sendDownload(reply, "results.json.txt", resultsFile(coordinator, params.id, query)),
-  );
+  app.get("/searches/:id/results.json.txt", { schema: results }, async (request, reply) => {
+    const options = { ...request.query, hidesIds: isViewer(request) };
+    return sendDownload(reply, "results.json.txt", coordinator.resultsFile(request.params.id, options));
+  });
 
   const worktodo = { ...download, summary: "Open exponents as Factor=, PRP= or Pfactor= lines", querystring: NextWork };
   const summary = {

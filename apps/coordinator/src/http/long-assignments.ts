@@ -1,4 +1,4 @@
-/** Thousands of assignments would hold the event loop for a second, so they become a list in the ledger, piece by piece. */
+/** Thousands of assignments would hold the event loop for a second, so they are checked and made a list piece by piece. */
 import { setImmediate } from "node:timers/promises";
 import { type Assignment, FactorSpec } from "@mfleet/protocol";
 import type { FastifyRequest } from "fastify";

@@ -1,5 +1,6 @@
 import { hasEnded, type Overview, type Readiness, type SearchView } from "@mfleet/protocol";
 import type { Coordinator } from "../coordinator.ts";
+import { hideIds } from "../feeds/views.ts";
 
 const MAX_OPEN_SEARCHES = 20;
 /** Ended searches make the list up to this length. */
@@ -33,3 +34,5 @@ export function overviewOf(coordinator: Coordinator): Overview {
     factors: coordinator.latestFactors(LATEST_FACTORS),
   };
 }
+
+export const forViewer = (overview: Overview): Overview => ({ ...overview, feeds: overview.feeds.map(hideIds) });

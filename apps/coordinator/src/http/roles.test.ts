@@ -8,7 +8,7 @@ const TOKEN = "correct-horse";
 const WORK = ["POST /api/v1/work", "POST /api/v1/work/results"];
 const isPublic = (route) => /^\w+ \/(healthz|readyz|docs(\/.*)?|api\/v1\/session)$/.test(route);
 const READABLE =
-  /^(GET|HEAD) \/(metrics|api\/v1\/(overview|events|rates|workers|feeds|searches|exponents|ranges|cycles)(\/.*)?)$/;
+  /^(GET|HEAD) \/(metrics|api\/v1\/(overview|events|rates|workers|feeds|sources|searches|exponents|ranges|cycles)(\/.*)?)$/;
 const NEW_ROUTES = ["GET /api/v1/new", "POST /api/v1/new"];
 
 const routes = [];

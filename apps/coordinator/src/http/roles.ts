@@ -1,5 +1,5 @@
 /** Which role may call which route. A route that says nothing, and is not listed here, is the operator's alone. */
-import type { FastifyContextConfig } from "fastify";
+import type { FastifyContextConfig, FastifyRequest } from "fastify";
 import type { Caller } from "./callers.ts";
 import { API_PREFIX } from "./route-parts.ts";
 
@@ -20,6 +20,7 @@ const READ_BY_VIEWERS = new Set([
     "/workers/:id/stake",
     "/feeds",
     "/feeds/:id/assignments",
+    "/sources",
     "/searches",
     "/searches/:id",
     "/searches/:id/map",
@@ -51,3 +52,6 @@ export function objectionTo(
   if (route.method !== "GET" && route.method !== "HEAD") return "a viewer's key can only read";
   return READ_BY_VIEWERS.has(route.url) ? undefined : "this needs the token, and not a viewer's key";
 }
+
+/** A viewer is shown no assignment id. */
+export const isViewer = ({ caller }: FastifyRequest): boolean => caller?.role === "viewer";

@@ -19,8 +19,7 @@ const CHECKED_COLUMNS = {
   keyArchive: ["key", "total"],
   finishTimes: ["search", "first", "last", "finishedAt"],
   specs: ["search", "json"],
-  assignments: ["search", "exponent", "fromBits", "toBits", "aid", "line"],
-  claims: ["exponent", "assignment", "json"],
+  tickets: ["search", "exponent", "fromBits", "toBits", "aid", "line"],
   workLists: ["digest", "json"],
 } as const;
 export type CheckedTable = keyof typeof CHECKED_COLUMNS;

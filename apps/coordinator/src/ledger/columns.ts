@@ -35,3 +35,14 @@ export function regionOf({ first, last, depthUnit, depthFrom, depthTo }: RegionC
 
 export const regionsText = (regions: readonly Region[]): string => JSON.stringify(regions.map(columnsOf));
 export const regionsFromText = (text: string): Region[] => JSON.parse(text).map(regionOf);
+
+/** An assignment id as one number: PrimeNet's 32 hex digits, or any other text, behind a digit that says which. */
+export function numberOfAid(aid: string | undefined): bigint {
+  if (!aid) return 0n;
+  return BigInt(/^[\dA-F]{32}$/.test(aid) ? `0x1${aid}` : `0x2${Buffer.from(aid).toString("hex")}`);
+}
+
+export function aidOfNumber(n = 0n): string | undefined {
+  const digits = n.toString(16).toUpperCase();
+  return (digits.startsWith("1") ? digits.slice(1) : Buffer.from(digits.slice(1), "hex").toString()) || undefined;
+}

@@ -1,10 +1,10 @@
 /**
  * Finished trial factoring, as rectangles of exponents against depth.
  *
- * Slices of one exponent merge along k, and batches of one depth merge along the exponents. So the table grows with
- * the number of deep exponents and of open units, and not with the number of units done.
+ * Batches of one depth merge along the exponents, and are rows of `coverage`. Slices of one exponent merge along k, and
+ * lie on a shelf, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
  */
-import type { Form, Range } from "@mfleet/math";
+import { compare, type Form, type Range } from "@mfleet/math";
 import {
   contains,
   type Depth,
@@ -17,11 +17,12 @@ import {
 } from "@mfleet/searches";
 import { insertChecked, selectChecked } from "./checksums.ts";
 import { columnsOf, keysOf, keyText, type RegionColumns, regionOf, valueText } from "./columns.ts";
+import type { ReceiptStore } from "./receipt-store.ts";
 import type { ResultStore } from "./result-store.ts";
+import { groupByKey, Shelf, tuplesOf } from "./shelf.ts";
 import type { Sql, Value } from "./sql.ts";
 
 export interface Patch extends Range {
-  readonly id: number;
   readonly search: number;
   readonly depth: Depth;
   readonly finishedAt: number;
@@ -38,67 +39,165 @@ export interface Coverage {
   searchedK(p: bigint): Range[];
 }
 
-type Scope = { readonly only: number } | { readonly except: number } | "all";
+type Scope = { readonly only: number } | "all";
 type PatchRow = RegionColumns & { id: number; search: number; finishedAt: number };
+type WidePatch = Patch & { readonly id: number };
 
-function patchOf(row: PatchRow): Patch {
-  return { ...regionOf(row), id: row.id, search: row.search, finishedAt: row.finishedAt } as Patch;
-}
+const isNarrow = ({ from, to }: Range): boolean => from === to;
 
 /** Bit levels lo..hi begin after lo. Shifting by this makes every depth a range with both ends included. */
 const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
 const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
 const depthOf = (like: Depth, { from, to }: Range): Depth => ({ unit: like.unit, from: from - shiftOf(like), to });
 
+/** What is left of a patch without a region that was added to it. If they do not meet, that is the patch itself. */
+function without(patch: Patch, region: Region): Patch[] {
+  const { depth } = region;
+  const [shared, steps] = [overlapOf(patch, region), stepsOf(patch.depth)];
+  if (patch.depth.unit !== depth?.unit || !lengthOf(shared) || !lengthOf(overlapOf(steps, stepsOf(depth))))
+    return [patch];
+  return [
+    ...subtractRanges(patch, [region]).map((beside) => ({ ...patch, ...beside })),
+    ...subtractRanges(steps, [stepsOf(depth)]).map((left) => ({ ...patch, ...shared, depth: depthOf(depth, left) })),
+  ];
+}
+
+/** The patches of one exponent with one more, joined to those of its search that it touches. */
+function joined(held: readonly Patch[], added: Patch): Patch[] {
+  const touches = ({ search, depth }: Patch): boolean =>
+    search === added.search &&
+    depth.unit === added.depth.unit &&
+    mergeRanges([depth, added.depth].map(stepsOf)).length === 1;
+  const parts = [added, ...held.filter(touches)];
+  const [steps = stepsOf(added.depth)] = mergeRanges(parts.map(({ depth }) => stepsOf(depth)));
+  const finishedAt = Math.max(...parts.map((part) => part.finishedAt));
+  return [...held.filter((patch) => !touches(patch)), { ...added, depth: depthOf(added.depth, steps), finishedAt }];
+}
+
+const valuesOf = (patches: readonly Patch[]): bigint[] =>
+  patches.flatMap(({ search, depth, finishedAt }) => [
+    BigInt(2 * search + Number(depth.unit === "k")),
+    depth.from,
+    depth.to,
+    BigInt(finishedAt),
+  ]);
+
+const patchesIn = (p: bigint, values: readonly bigint[]): Patch[] =>
+  tuplesOf(values, 4).map(([tag = 0n, from = 0n, to = 0n, finishedAt]) => ({
+    from: p,
+    to: p,
+    search: Number(tag >> 1n),
+    depth: { unit: tag & 1n ? "k" : "bits", from, to },
+    finishedAt: Number(finishedAt),
+  }));
+
 export class CoverageStore {
   readonly #sql: Sql;
   readonly #results: ResultStore;
+  readonly #receipts: ReceiptStore;
   readonly #form: number;
-  readonly #ofOne: string;
-  readonly #ofMany: string;
+  readonly #shelf: Shelf;
+  readonly #wide: string;
 
-  constructor(sql: Sql, results: ResultStore, { id }: Form) {
-    this.#form = id;
-    this.#ofOne = `coverage INDEXED BY coverageOfOne WHERE first = last AND form = ${id}`;
-    this.#ofMany = `coverage INDEXED BY coverageOfMany WHERE first < last AND form = ${id}`;
+  constructor({ sql, results, receipts }: { sql: Sql; results: ResultStore; receipts: ReceiptStore }, form: Form) {
+    this.#form = form.id;
+    this.#wide = `coverage INDEXED BY coverageOfMany WHERE first < last AND form = ${form.id}`;
+    this.#shelf = new Shelf(sql, "coverage", 0, form);
     this.#sql = sql;
     this.#results = results;
+    this.#receipts = receipts;
   }
 
-  add(search: number, region: Region): void {
-    const { depth } = region;
-    if (!depth) return;
-    const neighbours = this.#neighbours(search, region, depth);
-    for (const patch of neighbours) this.#delete(patch);
-    const [exponents = region] = mergeRanges([region, ...neighbours]);
-    const [steps = depth] = mergeRanges([depth, ...neighbours.map((patch) => patch.depth)].map(stepsOf));
-    this.#insert(search, { ...exponents, depth: depthOf(depth, steps) }, Date.now());
+  add(search: number, ...regions: readonly Region[]): void {
+    const finishedAt = Date.now();
+    const patches = regions.flatMap(({ from, to, depth }) => (depth ? [{ from, to, depth, search, finishedAt }] : []));
+    this.addPatches(patches.filter(isNarrow));
+    for (const patch of patches) if (!isNarrow(patch)) this.addPatches([this.#widen(patch)]);
+  }
+
+  /** With the times that they have. Wide ones are not merged. */
+  addPatches(patches: readonly Patch[]): void {
+    const { keys, groups } = groupByKey(patches.filter(isNarrow), ({ from }) => from);
+    this.#shelf.update(keys, (p, held) => valuesOf((groups.get(p) ?? []).reduce(joined, patchesIn(p, held))));
+    for (const patch of patches) {
+      if (isNarrow(patch)) continue;
+      const { search, finishedAt } = patch;
+      insertChecked(this.#sql, "coverage", { form: this.#form, search, ...columnsOf(patch), finishedAt });
+    }
   }
 
   /** Takes back a region that was added. */
   remove(search: number, region: Region): void {
-    const { depth } = region;
-    if (!depth) return;
-    for (const patch of this.#overlapping(region, { only: search })) {
-      const steps = stepsOf(patch.depth);
-      if (patch.depth.unit !== depth.unit || lengthOf(overlapOf(steps, stepsOf(depth))) === 0n) continue;
+    const keys = this.#narrowWithin(region, { only: search }).map(({ from }) => from);
+    this.#shelf.update([...new Set(keys)], (p, held) =>
+      valuesOf(patchesIn(p, held).flatMap((patch) => (patch.search === search ? without(patch, region) : patch))),
+    );
+    for (const patch of this.#wideWithin(region, { only: search })) {
+      const left = without(patch, region);
+      if (left[0] === patch) continue;
       this.#delete(patch);
-      for (const beside of subtractRanges(patch, [region])) {
-        this.#insert(search, { ...beside, depth: patch.depth }, patch.finishedAt);
-      }
-      for (const left of subtractRanges(steps, [stepsOf(depth)])) {
-        this.#insert(search, { ...overlapOf(patch, region), depth: depthOf(depth, left) }, patch.finishedAt);
-      }
+      this.addPatches(left);
     }
   }
 
+  /** All that is recorded, cleared or not. It tells how far work has got, and nothing may be concluded from it. */
   read(exponents: Range, scope: Scope): Coverage {
-    const patches = this.#overlapping(exponents, scope);
-    const wide = patches.filter(({ from, to }) => from < to);
-    const narrow = new Map<bigint, Patch[]>();
-    for (const patch of patches) {
-      if (patch.from === patch.to) narrow.set(patch.from, [...(narrow.get(patch.from) ?? []), patch]);
-    }
+    return this.#coverageOf(exponents, [
+      ...this.#narrowWithin(exponents, scope),
+      ...this.#wideWithin(exponents, scope),
+    ]);
+  }
+
+  /** What is searched here: the cleared work of every search. A search that asks also gets all of its own. */
+  readCleared(exponents: Range, asker?: number): Coverage {
+    const holes = new Map<number, (patch: Patch) => Region[]>();
+    const cleared = (patch: Patch): Patch[] => {
+      const { search } = patch;
+      if (search === asker) return [patch];
+      const holesIn = holes.get(search) ?? this.#unclearedOf(search, exponents);
+      holes.set(search, holesIn);
+      return holesIn(patch).reduce((left, hole) => left.flatMap((part) => without(part, hole)), [patch]);
+    };
+    const patches = [...this.#narrowWithin(exponents, "all"), ...this.#wideWithin(exponents, "all")];
+    return this.#coverageOf(exponents, patches.flatMap(cleared));
+  }
+
+  /** The end of the front of a range in which about `count` patches end, at most. */
+  reachOf(exponents: Range, count: number): bigint {
+    const query = `SELECT last FROM ${this.#wide} AND last BETWEEN ?1 AND ?2 ORDER BY last LIMIT 1 OFFSET ?3`;
+    const reach = BigInt(this.#sql.first<{ last: string }>(query, ...keysOf(exponents), count)?.last ?? exponents.to);
+    return this.#shelf.reachOf({ ...exponents, to: reach }, count);
+  }
+
+  /** Gives a function that moves an exponent on, past those that a search is sure not to have touched. */
+  skipperOf(search: number, span: Range): (p: bigint) => bigint {
+    const query = "SELECT max(last) AS last FROM coverage WHERE search = ?";
+    const lastWide = BigInt(this.#sql.first<{ last: string | null }>(query, search)?.last ?? 0);
+    return (from) => {
+      if (from <= lastWide) return from;
+      for (const [p, values] of this.#shelf.entries({ from, to: span.to }))
+        if (patchesIn(p, values).some((patch) => patch.search === search)) return p;
+      return span.to + 1n;
+    };
+  }
+
+  /** Gives the uncleared regions that may lie in a patch. */
+  #unclearedOf(search: number, exponents: Range): (patch: Patch) => Region[] {
+    const regions = this.#receipts
+      .unclearedWithin(search, exponents)
+      .filter((each) => lengthOf(overlapOf(each, exponents)));
+    const wide = regions.filter((region) => !isNarrow(region)).sort((a, b) => compare(a.from, b.from));
+    const { groups } = groupByKey(regions.filter(isNarrow), ({ from }) => from);
+    return (patch) => [
+      ...wide.filter(({ from, to }) => from <= patch.to && to >= patch.from),
+      ...((isNarrow(patch) && groups.get(patch.from)) || []),
+    ];
+  }
+
+  #coverageOf(exponents: Range, patches: readonly Patch[]): Coverage {
+    const within = patches.filter(({ from, to }) => from <= exponents.to && to >= exponents.from);
+    const wide = within.filter((patch) => !isNarrow(patch));
+    const narrow = groupByKey(within.filter(isNarrow), ({ from }) => from).groups;
     const stops = new Map<number, Map<bigint, bigint>>();
     const stopOf = (search: number, p: bigint): bigint | undefined => {
       if (!stops.has(search)) stops.set(search, this.#results.stops(search, exponents));
@@ -106,7 +205,7 @@ export class CoverageStore {
     };
     const patchesOf = (p: bigint): Patch[] => [...(narrow.get(p) ?? []), ...wide.filter((patch) => contains(patch, p))];
     return {
-      isEmpty: patches.length === 0,
+      isEmpty: within.length === 0,
       wide,
       narrow,
       patchesOf,
@@ -114,70 +213,35 @@ export class CoverageStore {
     };
   }
 
-  /** The other searches that cover some of a region's candidates. */
-  othersCovering(search: number, region: Region): number[] {
-    const { depth } = region;
-    if (!depth) return [];
-    const meets = (patch: Patch): boolean => {
-      const { to: p } = overlapOf(patch, region);
-      return lengthOf(overlapOf(kRangeOf(patch.depth, p), kRangeOf(depth, p))) > 0n;
-    };
-    return this.#overlapping(region, { except: search })
-      .filter(meets)
-      .map((patch) => patch.search);
-  }
-
-  /** The end of the front of a range in which about `count` patches end, at most. */
-  reachOf(exponents: Range, count: number): bigint {
-    const query = `SELECT min(last) AS last FROM (
-      SELECT * FROM (SELECT first AS last FROM ${this.#ofOne} AND first BETWEEN ?1 AND ?2 ORDER BY first LIMIT 1 OFFSET ?3)
-      UNION ALL
-      SELECT * FROM (SELECT last FROM ${this.#ofMany} AND last BETWEEN ?1 AND ?2 ORDER BY last LIMIT 1 OFFSET ?3))`;
-    return BigInt(this.#sql.first<{ last: string | null }>(query, ...keysOf(exponents), count)?.last ?? exponents.to);
-  }
-
-  lastExponent(search: number): bigint {
-    const row = this.#sql.first<{ last: string | null }>(
-      "SELECT max(last) AS last FROM coverage WHERE search = ?",
-      search,
+  /** Takes the rows on either side of a batch out of the table, and gives the batch with them. */
+  #widen(patch: Patch): Patch {
+    const { search, from, to, depth } = patch;
+    const neighbours = this.#select(
+      `SELECT * FROM ${this.#wide} AND last >= ?1 AND search = ?3
+         AND (last = ?1 OR first = ?2) AND depthUnit = ?4 AND depthFrom = ?5 AND depthTo = ?6`,
+      ...[keyText(from - 1n), keyText(to + 1n), search, depth.unit, valueText(depth.from), valueText(depth.to)],
     );
-    return BigInt(row?.last ?? 0);
+    for (const neighbour of neighbours) this.#delete(neighbour);
+    return { ...patch, ...mergeRanges([patch, ...neighbours])[0] };
   }
 
-  #neighbours(search: number, { from, to }: Range, depth: Depth): Patch[] {
-    const shift = 1n - shiftOf(depth);
-    return from === to
-      ? this.#select(
-          `SELECT * FROM ${this.#ofOne} AND first = ? AND search = ?
-             AND depthUnit = ? AND (depthTo = ? OR depthFrom = ?)`,
-          ...[keyText(from), search, depth.unit, valueText(depth.from - shift), valueText(depth.to + shift)],
-        )
-      : this.#select(
-          `SELECT * FROM ${this.#ofMany} AND last >= ?1 AND search = ?3
-             AND (last = ?1 OR first = ?2) AND depthUnit = ?4 AND depthFrom = ?5 AND depthTo = ?6`,
-          ...[keyText(from - 1n), keyText(to + 1n), search, depth.unit, valueText(depth.from), valueText(depth.to)],
-        );
+  #narrowWithin(exponents: Range, scope: Scope): Patch[] {
+    const all = [...this.#shelf.entries(exponents)].flatMap(([p, values]) => patchesIn(p, values));
+    return scope === "all" ? all : all.filter(({ search }) => search === scope.only);
   }
 
-  #overlapping(exponents: Range, scope: Scope): Patch[] {
-    const { only, except }: { only?: number; except?: number } = scope === "all" ? {} : scope;
-    const inScope = "(?3 IS NULL OR search = ?3) AND search IS NOT ?4";
-    const query = `
-      SELECT * FROM ${this.#ofOne} AND first BETWEEN ?1 AND ?2 AND ${inScope}
-      UNION ALL
-      SELECT * FROM ${this.#ofMany} AND last >= ?1 AND first <= ?2 AND ${inScope}`;
-    return this.#select(query, ...keysOf(exponents), only ?? null, except ?? null);
+  #wideWithin(exponents: Range, scope: Scope): WidePatch[] {
+    const query = `SELECT * FROM ${this.#wide} AND last >= ?1 AND first <= ?2 AND (?3 IS NULL OR search = ?3)`;
+    return this.#select(query, ...keysOf(exponents), scope === "all" ? null : scope.only);
   }
 
-  #insert(search: number, region: Region, finishedAt: number): void {
-    insertChecked(this.#sql, "coverage", { form: this.#form, search, ...columnsOf(region), finishedAt });
+  #select(query: string, ...values: Value[]): WidePatch[] {
+    return selectChecked<PatchRow>(this.#sql, "coverage", query, ...values).map(
+      ({ id, search, finishedAt, ...columns }) => ({ ...regionOf(columns), id, search, finishedAt }) as WidePatch,
+    );
   }
 
-  #select(query: string, ...values: Value[]): Patch[] {
-    return selectChecked<PatchRow>(this.#sql, "coverage", query, ...values).map(patchOf);
-  }
-
-  #delete({ id }: Patch): void {
+  #delete({ id }: WidePatch): void {
     this.#sql.run("DELETE FROM coverage WHERE id = ?", id);
   }
 }

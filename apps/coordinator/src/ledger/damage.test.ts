@@ -90,7 +90,7 @@ test.each([
   ["lost work, which would end a search", bySql("DELETE FROM pending"), /row of pending/],
   ["a column with no checksum", bySql("UPDATE searches SET state = 'done' WHERE id = 3"), /row of searches/],
   ["text that is no UTF-8", bySql("UPDATE searches SET name = CAST(x'ff' AS TEXT) WHERE id = 2"), /row of searches/],
-  ["a lost index", bySql("DROP INDEX coverageOfOne"), /definitions/],
+  ["a lost index", bySql("DROP INDEX coverageOfMany"), /definitions/],
   ["a changed header", bySql("PRAGMA user_version = 0"), /header/],
   ["a file cut to nothing", (file) => truncateSync(file, 0), /it is empty/],
   ["a file cut short", (file) => truncateSync(file, 3 * PAGE_BYTES), /malformed/],

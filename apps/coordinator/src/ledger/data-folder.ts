@@ -16,7 +16,7 @@ import {
   refuseIfLedgerIsLost,
 } from "./folder-files.ts";
 import { inspectRows, inspectWhole } from "./inspection.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { migrateFrom, SCHEMA_VERSION } from "./migrations.ts";
 import { Sql, sqliteCodeOf } from "./sql.ts";
 import { keepSums, resetSums } from "./table-sums.ts";
 
@@ -64,20 +64,18 @@ function versionOf(sql: Sql, file: string): number | undefined {
   const isOurs = sql.number("SELECT count(*) FROM sqlite_schema WHERE name = 'coverageBySearch'") === 1;
   if (application !== APPLICATION_ID && !isOurs) return undefined;
   if (application !== APPLICATION_ID || version < 1) throw sql.markDamaged("its header has changed");
-  if (version > MIGRATIONS.length) {
-    throw new StorageError(
-      `${file} has schema ${version}, newer than this mfleet's ${MIGRATIONS.length}: upgrade mfleet`,
-    );
+  if (version > SCHEMA_VERSION) {
+    throw new StorageError(`${file} has schema ${version}, newer than this mfleet's ${SCHEMA_VERSION}: upgrade mfleet`);
   }
   return version;
 }
 
 function migrate(sql: Sql, version: number): void {
-  if (version === MIGRATIONS.length) return;
+  if (version === SCHEMA_VERSION) return;
   sql.transaction(() => {
-    for (const migration of MIGRATIONS.slice(version)) migration(sql);
+    migrateFrom(sql, version);
     resetSums(sql);
-    sql.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+    sql.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${SCHEMA_VERSION}`);
   });
   try {
     // Gives back the space of the tables that were dropped.

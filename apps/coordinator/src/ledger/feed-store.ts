@@ -1,21 +1,20 @@
 /**
- * Feeds, and a record of each of their assignments.
+ * Feeds, and a *ticket* for each assignment that one has in hand.
  *
- *     waiting -> working -> held -> ready -> sent -> acknowledged
+ *     waiting -> working -> held -> ready -> sent -> (acknowledged, and the ticket is removed)
  *                                               \--> refused -> (ready again, or) setAside
  *
- * An assignment is `waiting` behind another of its exponent, and `held` until its workers are shown sound. Its line is
- * written as it becomes `ready`. Invariant: once `sentAt` is set, the line never changes and the record is not dropped.
+ * An assignment is `waiting` behind another of its exponent, and `held` until its workers are shown sound. Invariant: once a
+ * ticket has a `line`, that never changes, so an answer to the ticket is an answer to those bytes.
  */
-import type { Range } from "@mfleet/math";
-import type { FeedSource } from "@mfleet/protocol";
+import type { Assignment, FeedSource } from "@mfleet/protocol";
 import { ConflictError, NotFoundError } from "../errors.ts";
 import { checksumOf, insertChecked, selectChecked } from "./checksums.ts";
-import { keysOf } from "./columns.ts";
+import { keyText } from "./columns.ts";
+import { Shelf } from "./shelf.ts";
 import type { Sql, Value } from "./sql.ts";
 
-export type AssignmentState =
-  "waiting" | "working" | "held" | "ready" | "sent" | "acknowledged" | "refused" | "setAside";
+export type TicketState = "waiting" | "working" | "held" | "ready" | "sent" | "refused" | "setAside";
 
 export interface FeedRecord {
   readonly search: number;
@@ -23,6 +22,7 @@ export interface FeedRecord {
   readonly source: FeedSource;
   readonly user: string | null;
   readonly computer: string | null;
+  readonly assumesLowerLevels: number;
   /** Null once its feeder has done all that it was asked. */
   readonly holder: string | null;
   /** JSON. */
@@ -31,13 +31,14 @@ export interface FeedRecord {
   readonly isProven: number;
   readonly backlogCount: number;
   readonly backlogGhzDays: number;
-  /** Running totals, since acknowledged records grow without bound. */
+  /** Running totals, since acknowledged results have no ticket. */
   readonly acknowledged: number;
   readonly factored: number;
   readonly ghzDaysCredited: number;
 }
 
-export interface AssignmentKey {
+export interface Ticket {
+  readonly id: number;
   readonly search: number;
   /** As `keyText` gives it. */
   readonly exponent: string;
@@ -45,23 +46,25 @@ export interface AssignmentKey {
   readonly toBits: number;
   /** Empty for none. */
   readonly aid: string;
-  /** 1 for the second record of an assignment whose "no factor" proved false. */
-  readonly isCorrection: number;
-}
-
-export interface AssignmentRecord extends AssignmentKey {
-  readonly id: number;
   readonly ghzDays: number;
-  readonly state: AssignmentState;
+  readonly state: TicketState;
+  /** As it was sent. */
   readonly line: string | null;
-  readonly hasFactor: number;
-  readonly sentAt: number | null;
-  readonly acknowledgedAt: number | null;
+  /** Why it was refused. Null from each sending until its answer. */
   readonly answer: string | null;
 }
 
+export const assignmentOf = ({ exponent, fromBits, toBits, aid }: Omit<Ticket, "state">): Assignment => ({
+  exponent: BigInt(exponent),
+  bits: { from: fromBits, to: toBits },
+  id: aid || undefined,
+});
+
+/** Where a line that a feed has sent is on record: its exponent, and its place among that exponent's records. */
+export type SentLine = readonly [p: bigint, place: number];
+
 const IN_STATES = "search = ?1 AND state IN (SELECT value FROM json_each(?2))";
-const BY_STATE = "assignments INDEXED BY assignmentsByState";
+const BY_STATE = "tickets INDEXED BY ticketsByState";
 
 const settingsOf = (changes: object): string =>
   Object.keys(changes)
@@ -87,6 +90,10 @@ export class FeedStore {
     return this.#sql.first("SELECT * FROM feeds WHERE name = ?", name);
   }
 
+  has(search: number): boolean {
+    return this.#sql.number("SELECT 1 FROM feeds WHERE search = ?", search) === 1;
+  }
+
   get(search: number): FeedRecord {
     const feed = this.#sql.first<FeedRecord>("SELECT * FROM feeds WHERE search = ?", search);
     if (!feed) throw new NotFoundError(`there is no feed ${search}`);
@@ -102,47 +109,42 @@ export class FeedStore {
     if (this.inStates(search, ["ready", "sent"], 1).length > 0) {
       throw new ConflictError(`feed ${search} has results that are not handed in yet: run its feeder first`);
     }
-    for (const table of ["feeds", "assignments"]) this.#sql.run(`DELETE FROM ${table} WHERE search = ?`, search);
+    for (const table of ["feeds", "tickets"]) this.#sql.run(`DELETE FROM ${table} WHERE search = ?`, search);
   }
 
-  add(key: AssignmentKey, ghzDays: number): AssignmentRecord {
-    const row = { ...key, ghzDays, state: "waiting", line: null, hasFactor: 0 } as const;
-    const id = insertChecked(this.#sql, "assignments", row);
-    return { ...row, id, sentAt: null, acknowledgedAt: null, answer: null };
+  add(search: number, { exponent, bits, id = "" }: Assignment, ghzDays: number, state: TicketState = "waiting"): void {
+    const key = { search, exponent: keyText(exponent), fromBits: bits.from, toBits: bits.to, aid: id };
+    insertChecked(this.#sql, "tickets", { ...key, ghzDays, state, line: null });
   }
 
-  update(record: AssignmentRecord, changes: Partial<AssignmentRecord>): void {
-    const checksum = checksumOf("assignments", { ...record, ...changes });
-    const query = `UPDATE assignments SET ${settingsOf(changes)}, checksum = ? WHERE id = ?`;
-    this.#sql.run(query, ...Object.values(changes), checksum, record.id);
+  update(ticket: Ticket, changes: Partial<Ticket>): Ticket {
+    const changed = { ...ticket, ...changes };
+    const query = `UPDATE tickets SET ${settingsOf(changes)}, checksum = ? WHERE id = ?`;
+    this.#sql.run(query, ...Object.values(changes), checksumOf("tickets", changed), ticket.id);
+    return changed;
   }
 
-  remove({ id }: AssignmentRecord): void {
-    this.#sql.run("DELETE FROM assignments WHERE id = ?", id);
+  remove({ id }: Ticket): void {
+    this.#sql.run("DELETE FROM tickets WHERE id = ?", id);
   }
 
-  assignment(search: number, id: number): AssignmentRecord | undefined {
-    return this.#select("SELECT * FROM assignments WHERE id = ? AND search = ?", id, search)[0];
+  ticket(search: number, id: number): Ticket | undefined {
+    return this.#select("SELECT * FROM tickets WHERE id = ? AND search = ?", id, search)[0];
   }
 
-  ofExponent(search: number, exponent: string): AssignmentRecord[] {
-    return this.#select("SELECT * FROM assignments WHERE search = ? AND exponent = ? ORDER BY id", search, exponent);
-  }
-
-  /** Whether an assignment of one of some exponents begins below a level. */
-  beginsBelow(search: number, exponents: Range, bits: number): boolean {
-    const query = "SELECT 1 FROM assignments WHERE search = ? AND exponent BETWEEN ? AND ? AND fromBits < ? LIMIT 1";
-    return this.#sql.number(query, search, ...keysOf(exponents), bits) === 1;
+  ticketFor(search: number, { exponent, bits, id = "" }: Assignment): Ticket | undefined {
+    const query = "SELECT * FROM tickets WHERE search = ? AND exponent = ? AND fromBits = ? AND toBits = ? AND aid = ?";
+    return this.#select(query, search, keyText(exponent), bits.from, bits.to, id)[0];
   }
 
   /** Oldest first. A `limit` of -1 is none. */
-  inStates(search: number, states: readonly AssignmentState[], limit = -1): AssignmentRecord[] {
-    const query = `SELECT * FROM assignments WHERE id IN
+  inStates(search: number, states: readonly TicketState[], limit = -1): Ticket[] {
+    const query = `SELECT * FROM tickets WHERE id IN
       (SELECT id FROM ${BY_STATE} WHERE ${IN_STATES} ORDER BY id LIMIT ?3) ORDER BY id`;
     return this.#select(query, search, JSON.stringify(states), limit);
   }
 
-  heldExponents(search: number): Pick<AssignmentRecord, "id" | "exponent">[] {
+  heldExponents(search: number): Pick<Ticket, "id" | "exponent">[] {
     return this.#sql.all(
       `SELECT id, exponent FROM ${BY_STATE} WHERE search = ? AND state = 'held' ORDER BY id`,
       search,
@@ -150,7 +152,7 @@ export class FeedStore {
   }
 
   /** Those being worked on that have nothing pending, and none of whose exponents is among `busy`. */
-  workedOut(search: number, busy: readonly string[], limit: number): AssignmentRecord[] {
+  workedOut(search: number, busy: readonly string[], limit: number): Ticket[] {
     const query = `SELECT * FROM ${BY_STATE} WHERE search = ?1 AND state = 'working'
       AND exponent NOT IN (SELECT value FROM json_each(?2))
       AND NOT EXISTS (SELECT 1 FROM pending INDEXED BY pendingOfOne WHERE first = last AND search = ?1 AND first = exponent)
@@ -159,30 +161,36 @@ export class FeedStore {
   }
 
   /** Those that wait, and are now first in line for their exponent. */
-  nextInLine(search: number, limit: number): AssignmentRecord[] {
+  nextInLine(search: number, limit: number): Ticket[] {
     const query = `SELECT * FROM ${BY_STATE} WHERE search = ?1 AND state = 'waiting' AND NOT EXISTS
-      (SELECT 1 FROM assignments AS other INDEXED BY assignmentsByKey WHERE other.search = ?1
-        AND other.exponent = assignments.exponent
-        AND (other.state IN ('working', 'held') OR other.state = 'waiting' AND other.id < assignments.id))
+      (SELECT 1 FROM tickets AS other INDEXED BY ticketsByKey WHERE other.search = ?1
+        AND other.exponent = tickets.exponent
+        AND (other.state IN ('working', 'held') OR other.state = 'waiting' AND other.id < tickets.id))
       ORDER BY id LIMIT ?2`;
     return this.#select(query, search, limit);
   }
 
-  /** Of every state but `acknowledged`. */
-  tally(search: number): Partial<Record<AssignmentState, { count: number; ghzDays: number }>> {
-    const states = ["waiting", "working", "held", "ready", "sent", "refused", "setAside"];
-    const query = `SELECT state, count(*) AS count, total(ghzDays) AS ghzDays FROM ${BY_STATE} WHERE ${IN_STATES} GROUP BY state`;
-    const rows = this.#sql.all<{ state: string }>(query, search, JSON.stringify(states));
-    return Object.fromEntries(rows.map((row) => [row.state, row]));
+  tally(search: number): Partial<Record<TicketState, { count: number; ghzDays: number }>> {
+    const query = `SELECT state, count(*) AS count, total(ghzDays) AS ghzDays FROM ${BY_STATE} WHERE search = ? GROUP BY state`;
+    return Object.fromEntries(this.#sql.all<{ state: string }>(query, search).map((row) => [row.state, row]));
   }
 
-  /** The next of the records whose line has left the ledger, oldest first. */
-  sentAfter(search: number, afterId: number, limit: number): AssignmentRecord[] {
-    const query = `SELECT * FROM assignments NOT INDEXED WHERE id > ? AND search = ? AND sentAt IS NOT NULL ORDER BY id LIMIT ?`;
-    return this.#select(query, afterId, search, limit);
+  /** By the ids of their tickets, which is the order in which the feed got them. */
+  noteSent(search: number, lines: ReadonlyMap<number, SentLine>): void {
+    const ids = [...lines.keys()].sort((a, b) => a - b).map(BigInt);
+    new Shelf(this.#sql, "sent", search).update(ids, (id) => lines.get(Number(id))?.map(BigInt));
   }
 
-  #select(query: string, ...values: Value[]): AssignmentRecord[] {
-    return selectChecked(this.#sql, "assignments", query, ...values);
+  /** The next of them, each behind its id. */
+  sentAfter(search: number, afterId: number, limit: number): [id: number, line: SentLine][] {
+    const lines: [number, SentLine][] = [];
+    const ids = { from: BigInt(afterId + 1), to: BigInt(Number.MAX_SAFE_INTEGER) };
+    for (const [id, [p = 0n, place]] of new Shelf(this.#sql, "sent", search).entries(ids))
+      if (lines.push([Number(id), [p, Number(place)]]) === limit) break;
+    return lines;
+  }
+
+  #select(query: string, ...values: Value[]): Ticket[] {
+    return selectChecked(this.#sql, "tickets", query, ...values);
   }
 }

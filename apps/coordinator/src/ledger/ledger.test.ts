@@ -29,7 +29,7 @@ test.each([
   ["slices", (n) => ({ from: 1009n, to: 1009n, depth: { unit: "k", from: 10n * n + 1n, to: 10n * n + 10n } })],
   ["levels", (n) => ({ from: 1009n, to: 1009n, depth: { unit: "bits", from: 20n + n, to: 21n + n } })],
   ["batches", (n) => ({ from: 1000n + 10n * n, to: 1009n + 10n * n, depth: { unit: "bits", from: 1n, to: 40n } })],
-])("%s merge into one row in any order, and can be taken back exactly", (_name, regionAt) => {
+])("%s merge into one patch in any order, and can be taken back exactly", (_name, regionAt) => {
   const all = [...Array(12).keys()].map(BigInt);
   const ledger = new Ledger();
   let search = 0;
@@ -41,7 +41,8 @@ test.each([
     fc.property(fc.shuffledSubarray(all, { minLength: all.length }), fc.shuffledSubarray(all), (order, revoked) => {
       const [merged, direct] = [++search, ++search];
       for (const n of order) ledger.coverage.add(merged, regionAt(n));
-      expect(ledger.sql.number("SELECT count(*) FROM coverage WHERE search = ?", merged)).toBe(1);
+      const { wide, narrow } = ledger.coverage.read({ from: 0n, to: 2000n }, { only: merged });
+      expect([...wide, ...narrow.values()].flat()).toHaveLength(1);
       for (const n of revoked) ledger.coverage.remove(merged, regionAt(n));
       for (const n of all) if (!revoked.includes(n)) ledger.coverage.add(direct, regionAt(n));
       expect(coverageOf(merged)).toEqual(coverageOf(direct));

@@ -2,31 +2,24 @@
 
 import { FORMS, formOf, MERSENNE, type Range } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
-import {
-  assignedDepthsOf,
-  contains,
-  type Findings,
-  type History,
-  kindOf,
-  mergeRanges,
-  type Verified,
-} from "@mfleet/searches";
+import { contains, type Findings, type History, kindOf, mergeRanges, type Verified } from "@mfleet/searches";
+import { correctSentLines } from "../assignments/records.ts";
+import { noteProgress } from "../assignments/work-file.ts";
 import { type OpenDatabase, openDatabase } from "./data-folder.ts";
 import { MissedFactors } from "./missed-factors.ts";
 import type { Progress } from "./progress.ts";
 import type { Evidence } from "./receipt-store.ts";
 import { Reopener } from "./reopener.ts";
-import { outcomeOf, reportedBitsOf } from "./report-store.ts";
+import { kOnWord, verdictOf } from "./report.ts";
 import type { SearchRecord } from "./search-store.ts";
 import { Shelf, type ShelfName } from "./shelf.ts";
+import { HERE } from "./source-store.ts";
 import { Stores } from "./stores.ts";
 import { freshAt, type OpenUnit } from "./work-store.ts";
 
 export class Ledger extends Stores {
   readonly reopener: Reopener = new Reopener(this);
   readonly missedFactors = new MissedFactors(this, this.reopener);
-  /** Hears of the factors of Mersenne numbers that a search brings, in their transaction. */
-  onFactors?: (findings: Findings) => void;
   readonly #database: OpenDatabase;
 
   constructor(dataDir?: string) {
@@ -39,10 +32,9 @@ export class Ledger extends Stores {
 
   createSearch(spec: SearchSpec): number {
     const regions = kindOf(spec.kind).regions(spec);
-    const { list, assignments = [] } = spec.kind === "factor" ? spec : {};
+    const { list } = spec.kind === "factor" ? spec : {};
     const plan = this.searches.create(spec, regions, list ? this.lists.idOf(list) : null);
     this.searches.setTotalCost(plan.id, this.work.addPending(plan, regions, freshAt));
-    this.holdings(formOf(spec)).reports.addFindings({ assignedDepths: assignedDepthsOf(assignments) });
     return plan.id;
   }
 
@@ -60,6 +52,7 @@ export class Ledger extends Stores {
     const orphan = this.sql.first<{ shelf: ShelfName; owner: number }>(
       `SELECT 'results' AS shelf, id AS owner FROM deletedSearches
        WHERE EXISTS (SELECT 1 FROM blocks WHERE shelf = 'results' AND form = 0 AND owner = deletedSearches.id)
+       UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'sent' AND owner NOT IN (SELECT search FROM feeds)
        UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'lines' AND owner NOT IN (SELECT id FROM workLists) LIMIT 1`,
     );
     return orphan !== undefined && new Shelf(this.sql, orphan.shelf, orphan.owner).discardSome();
@@ -74,18 +67,23 @@ export class Ledger extends Stores {
       factors: (exponents) => held.factors.within(exponents),
       factorsAtSubmission: (exponents) => held.factors.within(exponents, search?.lastArrival),
       searched: (exponents) => {
-        const coverage = held.coverage.read(exponents, "all");
+        const coverage = held.coverage.readCleared(exponents, search?.id);
         if (coverage.isEmpty) return undefined;
         if (search) this.searches.markBorrower(search.id);
         return coverage.searchedK;
       },
       reports: (exponents) => {
         const reports = [...held.reports.within(exponents)];
-        if (search && reports.length > 0) this.searches.markBorrower(search.id);
+        if (search && reports.length > 0) {
+          this.searches.markBorrower(search.id);
+          const sources = new Set(reports.flatMap(([, report]) => report.map(({ source }) => source)));
+          sources.delete(HERE);
+          this.sources.lean(search.id, sources);
+        }
         return new Map(
           reports.map(([p, report]) => [
             p,
-            { bits: reportedBitsOf(report), isTested: outcomeOf(report.flags) !== undefined },
+            { searched: kOnWord(p, report), isTested: verdictOf(held.form, p, report) !== undefined },
           ]),
         );
       },
@@ -97,7 +95,8 @@ export class Ledger extends Stores {
     this.results.add(search, findings);
     if (findings.swept) this.results.addSwept(search, findings.swept);
     this.addFactors(search, findings);
-    this.holdingsOfSearch(search).reports.addFindings(findings);
+    if (findings.tests) this.holdingsOfSearch(search).reports.addTests(findings.tests);
+    if (findings.skipped) noteProgress(this, search, [findings.skipped]);
   }
 
   /** Only to the factors that all searches share. */
@@ -105,7 +104,7 @@ export class Ledger extends Stores {
     const { form, factors } = this.holdingsOfSearch(search);
     factors.add(search, findings.factors);
     if (findings.swept) factors.addSwept(search, findings.swept.fresh);
-    if (form.name === MERSENNE.name) this.onFactors?.(findings);
+    if (form.name === MERSENNE.name) correctSentLines(this, findings);
   }
 
   /** Aggregates the first run of a unit that the caller has just closed. Its worker's account is the caller's to keep. */
@@ -113,22 +112,20 @@ export class Ledger extends Stores {
     const { work, credit = 0n, expectedFactors = 0 } = verified;
     const totals = { cost: unit.cost, work, credit, expectedFactors };
     this.addFindings(unit.search, verified);
-    const { coverage } = this.holdingsOfSearch(unit.search);
-    for (const region of unit.regions) coverage.add(unit.search, region);
+    this.holdingsOfSearch(unit.search).coverage.add(unit.search, ...unit.regions);
+    noteProgress(
+      this,
+      unit.search,
+      unit.regions.map(({ from }) => from),
+    );
     progress.add(unit.search, totals);
     this.receipts.add(worker, { ...unit, ...totals }, needsCheck);
   }
 
   /**
-   * Whether all the recorded work behind a search's answer for an exponent is cleared: its own units, and those of
-   * other searches if it skipped work on their strength. Work that is still pending or open does not count, so ask
-   * `work.unfinished` too. The answer changes only in a round of the dispatcher or at a quarantine.
+   * Whether all the work that a search has recorded for an exponent is cleared. It reads the receipts once, when it is
+   * first asked. The answer changes only in a round of the dispatcher or at a quarantine.
    */
-  isCleared(search: number, exponent: bigint): boolean {
-    return this.clearanceOf(search)(exponent);
-  }
-
-  /** The same for many exponents. It reads the receipts once, when it is first asked. */
   clearanceOf(search: number): (exponent: bigint) => boolean {
     let awaited: Range[] | undefined;
     return (exponent) => {

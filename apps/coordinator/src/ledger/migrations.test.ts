@@ -7,6 +7,7 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { until } from "../../../../test/testing/until.ts";
 import { closeCoordinators, open } from "../testing/searches.ts";
+import { regionOf } from "./columns.ts";
 import { restoreLedger } from "./data-folder.ts";
 import { Ledger } from "./ledger.ts";
 import { ALL_KEYS } from "./shelf.ts";
@@ -33,10 +34,12 @@ test("every row, stop and factor of a released backup comes through, with who fo
   const searches = old.all("SELECT * FROM searches");
   expect(searches).toHaveLength(10);
   expect([old.number("SELECT count(*) FROM receipts") > 0, ledger.receipts.workersUncleared().size]).toEqual([true, 0]);
-  for (const { lastKnownFactor, ...search } of searches) {
+  for (const { lastKnownFactor, briefSpec, fingerprint, ...search } of searches) {
     const { id } = search;
     const migrated = ledger.searches.get(id);
     expect(migrated).toMatchObject(search);
+    // A work file has become a list.
+    if (migrated.workList === null) expect(migrated).toMatchObject({ briefSpec, fingerprint });
     const listed = (table) => pairs(old.all(`SELECT key, value FROM ${table} WHERE search = ? ORDER BY 1, 2`, id));
     expect(ledger.results.rows(id, ALL_KEYS)).toEqual(listed("results"));
     expect([...ledger.results.stops(id, ALL_KEYS)]).toEqual(listed("stops"));
@@ -50,9 +53,14 @@ test("every row, stop and factor of a released backup comes through, with who fo
     expect(ledger.factors.of(BigInt(factor.exponent))).toContainEqual({ ...factor, form: 0 });
   expect(ledger.factors.lastArrival().total).toBe(factors.length);
   expect(ledger.factors.latest(25)).toMatchObject(factors.slice(0, 25));
-  for (const table of ["coverage", "pending", "receipts", "specs", "workers", "contributions"]) {
+  for (const table of ["pending", "receipts", "workers", "contributions"]) {
     const query = `SELECT * FROM ${table} ORDER BY 1, 2`;
     expect(ledger.sql.all(query)).toMatchObject(old.all(query));
+  }
+  for (const { search, finishedAt, ...columns } of old.all("SELECT * FROM coverage")) {
+    const region = regionOf(columns);
+    const patches = ledger.coverage.readCleared(region).patchesOf(region.from);
+    expect(patches).toContainEqual(expect.objectContaining({ ...region, search, finishedAt }));
   }
   ledger.close();
 });

@@ -1,27 +1,15 @@
 /** Migration n takes `user_version` from n to n + 1. All that are due run in one transaction. */
-import { primesBetween } from "@mfleet/math";
+import { max, primesBetween } from "@mfleet/math";
 import { type Row, subtractRanges } from "@mfleet/searches";
 import { type CheckedTable, checksumOf } from "./checksums.ts";
 import { FactorStore } from "./factor-store.ts";
-import { ReportStore } from "./report-store.ts";
+import { moveFromSchema2, OLD_FLAGS } from "./from-schema-2.ts";
+import { pagesOf } from "./pages.ts";
 import { ResultStore } from "./result-store.ts";
 import { SCHEMA_1, SCHEMA_2, SCHEMA_3 } from "./schema.ts";
+import { groupByKey, Shelf } from "./shelf.ts";
 import type { Sql, Value } from "./sql.ts";
 import { WorkStore } from "./work-store.ts";
-
-const PAGE_ROWS = 10_000;
-
-/** A table in pages, in the order of its key, so that a ledger of any size migrates in flat memory. */
-function* pagesOf<Page extends object>(sql: Sql, table: string, key: readonly string[]): Generator<Page[]> {
-  const query = `SELECT * FROM ${table} WHERE (${key}) > (${key.map(() => "?")}) ORDER BY ${key} LIMIT ${PAGE_ROWS}`;
-  for (let after: Value[] = key.map(() => -1); ; ) {
-    const page = sql.all<Page & Record<string, Value>>(query, ...after);
-    const last = page.at(-1);
-    if (!last) return;
-    yield page;
-    after = key.map((column) => last[column] ?? null);
-  }
-}
 
 /** A list cut wherever `differs` says so of two neighbours. */
 function* runsOf<Item>(
@@ -92,7 +80,7 @@ function packResults(sql: Sql): void {
 
 /** What the old searches say of exponents: the lower levels of assignments, and the Lucas-Lehmer tests. */
 function addReports(sql: Sql): void {
-  const [reports, results, factors] = [new ReportStore(sql), new ResultStore(sql), new FactorStore(sql)];
+  const [reports, results, factors] = [new Shelf(sql, "reports"), new ResultStore(sql), new FactorStore(sql)];
   for (const { id } of sql.all<{ id: number }>("SELECT id FROM searches WHERE kind IN ('factor', 'perfect')")) {
     type OldSpec = {
       kind: string;
@@ -101,19 +89,25 @@ function addReports(sql: Sql): void {
     };
     const { json = "{}" } = sql.first<{ json: string }>("SELECT json FROM specs WHERE search = ?", id) ?? {};
     const { kind, exponents, assignments = [] }: OldSpec = JSON.parse(json);
-    const assignedDepths = assignments
-      .filter(({ bits }) => bits.from > 1)
-      .map(({ exponent, bits }): Row => [BigInt(exponent), BigInt(bits.from)]);
-    reports.addFindings({ assignedDepths });
+    const assigned = groupByKey(
+      assignments.filter(({ bits }) => bits.from > 1),
+      ({ exponent }) => BigInt(exponent),
+    );
+    reports.update(assigned.keys, (p, [flags = 0n, , held = 0n]) => {
+      const levels = (assigned.groups.get(p) ?? []).map(({ bits }) => BigInt(bits.from));
+      return [flags, 0n, levels.reduce(max, held)];
+    });
     if (kind !== "perfect") continue;
 
     const range = { from: BigInt(exponents.from), to: BigInt(exponents.to) };
     const [primes, factored] = [new Map(results.rows(id, range)), new Map(factors.within(range))];
-    const tests = subtractRanges(range, new WorkStore(sql).unfinished(id, range))
+    const tested = subtractRanges(range, new WorkStore(sql).unfinished(id, range))
       .flatMap(({ from, to }) => [...primesBetween(from, to)])
-      .filter((p) => !factored.has(p))
-      .map((p) => ({ p, isPrime: primes.has(p) }));
-    reports.addFindings({ tests });
+      .filter((p) => !factored.has(p));
+    reports.update(tested, (p, [flags = 0n, ...rest]) => [
+      flags | (primes.has(p) ? OLD_FLAGS.primeHere : OLD_FLAGS.compositeHere),
+      ...rest,
+    ]);
   }
 }
 
@@ -128,8 +122,15 @@ function toSchema2(sql: Sql): void {
   );
 }
 
-export const MIGRATIONS: readonly ((sql: Sql) => void)[] = [
+const MIGRATIONS: readonly ((sql: Sql) => void)[] = [
   (sql) => sql.exec(SCHEMA_1),
   toSchema2,
   (sql) => sql.exec(SCHEMA_3),
 ];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
+export function migrateFrom(sql: Sql, version: number): void {
+  for (const migration of MIGRATIONS.slice(version)) migration(sql);
+  if (version <= 2) moveFromSchema2(sql);
+}

@@ -1,132 +1,135 @@
-/** What is said of an exponent and cannot be verified here: depths, runs of P-1 and primality tests. */
+/** The statements of every source about one form of number, on one shelf, so that a range is read once however many there are. */
+import { crc32 } from "node:zlib";
 import type { Fact } from "@mfleet/gimps";
-import { lastKBelow, MERSENNE, max, type Range } from "@mfleet/math";
+import { type Form, lastKBelow, type Range } from "@mfleet/math";
 import type { Findings } from "@mfleet/searches";
-import type { Payload } from "./packing.ts";
+import { condensed, isEcho, type Report, reportIn, type Statement, valuesOfReport } from "./report.ts";
 import { groupByKey, Shelf } from "./shelf.ts";
+import { HERE, type SourceChange, type SourceStore } from "./source-store.ts";
 import type { Sql } from "./sql.ts";
 
-/** The bits of a report's `flags`. */
-export const FLAGS = {
-  reportedComposite: 1,
-  reportedPrime: 2,
-  compositeHere: 4,
-  primeHere: 8,
-  hasPminus1: 16,
-} as const;
+export type Said = Exclude<Fact, { type: "factor" }>;
 
-export interface Report {
-  flags: number;
-  /** From other programs' results. */
-  resultBits: number;
-  /** From work lines and mfleet's own results. These may rest on work done here, so a quarantine lowers them. */
-  echoedBits: number;
-  b1: bigint;
-  b2: bigint;
-}
-
-export const reportedBitsOf = ({ resultBits, echoedBits }: Report): number => Math.max(resultBits, echoedBits);
-
-/** A test done here stands above reports. Reports that disagree settle nothing. */
-export function outcomeOf(flags: number): "prime" | "composite" | undefined {
-  if (flags & FLAGS.primeHere) return "prime";
-  if (flags & FLAGS.compositeHere) return "composite";
-  const reported = flags & (FLAGS.reportedPrime | FLAGS.reportedComposite);
-  if (reported === FLAGS.reportedPrime) return "prime";
-  return reported === FLAGS.reportedComposite ? "composite" : undefined;
-}
-
-/** The flags and the reported depth of a packed report, as one number, without unpacking it. */
-export function briefOf({ bytes, start, end }: Payload): number {
-  // The flags take one byte, and so does each level but 128.
-  const resultBits = start + 1 < end ? (bytes[start + 1] as number) : 0;
-  const echoedAt = start + 2 + (resultBits >> 7);
-  return 256 * Math.max(resultBits, echoedAt < end ? (bytes[echoedAt] as number) : 0) + (bytes[start] as number);
-}
-
-function reportOf([flags = 0n, resultBits = 0n, echoedBits = 0n, b1 = 0n, b2 = 0n]: readonly bigint[]): Report {
-  return { flags: Number(flags), resultBits: Number(resultBits), echoedBits: Number(echoedBits), b1, b2 };
-}
-
-function valuesOf({ flags, resultBits, echoedBits, b1, b2 }: Report): bigint[] {
-  const values = [BigInt(flags), BigInt(resultBits), BigInt(echoedBits), b1, b2];
-  return values.slice(0, values.findLastIndex((value) => value > 0n) + 1);
-}
-
-function enter(report: Report, fact: Fact): void {
-  if (fact.type === "depth" || fact.type === "assumed") {
-    const field = fact.isEcho ? "echoedBits" : "resultBits";
-    report[field] = Math.max(report[field], fact.type === "depth" ? fact.toBits : fact.bits);
-  } else if (fact.type === "pminus1") {
-    report.flags |= FLAGS.hasPminus1;
-    if (fact.b1 >= report.b1)
-      [report.b1, report.b2] = [fact.b1, fact.b1 > report.b1 ? fact.b2 : max(fact.b2, report.b2)];
-  } else if (fact.type === "test") {
-    report.flags |= fact.isPrime ? FLAGS.reportedPrime : FLAGS.reportedComposite;
+function statementOf(source: number, fact: Said): Statement {
+  switch (fact.type) {
+    case "depth": {
+      const [low, high] = [BigInt(fact.fromBits), BigInt(fact.toBits)];
+      return { source, type: fact.isEcho ? "reportedEcho" : "reported", low, high };
+    }
+    case "assumed":
+      return { source, type: fact.isEcho ? "assumedEcho" : "assumed", low: 0n, high: BigInt(fact.bits) };
+    case "pminus1":
+      return { source, type: "pminus1", low: fact.b1, high: fact.b2 };
+    case "test":
+      return { source, type: fact.isPrime ? "prime" : "composite", low: 0n, high: 0n };
   }
 }
 
 export class ReportStore {
   readonly shelf: Shelf;
+  readonly #sources: SourceStore;
+  readonly #form: Form;
 
-  constructor(sql: Sql, form = MERSENNE) {
-    this.shelf = new Shelf(sql, "reports", 0, form);
+  constructor({ sql, sources }: { sql: Sql; sources: SourceStore }, form: Form) {
+    this.shelf = new Shelf(sql, "statements", 0, form);
+    this.#sources = sources;
+    this.#form = form;
   }
 
   /** In any order, and any number of times, with the same outcome. */
-  addFacts(facts: readonly Fact[]): void {
-    this.#apply(facts, enter);
+  add(source: number, facts: readonly Said[]): void {
+    const { keys, groups } = groupByKey(facts, ({ p }) => p);
+    this.#change(source, keys, (p, held) => [
+      ...held,
+      ...(groups.get(p) ?? []).map((fact) => statementOf(source, fact)),
+    ]);
   }
 
-  addFindings({ assignedDepths = [], tests = [] }: Pick<Findings, "assignedDepths" | "tests">): void {
-    this.addFacts(assignedDepths.map(([p, bits]) => ({ p, type: "assumed", bits: Number(bits), isEcho: true })));
-    this.#apply(tests, (report, { isPrime }) => {
-      report.flags |= isPrime ? FLAGS.primeHere : FLAGS.compositeHere;
-    });
+  addTests(tests: NonNullable<Findings["tests"]>): void {
+    this.add(
+      HERE,
+      tests.map((test) => ({ ...test, type: "test" })),
+    );
   }
 
   /** Whatever was said beyond a level that is now in doubt may have come from the doubtful work itself. */
   doubtEchoes(exponents: Range, soundBitsOf: (p: bigint) => number): void {
-    const doubtful = [...this.within(exponents)].filter(([p, { echoedBits }]) => echoedBits > soundBitsOf(p));
-    this.#apply(
-      doubtful.map(([p]) => ({ p })),
-      (report, { p }) => {
-        const bits = soundBitsOf(p);
-        report.echoedBits = lastKBelow(p, bits) > 0n ? bits : 0;
-      },
-    );
+    this.#changeWhere(exponents, isEcho, (p, statement) => {
+      const bits = soundBitsOf(p);
+      if (statement.high <= bits) return [statement];
+      return statement.low < bits && lastKBelow(p, bits) > 0n ? [{ ...statement, high: BigInt(bits) }] : [];
+    });
   }
 
   /** A prime stays, since the coordinator repeated that test. */
   doubtTests(exponents: Range): void {
-    this.#apply(
-      [...this.within(exponents).keys()].map((p) => ({ p })),
-      (report) => {
-        report.flags &= ~FLAGS.compositeHere;
-      },
+    this.#changeWhere(
+      exponents,
+      ({ source, type }) => source === HERE && type === "composite",
+      () => [],
     );
   }
 
+  /** Clears away what a withdrawn source said of some exponents. */
+  erase(source: number, exponents: Range): void {
+    const keys = [...this.shelf.entries(exponents)]
+      .filter(([, values]) => reportIn(values).some((statement) => statement.source === source))
+      .map(([p]) => p);
+    this.#change(source, keys, () => []);
+  }
+
   of(p: bigint): Report {
-    return reportOf(this.shelf.get(p));
+    return this.reader()(this.shelf.get(p));
   }
 
   within(exponents: Range): Map<bigint, Report> {
-    return new Map(Array.from(this.shelf.entries(exponents), ([p, values]) => [p, reportOf(values)]));
+    const read = this.reader();
+    const reports = Array.from(this.shelf.entries(exponents), ([p, values]) => [p, read(values)] as const);
+    return new Map(reports.filter(([, report]) => report.length > 0));
   }
 
-  #apply<Item extends { readonly p: bigint }>(
-    items: readonly Item[],
-    change: (report: Report, item: Item) => void,
+  /** Turns the shelf's values into what is believed now. */
+  reader(): (values: readonly bigint[]) => Report {
+    let withdrawn: Set<number> | undefined;
+    return (values) =>
+      reportIn(values).filter(({ source }) => {
+        withdrawn ??= new Set(this.#sources.withdrawn().map(({ id }) => id));
+        return !withdrawn.has(source);
+      });
+  }
+
+  #changeWhere(
+    exponents: Range,
+    isChosen: (statement: Statement) => boolean,
+    change: (p: bigint, statement: Statement) => Statement[],
   ): void {
-    const { keys, groups } = groupByKey(items, ({ p }) => p);
-    this.shelf.update(keys, (p, held) => {
-      const report = reportOf(held);
-      for (const item of groups.get(p) ?? []) change(report, item);
-      const values = valuesOf(report);
-      return values.length === held.length && values.every((value, index) => value === held[index])
-        ? undefined
-        : values;
+    const chosen = [...this.within(exponents)].flatMap(([p, report]) =>
+      report.filter(isChosen).map(({ source }) => ({ p, source: BigInt(source) })),
+    );
+    for (const [source, places] of groupByKey(chosen, (place) => place.source).groups) {
+      this.#change(Number(source), [...new Set(places.map(({ p }) => p))], (p, held) =>
+        held.flatMap((statement) => (isChosen(statement) ? change(p, statement) : statement)),
+      );
+    }
+  }
+
+  /** Rewrites one source's statements about some exponents, which must be in order, and keeps its row in step. */
+  #change(source: number, keys: readonly bigint[], change: (p: bigint, held: Report) => Report): void {
+    const [from, to] = [keys[0], keys.at(-1)];
+    if (from === undefined || to === undefined) return;
+    const tally: SourceChange = { exponents: 0, digest: 0, span: { from, to } };
+    const sumOf = (p: bigint, own: Report): number =>
+      own.length && crc32(`${this.#form.id} ${p} ${own.map(({ type, low, high }) => `${type} ${low} ${high}`)}`);
+    this.shelf.update(keys, (p, values) => {
+      const all = reportIn(values);
+      const before = all.filter((statement) => statement.source === source);
+      const after = condensed(change(p, before));
+      if (before.length === after.length && `${valuesOfReport(before)}` === `${valuesOfReport(after)}`)
+        return undefined;
+      tally.exponents += Math.sign(after.length) - Math.sign(before.length);
+      tally.digest += sumOf(p, after) - sumOf(p, before);
+      return valuesOfReport([...all.filter((statement) => statement.source !== source), ...after]);
     });
+    if (source !== HERE) this.#sources.count(source, tally);
   }
 }

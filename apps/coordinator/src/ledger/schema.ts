@@ -306,6 +306,7 @@ export const SCHEMA_2 = `
   CREATE INDEX pendingOfMany ON pending (search, last, first) WHERE first < last;
 `;
 
+/** `from-schema-2.ts` then empties `claims`, `assignments` and the shelf of reports into the new stores, and drops them. */
 export const SCHEMA_3 = `
   -- The least and the greatest exponent of a receipt's regions.
   ALTER TABLE receipts ADD COLUMN first TEXT;
@@ -325,4 +326,53 @@ export const SCHEMA_3 = `
   CREATE UNIQUE INDEX keyArchiveInOrder ON keyArchive (key, worker, total);
   -- A quarantine for a missed factor, as JSON, until a dispatcher has told of it.
   ALTER TABLE workers ADD COLUMN untold TEXT;
+
+  -- See source-store.ts. What they say is on the shelf "statements".
+  CREATE TABLE sources (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    search INTEGER,
+    importKey TEXT UNIQUE,
+    createdAt INTEGER NOT NULL,
+    factors INTEGER NOT NULL DEFAULT 0,
+    exponents INTEGER NOT NULL DEFAULT 0,
+    first TEXT,
+    last TEXT,
+    digest INTEGER NOT NULL DEFAULT 0,
+    isWithdrawn INTEGER NOT NULL DEFAULT 0
+  );
+  CREATE INDEX sourcesWithdrawn ON sources (id) WHERE isWithdrawn;
+  CREATE INDEX sourcesBySearch ON sources (search);
+  CREATE TABLE leanings (source INTEGER, search INTEGER, PRIMARY KEY (source, search)) WITHOUT ROWID;
+
+  -- See signer-store.ts.
+  CREATE TABLE signers (
+    id INTEGER PRIMARY KEY,
+    version TEXT NOT NULL,
+    user TEXT NOT NULL,
+    computer TEXT NOT NULL,
+    UNIQUE (version, user, computer)
+  );
+
+  -- See feed-store.ts.
+  ALTER TABLE feeds ADD COLUMN assumesLowerLevels INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE tickets (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    search INTEGER NOT NULL,
+    exponent TEXT NOT NULL,
+    fromBits INTEGER NOT NULL,
+    toBits INTEGER NOT NULL,
+    aid TEXT NOT NULL,
+    ghzDays REAL NOT NULL,
+    state TEXT NOT NULL,
+    line TEXT,
+    answer TEXT,
+    checksum INTEGER NOT NULL
+  );
+  CREATE UNIQUE INDEX ticketsByKey ON tickets (search, exponent, fromBits, toBits, aid);
+  CREATE INDEX ticketsByState ON tickets (search, state, id, exponent, ghzDays);
+  INSERT INTO sqlite_sequence SELECT 'tickets', seq FROM sqlite_sequence WHERE name = 'assignments';
+
+  DROP INDEX coverageOfOne;
 `;

@@ -78,10 +78,7 @@ export class SearchStore {
   }
 
   create(spec: SearchSpec, regions: readonly Region[], workList: number | null): Plan {
-    const json = SearchSpec.encode(spec);
-    const brief = Object.fromEntries(
-      Object.entries(json).filter(([key, value]) => key === "notices" || !Array.isArray(value)),
-    );
+    const json = JSON.stringify(SearchSpec.encode(spec));
     const id = this.#sql.insert(
       `INSERT INTO searches
          (kind, name, summary, briefSpec, fingerprint, version, priority, createdAt, workList, form, state, lastArrival)
@@ -89,7 +86,7 @@ export class SearchStore {
       spec.kind,
       spec.name || null,
       summaryOf(spec, regions),
-      JSON.stringify(brief),
+      json,
       fingerprintOf(spec),
       manifest.version,
       spec.priority,
@@ -97,8 +94,18 @@ export class SearchStore {
       workList,
       formOf(spec).id,
     );
-    insertChecked(this.#sql, "specs", { search: id, json: JSON.stringify(json) });
+    insertChecked(this.#sql, "specs", { search: id, json });
     return this.#keep(id, spec);
+  }
+
+  /** For the same search in another shape. */
+  replaceSpec(id: number, spec: SearchSpec, workList: number): void {
+    const json = JSON.stringify(SearchSpec.encode(spec));
+    const query = "UPDATE searches SET briefSpec = ?, fingerprint = ?, workList = ? WHERE id = ?";
+    this.#sql.run(query, json, fingerprintOf(spec), workList, id);
+    this.#sql.run("DELETE FROM specs WHERE search = ?", id);
+    insertChecked(this.#sql, "specs", { search: id, json });
+    this.#keep(id, spec);
   }
 
   setTotalCost(id: number, cost: number): void {
@@ -123,7 +130,8 @@ export class SearchStore {
   delete(id: number): void {
     this.#sql.run("INSERT INTO deletedSearches SELECT id, kind, form, credit FROM searches WHERE id = ?", id);
     this.#sql.run("DELETE FROM searches WHERE id = ?", id);
-    for (const table of ["specs", "idempotencyKeys"]) this.#sql.run(`DELETE FROM ${table} WHERE search = ?`, id);
+    for (const table of ["specs", "idempotencyKeys", "leanings"])
+      this.#sql.run(`DELETE FROM ${table} WHERE search = ?`, id);
     this.#plans.delete(id);
   }
 

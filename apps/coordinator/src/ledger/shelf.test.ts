@@ -70,7 +70,7 @@ test.each([
   const ledger = new Ledger();
   ledger.createSearch(specOf({ exponents: range(11), bits: bits(1, 12) }));
   ledger.addFindings(1, { rows: [[11n, 23n]], factors: [[11n, 23n]] });
-  ledger.coverage.add(1, { ...ELEVEN, depth: { unit: "bits", from: 1n, to: 5n } });
+  ledger.coverage.add(1, { from: 11n, to: 13n, depth: { unit: "bits", from: 1n, to: 5n } });
   expect(read(ledger)).toBeDefined();
   ledger.sql.exec(`UPDATE ${table} SET ${damage.replace(/^bytes = (.*)/, "bytes = CAST($1 AS BLOB)")}`);
   expect(() => read(ledger)).toThrow(new RegExp(`damaged: a row of ${table} .*mfleet restore`));

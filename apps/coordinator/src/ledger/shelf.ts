@@ -9,8 +9,12 @@ import { keysOf, keyText } from "./columns.ts";
 import { BlockCursor, ByteWriter, lengthOfSmall, type Payload, pack, unpack } from "./packing.ts";
 import type { Sql } from "./sql.ts";
 
-/** `results` and `stops` belong to a search and `lines` to a work list. The others have the owner 0, and a form. */
-export type ShelfName = "factors" | "reports" | "results" | "stops" | "lines";
+/**
+ * `results`, `stops` and `sent` belong to a search and `lines` to a work list. The others have the owner 0, and a form.
+ * Only schema 2 has `reports`.
+ */
+export type ShelfName =
+  "factors" | "statements" | "coverage" | "assignments" | "results" | "stops" | "sent" | "lines" | "reports";
 
 /** Gives the key's new values, where none removes it; or `undefined` to leave it as it is. */
 export type Change = (key: bigint, values: bigint[]) => readonly bigint[] | undefined;
@@ -126,6 +130,25 @@ export class Shelf {
       if (block) this.#sql.run("DELETE FROM blocks WHERE id = ?", block.id);
       this.#write(window.from, entries, next === undefined, block?.id ?? null);
     }
+  }
+
+  /** The end of the front of a range that holds `count` keys, or the range's own end. */
+  reachOf(keys: Range, count: number): bigint {
+    for (const [key] of this.entries(keys)) if (--count === 0) return key;
+    return keys.to;
+  }
+
+  /** Evenly spread parts of a range, a block each, and how many times as many blocks the range has. */
+  sample(keys: Range, count: number): { parts: Range[]; scale: number } {
+    const query = `SELECT json_group_array(first ORDER BY first) AS firsts FROM blocks WHERE ${ON_SHELF} AND first > ?4 AND first <= ?5`;
+    const { firsts = "[]" } = this.#sql.first<{ firsts: string }>(query, ...this.#place, ...keysOf(keys)) ?? {};
+    const starts: (string | bigint)[] = [keys.from, ...JSON.parse(firsts)];
+    const scale = Math.max(1, starts.length / count);
+    const parts = Array.from({ length: Math.min(count, starts.length) }, (_, index) => {
+      const place = Math.floor((index + 0.5) * scale);
+      return { from: BigInt(starts[place] ?? 0), to: BigInt(starts[place + 1] ?? keys.to + 1n) - 1n };
+    });
+    return { parts, scale };
   }
 
   /** Whether any key of a range is held. */

@@ -1,7 +1,7 @@
 /** The stores of one connection. Each keeps its own tables. */
 import { type Form, type FormName, MERSENNE } from "@mfleet/math";
 import { AlertStore } from "./alert-store.ts";
-import { ClaimStore } from "./claim-store.ts";
+import type { AssignmentStore } from "./assignment-store.ts";
 import type { CoverageStore } from "./coverage-store.ts";
 import type { FactorStore } from "./factor-store.ts";
 import { FeedStore } from "./feed-store.ts";
@@ -13,11 +13,13 @@ import { ReceiptStore } from "./receipt-store.ts";
 import type { ReportStore } from "./report-store.ts";
 import { ResultStore } from "./result-store.ts";
 import { SearchStore } from "./search-store.ts";
+import { SignerStore } from "./signer-store.ts";
+import { SourceStore } from "./source-store.ts";
 import type { Sql } from "./sql.ts";
 import { WorkStore } from "./work-store.ts";
 import { WorkerStore } from "./worker-store.ts";
 
-/** Its own `factors`, `reports` and `coverage` are those of Mersenne numbers. For any search, ask `holdingsOfSearch`. */
+/** Its own `factors`, `reports`, `coverage` and `assignments` are those of Mersenne numbers. For any search, ask `holdingsOfSearch`. */
 export class Stores implements Holdings {
   readonly form = MERSENNE;
   readonly sql: Sql;
@@ -28,7 +30,9 @@ export class Stores implements Holdings {
   readonly factors: FactorStore;
   readonly reports: ReportStore;
   readonly lists: ListStore;
-  readonly claims: ClaimStore;
+  readonly sources: SourceStore;
+  readonly assignments: AssignmentStore;
+  readonly signers: SignerStore;
   readonly feeds: FeedStore;
   readonly coverage: CoverageStore;
   readonly workers: WorkerStore;
@@ -44,13 +48,19 @@ export class Stores implements Holdings {
     this.work = new WorkStore(this.sql);
     this.results = new ResultStore(this.sql);
     this.lists = new ListStore(this.sql);
-    ({ factors: this.factors, reports: this.reports, coverage: this.coverage } = this.holdings(MERSENNE));
-    this.claims = new ClaimStore(this.sql);
+    this.sources = new SourceStore(this.sql);
+    this.signers = new SignerStore(this.sql);
     this.feeds = new FeedStore(this.sql);
     this.workers = new WorkerStore(this.sql);
     this.receipts = new ReceiptStore(this.sql);
     this.finishTimes = new FinishTimes(this.sql);
     this.keys = new KeyStore(this.sql);
+    ({
+      factors: this.factors,
+      reports: this.reports,
+      coverage: this.coverage,
+      assignments: this.assignments,
+    } = this.holdings(MERSENNE));
   }
 
   /** Every change belongs inside one of these. */
@@ -59,7 +69,7 @@ export class Stores implements Holdings {
   }
 
   holdings(form: Form): Holdings {
-    const holdings = this.#holdings.get(form.name) ?? holdingsOf(this.sql, this.results, form);
+    const holdings = this.#holdings.get(form.name) ?? holdingsOf(this, form);
     this.#holdings.set(form.name, holdings);
     return holdings;
   }

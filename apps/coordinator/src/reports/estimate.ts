@@ -1,14 +1,14 @@
 /** What a search would do if it were submitted now. What it would skip is judged from samples of the ledger. */
-import { min } from "@mfleet/math";
-import { type Estimate, noticesOf, type SearchSpec } from "@mfleet/protocol";
+
+import { formOf, min } from "@mfleet/math";
+import { type Estimate, noticesOf, noticesOfWord, type SearchSpec } from "@mfleet/protocol";
 import { addSize, kindOf, lengthOf, NO_SIZE, pacer, type Region, type Size, summaryOf } from "@mfleet/searches";
 import { type Member, takersOf } from "../dispatch/member.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { wordTakenByDeepening } from "../sources/word-taken.ts";
 
 /** A range is sampled at the front of this many parts, at some dozens of exponents each. */
 const MAX_PARTS = 128;
-/** A work file is sampled at this many lines. */
-const MAX_REGIONS = 4096;
 
 /** Equal in the logarithm, as the work of an exponent goes by its size. */
 function partsOf(region: Region, count: number): Region[] {
@@ -38,12 +38,11 @@ async function likelySizeOf(ledger: Ledger, spec: SearchSpec, regions: readonly 
   const kind = kindOf(spec.kind);
   const history = ledger.historyOf(spec);
   const pace = pacer();
-  const stride = Math.ceil(regions.length / MAX_REGIONS);
   let [total, sampled, wanted] = [NO_SIZE, NO_SIZE, NO_SIZE];
-  for (const [index, region] of regions.entries()) {
+  for (const region of regions) {
     total = addSize(total, kind.size(spec, region));
     const parts = region.from === region.to ? [region] : partsOf(region, Math.ceil(MAX_PARTS / regions.length));
-    for (const part of index % stride === 0 ? parts : []) {
+    for (const part of parts) {
       await pace();
       const sample = kind.sample?.(spec, part, history);
       if (!sample) break;
@@ -62,11 +61,13 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
   const regions = kind.regions(spec);
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
   const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
+  const onWord = spec.kind === "deepen" ? await wordTakenByDeepening(ledger.holdings(formOf(spec)), spec) : [];
   return {
     summary: summaryOf(spec, regions),
     ...amounts,
     workUnit: kind.workUnit,
     seconds: rate > 0 ? cost / rate : null,
-    notices: noticesOf({ notices: undefined, ...spec }),
+    onWord,
+    notices: [...noticesOf({ notices: undefined, ...spec }), ...noticesOfWord(onWord)],
   };
 }

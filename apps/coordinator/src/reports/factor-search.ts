@@ -1,9 +1,9 @@
 /** What the reports on a search by trial factoring have in common: its exponents, a few milliseconds' worth at a time. */
 import { targetBits } from "@mfleet/gimps";
-import { countBelow, formOf, InputError, max, min, type Range } from "@mfleet/math";
+import { formOf, InputError, max, min, type Range } from "@mfleet/math";
 import type { Assignment, DeepenSpec, FactorSpec } from "@mfleet/protocol";
-import { contains, type Depth, exponentsOf, mergeRanges, pacer } from "@mfleet/searches";
-import { type Cluster, clustersOf } from "../exponents/standings.ts";
+import { contains, type Depth, exponentsOf, mergeRanges, overlapOf, pacer } from "@mfleet/searches";
+import { type Cluster, clustersOf } from "../ledger/clusters.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Plan } from "../ledger/search-store.ts";
 import { groupByKey } from "../ledger/shelf.ts";
@@ -38,30 +38,13 @@ function depthsOfLines(lines: readonly Assignment[]): Depth[] {
 
 function chunkOfLines(range: Range, lines: readonly Assignment[], count: number): Chunk {
   const { keys: primes, groups } = groupByKey(lines, ({ exponent }) => exponent);
-  const linesOf = (p: bigint): Assignment[] => [
-    ...new Map(groups.get(p)?.map((line) => [[line.bits.from, line.bits.to, line.id].join(), line])).values(),
-  ];
+  const linesOf = (p: bigint): Assignment[] => groups.get(p) ?? [];
   const to = primes[count - 1] ?? range.to;
   return { from: range.from, to, primes, linesOf, depthsOf: (p) => depthsOfLines(linesOf(p)) };
 }
 
-function frontOfAssignments(assignments: readonly Assignment[]): Pick<FactorSearch, "span" | "frontOf"> {
-  const { keys, groups } = groupByKey(assignments, ({ exponent }) => exponent);
-  function frontOf(range: Range, count: number): Chunk {
-    const start = countBelow(keys, range.from);
-    const primes = keys.slice(start, start + count).filter((p) => p <= range.to);
-    return chunkOfLines(
-      range,
-      primes.flatMap((p) => groups.get(p) ?? []),
-      count,
-    );
-  }
-  return { span: { from: keys[0] ?? 1n, to: keys.at(-1) ?? 0n }, frontOf };
-}
-
 function build(ledger: Ledger, id: number, spec: FactorSpec | DeepenSpec): FactorSearch {
-  const { assignments, list, bits, k } = spec.kind === "factor" ? spec : {};
-  if (assignments) return { id, spec, isListed: true, ...frontOfAssignments(assignments) };
+  const { list, bits, k } = spec.kind === "factor" ? spec : {};
   if (list) {
     const frontOf = (range: Range, count: number): Chunk =>
       chunkOfLines(range, ledger.lists.lines(ledger.lists.idOf(list), range, count), count);
@@ -114,7 +97,7 @@ export async function* chunksOf(
   }
 }
 
-/** The search's exponents from `from` on that have no work left. `skip` is as for `chunksOf`. */
+/** The search's exponents from `from` on that have no work left, and none that is uncleared. `skip` is as for `chunksOf`. */
 export async function* finishedChunksOf(
   ledger: Ledger,
   search: FactorSearch,
@@ -124,7 +107,9 @@ export async function* finishedChunksOf(
   const { id, span } = search;
   for await (const chunk of chunksOf(search, { from, to: span.to }, (p) => ledger.work.skipPending(id, skip(p)))) {
     // It throws if the search was deleted meanwhile, which would leave it with no work and no rows.
-    const unfinished = ledger.searches.get(id).state === "done" ? [] : ledger.work.unfinished(id, chunk);
+    const isDone = ledger.searches.get(id).state === "done";
+    const left = isDone ? [] : [...ledger.work.unfinished(id, chunk), ...ledger.receipts.unclearedWithin(id, chunk)];
+    const unfinished = mergeRanges(left.map((range) => overlapOf(range, chunk)));
     yield { ...chunk, primes: chunk.primes.filter((p) => !unfinished.some((range) => contains(range, p))) };
   }
 }

@@ -1,10 +1,11 @@
 /** Rows and survivors, a page at a time. A cursor is the last row read, so pages stay right as rows arrive. */
 import { setImmediate } from "node:timers/promises";
-import { InputError } from "@mfleet/math";
+import { InputError, type Range } from "@mfleet/math";
 import type { RowPage } from "@mfleet/protocol";
 import type { Row } from "@mfleet/searches";
-import { standingsOf } from "../exponents/standings.ts";
+import type { Holdings } from "../ledger/holdings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { verdictOf } from "../ledger/report.ts";
 import { factorSearch, finishedChunksOf } from "./factor-search.ts";
 
 export const MAX_PAGE_ROWS = 10_000;
@@ -32,6 +33,12 @@ export function rowPage(ledger: Ledger, id: number, query: PageQuery): RowPage {
   return { columns, rows, next: found.length > limit ? (rows.at(-1)?.join("-") ?? null) : null };
 }
 
+/** By a factor or a primality test. */
+function settledIn({ form, factors, reports }: Holdings, exponents: Range): bigint[] {
+  const tested = [...reports.within(exponents)].filter(([p, report]) => verdictOf(form, p, report));
+  return [...factors.within(exponents), ...tested].map(([p]) => p);
+}
+
 /**
  * A survivor is searched through the whole range without a factor. One that was skipped as settled is none.
  * Only the last page is short.
@@ -43,9 +50,9 @@ export async function survivorPage(ledger: Ledger, id: number, query: PageQuery)
   for await (const chunk of finishedChunksOf(ledger, search, last ? last[0] + 1n : 0n)) {
     if (chunk.primes.length === 0) continue;
     const out = new Set([...ledger.results.rows(id, chunk), ...ledger.results.stops(id, chunk)].map(([p]) => p));
-    const standings = search.spec.kind === "deepen" ? standingsOf(ledger.holdingsOfSearch(id), chunk.primes) : [];
-    for (const [index, p] of chunk.primes.entries()) {
-      if (out.has(p) || (standings[index]?.state ?? "open") !== "open") continue;
+    if (search.spec.kind === "deepen") for (const p of settledIn(ledger.holdingsOfSearch(id), chunk)) out.add(p);
+    for (const p of chunk.primes) {
+      if (out.has(p)) continue;
       if (page.rows.length === limit) return { ...page, next: page.rows.at(-1)?.[0] ?? null };
       page.rows.push([String(p)]);
     }

@@ -7,8 +7,8 @@ import { type FactorSearch, factorSearch } from "./factor-search.ts";
 
 const MAX_COLUMNS = 96;
 const FACTORS_PER_COLUMN = 200;
-/** A range up to this wide is divided by its primes. A wider one has a few in each of its equal parts. */
-const LISTED_WIDTH = 10_000n;
+/** A range up to this wide, or a work file up to this long, is divided by its primes. Any other has a few in each equal part. */
+const LISTED_COUNT = 10_000;
 
 interface Column extends Range {
   /** The exponents that stand for it, each with what the search asks of it. */
@@ -36,8 +36,8 @@ function samplesOf(search: FactorSearch, ranges: readonly Range[]): Column["samp
 
 function findColumns(search: FactorSearch): Column[] {
   const { span, spec } = search;
-  const assignments = spec.kind === "factor" ? spec.assignments : undefined;
-  if (!assignments && lengthOf(span) > LISTED_WIDTH) {
+  const lineCount = (spec.kind === "factor" && spec.list?.lines) || Number.POSITIVE_INFINITY;
+  if (Math.min(lineCount, Number(lengthOf(span))) > LISTED_COUNT) {
     const edge = (index: number): bigint => span.from + (lengthOf(span) * BigInt(index)) / BigInt(MAX_COLUMNS);
     return Array.from({ length: MAX_COLUMNS }, (_, index) => {
       const [from, to] = [edge(index), edge(index + 1) - 1n];
@@ -51,7 +51,7 @@ function findColumns(search: FactorSearch): Column[] {
       };
     });
   }
-  const { primes, depthsOf } = search.frontOf(span, assignments?.length ?? Number(LISTED_WIDTH));
+  const { primes, depthsOf } = search.frontOf(span, LISTED_COUNT);
   const count = Math.min(MAX_COLUMNS, primes.length);
   return Array.from({ length: count }, (_, index) => {
     const group = primes.slice(
@@ -98,7 +98,8 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
       return cell;
     };
     for (const [p, depths] of column.samples) {
-      const searched = coverage.read({ from: p, to: p }, borrows ? "all" : { only: id }).searchedK(p);
+      const only = { from: p, to: p };
+      const searched = (borrows ? coverage.readCleared(only, id) : coverage.read(only, { only: id })).searchedK(p);
       for (const asked of depths.map((depth) => kRangeOf(depth, p))) {
         for (const [level, count] of byLevel(p, asked)) cellAt(level).asked += count;
         for (const range of searched) {

@@ -9,6 +9,11 @@ export const SECONDS_PER_DAY = 86_400;
 
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
+function noticesOfLeaning({ sources }: Ledger, { id, kind }: SearchRecord): string[] {
+  const names = (kind === "deepen" ? sources.leanedOnBy(id) : []).map((source) => `${source.id} (${source.name})`);
+  return names.length > 0 ? [`It skips whatever is done by the word of source ${names.join(", ")}.`] : [];
+}
+
 export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amounts): SearchView {
   const { id, state, doneCost } = search;
   const { columns, workUnit } = kindOf(search.kind);
@@ -24,7 +29,7 @@ export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amou
     name: spec.name || null,
     summary: search.summary,
     spec: { ...spec, priority: search.priority },
-    notices: noticesOf({ notices, exponents: spec.exponents }),
+    notices: [...noticesOf({ notices, exponents: spec.exponents }), ...noticesOfLeaning(ledger, search)],
     state,
     error: search.error,
     priority: search.priority,

@@ -8,6 +8,7 @@ import {
   isMersenneFactor,
   knownFactorsOf,
   lastPossibleK,
+  MERSENNE,
   primesBetween,
 } from "@mfleet/math";
 import { parseInput, SearchSpec } from "@mfleet/protocol";
@@ -43,12 +44,12 @@ export const linesOf = async (coordinator, id, table = "rows") =>
 export const streamOf = (text) => Readable.from([Buffer.from(text)]);
 
 /** Gives the number of new factors, and fails on any line that is rejected. */
-export function importText(coordinator, text) {
+export async function importText(coordinator, text, { name = "test", ...options } = {}) {
   const onRejected = ({ line, reason }) => {
     throw new Error(`line ${line}: ${reason}`);
   };
-  const reader = new ImportReader({ format: "p,q", formatOption: "", onRejected });
-  return coordinator.importFacts(reader.readAll(streamOf(text)));
+  const reader = new ImportReader({ format: "p,q", formatOption: "", onRejected, ...options });
+  return (await coordinator.sources.import(reader.readAll(streamOf(text)), { form: MERSENNE, name })).added;
 }
 
 /** A hand-off's lines, with what it says of them. */

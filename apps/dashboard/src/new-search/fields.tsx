@@ -1,6 +1,6 @@
 import { Priority } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { SelectField, TextField } from "../parts/field.tsx";
+import { CheckField, SelectField, TextField } from "../parts/field.tsx";
 import { formNamed, NumberFormField } from "../parts/number-form.tsx";
 import { PRIORITIES } from "../search/controls.tsx";
 import {
@@ -18,6 +18,10 @@ const STOPS = { never: "Carry on", level: "Finish its bit level, then stop", fac
 const SKIPS = {
   skipKnown: "Skip exponents that already have a known factor",
   skipSearched: "Skip ranges that this ledger has already searched",
+};
+const WORK_FILE_CHOICES = {
+  ...SKIPS,
+  assumeLowerLevels: "Assume that the levels below each finished line are searched",
 };
 
 export function KindChoice({ kind, onKind }: { kind: FormKind; onKind: (kind: FormKind) => void }): VNode {
@@ -83,15 +87,13 @@ export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
         <TextField label="Name" hint="Optional" {...bound("name")} />
       </div>
       {isFactoring(kind) &&
-        Object.entries(SKIPS).map(([path, words]) => (
-          <label key={path}>
-            <input
-              type="checkbox"
-              checked={Boolean(values[path])}
-              onChange={(event) => onValue(path, event.currentTarget.checked ? "on" : "")}
-            />{" "}
-            {words}
-          </label>
+        Object.entries(kind === "worktodo" ? WORK_FILE_CHOICES : SKIPS).map(([path, words]) => (
+          <CheckField
+            key={path}
+            label={words}
+            checked={Boolean(values[path])}
+            onChecked={(on) => onValue(path, on ? "on" : "")}
+          />
         ))}
     </>
   );

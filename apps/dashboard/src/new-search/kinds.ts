@@ -101,6 +101,7 @@ export function draftOf(kind: FormKind, values: Values, file: File | undefined):
       skipKnown: Boolean(values.skipKnown),
       skipSearched: Boolean(values.skipSearched),
     }),
+    ...(kind === "worktodo" && values.assumeLowerLevels && { assumeLowerLevels: true }),
   };
 
   const toBits = kind === "deepen" && values.toBits?.trim();

@@ -9,6 +9,7 @@ import { useResource } from "../resource.ts";
 import { decoded, pathTo } from "../route.ts";
 
 type KRange = ExponentView["searched"][number];
+type Statement = ExponentView["statements"][number];
 
 const STATES = { open: "Open", factored: "Factored", composite: "Composite", prime: "Prime" };
 const SOURCES = { here: "searched here", reported: "reported by others" };
@@ -17,8 +18,19 @@ const divisorAt = (p: string, k: string): bigint => divisorOf({ p: BigInt(p), k:
 
 function whyOf({ state, tests }: ExponentView): string {
   if (state === "factored") return "so it is composite";
-  if (state === "open") return tests.length > 0 ? "reports of its primality test disagree" : "no factor, and no test";
-  return tests[0]?.source === "here" ? "by a primality test here" : "by a reported primality test";
+  if (state === "open") {
+    const outcomes = new Set(tests.map(({ outcome }) => outcome));
+    if (outcomes.size > 1) return "reports of its primality test disagree";
+    return tests[0] ? `said to be ${tests[0].outcome}, which settles nothing` : "no factor, and no test";
+  }
+  const test = tests.find(({ outcome }) => outcome === state);
+  if (!test) return "it has no factor up to its square root";
+  return test.source === "here" ? "by a primality test here" : "by a reported primality test";
+}
+
+function wordsOf({ type, bits }: Statement): string {
+  if (bits) return `Bits ${bits.from} to ${bits.to} are ${type} as searched`;
+  return type === "pminus1" ? "P-1 was run" : `It is ${type}`;
 }
 
 /** The lowest gap comes first, since a depth counts only up to it. */
@@ -54,7 +66,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
       </PendingPage>
     );
   }
-  const { exponent, state, bits, bitsSource, targetBits, gaps, pminus1, factors, searched } = view;
+  const { exponent, state, bits, bitsSource, targetBits, gaps, pminus1, factors, searched, statements } = view;
   const deeper = bits < FACTOR_BITS && state !== "prime" && (
     <a class="button primary" href={pathTo("new", exponent, ...nextLevelsOf(view)) + queryOf(form)}>
       Search deeper
@@ -92,9 +104,25 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
         {searched.length > 0 ? (
           <Ranges exponent={exponent} ranges={searched} />
         ) : (
-          <Empty>No search here has covered this exponent.</Empty>
+          <Empty>No checked work here has covered this exponent.</Empty>
         )}
       </Card>
+      {statements.length > 0 && (
+        <Card title="What others say" aside={<a href="#/factors">Sources</a>}>
+          <Table class="stacked" columns={["Source", "Says"]}>
+            {statements.map((statement) => (
+              <tr key={statement.source + wordsOf(statement)}>
+                <td class="words name">
+                  {statement.name} <small>source {statement.source}</small>
+                </td>
+                <td class="words" data-label="Says">
+                  {wordsOf(statement)}
+                </td>
+              </tr>
+            ))}
+          </Table>
+        </Card>
+      )}
     </>
   );
 }

@@ -1,27 +1,30 @@
 import { MERSENNE } from "@mfleet/math";
-import type { FactorImport, Overview } from "@mfleet/protocol";
+import { type FactorImport, MAX_SOURCE_NAME, type Overview } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { call } from "../client.ts";
 import { counted, integer } from "../format.ts";
 import { FactorTable, whyNoFactors } from "../parts/factor-table.tsx";
-import { FileField, faultOfInput, SelectField } from "../parts/field.tsx";
+import { CheckField, FileField, faultOfInput, SelectField } from "../parts/field.tsx";
 import { useFileChoice } from "../parts/file-drop.ts";
 import { Form } from "../parts/form.tsx";
 import { Card, Empty, Failure, Notice, PageHeading } from "../parts/layout.tsx";
 import { NumberFormField, queryOf } from "../parts/number-form.tsx";
 import { ViewerContext } from "../role.ts";
+import { SourcesCard } from "../sources/card.tsx";
 
 const LAYOUTS = { "": "Named by a header, or none", "p,q": "p,q: exponent, factor", "p,k": "p,k: as from mersenne.ca" };
 
 function ImportReport({ report }: { report: FactorImport }): VNode {
-  const { verified, added, depths, pminus1, tests, rejected, rejectedCount, notices } = report;
+  const { verified, added, source, depths, assumed, pminus1, tests, rejected, rejectedCount, notices } = report;
   return (
     <Notice tone={rejected.length > 0 ? "warn" : "info"}>
       Verified {counted(verified, "factor")}, {integer(added)} of them new.
       {depths + pminus1 + tests > 0 &&
         ` Took ${counted(depths, "depth")}, ${counted(pminus1, "P-1 run")} and ${counted(tests, "primality test")}.`}
+      {assumed > 0 && ` Assumed the lower levels of ${counted(assumed, "line")}.`}
+      {source && ` This is source ${source}.`}
       {notices.map((notice) => ` ${notice}`)}
       {rejectedCount > 0 && ` Refused ${counted(rejectedCount, "line")}:`}
       <ul class="lines">
@@ -42,6 +45,7 @@ function ImportReport({ report }: { report: FactorImport }): VNode {
 
 function ImportForm(): VNode {
   const [layout, setLayout] = useState("");
+  const [assumes, setAssumes] = useState(false);
   const [form, setForm] = useState(MERSENNE);
   const { file, fault, choose, hovering } = useFileChoice();
   const [report, setReport] = useState<FactorImport | undefined>(undefined);
@@ -53,8 +57,14 @@ function ImportForm(): VNode {
   async function send(): Promise<void> {
     setAttempted(true);
     setReport(undefined);
-    const path = layout ? `/imports?layout=${layout}${queryOf(form, "&")}` : `/imports${queryOf(form)}`;
-    if (file) await action.run(() => call<FactorImport>(path, { body: file }).then(setReport));
+    if (!file) return;
+    const query = new URLSearchParams({
+      name: file.name.slice(-MAX_SOURCE_NAME),
+      assumeLowerLevels: String(assumes),
+      ...(layout && { layout }),
+    });
+    const path = `/imports?${query}${queryOf(form, "&")}`;
+    await action.run(() => call<FactorImport>(path, { body: file }).then(setReport));
   }
 
   const { error } = action;
@@ -80,6 +90,11 @@ function ImportForm(): VNode {
         onValue={setLayout}
       />
       <NumberFormField form={form} onForm={setForm} />
+      <CheckField
+        label="Assume that the levels below each line are searched"
+        checked={assumes}
+        onChecked={setAssumes}
+      />
       <button type="submit" aria-disabled={action.busy}>
         {action.busy ? "Verifying…" : "Import"}
       </button>
@@ -113,6 +128,7 @@ export function FactorsPage({ overview: { factors, fleet, at } }: { overview: Ov
           </Card>
         )}
       </div>
+      <SourcesCard now={at} />
     </>
   );
 }

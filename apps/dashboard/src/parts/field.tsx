@@ -107,3 +107,17 @@ export function SelectField({ value, choices, onValue, ...field }: SelectFieldPr
     </Field>
   );
 }
+
+interface CheckFieldProps {
+  label: string;
+  checked: boolean;
+  onChecked: (checked: boolean) => void;
+}
+
+export function CheckField({ label, checked, onChecked }: CheckFieldProps): VNode {
+  return (
+    <label>
+      <input type="checkbox" checked={checked} onChange={(event) => onChecked(event.currentTarget.checked)} /> {label}
+    </label>
+  );
+}

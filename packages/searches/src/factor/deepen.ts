@@ -96,7 +96,6 @@ export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
     const [low, high] = [toBits ?? targetBits(from), toBits ?? targetBits(to)];
     return `${from === to ? "" : "open "}${nameOfRange(formOf({ form }), { from, to })}, to ${low === high ? low : `${low}-${high}`} bits`;
   },
-  countsFactors: () => false,
   rank,
   cut,
   unit: ({ form }, taken, history) => unitOf(taken, { form, stopAfter: "level" }, history),

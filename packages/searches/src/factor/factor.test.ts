@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FalseResult } from "../kind.ts";
 import { mergeRanges } from "../ranges.ts";
+import { regionsOfAssignments } from "./assignments.ts";
 import { checkUnits, MIN_LONG_K } from "./checks.ts";
 import { kRangeOf } from "./depth.ts";
 import { factor } from "./factor.ts";
@@ -78,7 +79,7 @@ describe("cutting", () => {
       [13, 1, 9],
     ];
     const assignments = lines.map(([exponent, from, to]) => ({ exponent, bits: { from, to } }));
-    const regions = factor.regions(FactorSpec.parse({ kind: "factor", assignments }));
+    const regions = regionsOfAssignments(FactorSpec.parse({ kind: "factor", assignments }).assignments);
     expect(regions.map((region) => factor.describe([region]))).toEqual([
       "M13, bits 1..12",
       "M11, bits 1..3",

@@ -3,7 +3,6 @@
 import { candidatesOfSweep, classify, type Form, formOf, MERSENNE, max, type Range } from "@mfleet/math";
 import type { FactorSpec } from "@mfleet/protocol";
 import type { Depth, History, Kind, Region } from "../kind.ts";
-import { lengthOf } from "../ranges.ts";
 import { regionsOfAssignments, sizeOfListed, unfoldList } from "./assignments.ts";
 import { cutFactor, MAX_REGIONS } from "./cut.ts";
 import { type DeepRegion, deep } from "./depth.ts";
@@ -16,17 +15,13 @@ import { verifyFactors } from "./verify.ts";
 import { verifySweep } from "./verify-sweep.ts";
 import { chooseTarget } from "./witness-model.ts";
 
-/** A narrower range of exponents, like a work file, may have been picked for having no factor. */
-const UNPICKED_WIDTH = 1000n;
-
 const skipsAny = ({ skipKnown, skipSearched, carryOver }: FactorSpec): boolean =>
   skipKnown || skipSearched || carryOver === true;
 
 function regionsOf(spec: FactorSpec): Region[] {
-  const { assignments, list, exponents, bits, k } = spec;
+  const { list, exponents, bits, k } = spec;
   const { firstExponent } = formOf(spec);
   if (list) return [list.exponents];
-  if (assignments) return regionsOfAssignments(assignments);
   const depth: Depth | undefined = bits
     ? { unit: "bits", from: BigInt(bits.from), to: BigInt(bits.to) }
     : k && { unit: "k", ...k };
@@ -77,12 +72,13 @@ export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
     return { ...sampleOf(listed, outlookOf, stopsEarly), isExact: listed.length < SAMPLED_EXPONENTS };
   },
   describe,
-  cut: (spec, region, cost, history) =>
-    spec.list && !region.depth
-      ? unfoldList(spec.list, region, history)
-      : cutFactor(region, cost, (part) => factorOutlook(spec, part, history), !skipsAny(spec)),
+  cut(spec, region, cost, history) {
+    if (spec.list && !region.depth) return unfoldList(spec.list, region, history);
+    const cut = cutFactor(region, cost, (part) => factorOutlook(spec, part, history), !skipsAny(spec));
+    if (!spec.list || cut.taken.length > 0) return cut;
+    return { ...cut, findings: { rows: [], factors: [], ...cut.findings, skipped: region.from } };
+  },
   unit: (spec, taken, history) => unitOf(taken, spec, history),
-  countsFactors: ({ exponents, skipKnown }) => !skipKnown && !!exponents && lengthOf(exponents) >= UNPICKED_WIDTH,
   verify: (unit, result, known) =>
     typeof result === "string" ? verifySweep(unit, result, known) : verifyFactors(unit, result, known),
   claims: (result) =>

@@ -17,7 +17,6 @@ export const feed: Kind<FeedSpec, FactorUnit, FactorResult> = {
   regions: () => [],
   size: (_spec, region) => factor.size(AS_WORK_FILE, region),
   sample: undefined,
-  countsFactors: () => false,
   summarize: () => "a feed of assignments",
   cut: (_spec, ...rest) => factor.cut(AS_WORK_FILE, ...rest),
   unit: (_spec, ...rest) => factor.unit(AS_WORK_FILE, ...rest),

@@ -1,5 +1,5 @@
 /** What a search still wants of some exponents, given what the ledger knows of them. */
-import { lastKBelow, type Range } from "@mfleet/math";
+import type { Range } from "@mfleet/math";
 import type { FactorSpec } from "@mfleet/protocol";
 import type { Findings, History, Row } from "../kind.ts";
 import { contains, mergeRanges, subtractRanges } from "../ranges.ts";
@@ -55,9 +55,9 @@ export function deepeningOutlook(region: DeepRegion, history: History): Outlook 
     findings: { rows: [], factors: [], stops: added },
     wanted(p) {
       const asked = kRangeOf(depth, p, stops.get(p));
-      const { bits = 0, isTested = false } = reports.get(p) ?? {};
+      const { searched: reported = [], isTested = false } = reports.get(p) ?? {};
       if (isTested || asked.from > asked.to) return [];
-      return subtractRanges(asked, mergeRanges([{ from: 1n, to: lastKBelow(p, bits) }, ...(searched?.(p) ?? [])]));
+      return subtractRanges(asked, mergeRanges([...reported, ...(searched?.(p) ?? [])]));
     },
     hasStop: (p) => stops.has(p),
     overlaps: searched !== undefined || reports.size > 0,

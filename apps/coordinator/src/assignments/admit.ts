@@ -1,0 +1,34 @@
+/**
+ * The one place that decides whether a result line may leave, for a range, a work file or a feed. It is asked each time
+ * that a line is given out, since work can be taken back and factors can arrive after a claim was made.
+ */
+import type { Range } from "@mfleet/math";
+import { kRangeOf, subtractRanges } from "@mfleet/searches";
+import type { Claim } from "../ledger/assignment-store.ts";
+import type { Coverage } from "../ledger/coverage-store.ts";
+import type { Holdings } from "../ledger/holdings.ts";
+import { groupByKey } from "../ledger/shelf.ts";
+import { isWithin, levels } from "./claims.ts";
+
+/** The factors of each of some exponents, in order, read once. */
+export function knownFactorsIn(held: Holdings, exponents: Range): (p: bigint) => bigint[] {
+  const { groups } = groupByKey(held.factors.within(exponents), ([p]) => p);
+  return (p) => groups.get(p)?.map(([, q]) => q) ?? [];
+}
+
+/**
+ * Gives a claim about one of these exponents as it may leave now, if it may. A "no factor" needs all of its levels cleared,
+ * and no factor in them. A factor never waits, but does not call its levels complete if they hold one that it lacks.
+ */
+export function admitterOf(held: Holdings, exponents: Range): (p: bigint, claim: Claim) => Claim | undefined {
+  const knownOf = knownFactorsIn(held, exponents);
+  let cleared: Coverage | undefined;
+  return (p, claim) => {
+    const deniesOne = knownOf(p).some((q) => isWithin(q, claim) && !claim.factors.includes(q));
+    if (claim.factors.length > 0) return deniesOne ? { ...claim, rangeComplete: false } : claim;
+    if (deniesOne) return undefined;
+    cleared ??= held.coverage.readCleared(exponents);
+    const gaps = subtractRanges(kRangeOf(levels(claim.fromBits, claim.toBits), p), cleared.searchedK(p));
+    return gaps.length === 0 ? claim : undefined;
+  };
+}

@@ -1,0 +1,110 @@
+/** A search's outcome in GIMPS's terms. Reading it writes nothing, and every claim passes `admit.ts` on its way out. */
+import { setImmediate } from "node:timers/promises";
+import { type LevelResult, type Reporter, requireMersenne, resultLine } from "@mfleet/gimps";
+import { compare, formOf, InputError } from "@mfleet/math";
+import { contains } from "@mfleet/searches";
+import { type AssignmentRecord, isSameAssignment } from "../ledger/assignment-store.ts";
+import { clustersOf } from "../ledger/clusters.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { groupByKey } from "../ledger/shelf.ts";
+import { chunksOf, type FactorSearch, factorSearch } from "../reports/factor-search.ts";
+import { admitterOf } from "./admit.ts";
+import { claimsOfRuns } from "./claims.ts";
+
+export type SignedResult = LevelResult & Reporter;
+type Results = AsyncGenerator<SignedResult[]>;
+
+/** A feed's lines may lie far apart, and then each takes reads of its own. */
+const SENT_LINES_PER_TURN = 100;
+
+/** What each of some records says, if it may leave now. */
+export function resultsOfRecords(ledger: Ledger, records: readonly AssignmentRecord[]): (SignedResult | undefined)[] {
+  const signerOf = ledger.signers.reader();
+  const admitters = new Map(
+    clustersOf(records.map(({ exponent }) => exponent).sort(compare)).flatMap((cluster) => {
+      const admit = admitterOf(ledger, cluster);
+      return cluster.primes.map((p) => [p, admit] as const);
+    }),
+  );
+  return records.map(({ exponent: p, id, claim, finishedAt, signer }) => {
+    const admitted = admitters.get(p)?.(p, claim);
+    return admitted && { ...admitted, ...signerOf(signer), p, finishedAt, aid: id };
+  });
+}
+
+export const lineOf = (result: SignedResult): string => resultLine(result, result);
+
+/** In the order in which the feed got them. */
+async function* resultsOfFeed(ledger: Ledger, id: number): Results {
+  for (let afterId = 0; ; await setImmediate()) {
+    const sent = ledger.feeds.sentAfter(id, afterId, SENT_LINES_PER_TURN);
+    const last = sent.at(-1);
+    if (!last) return;
+    const records = sent.flatMap(([, [p, place]]) => ledger.assignments.ofExponent(p)[place] ?? []);
+    yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
+    [afterId] = last;
+  }
+}
+
+async function* resultsOfWorkFile(ledger: Ledger, search: FactorSearch): Results {
+  const { id, span } = search;
+  for await (const chunk of chunksOf(search, span, (p) => ledger.work.skipPending(id, p))) {
+    const [kept, stops] = [ledger.assignments.within(chunk), ledger.results.stops(id, chunk)];
+    const records = chunk.primes
+      // A stop of 0 marks an exponent that was skipped for a known factor.
+      .filter((p) => stops.get(p) !== 0n)
+      .flatMap(chunk.linesOf)
+      .flatMap((line) => kept.get(line.exponent)?.find((record) => isSameAssignment(record, line)) ?? []);
+    yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
+  }
+}
+
+/** While the search runs, an exponent appears only once it is finished, so that its lines never change. */
+async function* resultsOfRange(ledger: Ledger, search: FactorSearch, stopsMidLevel: boolean): Results {
+  const { id, span } = search;
+  for await (const chunk of chunksOf(search, span, ledger.coverage.skipperOf(id, span))) {
+    const record = ledger.searches.get(id);
+    const { state, version } = record;
+    const unfinished = state === "running" || state === "queued" ? ledger.work.unfinished(id, chunk) : [];
+    const coverage = ledger.coverage.read(chunk, { only: id });
+    const factors = groupByKey(ledger.results.rows(id, chunk), ([p]) => p).groups;
+    const [admit, finishTimeOf] = [admitterOf(ledger, chunk), ledger.finishTimes.read(record, chunk, coverage)];
+    yield chunk.primes.flatMap((p) => {
+      if (coverage.patchesOf(p).length === 0 || unfinished.some((range) => contains(range, p))) return [];
+      const found = factors.get(p)?.map(([, q]) => q) ?? [];
+      return chunk
+        .linesOf(p)
+        .flatMap((line) => claimsOfRuns(line, coverage.searchedK(p), found, stopsMidLevel))
+        .flatMap((claim) => admit(p, claim) ?? [])
+        .map((claim) => ({ ...claim, p, finishedAt: new Date(finishTimeOf(p)), version }));
+    });
+  }
+}
+
+/** Throws at once, and not at the first read, for a search that is not by bit levels. */
+export function levelResults(ledger: Ledger, id: number): Results {
+  if (ledger.feeds.has(id)) return resultsOfFeed(ledger, id);
+  const search = factorSearch(ledger, id, "results in GIMPS's format");
+  requireMersenne(formOf(search.spec));
+  if (search.isListed) return resultsOfWorkFile(ledger, search);
+  const { k, stopAfter } = search.spec.kind === "factor" ? search.spec : {};
+  if (k) throw new InputError("GIMPS's format reports whole bit levels, and this search is of a range of k");
+  return resultsOfRange(ledger, search, stopAfter === "factor");
+}
+
+export interface LineOptions extends Omit<Reporter, "version"> {
+  /** Whoever has an assignment's id can hand it in, or give it back. */
+  readonly hidesIds?: boolean;
+}
+
+/** As results.json.txt, in chunks of whole lines. A feed's lines are as it sent them, with its own user and computer. */
+export async function* resultsFile(
+  ledger: Ledger,
+  id: number,
+  { user, computer, hidesIds }: LineOptions,
+): AsyncGenerator<string> {
+  const changes = { ...(!ledger.feeds.has(id) && { user, computer }), ...(hidesIds && { aid: undefined }) };
+  for await (const results of levelResults(ledger, id)) {
+    yield results.map((result) => `${lineOf({ ...result, ...changes })}\n`).join("");
+  }
+}

@@ -1,0 +1,73 @@
+/**
+ * Puts a work file's assignments on record as its search finishes them, whether by a unit or by skipping what is searched.
+ * Every function here belongs inside a transaction, and does nothing for a search of another sort.
+ */
+import { compare } from "@mfleet/math";
+import type { FactorSpec, WorkList } from "@mfleet/protocol";
+import { clustersOf } from "../ledger/clusters.ts";
+import { ALL_KEYS } from "../ledger/shelf.ts";
+import type { Stores } from "../ledger/stores.ts";
+import { knownFactorsIn } from "./admit.ts";
+import { attainmentOf } from "./claims.ts";
+import { assumeLowerLevels, type Finished, keepRecords } from "./records.ts";
+
+type WorkFileSpec = FactorSpec & { readonly list: WorkList };
+
+function workFileOf(ledger: Stores, search: number): WorkFileSpec | undefined {
+  const { spec } = ledger.searches.plan(search);
+  return spec.kind === "factor" && spec.list ? { ...spec, list: spec.list } : undefined;
+}
+
+/**
+ * Of some exponents, in any order. Gives the assignments that are finished. Once the search is cancelled, one that has found
+ * a factor is put on record too: no more will be done, and the factor must not be lost for that.
+ */
+export function recordLines(ledger: Stores, search: number, exponents: readonly bigint[]): Finished[] {
+  const spec = workFileOf(ledger, search);
+  if (!spec) return [];
+  const { stopAfter, skipSearched, carryOver } = spec;
+  const [record, held, list] = [
+    ledger.searches.get(search),
+    ledger.holdingsOfSearch(search),
+    ledger.lists.idOf(spec.list),
+  ];
+  const [finished, cutShort]: [Finished[], Finished[]] = [[], []];
+  for (const cluster of clustersOf([...new Set(exponents)].sort(compare))) {
+    const coverage =
+      skipSearched || carryOver
+        ? held.coverage.readCleared(cluster, search)
+        : held.coverage.read(cluster, { only: search });
+    if (coverage.isEmpty) continue;
+    const [knownOf, primes] = [knownFactorsIn(held, cluster), new Set(cluster.primes)];
+    const finishTimeOf = ledger.finishTimes.read(record, cluster, coverage);
+    for (const { exponent: p, bits, id } of ledger.lists.lines(list, cluster)) {
+      if (!primes.has(p) || coverage.patchesOf(p).length === 0) continue;
+      const line = { exponent: p, bits, id };
+      const { claim, gaps } = attainmentOf(line, coverage.searchedK(p), knownOf(p), stopAfter);
+      if (claim)
+        (gaps.length === 0 ? finished : cutShort).push({ ...line, claim, finishedAt: new Date(finishTimeOf(p)) });
+    }
+  }
+  const kept = record.state === "cancelled" ? [...finished, ...cutShort] : finished;
+  keepRecords(ledger, search, kept, { version: record.version, stopAfter, isInWorkFile: true });
+  return finished;
+}
+
+/** For exponents of which the search has just done or skipped some work. */
+export function noteProgress(ledger: Stores, search: number, exponents: readonly bigint[]): void {
+  const spec = workFileOf(ledger, search);
+  if (!spec) return;
+  const source = { kind: "work file", name: spec.name || `search ${search}`, search } as const;
+  assumeLowerLevels(ledger, source, recordLines(ledger, search, exponents), spec.assumeLowerLevels === true);
+}
+
+export function noteCancellation(ledger: Stores, search: number): void {
+  if (!workFileOf(ledger, search)) return;
+  const left = new Set(ledger.work.pendingOfSearch(search).map(({ region }) => region.from));
+  const factored = ledger.results.rows(search, ALL_KEYS).map(([p]) => p);
+  recordLines(
+    ledger,
+    search,
+    factored.filter((p) => left.has(p)),
+  );
+}
