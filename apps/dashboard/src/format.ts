@@ -72,7 +72,7 @@ export function ago(time: string, now: string): string {
 
 /** Drops the separators of a number copied from this page or another, such as 138,000,001. */
 export const ungrouped = (text: string): string =>
-  /^M?\d{1,3}(?:[,\s]\d{3})+$/i.test(text.trim()) ? text.replace(/[,\s]/g, "") : text.trim();
+  /^[MW]?\d{1,3}(?:[,\s]\d{3})+$/i.test(text.trim()) ? text.replace(/[,\s]/g, "") : text.trim();
 
 /** The coordinator's messages are written to follow a colon. A leading name, such as k or toBits, keeps its case. */
 export const sentence = (text: string): string =>

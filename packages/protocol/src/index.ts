@@ -6,6 +6,7 @@ export * from "./factor-spec.ts";
 export * from "./feeds.ts";
 export * from "./jobs.ts";
 export * from "./keys.ts";
+export * from "./letters.ts";
 export * from "./notices.ts";
 export * from "./number-specs.ts";
 export * from "./prime-exponents.ts";

@@ -1,6 +1,6 @@
 /** What a search here and one on a coordinator share. */
 import { InputError } from "@mfleet/math";
-import { parseInput, SearchSpec, type SearchView } from "@mfleet/protocol";
+import { parseInput, SearchSpec, type SearchView, takeFormOfSearch } from "@mfleet/protocol";
 import type { Service } from "../search/service.ts";
 import type { CallOptions, Factor, FactorSearch, SearchStatus } from "./types.ts";
 
@@ -10,7 +10,9 @@ export function specOf({ exponents, bits, k, form, stopAfter }: FactorSearch): S
   const json = (value: unknown, write: (n: bigint) => string | number): unknown =>
     value && JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? write(each) : each)));
   const ranges = { exponents: json(exponents, String), bits: json(bits, Number), k: json(k, String) };
-  return parseInput(SearchSpec, { kind: "factor", ...ranges, form, stopAfter });
+  const search = { kind: "factor", ...ranges, form, stopAfter };
+  takeFormOfSearch(search);
+  return parseInput(SearchSpec, search);
 }
 
 export function statusOf({ id, state, error, rowCount, progress }: SearchView): SearchStatus {

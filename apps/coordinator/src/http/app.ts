@@ -21,6 +21,7 @@ import { gimpsExportRoutes, gimpsUploadRoutes } from "./gimps-routes.ts";
 import { healthRoutes } from "./health-routes.ts";
 import { joinPage } from "./join-page.ts";
 import { keyRoutes } from "./key-routes.ts";
+import { readLetters } from "./letters.ts";
 import { measureRequests, metricRoutes } from "./metrics.ts";
 import { describeRoutes, serveDescription } from "./openapi.ts";
 import { queueBoard } from "./queue-board.ts";
@@ -117,6 +118,7 @@ async function apiRoutes(
   options: Pick<AppOptions, "coordinator" | "engine" | "maxBodyBytes">,
 ): Promise<void> {
   const { coordinator, maxBodyBytes: maxFileBytes = DEFAULT_MAX_FILE_BYTES } = options;
+  api.addHook("preValidation", readLetters);
   await api.register(searchRoutes, { coordinator });
   await api.register(resultRoutes, { coordinator });
   await api.register(exponentRoutes, { coordinator });

@@ -1,4 +1,4 @@
-import { bitLength, divisorOf, FACTOR_BITS } from "@mfleet/math";
+import { bitLength, divisorOf, FACTOR_BITS, formOf } from "@mfleet/math";
 import type { ExponentView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { bitsOf, integer, power } from "../format.ts";
@@ -56,8 +56,8 @@ function Ranges({ exponent, ranges }: { exponent: string; ranges: readonly KRang
 }
 
 export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
-  const form = useNumberForm();
-  const resource = useResource<ExponentView>(`/exponents/${p}${queryOf(form)}`, now);
+  const chosen = useNumberForm();
+  const resource = useResource<ExponentView>(`/exponents/${p}${queryOf(chosen)}`, now);
   const view = resource.data;
   if (!view) {
     return (
@@ -67,6 +67,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
     );
   }
   const { exponent, state, bits, bitsSource, targetBits, gaps, pminus1, factors, searched, statements } = view;
+  const form = formOf(view);
   const deeper = bits < FACTOR_BITS && state !== "prime" && (
     <a class="button primary" href={pathTo("new", exponent, ...nextLevelsOf(view)) + queryOf(form)}>
       Search deeper

@@ -1,4 +1,4 @@
-import { FORMS, MERSENNE } from "@mfleet/math";
+import { formsNamedIn, MERSENNE, withoutLetters } from "@mfleet/math";
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { ungrouped } from "../format.ts";
@@ -21,10 +21,9 @@ function ExponentLookup(): VNode {
   const [text, setText] = useState("");
   function lookUp(event: Event): void {
     event.preventDefault();
-    const form = Object.values(FORMS).find(({ letter }) => letter === text.trim()[0]?.toUpperCase()) ?? MERSENNE;
-    const ends = text
-      .split("..")
-      .map((end) => ungrouped(end.replace(new RegExp(`^\\s*${form.letter}(?=\\d)`, "i"), "")));
+    const [form = MERSENNE, other] = formsNamedIn(text);
+    // Letters that disagree are left for the coordinator to refuse.
+    const ends = (other ? text : withoutLetters(text)).split("..").map(ungrouped);
     if (text.trim()) location.hash = pathTo(ends.length > 1 ? "range" : "exponents", ends.join("..")) + queryOf(form);
     setText("");
   }

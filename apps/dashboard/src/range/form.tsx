@@ -1,4 +1,4 @@
-import { InputError, type Form as NumberForm, parseExponent } from "@mfleet/math";
+import { formsNamedIn, InputError, MERSENNE, type Form as NumberForm, parseExponent } from "@mfleet/math";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { sentence, ungrouped } from "../format.ts";
@@ -11,9 +11,9 @@ export function showRange(from: string | bigint, to: string | bigint, form: Numb
   location.hash = pathTo("range", `${from}..${to}`) + queryOf(form);
 }
 
-function faultOf(end: string): string | undefined {
+function faultOf(end: string, form: NumberForm): string | undefined {
   try {
-    parseExponent(end);
+    parseExponent(end, form);
     return undefined;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -21,9 +21,9 @@ function faultOf(end: string): string | undefined {
   }
 }
 
-function faultsOf(from: string, to: string): (string | undefined)[] {
-  const faults = [faultOf(from), to === from ? undefined : faultOf(to)];
-  if (faults.some(Boolean) || parseExponent(from) <= parseExponent(to)) return faults;
+function faultsOf(from: string, to: string, form: NumberForm): (string | undefined)[] {
+  const faults = [faultOf(from, form), to === from ? undefined : faultOf(to, form)];
+  if (faults.some(Boolean) || parseExponent(from, form) <= parseExponent(to, form)) return faults;
   return [undefined, "Give one that is not below the first"];
 }
 
@@ -40,9 +40,11 @@ export function RangeForm({ range }: { range: string }): VNode {
 
   function submit(): void {
     const [first, last] = [ungrouped(from), ungrouped(to) || ungrouped(from)];
-    const found = faultsOf(first, last);
+    // A letter says the form, unless another than the default is chosen.
+    const [meant = form] = form === MERSENNE ? formsNamedIn(`${first}..${last}`) : [];
+    const found = faultsOf(first, last, meant);
     setFaults(found);
-    if (!found.some(Boolean)) showRange(first, last, form);
+    if (!found.some(Boolean)) showRange(first, last, meant);
   }
   return (
     <Form class="card range-form" onSubmit={submit}>
