@@ -1,23 +1,20 @@
-import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+/** Text is UTF-8, or the UTF-16 that a byte-order mark announces, as Notepad and PowerShell write it. */
+import { pipeline } from "node:stream";
+import { DecodeStream, decodeBuffer } from "encoding-sniffer";
 
+/** Only a mark, of three bytes at most, may say that it is anything else. */
+const ENCODING = { userEncoding: "utf-8", maxBytes: 3 };
 /** Bounds the lines that a reader gets at once. */
 const PIECE_BYTES = 1 << 16;
-const LONGEST_MARK_BYTES = 3;
 
-/** UTF-8, or the UTF-16 that a byte-order mark announces, as Notepad and PowerShell write it. */
-export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes);
+export const decodeText = (bytes: Buffer): string => decodeBuffer(bytes, ENCODING);
 
-/** The same for a stream. */
-export async function* decodeStream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let decoder: TextDecoder | undefined;
-  let held: Uint8Array = new Uint8Array();
+async function* inPieces(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   for await (const chunk of chunks) {
-    held = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
-    if (!decoder && held.length < LONGEST_MARK_BYTES) continue;
-    decoder ??= new TextDecoder(getBOMEncoding(held) ?? "utf-8");
-    for (; held.length > 0; held = held.subarray(PIECE_BYTES)) {
-      yield decoder.decode(held.subarray(0, PIECE_BYTES), { stream: true });
-    }
+    for (let start = 0; start < chunk.length; start += PIECE_BYTES) yield chunk.subarray(start, start + PIECE_BYTES);
   }
-  yield decoder?.decode() ?? decodeText(held);
 }
+
+/** A failure of the source reaches the reader of the text, so the callback has nothing to do. */
+export const decodeStream = (chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> =>
+  pipeline(inPieces(chunks), new DecodeStream(ENCODING), () => {});
