@@ -1,7 +1,14 @@
 import { InputError, WAGSTAFF } from "@mfleet/math";
 import { expect, test } from "vitest";
+import { numberedLines } from "./lines.ts";
 import { factorLine, pminus1Line, prpLine } from "./work-lines.ts";
-import { readWorktodo } from "./worktodo.ts";
+import { WorktodoReader } from "./worktodo.ts";
+
+function readWorktodo(text, form) {
+  const reader = new WorktodoReader(form);
+  const assignments = [...numberedLines(text)].flatMap((line) => reader.read(line) ?? []);
+  return { assignments, notices: reader.finish() };
+}
 
 const AID = "0123456789ABCDEF0123456789ABCDEF";
 const job = { p: 100000007n, fromBits: 70, toBits: 71, line: 1 };

@@ -1,17 +1,10 @@
 /** worktodo.txt: its `Factor=` lines, and a count of what else it holds. */
 import { type Form, InputError, MERSENNE } from "@mfleet/math";
-import { lineError, type NumberedLine, numberedLines, requireShort } from "./lines.ts";
+import { lineError, type NumberedLine, requireShort } from "./lines.ts";
 import { type Job, readWorkLine, type WorkLine } from "./work-syntax.ts";
 
 export interface Assignment extends Job {
   readonly line: number;
-}
-
-export interface Worktodo {
-  /** In the file's order. Lines may share an exponent, and their levels may overlap. */
-  readonly assignments: Assignment[];
-  /** Sentences on what was left alone. */
-  readonly notices: string[];
 }
 
 /** Bounds the notice, whatever the file holds. */
@@ -71,10 +64,4 @@ export class WorktodoReader {
     if (this.#assignmentCount === 0) throw new InputError(["The work file has no Factor= line.", ...notices].join(" "));
     return notices;
   }
-}
-
-export function readWorktodo(text: string, form?: Form): Worktodo {
-  const reader = new WorktodoReader(form);
-  const assignments = [...numberedLines(text)].flatMap((line) => reader.read(line) ?? []);
-  return { assignments, notices: reader.finish() };
 }

@@ -4,6 +4,7 @@ import { InputError } from "@mfleet/math";
 import { notice } from "../output/terminal.ts";
 
 const FIRST_DELAY_MS = 250;
+const LEAST_DELAY_WHEN_LIMITED_MS = 2000;
 const LONGEST_DELAY_MS = 10_000;
 const ANSWER_TIMEOUT_MS = 60_000;
 /** A server that has never answered is probably mistyped; one that has is probably restarting. */
@@ -72,6 +73,7 @@ export class ApiClient {
       } else {
         fault = await refusalOf(answer, "authorization" in this.#authorization, this.#voice);
         if (!TRY_LATER.includes(answer.status)) throw answer.status < 500 ? new InputError(fault) : new Error(fault);
+        if (answer.status === 429) delayMs = Math.max(delayMs, LEAST_DELAY_WHEN_LIMITED_MS);
         delayMs = Number(answer.headers.get("retry-after")) * 1000 || delayMs;
       }
       if (attempt >= (this.#seen ? ATTEMPTS_ONCE_SEEN : ATTEMPTS_AT_FIRST)) throw new Error(fault);

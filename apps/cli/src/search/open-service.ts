@@ -44,8 +44,10 @@ export function requireLedger({ server, data }: LedgerOptions, purpose = "say wh
 /** For a command that works on searches made earlier, where a mistyped folder must not become an empty ledger. */
 export function withLedger<T>(options: LedgerOptions, use: (service: Service) => Promise<T>): Promise<T> {
   requireLedger(options);
-  if (options.data && !existsSync(join(options.data, "ledger.db"))) {
-    throw new InputError(`--data: there is no ledger in ${options.data}`);
+  const { data } = options;
+  // With only the mark of a ledger, the coordinator finishes a restore, or says what was lost.
+  if (data && !["ledger.db", "ledger.created"].some((name) => existsSync(join(data, name)))) {
+    throw new InputError(`--data: there is no ledger in ${data}`);
   }
   return withService(options, use);
 }
