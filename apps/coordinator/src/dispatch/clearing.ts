@@ -156,15 +156,17 @@ export class Clearing {
     for (const audit of this.#auditor.ended()) {
       const { worker, expected, findings, error } = audit;
       ledger.transaction(() => this.#auditor.enter(audit));
+      const { name, quarantine } = ledger.workers.get(worker);
       const member = this.#roster.members.find((one) => this.#watches.get(one)?.audit === audit);
-      const watch = member && this.#watchOf(member, now);
-      if (watch && error)
-        this.#fail(member, watch, `the coordinator could not run its work again: ${messageOf(error)}`, now);
-      else if (watch) this.#clear(member, watch, expected, now);
-      if (watch) watch.audit = undefined;
+      if (member) {
+        const watch = this.#watchOf(member, now);
+        if (error) this.#fail(member, watch, `the coordinator could not run its work again: ${messageOf(error)}`, now);
+        else if (!quarantine) this.#clear(member, watch, expected, now);
+        watch.audit = undefined;
+      }
       this.#auditor.forget(audit);
       const factors = findings.reduce((sum, { factors }) => sum + factors.length, 0);
-      if (!error) log?.debug({ worker: ledger.workers.get(worker).name, expected, factors }, "work audited");
+      if (!error) log?.debug({ worker: name, expected, factors }, "work audited");
     }
   }
 
