@@ -154,7 +154,7 @@ test.each(Object.values(FORMS))("a check of $name numbers has a slice within eve
   const regionsOf = (fields) => factor.regions(specOf(fields));
   const done = [
     regionsOf({ exponents: range(1e8, 1e8 + 20_000), k: range(1, 2000) }),
-    regionsOf({ assignments: [90, 128].map((to, n) => ({ exponent: [66362159, 1009][n], bits: bits(to - 1, to) })) }),
+    [90, 128].flatMap((to, n) => regionsOf({ exponents: range([66362159, 1009][n]), bits: bits(to - 1, to) })),
     regionsOf({ exponents: range(1e12, 1e12 + 900), bits: bits(45, 80) }),
   ];
   const slices = checkUnits(

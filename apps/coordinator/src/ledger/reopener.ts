@@ -17,6 +17,7 @@ import { restoreReceipts } from "./receipt-archive.ts";
 import { type Receipt, workedPartOf } from "./receipt-store.ts";
 import { subtractRegions } from "./region-sets.ts";
 import type { Plan, SearchRecord } from "./search-store.ts";
+import { ALL_KEYS } from "./shelf.ts";
 import type { Stores } from "./stores.ts";
 import { freshAt, type OpenUnit, type UnitHead } from "./work-store.ts";
 import type { Owner } from "./worker-store.ts";
@@ -205,8 +206,9 @@ export class Reopener {
   }
 
   /** A part of a work list has no depth until it is cut, and only its lines can be compared with other regions. */
-  #withDepths({ id, spec, kind }: Plan, regions: Region[]): Region[] {
-    if (kind !== factor) return regions;
+  #withDepths({ id, spec, kind }: Plan, asked: Region[]): Region[] {
+    if (kind !== factor || asked.every(({ depth }) => depth)) return asked;
+    const regions = subtractRegions(asked, this.#ledger.work.regionsLeft(id, ALL_KEYS));
     const history = this.#ledger.historyOf(spec, this.#ledger.searches.get(id));
     const lines: Region[] = [];
     for (let region = regions.pop(); region; region = regions.pop()) {

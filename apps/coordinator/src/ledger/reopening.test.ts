@@ -10,6 +10,7 @@ import { until } from "../../../../test/testing/until.ts";
 import { Planner } from "../dispatch/planner.ts";
 import { settleAll } from "../dispatch/settle.ts";
 import { examine } from "../dispatch/verifier.ts";
+import { takeAssignments } from "../intake/work-file.ts";
 import { fleetOf } from "../testing/fleet.ts";
 import {
   bits,
@@ -25,6 +26,7 @@ import {
 } from "../testing/searches.ts";
 import { subtractRegions } from "./region-sets.ts";
 import { ERROR_STRIKES, LOSS_STRIKES } from "./reopener.ts";
+import { ALL_KEYS } from "./shelf.ts";
 import { freshAt } from "./work-store.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
@@ -219,6 +221,26 @@ describe("work that is reopened is credited once", () => {
     change(startOver);
     await work(fleet, [members[2]]);
     expect(totalsOf(fleet, id)).toEqual(totalsOf(plain));
+  });
+
+  test("when a work file that is partly done starts over", async () => {
+    const assignments = Array.from(primesBetween(100_000n, 105_000n), (p) => ({ exponent: p, bits: bits(20, 26) }));
+    const totals = [];
+    for (const times of [0, 2]) {
+      const fleet = fleetOf(1, engine, upTo(2));
+      const { ledger, members } = fleet;
+      await work(fleet, members);
+      const list = await takeAssignments(ledger, [assignments]);
+      const id = ledger.transaction(() => ledger.createSearch(specOf({ list })));
+      deal(fleet, members);
+      settle(fleet, [await examined(fleet, members[0], fleet.unitsOf(members[0])[0])]);
+      for (let time = 0; time < times; time++)
+        ledger.transaction(() => ledger.reopener.startOver(ledger.searches.plan(id), [ALL_KEYS]));
+      await work(fleet, members);
+      totals.push(totalsOf(fleet, id));
+    }
+    expect(totals[1]).toEqual(totals[0]);
+    expect(totals[0][0]).not.toBe("0");
   });
 
   test.each([[[0]], [[1]], [[0, 1]]])("after a stop was lifted, and workers %j are quarantined", async (chosen) => {
