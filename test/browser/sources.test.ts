@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { startServer } from "../testing/mfleet.ts";
 import {
   card,
+  eventually,
   field,
   fill,
   MARKUP,
@@ -42,5 +43,5 @@ test("a wrong import is named wherever it is relied on, and withdrawing it finds
   await card("Sources").getByRole("link", { name: "search 1" }).click();
   await sees("112019153", card("Factors"));
   await visit("exponents/1000171");
-  expect(await stat("State")).toContain("Factored");
+  await eventually(() => stat("State")).toContain("Factored");
 });

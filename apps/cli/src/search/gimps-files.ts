@@ -58,7 +58,13 @@ export async function openImport(
     onRejected: ({ line, reason }) => tell(path, [`line ${line}: ${reason}`]),
   });
   async function run(service: Service): ReturnType<Import> {
+    const quarantined = new Set((await service.workers()).filter(({ reason }) => reason).map(({ id }) => id));
     const imported = await service.importFacts(reader.readAll(bytes), form, nameOfInput(path));
+    // A factor that lies in finished work shows that its worker missed it.
+    for (const { id, name, state, reason } of imported.added > 0 ? await service.workers() : []) {
+      if (state === "quarantined" && !quarantined.has(id))
+        notice(`Worker ${name} is in quarantine, and its work is open again: it ${reason}`);
+    }
     const tally = reader.finish();
     tell(path, tally.notices);
     if (tally.rejectedCount > 0 && Object.values(tally.taken).every((count) => count === 0)) {

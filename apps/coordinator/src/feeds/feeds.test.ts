@@ -170,7 +170,7 @@ describe("a feed's outbox", () => {
     const feeder = feederOf(feeds);
     function finish(assignment) {
       feeder.exchange({ assignments: [assignment] });
-      const pending = ledger.work.nextPending(feeder.id);
+      const [pending] = ledger.work.pendingOfExponent(feeder.id, assignment.exponent);
       ledger.work.removePending(pending);
       ledger.coverage.add(feeder.id, pending.region);
       return feeder.exchange({ take: 1 }).results;
@@ -224,11 +224,11 @@ describe("a feed's outbox", () => {
   test("hands in the factor of an assignment that is dropped before its level ends", () => {
     const { ledger, exchange, id } = bareFeed();
     exchange({ assignments: [line(1000151, 1, 30), line(1000003, 1, 30)] });
-    ledger.coverage.add(id, { from: 1000151n, to: 1000151n, depth: { unit: "k", from: 1n, to: 1n } });
-    ledger.coverage.add(id, { from: 100043n, to: 100043n, depth: { unit: "k", from: 2n, to: 50n } });
     exchange({ assignments: [line(100043, 18, 28)] });
     ledger.addFactors(id, { factors: [[100043n, 9604129n]] });
     ledger.addFactors(id, { factors: [[1000151n, 2000303n]] });
+    ledger.coverage.add(id, { from: 1000151n, to: 1000151n, depth: { unit: "k", from: 1n, to: 1n } });
+    ledger.coverage.add(id, { from: 100043n, to: 100043n, depth: { unit: "k", from: 2n, to: 50n } });
     const { results, feed } = exchange({ assignments: [], dropOthers: true, take: 5 });
     expect(results.map(claimOf)).toEqual(["1000151 1..21 true [2000303]", "100043 18..28 false [9604129]"]);
     expect([feed.inHand, ledger.work.nextPending(id)]).toEqual([0, undefined]);

@@ -15,11 +15,11 @@ interface Sample extends RunTime {
   readonly ghzDays: number;
 }
 
-/** Not the factors that the coordinator checks every worker with. A sweep so small that it is recomputed is such a check. */
+/** Not a check's factors. A short check is recomputed, and is a sweep or holds a listed factor; a long one has only that. */
 function findsOf(form: Form, { factors, swept, isRecomputed }: Verified, isSweep: boolean): readonly Row[] {
   if (swept) return candidatesOfSweep(swept.factors).map((factor) => [factor.p, divisorOf(factor)]);
-  if (isSweep && isRecomputed) return [];
-  return factors.filter(([p, q]) => !knownFactorsOf(form).some((known) => known[0] === p && known[1] === q));
+  const unlisted = factors.filter(([p, q]) => !knownFactorsOf(form).some((known) => known[0] === p && known[1] === q));
+  return isRecomputed && (isSweep || unlisted.length < factors.length) ? [] : unlisted;
 }
 
 export class Contribution {
