@@ -69,7 +69,7 @@ test.each([
       // The farthest offsets fill the top limb of an index.
       const offsets = Array.from({ length: 4_000 }, (_, back) => classOffset + MAX_CLASSES * (segmentBits - 1 - back));
       const slices = offsets.map((offset) => ({ p, firstK: firstK + BigInt(offset), lastK: firstK + BigInt(offset) }));
-      const witnesses = referenceWitnesses(slices, 4).map(({ k }) => Number(k - firstK));
+      const witnesses = referenceWitnesses(slices, 4, 1).map(({ k }) => Number(k - firstK));
       expect(witnesses.length).toBeGreaterThan(0);
       expect(witnesses.filter((offset) => !hits.has(offset))).toEqual([]);
     }
