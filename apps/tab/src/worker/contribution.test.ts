@@ -1,5 +1,14 @@
 import { ghzDaysOfSlice } from "@mfleet/gimps/credit";
-import { divisorOf, formOf, isMersenneFactor, primesBetween, referenceWitnesses } from "@mfleet/math";
+import {
+  byExponentThenK,
+  divisorOf,
+  formOf,
+  isMersenneFactor,
+  MERSENNE,
+  primesBetween,
+  referenceWitnesses,
+} from "@mfleet/math";
+import { checkUnits, factor, slicesOf } from "@mfleet/searches";
 import { expect, test } from "vitest";
 import { Contribution } from "./contribution.ts";
 
@@ -23,6 +32,19 @@ test("a unit that is run twice earns twice, and its factors count once, under th
 test("a factor that workers are checked with is no find", async () => {
   const contribution = new Contribution();
   await add(contribution, 0, 1, "wagstaff", 29n);
+  expect(contribution.figures).toMatchObject({ units: 1, findCount: 0 });
+});
+
+test("the factors of a short check are no finds, though one is new each time", async () => {
+  const contribution = new Contribution();
+  const regions = [{ from: 138_000_000n, to: 138_000_100n, depth: { unit: "bits", from: 40n, to: 48n } }];
+  const [unit] = checkUnits([{ form: MERSENNE, regions }], 0);
+  const witnesses = referenceWitnesses([...slicesOf(unit, new Map())], unit.witnessBits, unit.salt);
+  const result = factor.resultSchema.encode(witnesses.sort(byExponentThenK));
+  await contribution.add(
+    { kind: "factor", unit: factor.unitSchema.encode(unit) },
+    { result, ran: { fromMs: 0, toMs: 1 } },
+  );
   expect(contribution.figures).toMatchObject({ units: 1, findCount: 0 });
 });
 

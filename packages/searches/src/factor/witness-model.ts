@@ -27,7 +27,10 @@ const MODEL_ERROR = 0.0005;
 const FACTOR_MODEL_ERROR = 0.1;
 /** A range falls this many deviations short of primes, or of factors, less than once in 3 x 10^6. */
 const BAD_LUCK = 5;
-/** One salt in about Q^3 / 2^t misses most candidates below Q together. No count rests on those where that is under this. */
+/**
+ * One salt in about Q^3 / 2^t misses most of the candidates below Q at once. A worker is held only to those candidates
+ * for which such a salt is rarer than one in this many.
+ */
 const RARE_SALT = 2 ** 32;
 
 export function chooseTarget(
