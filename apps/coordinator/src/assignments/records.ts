@@ -63,7 +63,12 @@ export function correctSentLines(ledger: Stores, { factors, swept }: Findings): 
       const { claim, feed } = record;
       if (!feeds.has(feed) || !claim.rangeComplete || !isWithin(q, claim) || claim.factors.includes(q)) continue;
       const corrected: Claim = { ...claim, rangeComplete: false, factors: [...claim.factors, q].sort(compare) };
-      assignments.put({ ...record, claim: corrected, finishedAt: new Date(), isAcknowledged: false });
+      assignments.update([record], () => ({
+        ...record,
+        claim: corrected,
+        finishedAt: new Date(),
+        isAcknowledged: false,
+      }));
       sendAgain(ledger, record);
     }
   }

@@ -1,10 +1,10 @@
 /** A search's outcome in GIMPS's terms. Reading it writes nothing, and every claim passes `admit.ts` on its way out. */
 import { setImmediate } from "node:timers/promises";
 import { type LevelResult, type Reporter, requireMersenne, resultLine } from "@mfleet/gimps";
-import { compare, formOf, InputError } from "@mfleet/math";
+import { formOf, InputError } from "@mfleet/math";
 import { contains } from "@mfleet/searches";
-import { type AssignmentRecord, isSameAssignment } from "../ledger/assignment-store.ts";
-import { clustersOf } from "../ledger/clusters.ts";
+import type { AssignmentRecord } from "../ledger/assignment-store.ts";
+import { byCluster } from "../ledger/clusters.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { groupByKey } from "../ledger/shelf.ts";
 import { chunksOf, type FactorSearch, factorSearch } from "../reports/factor-search.ts";
@@ -18,16 +18,19 @@ type Results = AsyncGenerator<SignedResult[]>;
 const SENT_LINES_PER_TURN = 100;
 
 /** What each of some records says, if it may leave now. */
-export function resultsOfRecords(ledger: Ledger, records: readonly AssignmentRecord[]): (SignedResult | undefined)[] {
+export function resultsOfRecords(
+  ledger: Ledger,
+  records: readonly (AssignmentRecord | undefined)[],
+): (SignedResult | undefined)[] {
   const signerOf = ledger.signers.reader();
-  const admitters = new Map(
-    clustersOf(records.map(({ exponent }) => exponent).sort(compare)).flatMap((cluster) => {
-      const admit = admitterOf(ledger, cluster);
-      return cluster.primes.map((p) => [p, admit] as const);
-    }),
+  const admitterAt = byCluster(
+    records.flatMap((record) => record?.exponent ?? []),
+    (cluster) => admitterOf(ledger, cluster),
   );
-  return records.map(({ exponent: p, id, claim, finishedAt, signer }) => {
-    const admitted = admitters.get(p)?.(p, claim);
+  return records.map((record) => {
+    if (!record) return undefined;
+    const { exponent: p, id, claim, finishedAt, signer } = record;
+    const admitted = admitterAt(p)(p, claim);
     return admitted && { ...admitted, ...signerOf(signer), p, finishedAt, aid: id };
   });
 }
@@ -40,7 +43,8 @@ async function* resultsOfFeed(ledger: Ledger, id: number): Results {
     const sent = ledger.feeds.sentAfter(id, afterId, SENT_LINES_PER_TURN);
     const last = sent.at(-1);
     if (!last) return;
-    const records = sent.flatMap(([, [p, place]]) => ledger.assignments.ofExponent(p)[place] ?? []);
+    const recordsOf = ledger.assignments.ofExponents(sent.map(([, [p]]) => p));
+    const records = sent.map(([, [p, place]]) => recordsOf(p)[place]);
     yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
     [afterId] = last;
   }
@@ -49,12 +53,9 @@ async function* resultsOfFeed(ledger: Ledger, id: number): Results {
 async function* resultsOfWorkFile(ledger: Ledger, search: FactorSearch): Results {
   const { id, span } = search;
   for await (const chunk of chunksOf(search, span, (p) => ledger.work.skipPending(id, p))) {
-    const [kept, stops] = [ledger.assignments.within(chunk), ledger.results.stops(id, chunk)];
-    const records = chunk.primes
-      // A stop of 0 marks an exponent that was skipped for a known factor.
-      .filter((p) => stops.get(p) !== 0n)
-      .flatMap(chunk.linesOf)
-      .flatMap((line) => kept.get(line.exponent)?.find((record) => isSameAssignment(record, line)) ?? []);
+    const stops = ledger.results.stops(id, chunk);
+    // A stop of 0 marks an exponent that was skipped for a known factor.
+    const records = ledger.assignments.ofEach(chunk.primes.filter((p) => stops.get(p) !== 0n).flatMap(chunk.linesOf));
     yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
   }
 }

@@ -6,6 +6,7 @@ import { bitLength, type Range } from "@mfleet/math";
 import { type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
 import { knownFactorsIn } from "../assignments/admit.ts";
 import { type Attainment, attainmentOf, endOfLevel, levels } from "../assignments/claims.ts";
+import { byCluster } from "../ledger/clusters.ts";
 import { assignmentOf, type Ticket } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { freshAt } from "../ledger/work-store.ts";
@@ -14,11 +15,23 @@ const LAST_LEVEL = 128n;
 
 const only = (p: bigint): Range => ({ from: p, to: p });
 
-/** What the feed itself has done of an assignment. */
-export function attainmentOfTicket(ledger: Ledger, ticket: Ticket): Attainment {
-  const p = BigInt(ticket.exponent);
-  const searched = ledger.coverage.read(only(p), { only: ticket.search }).searchedK(p);
-  return attainmentOf(assignmentOf(ticket), searched, knownFactorsIn(ledger, only(p))(p), "level");
+/** What a feed itself has done of each of some assignments, in their order. */
+export function attainmentsOf(ledger: Ledger, search: number, tickets: readonly Ticket[]): Map<Ticket, Attainment> {
+  const near = byCluster(
+    tickets.map(({ exponent }) => BigInt(exponent)),
+    (cluster) => ({
+      coverage: ledger.coverage.read(cluster, { only: search }),
+      knownOf: knownFactorsIn(ledger, cluster),
+    }),
+  );
+  return new Map(
+    tickets.map((ticket) => {
+      const assignment = assignmentOf(ticket);
+      const { exponent: p } = assignment;
+      const { coverage, knownOf } = near(p);
+      return [ticket, attainmentOf(assignment, coverage.searchedK(p), knownOf(p), "level")];
+    }),
+  );
 }
 
 /** Coverage counts only up to a stop, so what lies past it must go before the stop does. */
@@ -32,11 +45,11 @@ function liftStop(ledger: Ledger, search: number, p: bigint, stop: bigint): void
 }
 
 /** Queues what is left of an assignment. Gives false, and does nothing, while earlier work on its exponent is open. */
-export function queue(ledger: Ledger, ticket: Ticket, busy: ReadonlySet<bigint>): boolean {
+export function queue(ledger: Ledger, ticket: Ticket, attainment: Attainment, busy: ReadonlySet<bigint>): boolean {
   const { search, id, fromBits } = ticket;
   const p = BigInt(ticket.exponent);
   if (busy.has(p) || ledger.work.pendingOfExponent(search, p).length > 0) return false;
-  const { toBits, factors, gaps, isUntouched } = attainmentOfTicket(ledger, ticket);
+  const { toBits, factors, gaps, isUntouched } = attainment;
 
   const stop = ledger.results.stops(search, only(p)).get(p);
   if (stop !== undefined && stop < endOfLevel(toBits)) {

@@ -13,7 +13,7 @@ import { ConflictError } from "../errors.ts";
 import type { FeedRecord } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { add, drop } from "./intake.ts";
-import { advance, enterAnswer, take } from "./outbox.ts";
+import { advance, enterAnswers, take } from "./outbox.ts";
 import { assignmentViews, feedView, type Vitals } from "./views.ts";
 
 const TEND_MS = 1000;
@@ -82,7 +82,7 @@ export class Feeds {
       if (feed.holder !== holder && !(request.isLast && feed.holder === null)) {
         throw new ConflictError(`another mfleet has taken over the feed ${feed.name}`);
       }
-      for (const answer of answers) enterAnswer(ledger, search, answer);
+      enterAnswers(ledger, search, answers);
       drop(
         ledger,
         search,

@@ -27,14 +27,12 @@ export function add(ledger: Ledger, search: number, assignments: readonly Assign
     const others = feeds.inStates(search, NOT_READY).filter((ticket) => !offered.delete(textOf(assignmentOf(ticket))));
     drop(ledger, search, others);
   }
-  let added = 0;
-  for (const assignment of offered.values()) {
-    if (feeds.ticketFor(search, assignment)) continue;
+  const fresh = [...offered.values()].filter((assignment) => !feeds.ticketFor(search, assignment));
+  // A line that was handed in needs no turn, and `take` asks the ledger about it.
+  const isBack = ledger.assignments.ofEach(fresh).map((record) => record?.feed === search);
+  for (const [index, assignment] of fresh.entries()) {
     const { exponent, bits } = assignment;
-    // A line that was handed in needs no turn, and `take` asks the ledger about it.
-    const isBack = ledger.assignments.of(assignment)?.feed === search;
-    feeds.add(search, assignment, ghzDaysOfLevels(exponent, bits.from, bits.to), isBack ? "ready" : "waiting");
-    if (!isBack) added++;
+    feeds.add(search, assignment, ghzDaysOfLevels(exponent, bits.from, bits.to), isBack[index] ? "ready" : "waiting");
   }
-  return added;
+  return isBack.filter((back) => !back).length;
 }

@@ -2,7 +2,7 @@ import type { AssignmentView, FeedResult, FeedView } from "@mfleet/protocol";
 import type { FeedRecord, Ticket } from "../ledger/feed-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { SECONDS_PER_DAY, timeOf } from "../reports/search-view.ts";
-import { attainmentOfTicket } from "./assignment-work.ts";
+import { attainmentsOf } from "./assignment-work.ts";
 
 /** A feed is worked oldest first, so only its front can be part done. */
 const FRONT_LENGTH = 16;
@@ -26,8 +26,10 @@ export function headOf(ticket: Ticket): Omit<FeedResult, "line" | "mayHaveArrive
 /** Those with work left, oldest first. */
 export function assignmentViews(ledger: Ledger, search: number, limit: number, vitals: Vitals): AssignmentView[] {
   let ghzDaysAhead = 0;
-  return ledger.feeds.inStates(search, ["waiting", "working"], limit).map((ticket, place) => {
-    const share = place < FRONT_LENGTH ? attainmentOfTicket(ledger, ticket).share : 0;
+  const tickets = ledger.feeds.inStates(search, ["waiting", "working"], limit);
+  const front = attainmentsOf(ledger, search, tickets.slice(0, FRONT_LENGTH));
+  return tickets.map((ticket) => {
+    const share = front.get(ticket)?.share ?? 0;
     ghzDaysAhead += (1 - share) * ticket.ghzDays;
     return { ...headOf(ticket), ghzDays: ticket.ghzDays, share, secondsLeft: secondsOf(ghzDaysAhead, vitals) };
   });

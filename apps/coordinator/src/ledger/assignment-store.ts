@@ -5,6 +5,7 @@
  */
 import { divisorOf, type Form, type Range } from "@mfleet/math";
 import { type Assignment, StopAfter } from "@mfleet/protocol";
+import { byCluster } from "./clusters.ts";
 import { aidOfNumber, numberOfAid } from "./columns.ts";
 import { groupByKey, Shelf } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
@@ -33,7 +34,7 @@ export interface AssignmentRecord extends Assignment {
   readonly isInWorkFile: boolean;
 }
 
-export const isSameAssignment = (a: Assignment, b: Assignment): boolean =>
+const isSameAssignment = (a: Assignment, b: Assignment): boolean =>
   a.exponent === b.exponent && a.bits.from === b.bits.from && a.bits.to === b.bits.to && a.id === b.id;
 
 const [COMPLETE, ACKNOWLEDGED, IN_WORK_FILE, STOP_RULE] = [1, 2, 4, 8];
@@ -87,32 +88,35 @@ export class AssignmentStore {
     return recordsIn(p, this.#shelf.get(p));
   }
 
-  of(assignment: Assignment): AssignmentRecord | undefined {
-    return this.ofExponent(assignment.exponent).find((record) => isSameAssignment(record, assignment));
+  /** The same for many, read at once. */
+  ofExponents(exponents: readonly bigint[]): (p: bigint) => AssignmentRecord[] {
+    const near = byCluster(exponents, (cluster) => new Map(this.#shelf.entries(cluster)));
+    return (p) => recordsIn(p, near(p).get(p) ?? []);
   }
 
-  within(exponents: Range): Map<bigint, AssignmentRecord[]> {
-    return new Map(Array.from(this.#shelf.entries(exponents), ([p, values]) => [p, recordsIn(p, values)]));
+  ofEach(assignments: readonly Assignment[]): (AssignmentRecord | undefined)[] {
+    const recordsOf = this.ofExponents(assignments.map(({ exponent }) => exponent));
+    return assignments.map((each) => recordsOf(each.exponent).find((record) => isSameAssignment(record, each)));
   }
 
-  /** `change` gives the record that each of these assignments is to have, given the one that it has. */
+  /** `change` gives the record that each of these assignments is to have, if any, given the one that it has and its place. */
   update<Item extends Assignment>(
     items: readonly Item[],
-    change: (item: Item, held: AssignmentRecord | undefined) => AssignmentRecord,
+    change: (item: Item, held: AssignmentRecord | undefined, place: number) => AssignmentRecord | undefined,
   ): void {
     const { keys, groups } = groupByKey(items, ({ exponent }) => exponent);
     this.#shelf.update(keys, (p, values) => {
       const records = recordsIn(p, values);
       for (const item of groups.get(p) ?? []) {
-        const place = records.findIndex((record) => isSameAssignment(record, item));
-        records[place < 0 ? records.length : place] = change(item, records[place]);
+        const found = records.findIndex((record) => isSameAssignment(record, item));
+        const place = found < 0 ? records.length : found;
+        const record = change(item, records[place], place);
+        if (record) records[place] = record;
       }
       const changed = records.flatMap(valuesOf);
-      return `${changed}` === `${values}` ? undefined : changed;
+      return changed.length === values.length && changed.every((value, index) => value === values[index])
+        ? undefined
+        : changed;
     });
-  }
-
-  put(record: AssignmentRecord): void {
-    this.update([record], () => record);
   }
 }

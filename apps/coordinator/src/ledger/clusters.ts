@@ -1,5 +1,5 @@
 /** A work file's exponents may lie far apart, with millions of other exponents' factors between them. */
-import type { Range } from "@mfleet/math";
+import { compare, type Range } from "@mfleet/math";
 
 /** Exponents that are further apart than this are read separately. */
 const CLUSTER_GAP = 2048n;
@@ -20,4 +20,14 @@ export function clustersOf(primes: readonly bigint[]): Cluster[] {
     } else clusters.push({ from: p, to: p, primes: [p] });
   }
   return clusters;
+}
+
+/** Calls `read` once for each cluster of some exponents, in any order, and gives what it read for any one of them. */
+export function byCluster<Read>(exponents: readonly bigint[], read: (cluster: Cluster) => Read): (p: bigint) => Read {
+  const reads = new Map<bigint, Read>();
+  for (const cluster of clustersOf(exponents.toSorted(compare))) {
+    const shared = read(cluster);
+    for (const p of cluster.primes) reads.set(p, shared);
+  }
+  return (p) => reads.get(p) as Read;
 }

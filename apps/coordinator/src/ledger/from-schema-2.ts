@@ -5,7 +5,7 @@
 import { FORMS, type Form } from "@mfleet/math";
 import type { StopAfter } from "@mfleet/protocol";
 import { recordLines } from "../assignments/work-file.ts";
-import { type AssignmentRecord, isSameAssignment } from "./assignment-store.ts";
+import type { AssignmentRecord } from "./assignment-store.ts";
 import { insertChecked } from "./checksums.ts";
 import { formWithId, type RegionColumns, regionOf } from "./columns.ts";
 import type { Patch } from "./coverage-store.ts";
@@ -114,20 +114,17 @@ function moveFeeds(stores: Stores): void {
     const written = page.flatMap(({ line, ...row }) =>
       line ? [{ ...recordOfLine(stores, { ...row, line }), row }] : [],
     );
-    const firstSent = new Set<(typeof written)[number]>();
-    assignments.update(written, (record, held) => {
-      if (record.feed && record.feed !== held?.feed) firstSent.add(record);
+    const firstSent = new Map<number, Map<number, SentLine>>();
+    assignments.update(written, (record, held, place) => {
+      if (record.feed && record.feed !== held?.feed) {
+        const lines = firstSent.get(record.feed) ?? new Map<number, SentLine>();
+        firstSent.set(record.feed, lines.set(record.row.id, [record.exponent, place]));
+      }
       const isWeaker = held !== undefined && held.claim.factors.length > 0 && record.claim.factors.length === 0;
       const feed = record.feed || (held?.feed ?? 0);
       return isWeaker ? { ...held, feed } : { ...record, feed, isInWorkFile: held?.isInWorkFile ?? false };
     });
-    for (const [feed, records] of groupByKey(firstSent, (record) => BigInt(record.feed)).groups) {
-      const lines = records.map((record): [number, SentLine] => {
-        const place = assignments.ofExponent(record.exponent).findIndex((each) => isSameAssignment(each, record));
-        return [record.row.id, [record.exponent, place]];
-      });
-      feeds.noteSent(Number(feed), new Map(lines));
-    }
+    for (const [feed, lines] of firstSent) feeds.noteSent(feed, lines);
 
     for (const row of page) {
       const { id, search, exponent, fromBits, toBits, aid, ghzDays, state, sentAt } = row;
