@@ -1,15 +1,18 @@
 /**
  * The ledger at size: bytes for each factor, the time of its answers, and the longest that a request holds the event
- * loop. `npm run bench:ledger -- [real] [stored] [import]` runs those parts, and by default all three.
+ * loop. `npm run bench:ledger -- [real] [stored] [import] [feed]` runs those parts, and by default all.
  */
 import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { openCoordinator } from "@mfleet/coordinator";
 import { startServer } from "@mfleet/coordinator/http";
+import { openEngine } from "@mfleet/engine";
 import { divisorOf, lastKBelow, primeOffsets, primesBetween } from "@mfleet/math";
-import { SearchSpec } from "@mfleet/protocol";
+import { type FeedAnswer, MAX_FEED_BATCH, SearchSpec } from "@mfleet/protocol";
 import type { Row } from "@mfleet/searches";
 import pino from "pino";
 import { Ledger } from "../../apps/coordinator/src/ledger/ledger.ts";
@@ -184,7 +187,34 @@ async function imports(): Promise<void> {
   await coordinator.close();
 }
 
+/** Opening a ledger, as a feed hands in ever more assignments. They are real, and shallow. */
+async function feed(): Promise<void> {
+  const dataDir = join(folder, "feed");
+  const engine = await openEngine({ device: "cpu", threads: 1 });
+  const primes = primesBetween(FIRST, LAST)[Symbol.iterator]();
+  let offered = 0;
+  for (const total of [0, 15_000, 150_000]) {
+    const coordinator = await openCoordinator({ dataDir, engine });
+    let view = coordinator.feeds.open({ name: "bench", source: "primenet", holder: "bench" }).feed;
+    for (let answers: FeedAnswer[] = []; view.results.acknowledged < total; await sleep(1)) {
+      const length = Math.min(total - offered, view.inHand < MAX_FEED_BATCH ? MAX_FEED_BATCH : 0);
+      const assignments = Array.from({ length }, () => ({
+        exponent: primes.next().value as bigint,
+        bits: { from: 33, to: 34 },
+        id: randomBytes(16).toString("hex").toUpperCase(),
+      }));
+      offered += length;
+      const reply = coordinator.feeds.exchange(1, { holder: "bench", answers, assignments, take: MAX_FEED_BATCH });
+      [view, answers] = [reply.feed, reply.results.map(({ id }) => ({ id, outcome: "accepted" }))];
+    }
+    await coordinator.close();
+    console.log(`${total} finished assignments: ${bytesOf("feed")} bytes`);
+    for (let round = 0; round < 3; round++) await measure("opening", async () => new Ledger(dataDir).close());
+  }
+  await engine.close();
+}
+
 const asked = process.argv.slice(2);
-for (const [name, part] of Object.entries({ real, stored, import: imports })) {
+for (const [name, part] of Object.entries({ real, stored, import: imports, feed })) {
   if (asked.length === 0 || asked.includes(name)) await part();
 }
