@@ -2,7 +2,7 @@
 import { openEngine } from "@mfleet/engine";
 import { factor, slicesOf } from "@mfleet/searches";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { ReceiptStore } from "../apps/coordinator/src/ledger/receipt-store.ts";
+import { ReceiptStore } from "../apps/coordinator/src/ledger/stores/receipt-store.ts";
 import { startPuppet, stopPuppets } from "../apps/coordinator/src/testing/puppet.ts";
 import {
   bits,

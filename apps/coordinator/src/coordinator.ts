@@ -29,34 +29,34 @@ import {
 import type { Queue } from "bullmq";
 import type { Logger } from "pino";
 import { Alerter, type AlertOptions } from "./alerts/alerter.ts";
+import { ghzDaysPerDayOf, tendAfterRounds } from "./assignments/feeds/dispatching.ts";
+import { Feeds } from "./assignments/feeds/feeds.ts";
 import { type LineOptions, levelResults, resultsFile, type SignedResult } from "./assignments/result-lines.ts";
 import { noteCancellation } from "./assignments/work-file.ts";
+import { takeAssignments, takeWorkFile } from "./assignments/work-file-intake.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import type { Member } from "./dispatch/member.ts";
 import { ConflictError, DiskError, idOf, LimitError, QuarantineError } from "./errors.ts";
 import { exponentView, factorView } from "./exponents/exponent-view.ts";
 import { type HandOff, handOffRange, handOffSearch, type NextWork } from "./exponents/hand-off.ts";
 import { openPage, rangeView } from "./exponents/range-view.ts";
-import { ghzDaysPerDayOf, tendAfterRounds } from "./feeds/dispatching.ts";
-import { Feeds } from "./feeds/feeds.ts";
-import { takeAssignments, takeWorkFile } from "./intake/work-file.ts";
+import { Sources } from "./exponents/sources/sources.ts";
 import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
-import { withList } from "./ledger/list-store.ts";
-import { fingerprintOf, type SearchRecord } from "./ledger/search-store.ts";
-import type { WorkerRecord } from "./ledger/worker-store.ts";
-import { estimateOf } from "./reports/estimate.ts";
-import { fleetTotals, rateHistory, workerView } from "./reports/fleet-view.ts";
-import { allPages, type PageQuery, rowPage, survivorPage } from "./reports/pages.ts";
-import { searchMap } from "./reports/search-map.ts";
-import { searchView } from "./reports/search-view.ts";
-import { skippedPage } from "./reports/skipped.ts";
-import { stakeOf } from "./reports/stake.ts";
+import { withList } from "./ledger/stores/list-store.ts";
+import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
+import type { WorkerRecord } from "./ledger/stores/worker-store.ts";
 import { Settings } from "./settings.ts";
-import { Sources } from "./sources/sources.ts";
 import { EmbeddedTransport } from "./transport/embedded-transport.ts";
 import { HttpDoor } from "./transport/http-door.ts";
 import type { Transport } from "./transport/transport.ts";
+import { estimateOf } from "./views/estimate.ts";
+import { fleetTotals, rateHistory, workerView } from "./views/fleet-view.ts";
+import { allPages, type PageQuery, rowPage, survivorPage } from "./views/pages.ts";
+import { searchMap } from "./views/search-map.ts";
+import { searchView } from "./views/search-view.ts";
+import { skippedPage } from "./views/skipped.ts";
+import { stakeOf } from "./views/stake.ts";
 
 export interface CoordinatorOptions {
   /** Without it the ledger is temporary. */

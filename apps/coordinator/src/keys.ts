@@ -2,10 +2,10 @@
 import { type IssuedKey, type KeyView, NewKey, parseInput, type RevokedKey } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import type { Dispatcher } from "./dispatch/dispatcher.ts";
-import type { KeyRecord, KeyStore } from "./ledger/key-store.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import { ARCHIVED_UNITS } from "./ledger/receipt-archive.ts";
-import { timeOf } from "./reports/search-view.ts";
+import type { KeyRecord, KeyStore } from "./ledger/stores/key-store.ts";
+import { ARCHIVED_UNITS } from "./ledger/stores/receipt-archive.ts";
+import { timeOf } from "./views/search-view.ts";
 
 export class Keys {
   readonly store: KeyStore;

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { oneLine } from "../ledger/alert-store.ts";
+import { oneLine } from "../ledger/stores/alert-store.ts";
 import { type Channel, DeliveryError } from "./message.ts";
 
 const COMPLAINT_LENGTH = 200;

@@ -4,7 +4,7 @@
  * an endless stream of them makes 144 messages a day.
  */
 import { messageOf } from "../errors.ts";
-import type { Pace, WaitingAlert } from "../ledger/alert-store.ts";
+import type { Pace, WaitingAlert } from "../ledger/stores/alert-store.ts";
 import { type Channel, ChannelGone, composeMessage, DeliveryError, type Message } from "./message.ts";
 
 /** What happens together, such as a factor and the end of its search, is told together. */

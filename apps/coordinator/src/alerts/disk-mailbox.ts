@@ -4,7 +4,7 @@
  * takes no space, so that a service that is started again and again does not repeat it each time.
  */
 import { statSync, writeFileSync } from "node:fs";
-import { oneLine, type Pace, SUBJECT_QUIET_MS, type WaitingAlert } from "../ledger/alert-store.ts";
+import { oneLine, type Pace, SUBJECT_QUIET_MS, type WaitingAlert } from "../ledger/stores/alert-store.ts";
 import type { Mailbox } from "./courier.ts";
 
 export class DiskMailbox implements Mailbox {

@@ -1,9 +1,9 @@
 /** Which changes to the ledger are alerts, and in what words. Each is raised in the transaction of its change. */
 import { bitLength, FORMS, formOf, lastKBelow } from "@mfleet/math";
 import type { Alert, SearchSpec } from "@mfleet/protocol";
-import type { FactorStore } from "../ledger/factor-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { WorkerRecord } from "../ledger/worker-store.ts";
+import type { FactorStore } from "../ledger/stores/factor-store.ts";
+import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
 
 /** About a second of a CPU core for each exponent, so deep factors come no faster than a log can take them. */
 export const DEFAULT_DEEP_K = 10n ** 9n;

@@ -1,6 +1,6 @@
 /** Any number of alerts as one short message. */
 import { ALERT_EVENTS, type AlertEvent } from "@mfleet/protocol";
-import type { WaitingAlert } from "../ledger/alert-store.ts";
+import type { WaitingAlert } from "../ledger/stores/alert-store.ts";
 
 const LINES_PER_EVENT = 10;
 /** With the title, this stays within the least that a service takes: Discord's 2,000 characters. */

@@ -4,10 +4,10 @@
  */
 import type { Range } from "@mfleet/math";
 import { kRangeOf, subtractRanges } from "@mfleet/searches";
-import type { Claim } from "../ledger/assignment-store.ts";
-import type { Coverage } from "../ledger/coverage-store.ts";
 import type { Holdings } from "../ledger/holdings.ts";
-import { groupByKey } from "../ledger/shelf.ts";
+import { groupByKey } from "../ledger/storage/block-map.ts";
+import type { Claim } from "../ledger/stores/assignment-store.ts";
+import type { Coverage } from "../ledger/stores/coverage-store.ts";
 import { isWithin, levels } from "./claims.ts";
 
 /** The factors of each of some exponents, in order, read once. */

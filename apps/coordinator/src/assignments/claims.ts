@@ -2,7 +2,7 @@
 import { bitLength, type Range } from "@mfleet/math";
 import type { Assignment, StopAfter } from "@mfleet/protocol";
 import { contains, type Depth, kRangeOf, lengthOf, levelOf, overlapOf, subtractRanges } from "@mfleet/searches";
-import type { Claim } from "../ledger/assignment-store.ts";
+import type { Claim } from "../ledger/stores/assignment-store.ts";
 
 /** How far an assignment has got. */
 export interface Attainment {

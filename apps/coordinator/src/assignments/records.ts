@@ -2,12 +2,12 @@
 import { compare, lastKBelow } from "@mfleet/math";
 import type { Assignment, StopAfter } from "@mfleet/protocol";
 import type { Findings } from "@mfleet/searches";
-import type { AssignmentRecord, Claim } from "../ledger/assignment-store.ts";
-import type { Said } from "../ledger/report-store.ts";
-import { eachRowOfSweep } from "../ledger/result-store.ts";
-import { spanOf } from "../ledger/shelf.ts";
-import type { NewSource } from "../ledger/source-store.ts";
-import type { Stores } from "../ledger/stores.ts";
+import { spanOf } from "../ledger/storage/block-map.ts";
+import type { AssignmentRecord, Claim } from "../ledger/stores/assignment-store.ts";
+import type { Said } from "../ledger/stores/report-store.ts";
+import { eachRowOfSweep } from "../ledger/stores/result-store.ts";
+import type { NewSource } from "../ledger/stores/source-store.ts";
+import type { Stores } from "../ledger/stores/stores.ts";
 import { isWithin } from "./claims.ts";
 
 export type Finished = Assignment & Pick<AssignmentRecord, "claim" | "finishedAt">;

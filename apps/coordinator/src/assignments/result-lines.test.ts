@@ -6,7 +6,7 @@ import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { until } from "../../../../test/testing/until.ts";
 import { openTestApp } from "../http/testing/test-app.ts";
-import { Sql } from "../ledger/sql.ts";
+import { Sql } from "../ledger/storage/sql.ts";
 import {
   bits,
   closeCoordinators,

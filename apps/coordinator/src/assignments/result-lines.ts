@@ -3,11 +3,11 @@ import { setImmediate } from "node:timers/promises";
 import { type LevelResult, type Reporter, requireMersenne, resultLine } from "@mfleet/gimps";
 import { formOf, InputError } from "@mfleet/math";
 import { contains } from "@mfleet/searches";
-import type { AssignmentRecord } from "../ledger/assignment-store.ts";
-import { byCluster } from "../ledger/clusters.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { groupByKey } from "../ledger/shelf.ts";
-import { chunksOf, type FactorSearch, factorSearch } from "../reports/factor-search.ts";
+import { groupByKey } from "../ledger/storage/block-map.ts";
+import type { AssignmentRecord } from "../ledger/stores/assignment-store.ts";
+import { byCluster } from "../ledger/stores/clusters.ts";
+import { chunksOf, type FactorSearch, factorSearch } from "../views/factor-search.ts";
 import { admitterOf } from "./admit.ts";
 import { claimsOfRuns } from "./claims.ts";
 

@@ -4,9 +4,9 @@
  */
 import { compare } from "@mfleet/math";
 import type { FactorSpec, WorkList } from "@mfleet/protocol";
-import { clustersOf } from "../ledger/clusters.ts";
-import { ALL_KEYS } from "../ledger/shelf.ts";
-import type { Stores } from "../ledger/stores.ts";
+import { ALL_KEYS } from "../ledger/storage/block-map.ts";
+import { clustersOf } from "../ledger/stores/clusters.ts";
+import type { Stores } from "../ledger/stores/stores.ts";
 import { knownFactorsIn } from "./admit.ts";
 import { attainmentOf } from "./claims.ts";
 import { assumeLowerLevels, type Finished, keepRecords } from "./records.ts";

@@ -4,7 +4,7 @@
  */
 import { lastKBelow, max, min, type Range } from "@mfleet/math";
 import { type Depth, kRangeOf, lengthOf, levelOf, overlapOf, type Region, sizeOfK } from "@mfleet/searches";
-import type { Receipt } from "../ledger/receipt-store.ts";
+import type { Receipt } from "../ledger/stores/receipt-store.ts";
 
 /** A worker that withheld the missing factors escapes an audit that expects this many once in 400. */
 const WANTED_FACTORS = 6;

@@ -6,7 +6,7 @@ import { randomUUID } from "node:crypto";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
 import { type FactorUnit, factor, lowerStops, type Region, type Row, rerunUnit } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
-import { rowsOfSweep } from "../ledger/result-store.ts";
+import { rowsOfSweep } from "../ledger/stores/result-store.ts";
 import { OwnCpu } from "../transport/own-cpu.ts";
 import { type Piece, planAudit } from "./audit-plan.ts";
 import { isUnproven } from "./shortfall.ts";

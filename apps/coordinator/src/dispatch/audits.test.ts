@@ -5,8 +5,8 @@ import { checkUnits, factor, levelOf, slicesOf } from "@mfleet/searches";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { until } from "../../../../test/testing/until.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { subtractRegions } from "../ledger/region-sets.ts";
-import { freshAt } from "../ledger/work-store.ts";
+import { subtractRegions } from "../ledger/stores/region-sets.ts";
+import { freshAt } from "../ledger/stores/work-store.ts";
 import { Settings } from "../settings.ts";
 import { fleetOf } from "../testing/fleet.ts";
 import {

@@ -11,7 +11,7 @@ import { checkUnits, factor, MIN_LONG_K } from "@mfleet/searches";
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { OpenUnit } from "../ledger/work-store.ts";
+import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Settings } from "../settings.ts";
 import { type Audit, Auditor } from "./auditor.ts";
 import { type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";

@@ -11,7 +11,7 @@ import { type FleetView, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob } from 
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { WorkerRecord } from "../ledger/worker-store.ts";
+import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
 import { Clearing } from "./clearing.ts";

@@ -6,7 +6,7 @@ import type { Range } from "@mfleet/math";
 import type { UnitJob } from "@mfleet/protocol";
 import { factor, lengthOf, mergeRanges } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { OpenUnit } from "../ledger/work-store.ts";
+import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Outcome } from "../transport/transport.ts";
 import type { Member } from "./member.ts";
 import { type Examination, examine } from "./verifier.ts";

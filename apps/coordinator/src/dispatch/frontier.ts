@@ -4,8 +4,8 @@
  */
 import type { Region } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Plan, SearchRecord } from "../ledger/search-store.ts";
-import { freshAt, type PendingRegion } from "../ledger/work-store.ts";
+import type { Plan, SearchRecord } from "../ledger/stores/search-store.ts";
+import { freshAt, type PendingRegion } from "../ledger/stores/work-store.ts";
 
 export class Frontier {
   readonly #ledger: Ledger;

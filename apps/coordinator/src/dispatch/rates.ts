@@ -1,7 +1,7 @@
 /** How fast each search and each worker goes now. Time in which nothing could be done is part of no rate. */
 import type { RunTime } from "@mfleet/protocol";
 import { kindOf } from "@mfleet/searches";
-import type { SearchRecord } from "../ledger/search-store.ts";
+import type { SearchRecord } from "../ledger/stores/search-store.ts";
 import type { Member } from "./member.ts";
 import { type Amounts, Meter } from "./meter.ts";
 

@@ -4,9 +4,9 @@ import { type Count, contains, kRangeOf, type Row, type Verified } from "@mfleet
 import type { Ledger } from "../ledger/ledger.ts";
 import { Progress } from "../ledger/progress.ts";
 import { ERROR_STRIKES } from "../ledger/reopener.ts";
-import { rowsOfSweep } from "../ledger/result-store.ts";
-import type { OpenUnit } from "../ledger/work-store.ts";
-import type { Quarantine } from "../ledger/worker-store.ts";
+import { rowsOfSweep } from "../ledger/stores/result-store.ts";
+import type { OpenUnit } from "../ledger/stores/work-store.ts";
+import type { Quarantine } from "../ledger/stores/worker-store.ts";
 import type { Settings } from "../settings.ts";
 import type { Member } from "./member.ts";
 import { countFactors, isShort } from "./shortfall.ts";

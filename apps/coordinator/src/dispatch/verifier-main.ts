@@ -1,7 +1,7 @@
 /** A verifier's thread: examines the results that it is sent, one at a time. */
 import { parentPort } from "node:worker_threads";
 import { kindOf } from "@mfleet/searches";
-import { unpackFactors } from "../ledger/packed-factors.ts";
+import { unpackFactors } from "../ledger/stores/packed-factors.ts";
 import { type Examination, examine } from "./verifier.ts";
 import type { Case } from "./verifier-threads.ts";
 

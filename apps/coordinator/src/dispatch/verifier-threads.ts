@@ -6,8 +6,8 @@
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import type { PackedFactors } from "../ledger/packed-factors.ts";
-import type { OpenUnit } from "../ledger/work-store.ts";
+import type { PackedFactors } from "../ledger/stores/packed-factors.ts";
+import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Outcome } from "../transport/transport.ts";
 import type { Examination } from "./verifier.ts";
 

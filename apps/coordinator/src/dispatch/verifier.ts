@@ -2,7 +2,7 @@
 import { type RunTime, UnitReturn } from "@mfleet/protocol";
 import { FalseResult, type Kind, type KnownFactors, type Row, type Verified } from "@mfleet/searches";
 import { messageOf, StorageError } from "../errors.ts";
-import type { OpenUnit } from "../ledger/work-store.ts";
+import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Outcome } from "../transport/transport.ts";
 
 const MAX_REASON_LENGTH = 300;

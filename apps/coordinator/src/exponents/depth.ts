@@ -2,7 +2,7 @@
 import { FACTOR_BITS, type Form, lastKBelow, lastPossibleK, min, type Range, squareRoot } from "@mfleet/math";
 import { type Depth, kRangeOf, lengthOf, levelOf, mergeRanges, overlapOf, subtractRanges } from "@mfleet/searches";
 import { isOfLevels, kOnWord, levelsOf, type Report, verdictOf } from "../ledger/report.ts";
-import { HERE } from "../ledger/source-store.ts";
+import { HERE } from "../ledger/stores/source-store.ts";
 
 /** Up to here, the size of the number itself bounds k. */
 export const LAST_TINY_EXPONENT = 2n * BigInt(FACTOR_BITS);

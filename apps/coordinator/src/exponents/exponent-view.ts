@@ -2,12 +2,12 @@ import { targetBits } from "@mfleet/gimps";
 import { bitLength, EXPONENT_BITS, InputError, isPrime, type Range } from "@mfleet/math";
 import { type ExponentView, type FactorView, faultOfExponent } from "@mfleet/protocol";
 import { subtractRanges } from "@mfleet/searches";
-import { formWithId } from "../ledger/columns.ts";
-import type { FactorRecord } from "../ledger/factor-store.ts";
 import type { Holdings } from "../ledger/holdings.ts";
 import { bestPminus1, type Report, type Statement } from "../ledger/report.ts";
-import { HERE } from "../ledger/source-store.ts";
-import { timeOf } from "../reports/search-view.ts";
+import { formWithId } from "../ledger/storage/columns.ts";
+import type { FactorRecord } from "../ledger/stores/factor-store.ts";
+import { HERE } from "../ledger/stores/source-store.ts";
+import { timeOf } from "../views/search-view.ts";
 import { reachOf, settlementOf, sourceOf, unbrokenPartOf } from "./depth.ts";
 
 const TESTS = [

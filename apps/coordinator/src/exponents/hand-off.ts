@@ -4,9 +4,9 @@ import { FACTOR_BITS, type FormName, formOf, type Range } from "@mfleet/math";
 import { type HandOffSummary, noticesOfWord, type WorkType } from "@mfleet/protocol";
 import { levelOf } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
-import { factorSearch, finishedChunksOf } from "../reports/factor-search.ts";
-import { namedTallies, type Tally } from "../sources/word-taken.ts";
+import { factorSearch, finishedChunksOf } from "../views/factor-search.ts";
 import { checkWidth } from "./range-view.ts";
+import { namedTallies, type Tally } from "./sources/word-taken.ts";
 import { exponentsIn, LISTING_WIDTH, type Standing, standingsOf, stretchesOf } from "./standings.ts";
 
 export interface NextWork {

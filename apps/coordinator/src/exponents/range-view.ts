@@ -4,7 +4,7 @@ import { FACTOR_BITS, InputError, max, min, type Range } from "@mfleet/math";
 import type { RangeView, RowPage } from "@mfleet/protocol";
 import { lengthOf, pacer } from "@mfleet/searches";
 import type { Holdings } from "../ledger/holdings.ts";
-import { type PageQuery, readQuery } from "../reports/pages.ts";
+import { type PageQuery, readQuery } from "../views/pages.ts";
 import { sourceOf } from "./depth.ts";
 import { exponentsIn, LISTING_WIDTH, type Stretch, stretchesOf } from "./standings.ts";
 

@@ -3,10 +3,10 @@
  * so each different one is unpacked once.
  */
 import type { Range } from "@mfleet/math";
-import { MAX_CLUSTER_WIDTH } from "../ledger/clusters.ts";
 import type { Holdings } from "../ledger/holdings.ts";
-import { type Payload, unpack } from "../ledger/packing.ts";
 import { type Report, valuesOfReport } from "../ledger/report.ts";
+import { type Payload, unpack } from "../ledger/storage/packing.ts";
+import { MAX_CLUSTER_WIDTH } from "../ledger/stores/clusters.ts";
 
 export const NO_REPORT = 0;
 export const IS_FACTORED = 1;

@@ -20,11 +20,11 @@ import {
 } from "@mfleet/math";
 import type { ExponentState } from "@mfleet/protocol";
 import { contains, type Depth, kRangeOf, mergeRanges, pacer, subtractRanges } from "@mfleet/searches";
-import { clustersOf, MAX_CLUSTER_WIDTH } from "../ledger/clusters.ts";
-import type { Patch } from "../ledger/coverage-store.ts";
 import type { Holdings } from "../ledger/holdings.ts";
 import type { Report } from "../ledger/report.ts";
-import { HERE } from "../ledger/source-store.ts";
+import { clustersOf, MAX_CLUSTER_WIDTH } from "../ledger/stores/clusters.ts";
+import type { Patch } from "../ledger/stores/coverage-store.ts";
+import { HERE } from "../ledger/stores/source-store.ts";
 import { LAST_TINY_EXPONENT, reachOf, settlementOf } from "./depth.ts";
 import { briefs, IS_FACTORED, readBriefs } from "./report-index.ts";
 

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { KEY_MARK, type KeyRole } from "@mfleet/protocol";
 import type { FastifyRequest } from "fastify";
-import { hashOfKey, type KeyRecord, type KeyStore } from "../ledger/key-store.ts";
+import { hashOfKey, type KeyRecord, type KeyStore } from "../ledger/stores/key-store.ts";
 import { isSameToken } from "./token.ts";
 
 export const SESSION_SECONDS = 30 * 24 * 3600;

@@ -8,7 +8,7 @@ import {
   OpenedFeed,
 } from "@mfleet/protocol";
 import { z } from "zod";
-import { hideIds } from "../feeds/views.ts";
+import { hideIds } from "../assignments/feeds/views.ts";
 import { isViewer } from "./roles.ts";
 import { type Routes, refusals } from "./route-parts.ts";
 

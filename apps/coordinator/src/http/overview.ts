@@ -1,6 +1,6 @@
 import { hasEnded, type Overview, type Readiness, type SearchView } from "@mfleet/protocol";
+import { hideIds } from "../assignments/feeds/views.ts";
 import type { Coordinator } from "../coordinator.ts";
-import { hideIds } from "../feeds/views.ts";
 
 const MAX_OPEN_SEARCHES = 20;
 /** Ended searches make the list up to this length. */

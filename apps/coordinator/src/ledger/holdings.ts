@@ -1,12 +1,12 @@
 import type { Form } from "@mfleet/math";
-import { AssignmentStore } from "./assignment-store.ts";
-import { CoverageStore } from "./coverage-store.ts";
-import { FactorStore } from "./factor-store.ts";
-import type { ReceiptStore } from "./receipt-store.ts";
-import { ReportStore } from "./report-store.ts";
-import type { ResultStore } from "./result-store.ts";
-import type { SourceStore } from "./source-store.ts";
-import type { Sql } from "./sql.ts";
+import type { Sql } from "./storage/sql.ts";
+import { AssignmentStore } from "./stores/assignment-store.ts";
+import { CoverageStore } from "./stores/coverage-store.ts";
+import { FactorStore } from "./stores/factor-store.ts";
+import type { ReceiptStore } from "./stores/receipt-store.ts";
+import { ReportStore } from "./stores/report-store.ts";
+import type { ResultStore } from "./stores/result-store.ts";
+import type { SourceStore } from "./stores/source-store.ts";
 
 /** What all searches and imports share of one form of number. Nothing that is known of M(p) says anything of W(p). */
 export interface Holdings {

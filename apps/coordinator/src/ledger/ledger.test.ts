@@ -11,9 +11,9 @@ import { StorageError } from "../errors.ts";
 import { Settings } from "../settings.ts";
 import { bits, closeCoordinators, linesOf, open, range, run, specOf, submit } from "../testing/searches.ts";
 import { EmbeddedTransport } from "../transport/embedded-transport.ts";
-import { backupLedger, restoreLedger } from "./data-folder.ts";
 import { Ledger } from "./ledger.ts";
-import { Sql } from "./sql.ts";
+import { backupLedger, restoreLedger } from "./storage/data-folder.ts";
+import { Sql } from "./storage/sql.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
 afterEach(closeCoordinators);

@@ -5,17 +5,17 @@ import type { SearchSpec } from "@mfleet/protocol";
 import { contains, type Findings, type History, kindOf, mergeRanges, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
 import { noteProgress } from "../assignments/work-file.ts";
-import { type OpenDatabase, openDatabase } from "./data-folder.ts";
 import { MissedFactors } from "./missed-factors.ts";
 import type { Progress } from "./progress.ts";
-import type { Evidence } from "./receipt-store.ts";
 import { Reopener } from "./reopener.ts";
 import { kOnWord, verdictOf } from "./report.ts";
-import type { SearchRecord } from "./search-store.ts";
-import { Shelf, type ShelfName } from "./shelf.ts";
-import { HERE } from "./source-store.ts";
-import { Stores } from "./stores.ts";
-import { freshAt, type OpenUnit } from "./work-store.ts";
+import { Shelf, type ShelfName } from "./storage/block-map.ts";
+import { type OpenDatabase, openDatabase } from "./storage/data-folder.ts";
+import type { Evidence } from "./stores/receipt-store.ts";
+import type { SearchRecord } from "./stores/search-store.ts";
+import { HERE } from "./stores/source-store.ts";
+import { Stores } from "./stores/stores.ts";
+import { freshAt, type OpenUnit } from "./stores/work-store.ts";
 
 export class Ledger extends Stores {
   readonly reopener: Reopener = new Reopener(this);

@@ -5,10 +5,10 @@
 import { creditOfSlice } from "@mfleet/gimps/credit";
 import { bitLength, compare, type Form, isFactor, isPrime, type Range } from "@mfleet/math";
 import { contains, type Depth, kRangeOf, lengthOf, overlapOf, type Region } from "@mfleet/searches";
-import type { NewFactors } from "./factor-store.ts";
-import { type Receipt, workedPartOf } from "./receipt-store.ts";
 import type { Reopener } from "./reopener.ts";
-import type { Stores } from "./stores.ts";
+import type { NewFactors } from "./stores/factor-store.ts";
+import { type Receipt, workedPartOf } from "./stores/receipt-store.ts";
+import type { Stores } from "./stores/stores.ts";
 
 /** Up to this many factors are looked up one by one. Between them may lie the coverage of a whole work file. */
 const FEW_FACTORS = 16;

@@ -1,7 +1,7 @@
 /** What the units of one transaction add to their searches and to the fleet's history, summed so that each row is written once. */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import type { SearchStore, Totals } from "./search-store.ts";
-import type { Sql } from "./sql.ts";
+import type { Sql } from "./storage/sql.ts";
+import type { SearchStore, Totals } from "./stores/search-store.ts";
 
 export const MINUTES_KEPT = 7 * 24 * 60;
 

@@ -13,14 +13,14 @@ import {
   type Region,
   subtractRanges,
 } from "@mfleet/searches";
-import { restoreReceipts } from "./receipt-archive.ts";
-import { type Receipt, workedPartOf } from "./receipt-store.ts";
-import { subtractRegions } from "./region-sets.ts";
-import type { Plan, SearchRecord } from "./search-store.ts";
-import { ALL_KEYS } from "./shelf.ts";
-import type { Stores } from "./stores.ts";
-import { freshAt, type OpenUnit, type UnitHead } from "./work-store.ts";
-import type { Owner } from "./worker-store.ts";
+import { ALL_KEYS } from "./storage/block-map.ts";
+import { restoreReceipts } from "./stores/receipt-archive.ts";
+import { type Receipt, workedPartOf } from "./stores/receipt-store.ts";
+import { subtractRegions } from "./stores/region-sets.ts";
+import type { Plan, SearchRecord } from "./stores/search-store.ts";
+import type { Stores } from "./stores/stores.ts";
+import { freshAt, type OpenUnit, type UnitHead } from "./stores/work-store.ts";
+import type { Owner } from "./stores/worker-store.ts";
 
 /** A unit may be lost with its worker four times as often as it may throw: the unit is seldom what killed it. */
 export const LOSS_STRIKES = 1;

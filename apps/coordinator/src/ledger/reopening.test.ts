@@ -7,10 +7,10 @@ import fc from "fast-check";
 import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { until } from "../../../../test/testing/until.ts";
+import { takeAssignments } from "../assignments/work-file-intake.ts";
 import { Planner } from "../dispatch/planner.ts";
 import { settleAll } from "../dispatch/settle.ts";
 import { examine } from "../dispatch/verifier.ts";
-import { takeAssignments } from "../intake/work-file.ts";
 import { fleetOf } from "../testing/fleet.ts";
 import {
   bits,
@@ -24,10 +24,10 @@ import {
   submit,
   withholding,
 } from "../testing/searches.ts";
-import { subtractRegions } from "./region-sets.ts";
 import { ERROR_STRIKES, LOSS_STRIKES } from "./reopener.ts";
-import { ALL_KEYS } from "./shelf.ts";
-import { freshAt } from "./work-store.ts";
+import { ALL_KEYS } from "./storage/block-map.ts";
+import { subtractRegions } from "./stores/region-sets.ts";
+import { freshAt } from "./stores/work-store.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
 afterEach(closeCoordinators);

@@ -1,8 +1,8 @@
 /** What is said of one exponent, and by whom: levels that were searched elsewhere, runs of P-1 and primality tests. */
 import { type Form, isKnownPrime, type Range } from "@mfleet/math";
 import { type Depth, kRangeOf, mergeRanges } from "@mfleet/searches";
-import { tuplesOf } from "./shelf.ts";
-import { HERE } from "./source-store.ts";
+import { tuplesOf } from "./storage/block-map.ts";
+import { HERE } from "./stores/source-store.ts";
 
 /**
  * In the ledger, a type is its place here. An *echo* may only repeat what this ledger once said, as a work line or one of

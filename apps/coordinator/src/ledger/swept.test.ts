@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { closeCoordinators, importText, linesOf, open, range, run, specOf, tampered } from "../testing/searches.ts";
 import { Ledger } from "./ledger.ts";
-import { unpackFactors } from "./packed-factors.ts";
-import { rowsOfSweep } from "./result-store.ts";
-import { ALL_KEYS } from "./shelf.ts";
+import { ALL_KEYS } from "./storage/block-map.ts";
+import { unpackFactors } from "./stores/packed-factors.ts";
+import { rowsOfSweep } from "./stores/result-store.ts";
 
 afterAll(closeCoordinators);
 

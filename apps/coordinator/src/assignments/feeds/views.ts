@@ -1,0 +1,82 @@
+import type { AssignmentView, FeedResult, FeedView } from "@mfleet/protocol";
+import type { Ledger } from "../../ledger/ledger.ts";
+import type { FeedRecord, Ticket } from "../../ledger/stores/feed-store.ts";
+import { SECONDS_PER_DAY, timeOf } from "../../views/search-view.ts";
+import { attainmentsOf } from "./assignment-work.ts";
+
+/** A feed is worked oldest first, so only its front can be part done. */
+const FRONT_LENGTH = 16;
+const REFUSALS_SHOWN = 5;
+
+/** What is known of a feed beside the ledger. Rates are in GHz-days a day. */
+export interface Vitals {
+  readonly heardAt?: number;
+  readonly fleetRate: number;
+  readonly ownRate: number;
+}
+
+const secondsOf = (ghzDays: number, { ownRate, fleetRate }: Vitals): number | null =>
+  ownRate || fleetRate ? (ghzDays / (ownRate || fleetRate)) * SECONDS_PER_DAY : null;
+
+export function headOf(ticket: Ticket): Omit<FeedResult, "line" | "mayHaveArrived"> {
+  const { id, exponent, fromBits, toBits, aid } = ticket;
+  return { id, exponent: `${BigInt(exponent)}`, fromBits, toBits, aid: aid || undefined };
+}
+
+/** Those with work left, oldest first. */
+export function assignmentViews(ledger: Ledger, search: number, limit: number, vitals: Vitals): AssignmentView[] {
+  let ghzDaysAhead = 0;
+  const tickets = ledger.feeds.inStates(search, ["waiting", "working"], limit);
+  const front = attainmentsOf(ledger, search, tickets.slice(0, FRONT_LENGTH));
+  return tickets.map((ticket) => {
+    const share = front.get(ticket)?.share ?? 0;
+    ghzDaysAhead += (1 - share) * ticket.ghzDays;
+    return { ...headOf(ticket), ghzDays: ticket.ghzDays, share, secondsLeft: secondsOf(ghzDaysAhead, vitals) };
+  });
+}
+
+export function feedView(ledger: Ledger, feed: FeedRecord, vitals: Vitals): FeedView {
+  const { search, name, source, problem, acknowledged, factored, ghzDaysCredited } = feed;
+  const { waiting, working, held, ready, sent, refused, setAside } = ledger.feeds.tally(search);
+  const front = assignmentViews(ledger, search, FRONT_LENGTH, vitals);
+  const ghzDaysDone = front.reduce((sum, { share, ghzDays }) => sum + share * ghzDays, 0);
+  const ghzDaysInHand = Math.max(
+    0,
+    (waiting?.ghzDays ?? 0) + (working?.ghzDays ?? 0) + feed.backlogGhzDays - ghzDaysDone,
+  );
+  const refusals = ledger.feeds.inStates(search, ["refused", "setAside"]).slice(-REFUSALS_SHOWN);
+  return {
+    ...{ id: String(search), name, source, problem, factored, ghzDaysCredited, ghzDaysInHand },
+    state: ledger.searches.get(search).state,
+    heardAt: vitals.heardAt === undefined ? null : timeOf(vitals.heardAt),
+    isProven: feed.isProven === 1,
+    inHand: (waiting?.count ?? 0) + (working?.count ?? 0) + feed.backlogCount,
+    fleetGhzDaysPerDay: vitals.fleetRate,
+    secondsLeft: secondsOf(ghzDaysInHand, vitals),
+    results: {
+      held: held?.count ?? 0,
+      ready: ready?.count ?? 0,
+      sent: sent?.count ?? 0,
+      acknowledged,
+      refused: (refused?.count ?? 0) + (setAside?.count ?? 0),
+    },
+    refusals: refusals.map((ticket) => ({
+      exponent: headOf(ticket).exponent,
+      answer: ticket.answer ?? "",
+      line: ticket.line ?? "",
+    })),
+  };
+}
+
+const withoutIds = (text: string): string => text.replace(/\b[\da-f]{32}\b/gi, "(id)");
+
+/** For a viewer. Whoever has an assignment's id can hand it in or give it back, and a server's words may quote one. */
+export const hideIds = (view: FeedView): FeedView => ({
+  ...view,
+  problem: view.problem && withoutIds(view.problem),
+  refusals: view.refusals.map(({ exponent, answer, line }) => ({
+    exponent,
+    answer: withoutIds(answer),
+    line: line.replace(/,"aid":"(?:[^"\\]|\\.)*"/, ""),
+  })),
+});

@@ -1,0 +1,81 @@
+/** How much a search or a hand-off takes on another's word, and whose. */
+import { ghzDaysOfSlice, targetBits } from "@mfleet/gimps";
+import type { Range } from "@mfleet/math";
+import type { DeepenSpec, WordTaken } from "@mfleet/protocol";
+import { kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
+import { levels } from "../../assignments/claims.ts";
+import type { Holdings } from "../../ledger/holdings.ts";
+import { kOnWord, verdictOf } from "../../ledger/report.ts";
+import { HERE, type SourceRecord, spanOfSource } from "../../ledger/stores/source-store.ts";
+
+/** Of statements, each some hundreds of exponents. All sources share these, but each span of theirs gets at least a few. */
+const SAMPLED_BLOCKS = 32;
+const LEAST_SAMPLED_BLOCKS = 2;
+
+export interface Tally {
+  exponents: number;
+  ghzDays?: number;
+  isExact: boolean;
+}
+
+/** Calls `count` for each exponent of which a source spares the search some work, with the k that are spared. */
+function countSpared(
+  held: Holdings,
+  { toBits }: DeepenSpec,
+  exponents: Range,
+  count: (source: number, p: bigint, spared: readonly Range[]) => void,
+): void {
+  const factored = new Map(held.factors.within(exponents));
+  const coverage = held.coverage.readCleared(exponents);
+  for (const [p, report] of held.reports.within(exponents)) {
+    const verdict = verdictOf(held.form, p, report);
+    if (factored.has(p) || verdict?.source === HERE) continue;
+    const lacking = subtractRanges(kRangeOf(levels(0, toBits ?? targetBits(p)), p), coverage.searchedK(p));
+    for (const source of new Set(report.map((statement) => statement.source))) {
+      const said = kOnWord(
+        p,
+        report.filter((statement) => statement.source === source),
+      );
+      const spared =
+        verdict?.source === source ? lacking : lacking.flatMap((k) => said.map((word) => overlapOf(k, word)));
+      if (spared.some(lengthOf)) count(source, p, spared.filter(lengthOf));
+    }
+  }
+}
+
+/** Each source is sampled where it lies, so that a small one is not lost among a large one. */
+export async function wordTakenByDeepening(held: Holdings, spec: DeepenSpec): Promise<WordTaken[]> {
+  const bySpan = new Map<string, { span: Range; ids: Set<number> }>();
+  for (const source of held.sources.believed()) {
+    const span = overlapOf(spanOfSource(source), spec.exponents);
+    if (!lengthOf(span)) continue;
+    const key = `${span.from} ${span.to}`;
+    bySpan.set(key, { span, ids: (bySpan.get(key)?.ids ?? new Set<number>()).add(source.id) });
+  }
+  const [tallies, pace] = [new Map<number, Required<Tally>>(), pacer()];
+  const blockCount = Math.max(LEAST_SAMPLED_BLOCKS, Math.floor(SAMPLED_BLOCKS / bySpan.size));
+  for (const { span, ids } of bySpan.values()) {
+    const { parts, scale } = held.reports.shelf.sample(span, blockCount);
+    for (const part of parts) {
+      await pace();
+      countSpared(held, spec, part, (source, p, spared) => {
+        if (!ids.has(source)) return;
+        const tally = tallies.get(source) ?? { exponents: 0, ghzDays: 0, isExact: scale === 1 };
+        tally.exponents += scale;
+        for (const { from, to } of spared) tally.ghzDays += scale * ghzDaysOfSlice({ p, firstK: from, lastK: to });
+        tallies.set(source, tally);
+      });
+    }
+  }
+  return namedTallies(held.sources.believed(), tallies);
+}
+
+/** The largest first. */
+export function namedTallies(sources: readonly SourceRecord[], tallies: ReadonlyMap<number, Tally>): WordTaken[] {
+  return sources
+    .flatMap(({ id, name }) => {
+      const tally = tallies.get(id);
+      return tally ? [{ source: String(id), name, ...tally, exponents: Math.round(tally.exponents) }] : [];
+    })
+    .sort((a, b) => b.exponents - a.exponents);
+}

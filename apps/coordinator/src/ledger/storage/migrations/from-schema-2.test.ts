@@ -1,0 +1,93 @@
+/**
+ * `testing/schema-2.db.gz` was written by the release of that schema, which also gave `schema-2-lines.json`. It has an
+ * import, two work files (2 was read, and 3 never), a feed (4) with a result in every state and open units, and a deepening (6).
+ */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
+import { openEngine } from "@mfleet/engine";
+import { afterAll, afterEach, expect, test } from "vitest";
+import { removeScratchDirs, scratchDir } from "../../../../../../test/testing/mfleet.ts";
+import { until } from "../../../../../../test/testing/until.ts";
+import { bits, closeCoordinators, open, submit } from "../../../testing/searches.ts";
+import { checkLedger, ledgerIn } from "../data-folder.ts";
+import LINES from "./testing/schema-2-lines.json" with { type: "json" };
+
+const engine = await openEngine({ device: "cpu", threads: 1 });
+afterEach(closeCoordinators);
+afterAll(async () => {
+  await engine.close();
+  removeScratchDirs();
+});
+
+async function upgraded(options) {
+  const dataDir = scratchDir();
+  writeFileSync(ledgerIn(dataDir), gunzipSync(readFileSync(join(import.meta.dirname, "testing/schema-2.db.gz"))));
+  const coordinator = await open({ dataDir, ...options });
+  expect(checkLedger(ledgerIn(dataDir))).toBe(coordinator.fleet().factorCount);
+  return coordinator;
+}
+
+/** A line names the system that gives it out, and its checksum covers that. */
+const portable = (line) => ({ ...JSON.parse(line), os: undefined, checksum: undefined });
+
+test("all that it was told is one source, and what it proved outlasts the withdrawal of that", async () => {
+  const coordinator = await upgraded({ engine });
+  const answers = () =>
+    [1000003n, 1000037n, 1000039n, 1000081n, 1000099n, 127n, 101n, 107n].map((p) => coordinator.exponent(p));
+  const proved = [{ state: "composite" }, { state: "prime" }];
+  expect(coordinator.sources.list()).toMatchObject([{ id: "1", kind: "older ledger" }]);
+  expect(answers()).toMatchObject([
+    ...[{ bits: 50 }, { state: "composite" }, { state: "open", tests: [{ outcome: "prime" }] }],
+    ...[{ pminus1: { b1: "500", b2: "9000" } }, { bits: 34, bitsSource: "reported" }, { state: "open" }, ...proved],
+  ]);
+
+  expect((await coordinator.sources.withdraw("1")).reopened).toEqual(["6"]);
+  expect(answers()).toMatchObject([
+    { bits: 0 },
+    { state: "open" },
+    { tests: [] },
+    { pminus1: null },
+    { bits: 0 },
+    { tests: [] },
+    ...proved,
+  ]);
+  await coordinator.wait("6");
+  expect(coordinator.exponent(1000213n).searchedToBits).toBeGreaterThan(0);
+});
+
+test("every result line stays as it was, but for a false one, and the same work file is the same search", async () => {
+  const coordinator = await upgraded();
+  const linesOf = async (id) => (await text(coordinator.resultsFile(id, {}))).trim().split("\n").map(portable);
+  expect([await linesOf("2"), await linesOf("3")]).toEqual([LINES[2].map(portable), LINES[3].map(portable)]);
+  expect(await linesOf("4")).toEqual([0, 1, 4, 3].map((place) => portable(LINES[4][place])));
+  const assignments = [
+    { exponent: "1000099", bits: bits(30, 34), id: "A".repeat(32) },
+    { exponent: "1000151", bits: bits(1, 30) },
+  ];
+  expect(submit(coordinator, { assignments }, { reuse: true })).toBe("2");
+});
+
+test("its feed owes the same bytes, counts nothing twice, and finishes what was under way", async () => {
+  const coordinator = await upgraded({ engine });
+  const { feed } = coordinator.feeds.open({ name: "folder", source: "folder", holder: "b" });
+  expect(feed).toMatchObject({ inHand: 1, results: { acknowledged: 3, sent: 1, ready: 1 } });
+  const exchange = (request) => coordinator.feeds.exchange(4, { holder: "b", ...request });
+  const given = new Map();
+  exchange({ assignments: [{ exponent: 1000121n, bits: bits(1, 30) }] });
+  await until("four lines", () => {
+    const { results } = exchange({ take: 9 });
+    for (const result of results) given.set(result.exponent, result);
+    exchange({ answers: results.map(({ id }) => ({ id, outcome: "accepted" })) });
+    return given.size === 4;
+  });
+  expect(Object.fromEntries(given)).toMatchObject({
+    1000171: { line: LINES[4][4], mayHaveArrived: true },
+    1000187: { line: LINES[4][3], mayHaveArrived: false },
+    1000121: { mayHaveArrived: true },
+    1000193: { aid: "F".repeat(32) },
+  });
+  expect(portable(given.get("1000121").line)).toEqual(portable(LINES[4][1]));
+  expect([exchange().feed.results.acknowledged, coordinator.fleet().workersQuarantined]).toEqual([6, 0]);
+});

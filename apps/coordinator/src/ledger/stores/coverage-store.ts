@@ -1,0 +1,247 @@
+/**
+ * Finished trial factoring, as rectangles of exponents against depth.
+ *
+ * Batches of one depth merge along the exponents, and are rows of `coverage`. Slices of one exponent merge along k, and
+ * lie on a shelf, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
+ */
+import { compare, type Form, type Range } from "@mfleet/math";
+import {
+  contains,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  mergeRanges,
+  overlapOf,
+  type Region,
+  subtractRanges,
+} from "@mfleet/searches";
+import { groupByKey, Shelf, tuplesOf } from "../storage/block-map.ts";
+import { insertChecked, selectChecked } from "../storage/checksums.ts";
+import { columnsOf, keysOf, keyText, type RegionColumns, regionOf, valueText } from "../storage/columns.ts";
+import type { Sql, Value } from "../storage/sql.ts";
+import type { ReceiptStore } from "./receipt-store.ts";
+import type { ResultStore } from "./result-store.ts";
+
+export interface Patch extends Range {
+  readonly search: number;
+  readonly depth: Depth;
+  readonly finishedAt: number;
+}
+
+/** The coverage of a range of exponents, read once. */
+export interface Coverage {
+  readonly isEmpty: boolean;
+  /** Those of more than one exponent, and those of each single one. */
+  readonly wide: readonly Patch[];
+  readonly narrow: ReadonlyMap<bigint, readonly Patch[]>;
+  patchesOf(p: bigint): Patch[];
+  /** Merged, and without what lay past a stop. */
+  searchedK(p: bigint): Range[];
+}
+
+type Scope = { readonly only: number } | "all";
+type PatchRow = RegionColumns & { id: number; search: number; finishedAt: number };
+type WidePatch = Patch & { readonly id: number };
+
+const isNarrow = ({ from, to }: Range): boolean => from === to;
+
+/** Bit levels lo..hi begin after lo. Shifting by this makes every depth a range with both ends included. */
+const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
+const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
+const depthOf = (like: Depth, { from, to }: Range): Depth => ({ unit: like.unit, from: from - shiftOf(like), to });
+
+/** What is left of a patch without a region that was added to it. If they do not meet, that is the patch itself. */
+function without(patch: Patch, region: Region): Patch[] {
+  const { depth } = region;
+  const [shared, steps] = [overlapOf(patch, region), stepsOf(patch.depth)];
+  if (patch.depth.unit !== depth?.unit || !lengthOf(shared) || !lengthOf(overlapOf(steps, stepsOf(depth))))
+    return [patch];
+  return [
+    ...subtractRanges(patch, [region]).map((beside) => ({ ...patch, ...beside })),
+    ...subtractRanges(steps, [stepsOf(depth)]).map((left) => ({ ...patch, ...shared, depth: depthOf(depth, left) })),
+  ];
+}
+
+/** The patches of one exponent with one more, joined to those of its search that it touches. */
+function joined(held: readonly Patch[], added: Patch): Patch[] {
+  const touches = ({ search, depth }: Patch): boolean =>
+    search === added.search &&
+    depth.unit === added.depth.unit &&
+    mergeRanges([depth, added.depth].map(stepsOf)).length === 1;
+  const parts = [added, ...held.filter(touches)];
+  const [steps = stepsOf(added.depth)] = mergeRanges(parts.map(({ depth }) => stepsOf(depth)));
+  const finishedAt = Math.max(...parts.map((part) => part.finishedAt));
+  return [...held.filter((patch) => !touches(patch)), { ...added, depth: depthOf(added.depth, steps), finishedAt }];
+}
+
+const valuesOf = (patches: readonly Patch[]): bigint[] =>
+  patches.flatMap(({ search, depth, finishedAt }) => [
+    BigInt(2 * search + Number(depth.unit === "k")),
+    depth.from,
+    depth.to,
+    BigInt(finishedAt),
+  ]);
+
+const patchesIn = (p: bigint, values: readonly bigint[]): Patch[] =>
+  tuplesOf(values, 4).map(([tag = 0n, from = 0n, to = 0n, finishedAt]) => ({
+    from: p,
+    to: p,
+    search: Number(tag >> 1n),
+    depth: { unit: tag & 1n ? "k" : "bits", from, to },
+    finishedAt: Number(finishedAt),
+  }));
+
+export class CoverageStore {
+  readonly #sql: Sql;
+  readonly #results: ResultStore;
+  readonly #receipts: ReceiptStore;
+  readonly #form: number;
+  readonly #shelf: Shelf;
+  readonly #wide: string;
+
+  constructor({ sql, results, receipts }: { sql: Sql; results: ResultStore; receipts: ReceiptStore }, form: Form) {
+    this.#form = form.id;
+    this.#wide = `coverage INDEXED BY coverageOfMany WHERE first < last AND form = ${form.id}`;
+    this.#shelf = new Shelf(sql, "coverage", 0, form);
+    this.#sql = sql;
+    this.#results = results;
+    this.#receipts = receipts;
+  }
+
+  add(search: number, ...regions: readonly Region[]): void {
+    const finishedAt = Date.now();
+    const patches = regions.flatMap(({ from, to, depth }) => (depth ? [{ from, to, depth, search, finishedAt }] : []));
+    this.addPatches(patches.filter(isNarrow));
+    for (const patch of patches) if (!isNarrow(patch)) this.addPatches([this.#widen(patch)]);
+  }
+
+  /** With the times that they have. Wide ones are not merged. */
+  addPatches(patches: readonly Patch[]): void {
+    const { keys, groups } = groupByKey(patches.filter(isNarrow), ({ from }) => from);
+    this.#shelf.update(keys, (p, held) => valuesOf((groups.get(p) ?? []).reduce(joined, patchesIn(p, held))));
+    for (const patch of patches) {
+      if (isNarrow(patch)) continue;
+      const { search, finishedAt } = patch;
+      insertChecked(this.#sql, "coverage", { form: this.#form, search, ...columnsOf(patch), finishedAt });
+    }
+  }
+
+  /** Takes back a region that was added. */
+  remove(search: number, region: Region): void {
+    const keys = this.#narrowWithin(region, { only: search }).map(({ from }) => from);
+    this.#shelf.update([...new Set(keys)], (p, held) =>
+      valuesOf(patchesIn(p, held).flatMap((patch) => (patch.search === search ? without(patch, region) : patch))),
+    );
+    for (const patch of this.#wideWithin(region, { only: search })) {
+      const left = without(patch, region);
+      if (left[0] === patch) continue;
+      this.#delete(patch);
+      this.addPatches(left);
+    }
+  }
+
+  /** All that is recorded, cleared or not. It tells how far work has got, and nothing may be concluded from it. */
+  read(exponents: Range, scope: Scope): Coverage {
+    return this.#coverageOf(exponents, [
+      ...this.#narrowWithin(exponents, scope),
+      ...this.#wideWithin(exponents, scope),
+    ]);
+  }
+
+  /** What is searched here: the cleared work of every search. A search that asks also gets all of its own. */
+  readCleared(exponents: Range, asker?: number): Coverage {
+    const holes = new Map<number, (patch: Patch) => Region[]>();
+    const cleared = (patch: Patch): Patch[] => {
+      const { search } = patch;
+      if (search === asker) return [patch];
+      const holesIn = holes.get(search) ?? this.#unclearedOf(search, exponents);
+      holes.set(search, holesIn);
+      return holesIn(patch).reduce((left, hole) => left.flatMap((part) => without(part, hole)), [patch]);
+    };
+    const patches = [...this.#narrowWithin(exponents, "all"), ...this.#wideWithin(exponents, "all")];
+    return this.#coverageOf(exponents, patches.flatMap(cleared));
+  }
+
+  /** The end of the front of a range in which about `count` patches end, at most. */
+  reachOf(exponents: Range, count: number): bigint {
+    const query = `SELECT last FROM ${this.#wide} AND last BETWEEN ?1 AND ?2 ORDER BY last LIMIT 1 OFFSET ?3`;
+    const reach = BigInt(this.#sql.first<{ last: string }>(query, ...keysOf(exponents), count)?.last ?? exponents.to);
+    return this.#shelf.reachOf({ ...exponents, to: reach }, count);
+  }
+
+  /** Gives a function that moves an exponent on, past those that a search is sure not to have touched. */
+  skipperOf(search: number, span: Range): (p: bigint) => bigint {
+    const query = "SELECT max(last) AS last FROM coverage WHERE search = ?";
+    const lastWide = BigInt(this.#sql.first<{ last: string | null }>(query, search)?.last ?? 0);
+    return (from) => {
+      if (from <= lastWide) return from;
+      for (const [p, values] of this.#shelf.entries({ from, to: span.to }))
+        if (patchesIn(p, values).some((patch) => patch.search === search)) return p;
+      return span.to + 1n;
+    };
+  }
+
+  /** Gives the uncleared regions that may lie in a patch. */
+  #unclearedOf(search: number, exponents: Range): (patch: Patch) => Region[] {
+    const regions = this.#receipts
+      .unclearedWithin(search, exponents)
+      .filter((each) => lengthOf(overlapOf(each, exponents)));
+    const wide = regions.filter((region) => !isNarrow(region)).sort((a, b) => compare(a.from, b.from));
+    const { groups } = groupByKey(regions.filter(isNarrow), ({ from }) => from);
+    return (patch) => [
+      ...wide.filter(({ from, to }) => from <= patch.to && to >= patch.from),
+      ...((isNarrow(patch) && groups.get(patch.from)) || []),
+    ];
+  }
+
+  #coverageOf(exponents: Range, patches: readonly Patch[]): Coverage {
+    const within = patches.filter(({ from, to }) => from <= exponents.to && to >= exponents.from);
+    const wide = within.filter((patch) => !isNarrow(patch));
+    const narrow = groupByKey(within.filter(isNarrow), ({ from }) => from).groups;
+    const stops = new Map<number, Map<bigint, bigint>>();
+    const stopOf = (search: number, p: bigint): bigint | undefined => {
+      if (!stops.has(search)) stops.set(search, this.#results.stops(search, exponents));
+      return stops.get(search)?.get(p);
+    };
+    const patchesOf = (p: bigint): Patch[] => [...(narrow.get(p) ?? []), ...wide.filter((patch) => contains(patch, p))];
+    return {
+      isEmpty: within.length === 0,
+      wide,
+      narrow,
+      patchesOf,
+      searchedK: (p) => mergeRanges(patchesOf(p).map(({ depth, search }) => kRangeOf(depth, p, stopOf(search, p)))),
+    };
+  }
+
+  /** Takes the rows on either side of a batch out of the table, and gives the batch with them. */
+  #widen(patch: Patch): Patch {
+    const { search, from, to, depth } = patch;
+    const neighbours = this.#select(
+      `SELECT * FROM ${this.#wide} AND last >= ?1 AND search = ?3
+         AND (last = ?1 OR first = ?2) AND depthUnit = ?4 AND depthFrom = ?5 AND depthTo = ?6`,
+      ...[keyText(from - 1n), keyText(to + 1n), search, depth.unit, valueText(depth.from), valueText(depth.to)],
+    );
+    for (const neighbour of neighbours) this.#delete(neighbour);
+    return { ...patch, ...mergeRanges([patch, ...neighbours])[0] };
+  }
+
+  #narrowWithin(exponents: Range, scope: Scope): Patch[] {
+    const all = [...this.#shelf.entries(exponents)].flatMap(([p, values]) => patchesIn(p, values));
+    return scope === "all" ? all : all.filter(({ search }) => search === scope.only);
+  }
+
+  #wideWithin(exponents: Range, scope: Scope): WidePatch[] {
+    const query = `SELECT * FROM ${this.#wide} AND last >= ?1 AND first <= ?2 AND (?3 IS NULL OR search = ?3)`;
+    return this.#select(query, ...keysOf(exponents), scope === "all" ? null : scope.only);
+  }
+
+  #select(query: string, ...values: Value[]): WidePatch[] {
+    return selectChecked<PatchRow>(this.#sql, "coverage", query, ...values).map(
+      ({ id, search, finishedAt, ...columns }) => ({ ...regionOf(columns), id, search, finishedAt }) as WidePatch,
+    );
+  }
+
+  #delete({ id }: WidePatch): void {
+    this.#sql.run("DELETE FROM coverage WHERE id = ?", id);
+  }
+}

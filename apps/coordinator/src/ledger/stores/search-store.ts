@@ -1,0 +1,279 @@
+import { createHash } from "node:crypto";
+import { type Form, formOf, MERSENNE } from "@mfleet/math";
+import { hasEnded, SearchSpec, type SearchState } from "@mfleet/protocol";
+import { type Kind, kindOf, type Region, summaryOf } from "@mfleet/searches";
+import manifest from "../../../../../package.json" with { type: "json" };
+import { NotFoundError } from "../../errors.ts";
+import { insertChecked, selectChecked } from "../storage/checksums.ts";
+import { formWithId } from "../storage/columns.ts";
+import type { Sql } from "../storage/sql.ts";
+
+export interface SearchRecord {
+  readonly id: number;
+  readonly kind: string;
+  readonly name: string | null;
+  readonly summary: string;
+  readonly briefSpec: string;
+  readonly fingerprint: string;
+  /** Of the mfleet that took the search. */
+  readonly version: string;
+  readonly state: SearchState;
+  readonly error: string | null;
+  readonly priority: number;
+  readonly createdAt: number;
+  readonly finishedAt: number | null;
+  /** The newest batch of factors at submission. */
+  readonly lastArrival: number;
+  readonly totalCost: number;
+  readonly pendingCost: number;
+  readonly doneCost: number;
+  /** See `advance`. Null before its first unit, and after work was taken back: the costs then give the share. */
+  readonly share: number | null;
+  /** The time for which it was worked on. Null if it began in a ledger of schema 1, which did not keep that. */
+  readonly runMs: number | null;
+  readonly work: string;
+  readonly credit: string;
+  readonly expectedFactors: number;
+  readonly rowCount: number;
+}
+
+/** A search with what is needed to cut it. */
+export interface Plan {
+  readonly id: number;
+  readonly spec: SearchSpec;
+  readonly kind: Kind;
+}
+
+export interface Totals {
+  readonly cost: number;
+  readonly work: bigint;
+  readonly credit: bigint;
+  readonly expectedFactors: number;
+}
+
+const PLANS_KEPT = 256;
+
+/** The same for two searches that do the same work. */
+export function fingerprintOf(spec: SearchSpec): string {
+  const {
+    name: _name,
+    priority: _priority,
+    notices: _notices,
+    ...named
+  } = { notices: undefined, ...spec, carryOver: undefined };
+  // Naming the default form changes nothing, so a search from before there were forms is still resumed.
+  const work = formOf(spec) === MERSENNE ? { ...named, form: undefined } : named;
+  const text = JSON.stringify(work, (_key, value) => (typeof value === "bigint" ? String(value) : value));
+  return createHash("sha256").update(text).digest("hex");
+}
+
+export class SearchStore {
+  /** Hears of a search that has just ended, in that transaction. */
+  onEnded?: (search: SearchRecord) => void;
+  readonly #sql: Sql;
+  readonly #plans = new Map<number, Plan>();
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  create(spec: SearchSpec, regions: readonly Region[], workList: number | null): Plan {
+    const json = JSON.stringify(SearchSpec.encode(spec));
+    const id = this.#sql.insert(
+      `INSERT INTO searches
+         (kind, name, summary, briefSpec, fingerprint, version, priority, createdAt, workList, form, state, lastArrival)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', (SELECT coalesce(max(id), 0) FROM arrivals))`,
+      spec.kind,
+      spec.name || null,
+      summaryOf(spec, regions),
+      json,
+      fingerprintOf(spec),
+      manifest.version,
+      spec.priority,
+      Date.now(),
+      workList,
+      formOf(spec).id,
+    );
+    insertChecked(this.#sql, "specs", { search: id, json });
+    return this.#keep(id, spec);
+  }
+
+  /** For the same search in another shape. */
+  replaceSpec(id: number, spec: SearchSpec, workList: number): void {
+    const json = JSON.stringify(SearchSpec.encode(spec));
+    const query = "UPDATE searches SET briefSpec = ?, fingerprint = ?, workList = ? WHERE id = ?";
+    this.#sql.run(query, json, fingerprintOf(spec), workList, id);
+    this.#sql.run("DELETE FROM specs WHERE search = ?", id);
+    insertChecked(this.#sql, "specs", { search: id, json });
+    this.#keep(id, spec);
+  }
+
+  setTotalCost(id: number, cost: number): void {
+    this.#sql.run("UPDATE searches SET totalCost = ? WHERE id = ?", cost, id);
+  }
+
+  get(id: number): SearchRecord {
+    const search = this.#sql.first<SearchRecord>("SELECT * FROM searches WHERE id = ?", id);
+    if (!search) throw this.#notFound(id);
+    return search;
+  }
+
+  plan(id: number): Plan {
+    const kept = this.#plans.get(id);
+    if (kept) return kept;
+    const [row] = selectChecked<{ json: string }>(this.#sql, "specs", "SELECT * FROM specs WHERE search = ?", id);
+    if (!row) throw this.#notFound(id);
+    return this.#keep(id, SearchSpec.parse(JSON.parse(row.json)));
+  }
+
+  /** Leaves its credit, and its kind for any quarantine of its workers. */
+  delete(id: number): void {
+    this.#sql.run("INSERT INTO deletedSearches SELECT id, kind, form, credit FROM searches WHERE id = ?", id);
+    this.#sql.run("DELETE FROM searches WHERE id = ?", id);
+    for (const table of ["specs", "idempotencyKeys", "leanings"])
+      this.#sql.run(`DELETE FROM ${table} WHERE search = ?`, id);
+    this.#plans.delete(id);
+  }
+
+  /** `undefined` for a search that was not deleted. */
+  kindOfDeleted(id: number): Kind | undefined {
+    const row = this.#sql.first<{ kind: string }>("SELECT kind FROM deletedSearches WHERE id = ?", id);
+    return row && kindOf(row.kind);
+  }
+
+  /** Also of a search that was deleted. */
+  formOf(id: number): Form {
+    const query = "SELECT form FROM searches WHERE id = ?1 UNION ALL SELECT form FROM deletedSearches WHERE id = ?1";
+    const kept = this.#plans.get(id);
+    return kept ? formOf(kept.spec) : formWithId(this.#sql.number(query, id));
+  }
+
+  #notFound(id: number): NotFoundError {
+    return new NotFoundError(this.kindOfDeleted(id) ? `search ${id} was deleted` : `there is no search ${id}`);
+  }
+
+  #keep(id: number, spec: SearchSpec): Plan {
+    const plan = { id, spec, kind: kindOf(spec.kind) };
+    if (this.#plans.size >= PLANS_KEPT) this.#plans.clear();
+    this.#plans.set(id, plan);
+    return plan;
+  }
+
+  /** Newest first. */
+  list(state: SearchState | undefined, before: number, limit: number): SearchRecord[] {
+    const query = "SELECT * FROM searches WHERE id < ?1 AND (?2 IS NULL OR state = ?2) ORDER BY id DESC LIMIT ?3";
+    return this.#sql.all(query, before, state ?? null, limit);
+  }
+
+  runnable(): SearchRecord[] {
+    return this.#sql.all("SELECT * FROM searches WHERE state IN ('queued', 'running') ORDER BY id");
+  }
+
+  counts(): Record<SearchState, number> {
+    const counts = { queued: 0, running: 0, paused: 0, done: 0, cancelled: 0, failed: 0 };
+    const query = "SELECT state, count(*) AS count FROM searches GROUP BY state";
+    for (const { state, count } of this.#sql.all<{ state: SearchState; count: number }>(query)) counts[state] = count;
+    return counts;
+  }
+
+  totalCredit(): bigint {
+    return BigInt(
+      this.#sql.number(
+        "SELECT total(credit) FROM (SELECT credit FROM searches UNION ALL SELECT credit FROM deletedSearches)",
+      ),
+    );
+  }
+
+  /** The newest that does the same work and was not given up. */
+  identicalTo(spec: SearchSpec): SearchRecord | undefined {
+    return this.#sql.first(
+      "SELECT * FROM searches WHERE fingerprint = ? AND state <> 'cancelled' ORDER BY id DESC LIMIT 1",
+      fingerprintOf(spec),
+    );
+  }
+
+  withKey(key: string): SearchRecord | undefined {
+    return this.#sql.first("SELECT searches.* FROM idempotencyKeys JOIN searches ON id = search WHERE key = ?", key);
+  }
+
+  addKey(key: string, id: number): void {
+    this.#sql.run("INSERT INTO idempotencyKeys VALUES (?, ?)", key, id);
+  }
+
+  setState(id: number, state: SearchState, error: string | null = null): void {
+    const finishedAt = hasEnded(state) ? Date.now() : null;
+    this.#sql.run(
+      "UPDATE searches SET state = ?, error = ?, finishedAt = ? WHERE id = ?",
+      state,
+      error,
+      finishedAt,
+      id,
+    );
+    if (hasEnded(state)) this.onEnded?.(this.get(id));
+  }
+
+  setPriority(id: number, priority: number): void {
+    this.#sql.run("UPDATE searches SET priority = ? WHERE id = ?", priority, id);
+  }
+
+  /** The search has skipped work on the strength of the ledger's coverage. */
+  markBorrower(id: number): void {
+    const last = this.#sql.number("SELECT seq FROM sqlite_sequence WHERE name = 'receipts'");
+    this.#sql.run(
+      "UPDATE searches SET hasBorrowed = 1, lastBorrowedReceipt = ?2 WHERE id = ?1 AND (NOT hasBorrowed OR lastBorrowedReceipt < ?2)",
+      id,
+      last,
+    );
+  }
+
+  borrowers(): { id: number; lastBorrowedReceipt: number }[] {
+    return this.#sql.all("SELECT id, lastBorrowedReceipt FROM searches WHERE hasBorrowed");
+  }
+
+  /** Of the work that is pending, or out for its first run. */
+  costLeft({ id, pendingCost }: SearchRecord): number {
+    return pendingCost + this.#sql.number("SELECT total(cost) FROM units WHERE search = ? AND firstWorker IS NULL", id);
+  }
+
+  /**
+   * Moves the share done on by units that were just closed, before their totals are added. The cost left is estimated
+   * anew at every cut and may grow, so they take their part of the share that was left, and the share never falls.
+   */
+  advance(id: number, cost: number): void {
+    const search = this.get(id);
+    const costLeft = cost + this.costLeft(search);
+    const before = search.share ?? (search.doneCost / (search.doneCost + costLeft) || 0);
+    this.#sql.run("UPDATE searches SET share = ? WHERE id = ?", before + (1 - before) * (cost / costLeft || 0), id);
+  }
+
+  forgetShare(id: number): void {
+    this.#sql.run("UPDATE searches SET share = NULL WHERE id = ?", id);
+  }
+
+  addRunTime(id: number, runMs: number): void {
+    this.#sql.run("UPDATE searches SET runMs = runMs + CAST(? AS INTEGER) WHERE id = ?", Math.round(runMs), id);
+  }
+
+  addTotals(id: number, { cost, work, credit, expectedFactors }: Totals): void {
+    const search = this.get(id);
+    this.#sql.run(
+      `UPDATE searches SET doneCost = max(0, doneCost + ?), work = ?, credit = ?,
+       expectedFactors = max(0, expectedFactors + ?) WHERE id = ?`,
+      cost,
+      String(BigInt(search.work) + work),
+      String(BigInt(search.credit) + credit),
+      expectedFactors,
+      id,
+    );
+  }
+
+  /** The open searches that have nothing left. A feed is never among them, as it waits for more. */
+  withoutWork(): number[] {
+    const empty = this.#sql.all<{ id: number }>(
+      `SELECT id FROM searches WHERE state IN ('queued', 'running') AND kind <> 'feed'
+       AND NOT EXISTS (SELECT 1 FROM pending WHERE search = searches.id)
+       AND NOT EXISTS (SELECT 1 FROM units WHERE search = searches.id)`,
+    );
+    return empty.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,226 @@
+/** Work that is not finished: pending regions and open units. */
+import type { Range } from "@mfleet/math";
+import { mergeRanges, type Region } from "@mfleet/searches";
+import { insertChecked, selectChecked } from "../storage/checksums.ts";
+import {
+  columnsOf,
+  keysOf,
+  keyText,
+  type RegionColumns,
+  regionOf,
+  regionsFromText,
+  regionsText,
+} from "../storage/columns.ts";
+import type { Sql, Value } from "../storage/sql.ts";
+import type { Plan } from "./search-store.ts";
+
+/** Where a piece of work stands in its search, and how it has fared. */
+export interface Standing {
+  readonly position: number;
+  readonly strikes: number;
+  /** The workers on which it threw an error. */
+  readonly failedOn: readonly number[];
+}
+
+export const freshAt = (position: number): Standing => ({ position, strikes: 0, failedOn: [] });
+
+export interface PendingRegion extends Standing {
+  readonly id: number;
+  readonly search: number;
+  readonly region: Region;
+  readonly cost: number;
+}
+
+/** The light columns of an open unit. */
+export interface UnitHead {
+  readonly id: string;
+  readonly search: number;
+  readonly session: string | null;
+  readonly cost: number;
+  readonly strikes: number;
+  /** Set on the second run of a unit. */
+  readonly firstWorker: number | null;
+}
+
+export interface OpenUnit extends UnitHead, Standing {
+  readonly regions: readonly Region[];
+  /** JSON, in the kind's schemas. */
+  readonly unit: string;
+  readonly firstResult: string | null;
+  readonly runTwice: boolean;
+}
+
+type PendingRow = RegionColumns & Omit<PendingRegion, "region" | "failedOn"> & { failedOn: string };
+type UnitRow = Omit<OpenUnit, "regions" | "failedOn" | "runTwice"> & {
+  regions: string;
+  failedOn: string;
+  runTwice: number;
+};
+
+const pendingOf = (row: PendingRow): PendingRegion => ({
+  ...row,
+  region: regionOf(row),
+  failedOn: JSON.parse(row.failedOn),
+});
+
+const unitOf = (row: UnitRow): OpenUnit => ({
+  ...row,
+  regions: regionsFromText(row.regions),
+  failedOn: JSON.parse(row.failedOn),
+  runTwice: row.runTwice === 1,
+});
+
+const HEAD = "id, search, session, cost, strikes, firstWorker";
+const OF_ONE = "pending INDEXED BY pendingOfOne WHERE first = last AND search = ?1";
+const OF_MANY = "pending INDEXED BY pendingOfMany WHERE first < last AND search = ?1";
+
+export class WorkStore {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  /** `standingOf` is given each region's index. Gives the cost added. */
+  addPending({ id, spec, kind }: Plan, regions: readonly Region[], standingOf: (index: number) => Standing): number {
+    let total = 0;
+    for (const [index, region] of regions.entries()) {
+      const { cost } = kind.size(spec, region);
+      const { position, strikes, failedOn } = standingOf(index);
+      const standing = {
+        position: kind.rank?.(region) ?? region.position ?? position,
+        strikes,
+        failedOn: JSON.stringify(failedOn),
+      };
+      insertChecked(this.#sql, "pending", { search: id, ...columnsOf(region), cost, ...standing });
+      total += cost;
+    }
+    if (total > 0) this.#sql.run("UPDATE searches SET pendingCost = pendingCost + ? WHERE id = ?", total, id);
+    return total;
+  }
+
+  /** The first region on which no worker has failed. */
+  nextPending(search: number): PendingRegion | undefined {
+    const query =
+      "SELECT * FROM pending WHERE search = ? AND failedOn = '[]' ORDER BY position, first, depthFrom LIMIT 1";
+    return this.#pending(query, search)[0];
+  }
+
+  /** Some of the regions on which a worker has failed. */
+  retries(search: number): PendingRegion[] {
+    const query = "SELECT * FROM pending INDEXED BY pendingRetries WHERE search = ? AND failedOn <> '[]' LIMIT 32";
+    return this.#pending(query, search);
+  }
+
+  pendingOfSearch(search: number): PendingRegion[] {
+    return this.#pending("SELECT * FROM pending WHERE search = ?", search);
+  }
+
+  /** Only those that hold no other exponent. */
+  pendingOfExponent(search: number, p: bigint): PendingRegion[] {
+    return this.#pending(`SELECT * FROM ${OF_ONE} AND first = ?2`, search, keyText(p));
+  }
+
+  forgive(search: number): void {
+    this.#sql.run(
+      "UPDATE pending SET strikes = 0, failedOn = '[]' WHERE search = ? AND (strikes > 0 OR failedOn <> '[]')",
+      search,
+    );
+  }
+
+  removePending({ id, search, cost }: PendingRegion): void {
+    this.#sql.run("DELETE FROM pending WHERE id = ?", id);
+    this.#sql.run("UPDATE searches SET pendingCost = max(0, pendingCost - ?) WHERE id = ?", cost, search);
+  }
+
+  addUnit(unit: OpenUnit): void {
+    const { id, search, session, position, cost, strikes, firstWorker, firstResult } = unit;
+    insertChecked(this.#sql, "units", {
+      ...{ id, search, session, position, cost, strikes, firstWorker, firstResult, unit: unit.unit },
+      ...{
+        failedOn: JSON.stringify(unit.failedOn),
+        runTwice: Number(unit.runTwice),
+        regions: regionsText(unit.regions),
+      },
+    });
+  }
+
+  unit(id: string): OpenUnit | undefined {
+    const [row] = selectChecked<UnitRow>(this.#sql, "units", "SELECT * FROM units WHERE id = ?", id);
+    return row && unitOf(row);
+  }
+
+  /** False if the unit was no longer open, which is what makes a result count only once. */
+  closeUnit(id: string): boolean {
+    return this.#sql.run("DELETE FROM units WHERE id = ?", id) > 0;
+  }
+
+  assignUnit(id: string, session: string): void {
+    this.#sql.run("UPDATE units SET session = ? WHERE id = ?", session, id);
+  }
+
+  dropSecondRunsOf(firstWorker: number): void {
+    this.#sql.run("DELETE FROM units WHERE firstWorker = ?", firstWorker);
+  }
+
+  /** `null` gives the second runs that await a worker. */
+  unitsOfSession(session: string | null): UnitHead[] {
+    return this.#sql.all(`SELECT ${HEAD} FROM units WHERE session IS ? ORDER BY rowid`, session);
+  }
+
+  /** Oldest first. A session that holds none is left out. */
+  unitIdsOf(sessions: readonly string[]): Map<string, string[]> {
+    const query = `SELECT session, json_group_array(id ORDER BY rowid) AS ids FROM units
+      WHERE session IN (SELECT value FROM json_each(?)) GROUP BY session`;
+    const rows = this.#sql.all<{ session: string; ids: string }>(query, JSON.stringify(sessions));
+    return new Map(rows.map(({ session, ids }) => [session, JSON.parse(ids)]));
+  }
+
+  unitsOfSearch(search: number): UnitHead[] {
+    return this.#sql.all(`SELECT ${HEAD} FROM units WHERE search = ?`, search);
+  }
+
+  countOfSearch(search: number): number {
+    return this.#sql.number("SELECT count(*) FROM units WHERE search = ?", search);
+  }
+
+  unitCounts(): Map<string | null, number> {
+    // As one text, since every round asks, and libsql takes longer to hand over a row than to find it.
+    const query = `SELECT json_group_array(json_array(session, count)) AS counts
+      FROM (SELECT session, count(*) AS count FROM units GROUP BY session)`;
+    return new Map(JSON.parse(this.#sql.first<{ counts: string }>(query)?.counts ?? "[]"));
+  }
+
+  openRegions(search: number): Region[] {
+    const query = "SELECT regions FROM units WHERE search = ? AND firstWorker IS NULL";
+    return this.#sql.all<{ regions: string }>(query, search).flatMap(({ regions }) => regionsFromText(regions));
+  }
+
+  /** The keys within `keys` on which the search has work left, and perhaps others. */
+  unfinished(search: number, keys: Range): Range[] {
+    return mergeRanges(this.regionsLeft(search, keys));
+  }
+
+  /** The pending and open regions that meet `keys`, and perhaps others. */
+  regionsLeft(search: number, keys: Range): Region[] {
+    const query = `SELECT * FROM ${OF_ONE} AND first BETWEEN ?2 AND ?3
+      UNION ALL SELECT * FROM ${OF_MANY} AND last >= ?2 AND first <= ?3`;
+    const pending = this.#pending(query, search, ...keysOf(keys)).map(({ region }) => region);
+    return [...pending, ...this.openRegions(search)];
+  }
+
+  /** The key after a pending range that holds `key`, or else `key` itself. */
+  skipPending(search: number, key: bigint): bigint {
+    const query = `SELECT * FROM ${OF_MANY} AND last >= ?2 AND first <= ?2 ORDER BY last LIMIT 1`;
+    const [pending] = this.#pending(query, search, keyText(key));
+    return pending ? pending.region.to + 1n : key;
+  }
+
+  removeAllOf(search: number): void {
+    for (const table of ["pending", "units"]) this.#sql.run(`DELETE FROM ${table} WHERE search = ?`, search);
+  }
+
+  #pending(query: string, ...values: Value[]): PendingRegion[] {
+    return selectChecked<PendingRow>(this.#sql, "pending", query, ...values).map(pendingOf);
+  }
+}

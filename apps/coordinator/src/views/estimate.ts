@@ -1,0 +1,73 @@
+/** What a search would do if it were submitted now. What it would skip is judged from samples of the ledger. */
+
+import { formOf, min } from "@mfleet/math";
+import { type Estimate, noticesOf, noticesOfWord, type SearchSpec } from "@mfleet/protocol";
+import { addSize, kindOf, lengthOf, NO_SIZE, pacer, type Region, type Size, summaryOf } from "@mfleet/searches";
+import { type Member, takersOf } from "../dispatch/member.ts";
+import { wordTakenByDeepening } from "../exponents/sources/word-taken.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+
+/** A range is sampled at the front of this many parts, at some dozens of exponents each. */
+const MAX_PARTS = 128;
+
+/** Equal in the logarithm, as the work of an exponent goes by its size. */
+function partsOf(region: Region, count: number): Region[] {
+  const growth = Math.log1p(Number(lengthOf(region)) / Number(region.from)) / count;
+  const edges = Array.from({ length: count }, (_, index) =>
+    min(region.to, region.from + BigInt(Math.floor(Number(region.from) * Math.expm1(growth * index)))),
+  );
+  return [...new Set(edges)].map((from, index, starts) => ({
+    ...region,
+    from,
+    to: (starts[index + 1] ?? region.to + 1n) - 1n,
+  }));
+}
+
+/** `size`, with each of its amounts cut in the proportion of `part` to `whole`. */
+function scaled(size: Size, part: Required<Size>, whole: Required<Size>): Required<Size> {
+  const share = (amount: keyof Size): number => ((size[amount] ?? 0) * part[amount]) / whole[amount] || 0;
+  return {
+    cost: share("cost"),
+    work: share("work"),
+    ghzDays: share("ghzDays"),
+    expectedFactors: share("expectedFactors"),
+  };
+}
+
+async function likelySizeOf(ledger: Ledger, spec: SearchSpec, regions: readonly Region[]): Promise<Required<Size>> {
+  const kind = kindOf(spec.kind);
+  const history = ledger.historyOf(spec);
+  const pace = pacer();
+  let [total, sampled, wanted] = [NO_SIZE, NO_SIZE, NO_SIZE];
+  for (const region of regions) {
+    total = addSize(total, kind.size(spec, region));
+    const parts = region.from === region.to ? [region] : partsOf(region, Math.ceil(MAX_PARTS / regions.length));
+    for (const part of parts) {
+      await pace();
+      const sample = kind.sample?.(spec, part, history);
+      if (!sample) break;
+      const size = sample.isExact ? sample.whole : kind.size(spec, part);
+      if (sample.whole.cost === 0) continue;
+      sampled = addSize(sampled, size);
+      wanted = addSize(wanted, scaled(size, sample.wanted, sample.whole));
+    }
+    await pace();
+  }
+  return sampled.cost > 0 ? scaled(total, wanted, sampled) : total;
+}
+
+export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: readonly Member[]): Promise<Estimate> {
+  const kind = kindOf(spec.kind);
+  const regions = kind.regions(spec);
+  const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
+  const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
+  const onWord = spec.kind === "deepen" ? await wordTakenByDeepening(ledger.holdings(formOf(spec)), spec) : [];
+  return {
+    summary: summaryOf(spec, regions),
+    ...amounts,
+    workUnit: kind.workUnit,
+    seconds: rate > 0 ? cost / rate : null,
+    onWord,
+    notices: [...noticesOf({ notices: undefined, ...spec }), ...noticesOfWord(onWord)],
+  };
+}

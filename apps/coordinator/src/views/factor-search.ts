@@ -1,0 +1,115 @@
+/** What the reports on a search by trial factoring have in common: its exponents, a few milliseconds' worth at a time. */
+import { targetBits } from "@mfleet/gimps";
+import { formOf, InputError, max, min, type Range } from "@mfleet/math";
+import type { Assignment, DeepenSpec, FactorSpec } from "@mfleet/protocol";
+import { contains, type Depth, exponentsOf, mergeRanges, overlapOf, pacer } from "@mfleet/searches";
+import type { Ledger } from "../ledger/ledger.ts";
+import { groupByKey } from "../ledger/storage/block-map.ts";
+import { type Cluster, clustersOf } from "../ledger/stores/clusters.ts";
+import type { Plan } from "../ledger/stores/search-store.ts";
+
+/** Neighbouring exponents of a search. */
+export interface Chunk extends Cluster {
+  /** What the search asks of one of them, lowest first. */
+  depthsOf(p: bigint): Depth[];
+  /** The same as GIMPS would assign it. A search of a range of k has none. */
+  linesOf(p: bigint): Assignment[];
+}
+
+export interface FactorSearch {
+  readonly id: number;
+  readonly spec: FactorSpec | DeepenSpec;
+  /** From its first exponent to its last. */
+  readonly span: Range;
+  /** Set where the exponents are those of a work file, and not every prime of the span. */
+  readonly isListed: boolean;
+  /** About `count` of its exponents from the front of a range. None lies between the last of them and `to`. */
+  frontOf(range: Range, count: number): Chunk;
+}
+
+const CHUNK_LENGTH = 1000;
+/** A listed exponent may need reads of its own, and one past 2^40 needs a primality test. */
+const SLOW_CHUNK_LENGTH = 64;
+
+function depthsOfLines(lines: readonly Assignment[]): Depth[] {
+  const levels = mergeRanges(lines.map(({ bits }) => ({ from: BigInt(bits.from + 1), to: BigInt(bits.to) })));
+  return levels.map(({ from, to }) => ({ unit: "bits", from: from - 1n, to }));
+}
+
+function chunkOfLines(range: Range, lines: readonly Assignment[], count: number): Chunk {
+  const { keys: primes, groups } = groupByKey(lines, ({ exponent }) => exponent);
+  const linesOf = (p: bigint): Assignment[] => groups.get(p) ?? [];
+  const to = primes[count - 1] ?? range.to;
+  return { from: range.from, to, primes, linesOf, depthsOf: (p) => depthsOfLines(linesOf(p)) };
+}
+
+function build(ledger: Ledger, id: number, spec: FactorSpec | DeepenSpec): FactorSearch {
+  const { list, bits, k } = spec.kind === "factor" ? spec : {};
+  if (list) {
+    const frontOf = (range: Range, count: number): Chunk =>
+      chunkOfLines(range, ledger.lists.lines(ledger.lists.idOf(list), range, count), count);
+    return { id, spec, isListed: true, span: list.exponents, frontOf };
+  }
+  const bitsOf = (p: bigint): Assignment["bits"] | undefined =>
+    spec.kind === "deepen" ? { from: 1, to: spec.toBits ?? targetBits(p) } : bits;
+  const linesOf = (exponent: bigint): Assignment[] =>
+    [bitsOf(exponent)].flatMap((levels) => (levels ? [{ exponent, bits: levels }] : []));
+  const depthsOf = (p: bigint): Depth[] => (k ? [{ unit: "k", ...k }] : depthsOfLines(linesOf(p)));
+  function frontOf({ from, to: end }: Range, count: number): Chunk {
+    const to = min(end, from + BigInt(Math.ceil(count * Math.log(Number(from) + count + 2))));
+    return { from, to, primes: [...exponentsOf({ from, to })], linesOf, depthsOf };
+  }
+  const { from, to } = spec.exponents ?? { from: 1n, to: 0n };
+  return { id, spec, isListed: false, span: { from: max(from, formOf(spec).firstExponent), to }, frontOf };
+}
+
+const built = new WeakMap<Plan, FactorSearch>();
+
+/** `report` completes "only trial factoring has ...". */
+export function factorSearch(ledger: Ledger, id: number, report: string): FactorSearch {
+  const plan = ledger.searches.plan(id);
+  const { spec } = plan;
+  if (spec.kind !== "factor" && spec.kind !== "deepen") {
+    throw new InputError(`only a search of kind factor or deepen has ${report}`);
+  }
+  const search = built.get(plan) ?? build(ledger, id, spec);
+  built.set(plan, search);
+  return search;
+}
+
+/** A search's exponents in a range. `skip` may move the start of each chunk on. */
+export async function* chunksOf(
+  search: FactorSearch,
+  range: Range,
+  skip = (p: bigint): bigint => p,
+): AsyncGenerator<Chunk> {
+  const pace = pacer();
+  const to = min(range.to, search.span.to);
+  for (let from = max(range.from, search.span.from); from <= to; await pace()) {
+    const skipped = skip(from);
+    if (skipped > from) {
+      from = skipped;
+      continue;
+    }
+    const front = search.frontOf({ from, to }, search.isListed || from >> 40n ? SLOW_CHUNK_LENGTH : CHUNK_LENGTH);
+    for (const cluster of clustersOf(front.primes)) yield { ...front, ...cluster };
+    from = front.to + 1n;
+  }
+}
+
+/** The search's exponents from `from` on that have no work left, and none that is uncleared. `skip` is as for `chunksOf`. */
+export async function* finishedChunksOf(
+  ledger: Ledger,
+  search: FactorSearch,
+  from: bigint,
+  skip = (p: bigint): bigint => p,
+): AsyncGenerator<Chunk> {
+  const { id, span } = search;
+  for await (const chunk of chunksOf(search, { from, to: span.to }, (p) => ledger.work.skipPending(id, skip(p)))) {
+    // It throws if the search was deleted meanwhile, which would leave it with no work and no rows.
+    const isDone = ledger.searches.get(id).state === "done";
+    const left = isDone ? [] : [...ledger.work.unfinished(id, chunk), ...ledger.receipts.unclearedWithin(id, chunk)];
+    const unfinished = mergeRanges(left.map((range) => overlapOf(range, chunk)));
+    yield { ...chunk, primes: chunk.primes.filter((p) => !unfinished.some((range) => contains(range, p))) };
+  }
+}
