@@ -17,7 +17,7 @@ async function searchIn(data) {
   const dataDir = scratchDir();
   cpSync(data, dataDir, { recursive: true });
   const coordinator = await openCoordinator({ dataDir });
-  const [search] = coordinator.searches();
+  const [search] = coordinator.searches.list();
   await coordinator.close();
   return search;
 }

@@ -35,10 +35,10 @@ test("beside an honest worker, one that drops 1% of its hits is caught within 50
     const coordinator = await open({ redisUrl: redis.url, settings: { maxUnitCost: 1e5, checks: false } });
     startPuppet({ redisUrl: redis.url, engine, name: "honest" });
     startPuppet({ redisUrl: redis.url, engine: lossy, name: "lossy" });
-    await until("both", () => coordinator.workers().length === 2);
+    await until("both", () => coordinator.workers.list().length === 2);
     submit(coordinator, { exponents: range(66362159), bits: bits(73, 74) });
-    await until("the quarantine", () => coordinator.fleet().workersQuarantined > 0, 600_000);
-    const [honest, caught] = coordinator.workers();
+    await until("the quarantine", () => coordinator.workers.fleet().workersQuarantined > 0, 600_000);
+    const [honest, caught] = coordinator.workers.list();
     expect([honest.reason, caught.state]).toEqual([null, "quarantined"]);
     taken.push(caught.unitsDone);
     await endTrial();
@@ -57,7 +57,7 @@ test.each([
   for (const stopAfter of ["never", "level", "factor"]) {
     const coordinator = await open({ engine, settings: { maxUnitCost: 2e5 } });
     expect((await run(coordinator, { ...fields, stopAfter })).state).toBe("done");
-    for (const name of Object.keys(total)) total[name] += coordinator.workers()[0][name];
+    for (const name of Object.keys(total)) total[name] += coordinator.workers.list()[0][name];
   }
   console.log(shape, total);
 });
@@ -70,8 +70,8 @@ async function caughtInTime(fields, card, isEmbedded) {
     const coordinator = await open(isEmbedded ? { engine: card } : { redisUrl: redis.url });
     if (!isEmbedded) startPuppet({ redisUrl: redis.url, engine: card, name: "sly" });
     const id = submit(coordinator, fields);
-    const isCaught = () => coordinator.fleet().workersQuarantined > 0;
-    await until("the end", () => isCaught() || coordinator.search(id).state === "done", 600_000);
+    const isCaught = () => coordinator.workers.fleet().workersQuarantined > 0;
+    await until("the end", () => isCaught() || coordinator.searches.get(id).state === "done", 600_000);
     caught += Number(isCaught() && clear.mock.calls.every(([, lastReceipt]) => lastReceipt === 0));
     clear.mockRestore();
     await endTrial();
@@ -107,7 +107,7 @@ test("an honest worker is cleared in ten searches of a range whose factors were 
     const coordinator = await open({ engine });
     await importText(coordinator, factors.join("\n"));
     const { state, rowCount, progress } = await run(coordinator, { ...fields, skipKnown: true });
-    expect([state, rowCount, coordinator.workers()[0].reason]).toEqual(["done", 0, null]);
+    expect([state, rowCount, coordinator.workers.list()[0].reason]).toEqual(["done", 0, null]);
     work += Number(progress.work);
     await endTrial();
   }

@@ -20,7 +20,7 @@ function copyOf(folder) {
 
 async function namesIn(dataDir) {
   const coordinator = await openCoordinator({ dataDir });
-  const names = coordinator.searches().map(({ name }) => name);
+  const names = coordinator.searches.list().map(({ name }) => name);
   await coordinator.close();
   return names.sort();
 }
@@ -28,7 +28,7 @@ async function namesIn(dataDir) {
 beforeAll(async () => {
   const dataDir = scratchDir();
   const submit = (coordinator, name) =>
-    coordinator.submit(SearchSpec.parse({ kind: "cycles", name, divisors: { from: "1", to: "9" } }));
+    coordinator.searches.submit(SearchSpec.parse({ kind: "cycles", name, divisors: { from: "1", to: "9" } }));
   const first = await openCoordinator({ dataDir });
   submit(first, OLD[0]);
   await first.close();

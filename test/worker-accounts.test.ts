@@ -74,7 +74,7 @@ test("a command keeps off an engine that the operator has quarantined, until it 
   const search = `factor 100043 --bits 1..36 --device cpu --threads 1 --data ${data}`;
   const rows = await csvLines(search);
   const coordinator = await openCoordinator({ dataDir: data });
-  coordinator.quarantine(coordinator.workers()[0].id);
+  coordinator.workers.quarantine(coordinator.workers.list()[0].id);
   await coordinator.close();
 
   const refused = await mfleet(search, container("9d05aa"));

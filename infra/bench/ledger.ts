@@ -136,7 +136,7 @@ async function stored(): Promise<void> {
 
   await ask("/overview");
   console.log(
-    `exponents in the range: ${Object.values((await coordinator.range({ from: FIRST, to: LAST })).counts).reduce((a, b) => a + b)}`,
+    `exponents in the range: ${Object.values((await coordinator.exponents.range({ from: FIRST, to: LAST })).counts).reduce((a, b) => a + b)}`,
   );
   for (let round = 0; round < 3; round++) await measure("range", () => ask(range));
   await measure("1,000 exponents, one at a time", async () => {
@@ -182,7 +182,9 @@ async function imports(): Promise<void> {
   }
   const coordinator = await openCoordinator({ dataDir: join(folder, "tenMillion") });
   for (let round = 0; round < 3; round++) {
-    await measure("range, with a reported depth for each exponent", () => coordinator.range({ from: FIRST, to: LAST }));
+    await measure("range, with a reported depth for each exponent", () =>
+      coordinator.exponents.range({ from: FIRST, to: LAST }),
+    );
   }
   await coordinator.close();
 }

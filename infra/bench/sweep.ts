@@ -47,8 +47,8 @@ const engine = await openEngine({ device: "cpu", threads: 1 });
 async function timeSweep(to: string, dataDir?: string): Promise<{ share: number; rate: number }> {
   const coordinator = await openCoordinator({ engine, dataDir });
   const [mainBefore, before] = [mainThreadSeconds(), process.cpuUsage()];
-  const { search } = coordinator.submit(parseInput(SearchSpec, sweepTo(to)));
-  const { state, progress } = await coordinator.wait(search.id);
+  const { search } = coordinator.searches.submit(parseInput(SearchSpec, sweepTo(to)));
+  const { state, progress } = await coordinator.searches.wait(search.id);
   assert.equal(state, "done");
   const [mainSeconds, { user, system }] = [mainThreadSeconds() - mainBefore, process.cpuUsage(before)];
   await coordinator.close();

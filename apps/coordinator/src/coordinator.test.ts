@@ -30,7 +30,7 @@ afterAll(async () => {
 });
 
 const VAST = { exponents: range(66362159), bits: bits(50, 128) };
-const unitsDone = (coordinator, id) => coordinator.search(id).progress.unitsDone;
+const unitsDone = (coordinator, id) => coordinator.searches.get(id).progress.unitsDone;
 
 describe("results", () => {
   const LAST_K = 1100;
@@ -72,7 +72,7 @@ describe("results", () => {
         for (const search of list) {
           const from = start + (search.from % 100);
           const primes = [...primesBetween(BigInt(from), BigInt(from + search.width))];
-          const skipped = primes.filter((p) => search.skipKnown && coordinator.exponent(p).factors.length > 0);
+          const skipped = primes.filter((p) => search.skipKnown && coordinator.exponents.get(p).factors.length > 0);
           const { depth, stopAfter, skipKnown, skipSearched } = search;
           const { id, progress, rowCount } = await run(coordinator, {
             exponents: range(from, from + search.width),
@@ -93,8 +93,8 @@ describe("results", () => {
           }
           for (const { p, ks } of models) covered.set(p, new Set([...(covered.get(p) ?? []), ...ks]));
           for (const p of primes) {
-            const shown = coordinator
-              .exponent(p)
+            const shown = coordinator.exponents
+              .get(p)
               .searched.flatMap(({ from, to }) =>
                 Array.from({ length: to - from + 1 }, (_, index) => Number(from) + index),
               );
@@ -125,7 +125,7 @@ describe("results", () => {
     const coordinator = await open({ engine });
     const { id } = await run(coordinator, { exponents: range(100043), bits: bits(17, 128), stopAfter: "level" });
     expect(await linesOf(coordinator, id)).toEqual(["100043,200087"]);
-    expect(coordinator.exponent(100043n)).toMatchObject({ searchedToBits: 18, searchedToK: "1" });
+    expect(coordinator.exponents.get(100043n)).toMatchObject({ searchedToBits: 18, searchedToK: "1" });
 
     let asked = 0n;
     const counting = tampered(engine, (task, honest) => {
@@ -135,7 +135,9 @@ describe("results", () => {
     const batched = await open({ engine: counting, settings: { recheckShare: 0 } });
     const spec = { exponents: range(1e6, 1e6 + 300), k: range(1, 1e6), stopAfter: "factor" };
     await run(batched, spec);
-    expect(Number(asked)).toBeLessThan(0.85 * (await batched.estimate(specOf({ ...spec, stopAfter: "never" }))).work);
+    expect(Number(asked)).toBeLessThan(
+      0.85 * (await batched.searches.estimate(specOf({ ...spec, stopAfter: "never" }))).work,
+    );
   });
 
   test("work and credit do not depend on the size of units", async () => {
@@ -157,7 +159,7 @@ describe("results", () => {
     const swept = await run(coordinator, { exponents: range(primes[0], primes.at(-1)), bits: bits(1, 31) });
     expect(swept.rowCount).toBeGreaterThan(100);
     expect(await linesOf(coordinator, id)).toEqual(await linesOf(coordinator, swept.id));
-    expect(coordinator.search(id).progress.work).toBe(swept.progress.work);
+    expect(coordinator.searches.get(id).progress.work).toBe(swept.progress.work);
   });
 });
 
@@ -168,38 +170,38 @@ describe("steering", () => {
     const coordinator = await open({ engine, settings });
     const id = submit(coordinator, VAST);
     await until("progress", () => unitsDone(coordinator, id) > 3);
-    const { state, progress } = SearchView.parse(coordinator.search(id));
+    const { state, progress } = SearchView.parse(coordinator.searches.get(id));
     expect(state).toBe("running");
     expect(Math.min(progress.workPerSecond, progress.ghzDaysPerDay, progress.secondsLeft - 1e9)).toBeGreaterThan(0);
-    expect(WorkerView.parse(coordinator.workers()[0]).state).toBe("working");
-    expect(FleetView.parse(coordinator.fleet())).toMatchObject({
+    expect(WorkerView.parse(coordinator.workers.list()[0]).state).toBe("working");
+    expect(FleetView.parse(coordinator.workers.fleet())).toMatchObject({
       mode: "embedded",
       workersOnline: 1,
       searches: { running: 1 },
     });
-    expect(coordinator.rateHistory(10).at(-1).ghzDaysPerDay).toBeGreaterThan(0);
+    expect(coordinator.workers.rateHistory(10).at(-1).ghzDaysPerDay).toBeGreaterThan(0);
 
-    const paused = coordinator.pause(id);
+    const paused = coordinator.searches.pause(id);
     await run(coordinator, { exponents: range(1009), k: range(1, 5e6) });
-    expect(coordinator.search(id)).toEqual({ ...paused, state: "paused" });
-    coordinator.resume(id);
+    expect(coordinator.searches.get(id)).toEqual({ ...paused, state: "paused" });
+    coordinator.searches.resume(id);
     await until("more progress", () => unitsDone(coordinator, id) > paused.progress.unitsDone + 3);
-    expect(coordinator.cancel(id)).toMatchObject({ state: "cancelled", progress: { unitsOpen: 0 } });
-    expect(coordinator.cancel(id).state).toBe("cancelled");
-    expect(() => coordinator.resume(id)).toThrow(ConflictError);
+    expect(coordinator.searches.cancel(id)).toMatchObject({ state: "cancelled", progress: { unitsOpen: 0 } });
+    expect(coordinator.searches.cancel(id).state).toBe("cancelled");
+    expect(() => coordinator.searches.resume(id)).toThrow(ConflictError);
     expect(await linesOf(coordinator, id, "survivors")).toEqual([]);
   });
 
   test("searches share the engine by priority, and a small one is not stuck behind them", async () => {
     const coordinator = await open({ engine, settings: { ...settings, recheckShare: 0 } });
     const [low, high] = [submit(coordinator, VAST), submit(coordinator, { ...VAST, bits: bits(51, 128) })];
-    coordinator.setPriority(high, 7);
+    coordinator.searches.setPriority(high, 7);
     await until("progress", () => unitsDone(coordinator, low) >= 20);
     expect(unitsDone(coordinator, high) / unitsDone(coordinator, low)).toBeCloseTo(4, 0);
     expect(await run(coordinator, { exponents: range(11), bits: bits(1, 12), priority: 1 })).toMatchObject({
       rowCount: 2,
     });
-    expect(() => coordinator.setPriority(low, 0)).toThrow(InputError);
+    expect(() => coordinator.searches.setPriority(low, 0)).toThrow(InputError);
   });
 
   test("a long examination holds up no other search, and its worker is not taken for slow", async () => {
@@ -214,12 +216,15 @@ describe("steering", () => {
     const coordinator = await open({ engine, settings: { stragglerMs: 100, recheckShare: 0 } });
     const id = submit(coordinator, { kind: "perfect", exponents: range(2, 130) });
     await until("its examination", () => held.mock.calls.length > 0);
-    const { reclaimed } = coordinator.fleet().counters;
+    const { reclaimed } = coordinator.workers.fleet().counters;
 
     expect(await run(coordinator, { exponents: range(11), bits: bits(1, 12) })).toMatchObject({ rowCount: 2 });
-    expect([coordinator.search(id).state, coordinator.fleet().counters.reclaimed]).toEqual(["running", reclaimed]);
+    expect([coordinator.searches.get(id).state, coordinator.workers.fleet().counters.reclaimed]).toEqual([
+      "running",
+      reclaimed,
+    ]);
     isHeld = false;
-    expect(await coordinator.wait(id)).toMatchObject({ state: "done", rowCount: 12 });
+    expect(await coordinator.searches.wait(id)).toMatchObject({ state: "done", rowCount: 12 });
   });
 
   test("a Lucas-Lehmer test near the limit is given its time, where trial factoring is taken back", async () => {
@@ -227,8 +232,8 @@ describe("steering", () => {
     const start = async (spec) => {
       const coordinator = await open({ engine: stuck, settings: { stragglerMs: 100 } });
       const id = submit(coordinator, spec);
-      await until("its first unit", () => coordinator.search(id).state === "running");
-      return () => coordinator.fleet().counters.reclaimed;
+      await until("its first unit", () => coordinator.searches.get(id).state === "running");
+      return () => coordinator.workers.fleet().counters.reclaimed;
     };
     const testsTakenBack = await start({ kind: "perfect", exponents: range(99_991) });
     const slicesTakenBack = await start(VAST);
@@ -242,16 +247,16 @@ describe("steering", () => {
     const everything = { exponents: range(2, "1e10"), bits: bits(1, 128) };
     const id = submit(coordinator, everything, { idempotencyKey: "a" });
     submit(coordinator, VAST);
-    expect(coordinator.submit(specOf(everything), { idempotencyKey: "a" })).toMatchObject({
+    expect(coordinator.searches.submit(specOf(everything), { idempotencyKey: "a" })).toMatchObject({
       search: { id, state: "queued" },
       created: false,
     });
     expect(() => submit(coordinator, VAST, { idempotencyKey: "a" })).toThrow(ConflictError);
     expect(() => submit(coordinator, VAST)).toThrow(LimitError);
-    coordinator.cancel(id);
+    coordinator.searches.cancel(id);
     expect(submit(coordinator, VAST)).toBe("3");
-    expect(coordinator.searches({ state: "queued", before: "3" }).map((search) => search.id)).toEqual(["2"]);
-    for (const unknown of ["4", "x", "1e0"]) expect(() => coordinator.search(unknown)).toThrow(NotFoundError);
+    expect(coordinator.searches.list({ state: "queued", before: "3" }).map((search) => search.id)).toEqual(["2"]);
+    for (const unknown of ["4", "x", "1e0"]) expect(() => coordinator.searches.get(unknown)).toThrow(NotFoundError);
   });
 
   test("an interrupted search resumes where it stopped, and others in the ledger are left alone", async () => {
@@ -271,8 +276,11 @@ describe("steering", () => {
 
     const second = await open({ ...options, engine });
     expect(submit(second, { ...spec, name: "again" }, { reuse: true })).toBe(id);
-    expect(await second.wait(id)).toMatchObject({ rowCount: 3, progress: { work: "20000000", unitsDone: 20 } });
-    expect(second.fleet().counters.recorded).toBe(15);
+    expect(await second.searches.wait(id)).toMatchObject({
+      rowCount: 3,
+      progress: { work: "20000000", unitsDone: 20 },
+    });
+    expect(second.workers.fleet().counters.recorded).toBe(15);
     expect(unitsDone(second, other)).toBe(0);
   });
 
@@ -291,8 +299,8 @@ describe("steering", () => {
     });
     expect(search.progress.work).toBe("2000000");
     broken = false;
-    coordinator.resume(search.id);
-    expect(await coordinator.wait(search.id)).toMatchObject({
+    coordinator.searches.resume(search.id);
+    expect(await coordinator.searches.wait(search.id)).toMatchObject({
       state: "done",
       error: null,
       progress: { work: "3000000" },
@@ -314,12 +322,12 @@ describe("a bad card", () => {
       settings: { ...settings, maxUnitCost: 5e6 },
     });
     const id = submit(coordinator, { exponents: range(1000003), k: range(1e9, 1e12) });
-    await expect(coordinator.wait(id)).rejects.toThrow(/too few witnesses/);
-    const [worker] = coordinator.workers();
+    await expect(coordinator.searches.wait(id)).rejects.toThrow(/too few witnesses/);
+    const [worker] = coordinator.workers.list();
     expect(worker.state).toBe("quarantined");
     expect(worker.unitsDone).toBeLessThanOrEqual(most);
-    expect(coordinator.search(id).progress).toMatchObject({ work: "0", credit: "0", unitsOpen: 0 });
-    expect(coordinator.exponent(1000003n).searched).toEqual([]);
+    expect(coordinator.searches.get(id).progress).toMatchObject({ work: "0", credit: "0", unitsOpen: 0 });
+    expect(coordinator.exponents.get(1000003n).searched).toEqual([]);
   });
 
   test("loses only what it did since it was last known good, and a release makes the search whole", async () => {
@@ -333,12 +341,12 @@ describe("a bad card", () => {
     );
     const coordinator = await open({ engine: overheating, settings });
     const id = submit(coordinator, short);
-    await expect(coordinator.wait(id)).rejects.toThrow(/k = 2 of M11 is a false witness/);
+    await expect(coordinator.searches.wait(id)).rejects.toThrow(/k = 2 of M11 is a false witness/);
     expect(unitsDone(coordinator, id)).toBeGreaterThan(50);
     expect(unitsDone(coordinator, id)).toBeLessThan(299);
 
-    expect(coordinator.release(coordinator.workers()[0].id).reason).toBeNull();
-    expect((await coordinator.wait(id)).progress).toMatchObject({
+    expect(coordinator.workers.release(coordinator.workers.list()[0].id).reason).toBeNull();
+    expect((await coordinator.searches.wait(id)).progress).toMatchObject({
       work: expected.progress.work,
       credit: expected.progress.credit,
     });
@@ -355,10 +363,10 @@ describe("a bad card", () => {
     expect(await linesOf(coordinator, id, "survivors")).toContain("100043");
 
     isBlind = false;
-    const worker = coordinator.quarantine(coordinator.workers()[0].id);
+    const worker = coordinator.workers.quarantine(coordinator.workers.list()[0].id);
     expect(await linesOf(coordinator, id, "survivors")).toEqual([]);
-    coordinator.release(worker.id);
-    await coordinator.wait(id);
+    coordinator.workers.release(worker.id);
+    await coordinator.searches.wait(id);
     expect(await linesOf(coordinator, id)).toContain("100043,9604129");
   });
 
@@ -370,14 +378,14 @@ describe("a bad card", () => {
     await run(coordinator, { assignments: linesTo(25) });
     isStuck = true;
     const id = submit(coordinator, { assignments: linesTo(32), skipSearched: true });
-    await until("its unit to run", () => coordinator.search(id).progress.unitsOpen > 0);
-    const worker = coordinator.quarantine(coordinator.workers()[0].id);
-    coordinator.cancel("1");
+    await until("its unit to run", () => coordinator.searches.get(id).progress.unitsOpen > 0);
+    const worker = coordinator.workers.quarantine(coordinator.workers.list()[0].id);
+    coordinator.searches.cancel("1");
     isStuck = false;
-    coordinator.release(worker.id);
+    coordinator.workers.release(worker.id);
 
     // A range that is twice in a unit repeats its witnesses, and every honest worker would be quarantined for that.
-    const { progress, rowCount } = await coordinator.wait(id);
+    const { progress, rowCount } = await coordinator.searches.wait(id);
     const whole = await run(coordinator, { assignments: linesTo(32) });
     expect([progress.work, rowCount]).toEqual([whole.progress.work, whole.rowCount]);
   });
@@ -385,9 +393,9 @@ describe("a bad card", () => {
   test("reopens a finished search, and loses its unproven cycles", async () => {
     const coordinator = await open({ engine });
     const { id } = await run(coordinator, { kind: "cycles", divisors: range(1, 99) });
-    const worker = coordinator.quarantine(coordinator.workers()[0].id);
-    expect(coordinator.search(id)).toMatchObject({ state: "running", rowCount: 0, finishedAt: null });
-    coordinator.release(worker.id);
-    expect(await coordinator.wait(id)).toMatchObject({ state: "done", rowCount: 50 });
+    const worker = coordinator.workers.quarantine(coordinator.workers.list()[0].id);
+    expect(coordinator.searches.get(id)).toMatchObject({ state: "running", rowCount: 0, finishedAt: null });
+    coordinator.workers.release(worker.id);
+    expect(await coordinator.searches.wait(id)).toMatchObject({ state: "done", rowCount: 50 });
   });
 });

@@ -36,7 +36,7 @@ test.concurrent.for(["Redis", "HTTP"])(
         ? startLoop(redisLink(`redis://127.0.0.1:${port}`, engine.info, log), "far", padded)
         : fleet.start("far", "far", { url: `http://127.0.0.1:${port}`, compute: padded });
     expect(await fleet.rowsAtEnd(fleet.submit(ONE_UNIT))).toHaveLength(50);
-    expect(fleet.coordinator.fleet().counters).toMatchObject({ reclaimed: 0, failed: 0 });
+    expect(fleet.coordinator.workers.fleet().counters).toMatchObject({ reclaimed: 0, failed: 0 });
     await worker.stop();
     if (link === "Redis")
       await until("its pieces to go", async () => (await redis.call("keys", "*pieces*")).length === 0);
@@ -48,11 +48,11 @@ test.concurrent("after a silent cut, a worker over HTTP carries on before it is 
   const line = await lineTo(port, { roundTripMs: 200 });
   await join("far", "far", { url: `http://127.0.0.1:${line.port}` });
   const id = submit(ENDLESS_JOB.spec);
-  const unitsDone = () => coordinator.search(id).progress.unitsDone;
+  const unitsDone = () => coordinator.searches.get(id).progress.unitsDone;
   await until("a unit", unitsDone);
   line.cut();
   const before = unitsDone();
   await until("more units than it held", () => unitsDone() > before + 3);
-  coordinator.cancel(id);
-  expect(coordinator.fleet().counters).toMatchObject({ reclaimed: 0, failed: 0 });
+  coordinator.searches.cancel(id);
+  expect(coordinator.workers.fleet().counters).toMatchObject({ reclaimed: 0, failed: 0 });
 });

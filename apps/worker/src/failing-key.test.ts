@@ -17,8 +17,8 @@ test.each([
   const compute = (job, signal) => (isAffected(job) && failures.add(job.id) ? garbled(job) : honest(job, signal));
   await join("bob", "bob", { compute });
   const id = submit(SEARCH);
-  await until("more failures than would end it", () => failures.size >= 6 || coordinator.search(id).error);
+  await until("more failures than would end it", () => failures.size >= 6 || coordinator.searches.get(id).error);
   await join("ann");
   await rowsAtEnd(id);
-  expect(coordinator.search(id)).toMatchObject({ state: "done", workers: [{ name: "ann" }] });
+  expect(coordinator.searches.get(id)).toMatchObject({ state: "done", workers: [{ name: "ann" }] });
 });

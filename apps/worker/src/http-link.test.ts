@@ -25,11 +25,11 @@ const LARGE_UNITS = { maxUnitCost: 5e7 };
 
 test("an embedded coordinator shares a search with keyed workers, and each key has its credit", async () => {
   const { coordinator, own, join, submit, rowsAtEnd, keyView } = await openFleet({ settings: LARGE_UNITS });
-  coordinator.resumeWorker(own.id);
+  coordinator.workers.resume(own.id);
   await Promise.all([join("ann"), join("bob")]);
   const id = submit(MAIN_JOB.spec);
   expect(digestOf(await rowsAtEnd(id))).toBe(MAIN_JOB.digest);
-  const { workers, progress } = coordinator.search(id);
+  const { workers, progress } = coordinator.searches.get(id);
   expect(workers).toHaveLength(3);
   const credits = [keyView("ann").ghzDays, keyView("bob").ghzDays];
   expect(Math.min(...credits)).toBeGreaterThan(0);
@@ -41,7 +41,7 @@ test("a quarantine holds the key under any name, and spares a namesake that has 
   const first = await join("bob", own.name);
   submit(ENDLESS_JOB.spec);
   await until("some units", () => keyView("bob").unitsDone >= 3);
-  coordinator.quarantine(viewOf(own.name).id);
+  coordinator.workers.quarantine(viewOf(own.name).id);
   const { unitsDone } = keyView("bob");
   const beside = await join("bob", "bob2");
   await first.stop();
@@ -50,9 +50,9 @@ test("a quarantine holds the key under any name, and spares a namesake that has 
   await until("it to be told", () => beside.orders?.quarantine);
   expect([viewOf("bob2").state, viewOf("bob3").state]).toEqual(["quarantined", "quarantined"]);
   expect(keyView("bob")).toMatchObject({ state: "quarantined", unitsDone, ghzDays: expect.closeTo(0, 12) });
-  expect(coordinator.workers().find(({ id }) => id === own.id).state).toBe("paused");
+  expect(coordinator.workers.list().find(({ id }) => id === own.id).state).toBe("paused");
 
-  coordinator.release(viewOf("bob3").id);
+  coordinator.workers.release(viewOf("bob3").id);
   await until("work to go on", () => !beside.orders.quarantine && keyView("bob").unitsDone > unitsDone);
 });
 
@@ -64,9 +64,9 @@ test("another card of a key takes over a free account, and does not vouch for it
       isCheck(job) ? aborted(signal).then(() => signal.throwIfAborted()) : honest(job, signal),
   });
   const id = submit({ kind: "factor", exponents: { from: "110503", to: "110503" }, bits: { from: 1, to: 36 } });
-  await until("its unit", () => coordinator.search(id).progress.unitsDone > 0);
+  await until("its unit", () => coordinator.searches.get(id).progress.unitsDone > 0);
   await first.stop();
-  await until("it to leave", () => !coordinator.workers().find(({ name }) => name === "one").online);
+  await until("it to leave", () => !coordinator.workers.list().find(({ name }) => name === "one").online);
 
   let redone = 0;
   const compute = (job, signal) => {
@@ -106,7 +106,7 @@ test("a key can neither see nor answer for another's units, even under its sessi
 
   const outcome = { id: job.id, returned: await honest(job, new AbortController().signal) };
   await post("eve", "/work/results", { heartbeat, sequence: 1, outcome });
-  await until("it to be discarded", () => coordinator.fleet().counters.discarded > 0);
+  await until("it to be discarded", () => coordinator.workers.fleet().counters.discarded > 0);
   expect(coordinator.keys.list().map(({ unitsDone }) => unitsDone)).toEqual([0, 0]);
 });
 
@@ -194,8 +194,8 @@ test("a result past the limit is not sent again: its unit fails, and its search 
   const { coordinator, join, submit } = await openFleet({ maxBodyBytes: 2000 });
   await join("bob");
   const id = submit({ kind: "cycles", divisors: { from: "1", to: "601" } });
-  await until("its unit to fail twice", () => coordinator.fleet().counters.failed >= 2);
-  expect(coordinator.search(id)).toMatchObject({ state: "running", rowCount: 0 });
+  await until("its unit to fail twice", () => coordinator.workers.fleet().counters.failed >= 2);
+  expect(coordinator.searches.get(id)).toMatchObject({ state: "running", rowCount: 0 });
 });
 
 test("revoking ends the key's workers, and gives their open units to another", async () => {
@@ -216,15 +216,15 @@ test("with redo, all that a revoked key did is searched again, even what its wit
   await join("eve");
   const id = submit({ ...ENDLESS_JOB.spec, bits: undefined, k: { from: "1", to: "2e7" } });
   const rows = await rowsAtEnd(id);
-  const { work, credit, unitsDone } = coordinator.search(id).progress;
+  const { work, credit, unitsDone } = coordinator.searches.get(id).progress;
   expect(coordinator.keys.revoke("eve")).toMatchObject({ unitsReopened: 0, unitsLeft: unitsDone });
-  expect(coordinator.search(id).state).toBe("done");
+  expect(coordinator.searches.get(id).state).toBe("done");
 
   expect(coordinator.keys.revoke("eve", true)).toMatchObject({ unitsReopened: unitsDone, unitsLeft: 0 });
-  expect(coordinator.search(id)).toMatchObject({ state: "running", progress: { work: "0" } });
+  expect(coordinator.searches.get(id)).toMatchObject({ state: "running", progress: { work: "0" } });
   await join("ann");
   expect(await rowsAtEnd(id)).toEqual(rows);
-  expect(coordinator.search(id)).toMatchObject({ workers: [{ name: "ann" }], progress: { work, credit } });
+  expect(coordinator.searches.get(id)).toMatchObject({ workers: [{ name: "ann" }], progress: { work, credit } });
   expect(keyView("eve").ghzDays / keyView("ann").ghzDays).toBeCloseTo(0);
 });
 
@@ -235,10 +235,10 @@ test("a key with many broken workers cannot fail a search that another key can d
   const go = new AbortController();
   await join("ann", "ann", { compute: (job, signal) => aborted(go.signal).then(() => honest(job, signal)) });
   const id = submit({ ...ENDLESS_JOB.spec, bits: undefined, k: { from: "1", to: "3e6" } });
-  await until("their failures", () => coordinator.fleet().counters.failed >= 8);
+  await until("their failures", () => coordinator.workers.fleet().counters.failed >= 8);
   go.abort();
   await rowsAtEnd(id);
-  expect(coordinator.search(id).workers).toMatchObject([{ name: "ann" }]);
+  expect(coordinator.searches.get(id).workers).toMatchObject([{ name: "ann" }]);
 });
 
 test("a paused worker that hangs loses its units", async () => {
@@ -247,35 +247,35 @@ test("a paused worker that hangs loses its units", async () => {
   await join("bob", "bob", { compute: hang(signals) });
   const id = submit(ENDLESS_JOB.spec);
   await until("its units to run", () => signals.length > 0);
-  coordinator.pauseWorker(viewOf("bob").id);
-  await until("them to be taken back", () => coordinator.search(id).progress.unitsOpen === 0);
+  coordinator.workers.pause(viewOf("bob").id);
+  await until("them to be taken back", () => coordinator.searches.get(id).progress.unitsOpen === 0);
 });
 
 test("pausing and forgetting a worker take back none of its work, and a pause outlasts its restart", async () => {
   const { coordinator, join, submit, viewOf } = await openFleet();
   const first = await join("bob");
   const id = submit(ENDLESS_JOB.spec);
-  const progress = () => coordinator.search(id).progress;
+  const progress = () => coordinator.searches.get(id).progress;
   await until("some units", () => progress().unitsDone > 0);
-  const worker = coordinator.pauseWorker(viewOf("bob").id);
+  const worker = coordinator.workers.pause(viewOf("bob").id);
   await until("it to finish its units", () => progress().unitsOpen === 0 && first.orders.paused);
   const { work, unitsDone } = progress();
-  expect(() => coordinator.forgetWorker(worker.id)).toThrow(/still running/);
+  expect(() => coordinator.workers.forget(worker.id)).toThrow(/still running/);
 
   await first.stop();
   await until("it to have left", () => !viewOf("bob").online);
   const second = await join("bob");
   await until("it to be told", () => second.orders?.paused);
   expect(progress()).toMatchObject({ work, unitsOpen: 0 });
-  coordinator.resumeWorker(worker.id);
+  coordinator.workers.resume(worker.id);
   await until("work to go on", () => progress().unitsDone > unitsDone && !second.orders.paused);
 
   await second.stop();
   await until("it to have left", () => !viewOf("bob").online);
   const before = progress().work;
-  coordinator.forgetWorker(worker.id);
+  coordinator.workers.forget(worker.id);
   expect([viewOf("bob"), progress().work]).toEqual([undefined, before]);
-  expect(coordinator.fleet().counters).toMatchObject({ failed: 0 });
+  expect(coordinator.workers.fleet().counters).toMatchObject({ failed: 0 });
 });
 
 test("an address where no coordinator is ends the worker with advice", async () => {

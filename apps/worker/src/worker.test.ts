@@ -29,15 +29,15 @@ test("a device that is lost at work ends the worker, and its units are not blame
   const alerts = { channels: [{ name: "webhook", send: async ({ text }) => void told.push(text) }] };
   const coordinator = await openCoordinator({ redisUrl: redis.url, alerts, settings: { workerTimeoutMs: 600_000 } });
   onTestFinished(() => coordinator.close());
-  const { id } = coordinator.submit(SearchSpec.parse(ENDLESS_JOB.spec)).search;
+  const { id } = coordinator.searches.submit(SearchSpec.parse(ENDLESS_JOB.spec)).search;
   const outcome = runWorker({ ...quiet, engine, redisUrl: redis.url }).catch((error) => error.message);
-  await until("a unit to be done", () => coordinator.search(id).progress.unitsDone > 0);
+  await until("a unit to be done", () => coordinator.searches.get(id).progress.unitsDone > 0);
 
   await engine.close();
   expect(await outcome).toMatch(/^cpu \(.*\) has stopped working/);
-  await until("the worker to have left", () => coordinator.workers()[0].state === "offline");
-  expect(coordinator.fleet().counters.failed).toBe(0);
-  expect(coordinator.search(id).state).toBe("running");
+  await until("the worker to have left", () => coordinator.workers.list()[0].state === "offline");
+  expect(coordinator.workers.fleet().counters.failed).toBe(0);
+  expect(coordinator.searches.get(id).state).toBe("running");
   await coordinator.close();
   expect(told).toEqual([expect.stringMatching(/is lost: cpu .* has stopped working/)]);
 });

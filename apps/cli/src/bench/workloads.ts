@@ -30,8 +30,8 @@ function searching(specFor: (size: number) => object): Workload {
       // One unit drawn for a second run would be much of so short a search.
       const coordinator = await openCoordinator({ engine, settings: { recheckShare: 0 } });
       try {
-        const { search } = coordinator.submit(parseInput(SearchSpec, { kind: "factor", ...specFor(size) }));
-        const { state, error, progress } = await coordinator.wait(search.id);
+        const { search } = coordinator.searches.submit(parseInput(SearchSpec, { kind: "factor", ...specFor(size) }));
+        const { state, error, progress } = await coordinator.searches.wait(search.id);
         if (state !== "done") throw new Error(`the benchmark's search ended as ${state}: ${error}`);
         return { count: Number(progress.work), ghzDays: progress.ghzDays };
       } finally {

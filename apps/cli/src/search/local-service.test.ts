@@ -16,7 +16,7 @@ test("an interrupted search with no ledger to come back to is checked, and gives
     { exponent: "66362159", bits: { from: 60, to: 90 } },
   ];
   const { id } = await service.submit(SearchSpec.parse({ kind: "factor", assignments }));
-  await until("the first line's work", () => coordinator.exponent(110503n).searchedToBits === 40);
+  await until("the first line's work", () => coordinator.exponents.get(110503n).searchedToBits === 40);
 
   const [line] = (await text(service.resultsFile(id, {}))).split("\n");
   expect(JSON.parse(line)).toMatchObject({ exponent: 110503, status: "NF", bithi: 40 });

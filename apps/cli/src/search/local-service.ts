@@ -9,8 +9,8 @@ export function localService(coordinator: Coordinator, dataDir: string | undefin
   /** For whatever counts only cleared work, of a search that may have stopped short. */
   async function settle(id: string): Promise<void> {
     // It was interrupted for good, so even half an assignment gives up its factor. Only an idle engine is checked at once.
-    if (!dataDir && !hasEnded(coordinator.search(id).state)) coordinator.cancel(id);
-    await coordinator.waitForChecks(id);
+    if (!dataDir && !hasEnded(coordinator.searches.get(id).state)) coordinator.searches.cancel(id);
+    await coordinator.searches.waitForChecks(id);
   }
 
   return {
@@ -21,16 +21,16 @@ export function localService(coordinator: Coordinator, dataDir: string | undefin
       exchange: async (id, request) => coordinator.feeds.exchange(Number(id), request),
       assignments: async (id, limit) => coordinator.feeds.assignments(Number(id), limit),
     },
-    estimate: (spec) => coordinator.estimate(spec),
-    submit: async (spec) => coordinator.submit(spec, { reuse: true }).search,
-    search: async (id) => coordinator.search(id),
-    searches: async (limit) => coordinator.searches({ limit }),
-    steer: async (id, steering) => coordinator[steering](id),
-    delete: (id) => coordinator.delete(id),
+    estimate: (spec) => coordinator.searches.estimate(spec),
+    submit: async (spec) => coordinator.searches.submit(spec, { reuse: true }).search,
+    search: async (id) => coordinator.searches.get(id),
+    searches: async (limit) => coordinator.searches.list({ limit }),
+    steer: async (id, steering) => coordinator.searches[steering](id),
+    delete: (id) => coordinator.searches.delete(id),
     async follow(id, report, stop) {
-      const timer = setInterval(() => report(coordinator.search(id)), REPORT_MS);
+      const timer = setInterval(() => report(coordinator.searches.get(id)), REPORT_MS);
       try {
-        return await coordinator.wait(id, stop);
+        return await coordinator.searches.wait(id, stop);
       } catch (error) {
         if (!(error instanceof QuarantineError && dataDir)) throw error;
         throw new Error(`${error.message}. Once it is seen to, run: mfleet release ${error.worker} --data ${dataDir}`);
@@ -40,27 +40,27 @@ export function localService(coordinator: Coordinator, dataDir: string | undefin
     },
     async *rows(id, listing) {
       if (listing === "survivors") await settle(id);
-      for await (const { rows } of coordinator.pages(id, listing === "results" ? "rows" : listing)) yield rows;
+      for await (const { rows } of coordinator.searches.pages(id, listing === "results" ? "rows" : listing)) yield rows;
     },
     async *resultsFile(id, reporter) {
       await settle(id);
-      yield* coordinator.resultsFile(id, reporter);
+      yield* coordinator.searches.resultsFile(id, reporter);
     },
-    resultsSoFar: (id, reporter) => coordinator.resultsFile(id, reporter),
+    resultsSoFar: (id, reporter) => coordinator.searches.resultsFile(id, reporter),
     async *handOff(source, work) {
       if (typeof source === "string") await settle(source);
-      return yield* coordinator.handOff(source, work);
+      return yield* coordinator.exponents.handOff(source, work);
     },
-    range: (exponents, form) => coordinator.range(exponents, undefined, form),
+    range: (exponents, form) => coordinator.exponents.range(exponents, undefined, form),
     async *openExponents(exponents, form) {
-      for await (const { rows } of coordinator.openPages(exponents, form)) yield rows;
+      for await (const { rows } of coordinator.exponents.openPages(exponents, form)) yield rows;
     },
     importFacts: (batches, form, name) => coordinator.sources.import(batches, { form, name }),
     sources: async () => coordinator.sources.list(),
     withdrawSource: (id) => coordinator.sources.withdraw(id),
-    takeWorkFile: (bytes, form) => coordinator.takeWorkFile(Readable.from([bytes]), form),
-    workers: async () => coordinator.workers(),
-    orderWorker: async (id, order) => coordinator[order === "release" ? order : (`${order}Worker` as const)](id),
+    takeWorkFile: (bytes, form) => coordinator.searches.takeWorkFile(Readable.from([bytes]), form),
+    workers: async () => coordinator.workers.list(),
+    orderWorker: async (id, order) => coordinator.workers[order](id),
     keys: async () => coordinator.keys.list(),
     addKey: async (key) => coordinator.keys.add(key),
     revokeKey: async (name, redo) => coordinator.keys.revoke(name, redo),

@@ -50,7 +50,7 @@ test("a deep search's new factor is told once; a shallow one's, an import's and 
   await run(coordinator, { exponents: range(23), bits: bits(1, 10), name: "shallow" });
   const assignments = [11, 23].map((exponent) => ({ exponent, bits: bits(1, 10) }));
   for (const name of ["deep", "again"]) await run(coordinator, { assignments, name });
-  coordinator.cancel(submit(coordinator, { exponents: range(66362159), bits: bits(1, 90) }));
+  coordinator.searches.cancel(submit(coordinator, { exponents: range(66362159), bits: bits(1, 90) }));
   expect(await allTold()).toEqual([
     "Search 1 (shallow) is done, with 1 found",
     "M11 has the factor 89 (7 bits, search 2)",
@@ -75,7 +75,7 @@ test("a search that fails is told with its cause", async () => {
 test("a quarantine is told once", async () => {
   const { coordinator, allTold } = await openTelling({ engine: tampered(engine, async () => [{ p: 11n, k: 2n }]) });
   await expect(run(coordinator, { exponents: range(1000003), bits: bits(1, 40) })).rejects.toThrow("cannot be trusted");
-  coordinator.quarantine(coordinator.workers()[0].id);
+  coordinator.workers.quarantine(coordinator.workers.list()[0].id);
   expect(await allTold()).toEqual([expect.stringMatching(/^Worker \S+ is in quarantine: it failed a check/)]);
 });
 
@@ -87,16 +87,16 @@ test("a worker is lost when it goes silent, or is not back after a restart", asy
   const first = await openTelling({ ...options, settings: { workerTimeoutMs: 600_000 } });
   const absent = stuck("absent");
   const id = submit(first.coordinator, { exponents: range(66362159), bits: bits(1, 90) });
-  await until("it to hold a unit", () => first.coordinator.search(id).progress.unitsOpen > 0);
+  await until("it to hold a unit", () => first.coordinator.searches.get(id).progress.unitsOpen > 0);
   await absent.vanish();
   expect(await first.allTold()).toEqual([]);
 
   const { coordinator, told } = await openTelling({ ...options, settings: { workerTimeoutMs: 200 } });
   await until("the absent one", () => told.some((text) => text.startsWith("Worker absent is lost: it")));
   const silent = stuck("silent");
-  await until("it to join", () => coordinator.workers().some(({ name }) => name === "silent"));
+  await until("it to join", () => coordinator.workers.list().some(({ name }) => name === "silent"));
   await silent.vanish();
-  await until("it to be gone", () => coordinator.workers().every(({ state }) => state === "offline"));
+  await until("it to be gone", () => coordinator.workers.list().every(({ state }) => state === "offline"));
   await coordinator.close();
   expect(told).toContain("Worker silent is lost: it went silent");
 });

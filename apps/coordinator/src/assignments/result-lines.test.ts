@@ -32,7 +32,8 @@ afterAll(async () => {
 
 const AID = "0123456789ABCDEF0123456789ABCDEF";
 const job = (exponent, from, to, id) => ({ exponent, bits: bits(from, to), id });
-const fileOf = async (coordinator, id) => (await text(coordinator.resultsFile(`${id}`, {}))).split("\n").slice(0, -1);
+const fileOf = async (coordinator, id) =>
+  (await text(coordinator.searches.resultsFile(`${id}`, {}))).split("\n").slice(0, -1);
 const claimOf = (line) => {
   const { exponent, bitlo, bithi, rangecomplete, factors = [] } = JSON.parse(line);
   return `${exponent} ${bitlo}..${bithi} ${rangecomplete} [${factors}]`;
@@ -67,11 +68,11 @@ test.each([AID, undefined])(
       return fileOf(coordinator, (await run(coordinator, { assignments })).id);
     };
     const [fromFile, [fromFeed]] = [await asFile(early), await feed.handIn(late)];
-    const { work } = coordinator.search(`${feed.id}`).progress;
+    const { work } = coordinator.searches.get(`${feed.id}`).progress;
     vi.setSystemTime(Date.now() + 86_400_000);
     expect(await feed.handIn(early)).toMatchObject(fromFile.map((line) => ({ line, mayHaveArrived: true })));
     expect([await asFile(late), fromFeed.mayHaveArrived]).toEqual([[fromFeed.line], false]);
-    expect(coordinator.search(`${feed.id}`).progress.work, "nothing is searched again").toBe(work);
+    expect(coordinator.searches.get(`${feed.id}`).progress.work, "nothing is searched again").toBe(work);
     expect(await fileOf(coordinator, feed.id)).toEqual([fromFeed.line, ...fromFile]);
   },
 );
@@ -89,14 +90,14 @@ test.each([
 
   isLosing = false;
   await reveal(coordinator);
-  const { id: worker } = await until("a quarantine", () => coordinator.workers().find(({ reason }) => reason));
+  const { id: worker } = await until("a quarantine", () => coordinator.workers.list().find(({ reason }) => reason));
   expect((await fileOf(coordinator, feed.id)).filter((line) => line.includes('"NF"'))).toEqual([]);
   const early = feed.exchange({ assignments, take: 9 }).results;
   feed.accept(early);
-  coordinator.release(worker);
+  coordinator.workers.release(worker);
   const [{ line }] = early.length > 0 ? early : await feed.handIn(assignments);
   expect(JSON.parse(line)).toMatchObject({ status: "F", factors: ["112019153"], aid: AID });
-  await until("the work to be done again", () => coordinator.exponent(1000171n).searchedToBits >= 27);
+  await until("the work to be done again", () => coordinator.exponents.get(1000171n).searchedToBits >= 27);
   expect(feed.exchange({ take: 9 }).results).toEqual([]);
   expect([await feed.handIn(assignments), await fileOf(coordinator, feed.id)]).toMatchObject([[{ line }], [line]]);
 });
@@ -116,9 +117,9 @@ test.each([
     const coordinator = await open({ engine: sticking, settings: { maxUnitCost: 50_000, recheckShare: 0 } });
     const assignments = [job(`${p}`, p === 100043 ? 20 : 30, 40, AID)];
     const first = submit(coordinator, { assignments });
-    await until("some levels", () => coordinator.search(first).progress.unitsDone > 0);
-    coordinator.cancel(first);
-    await coordinator.waitForChecks(first);
+    await until("some levels", () => coordinator.searches.get(first).progress.unitsDone > 0);
+    coordinator.searches.cancel(first);
+    await coordinator.searches.waitForChecks(first);
     const lines = new Set(await fileOf(coordinator, first));
     isStuck = false;
     for (let time = 0; time < 2; time++) {
@@ -161,7 +162,7 @@ test("a viewer's reading writes nothing, and shows no assignment id", async () =
     answers: [{ id, outcome: "refused", detail: `no such key ${AID}` }],
     problem: `${AID.toLowerCase()} is lost`,
   });
-  coordinator.pause(`${feed.id}`);
+  coordinator.searches.pause(`${feed.id}`);
   feed.exchange({ assignments: [job(1000039n, 1, 30, AID)] });
 
   const viewer = coordinator.keys.add({ name: "ann", role: "viewer" }).key;

@@ -38,8 +38,8 @@ afterAll(() => engine.close());
 
 async function expectCaught(coordinator, fields, reason = /missed the factor/) {
   const id = submit(coordinator, fields);
-  await expect(coordinator.wait(id)).rejects.toThrow(reason);
-  expect(coordinator.search(id).progress.work).toBe("0");
+  await expect(coordinator.searches.wait(id)).rejects.toThrow(reason);
+  expect(coordinator.searches.get(id).progress.work).toBe("0");
   return id;
 }
 
@@ -56,8 +56,8 @@ test("what the audit found is among the rows once the work is done again", async
   const coordinator = await open({ engine: passingChecks(engine, () => isBad) });
   const id = await expectCaught(coordinator, fields);
   isBad = false;
-  coordinator.release(coordinator.workers()[0].id);
-  await coordinator.wait(id);
+  coordinator.workers.release(coordinator.workers.list()[0].id);
+  await coordinator.searches.wait(id);
   const honest = await open({ engine });
   expect(await linesOf(coordinator, id)).toEqual(await linesOf(honest, (await run(honest, fields)).id));
 });
@@ -71,7 +71,7 @@ test("where an import took the factors away, an honest worker is audited and cle
   const honest = await open({ engine });
   await importText(honest, factors.join("\n"));
   expect(await run(honest, { ...fields, skipKnown: true })).toMatchObject({ state: "done", rowCount: 0 });
-  expect([honest.workers()[0].reason, audits.mock.calls.length > 0]).toEqual([null, true]);
+  expect([honest.workers.list()[0].reason, audits.mock.calls.length > 0]).toEqual([null, true]);
 
   const sly = await open({ engine: passingChecks(engine) });
   await importText(sly, factors.filter((row) => bitLength(BigInt(row.split(",")[1])) <= 37).join("\n"));

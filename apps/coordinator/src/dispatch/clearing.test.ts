@@ -37,13 +37,13 @@ const SEARCH = { assignments: [100043, 110503].map((exponent) => ({ exponent, bi
 const VAST = { exponents: range(66362159), bits: bits(60, 90) };
 
 const claimsOf = async (coordinator, id) =>
-  (await collect(coordinator.levelResults(id))).map(
+  (await collect(coordinator.searches.levelResults(id))).map(
     ({ p, factors }) => `${p}: ${factors.length > 0 ? "found" : "none"}`,
   );
 const BOTH = ["100043: found", "110503: none"];
 
 const isWorkedOut = (coordinator, id) => {
-  const { unitsOpen, unitsDone, share } = coordinator.search(id).progress;
+  const { unitsOpen, unitsDone, share } = coordinator.searches.get(id).progress;
   return unitsDone > 0 && unitsOpen === 0 && share > 0.999;
 };
 
@@ -59,7 +59,7 @@ const hang = (_task, _honest, signal) => untilAborted(signal);
 
 async function join(coordinator, name, options) {
   const puppet = startPuppet({ redisUrl: redis.url, engine, name, ...options });
-  await until(`${name} to join`, () => coordinator.workers().some((worker) => worker.name === name));
+  await until(`${name} to join`, () => coordinator.workers.list().some((worker) => worker.name === name));
   return puppet;
 }
 
@@ -68,12 +68,12 @@ test('a factor goes out at once; a "no factor" and the end of the search wait fo
   const first = await open({ dataDir, engine: failingLaterChecks(hang).engine, settings: QUIET });
   const id = submit(first, SEARCH);
   await until("its units", () => isWorkedOut(first, id));
-  expect([first.search(id).state, await claimsOf(first, id)]).toEqual(["running", ["100043: found"]]);
+  expect([first.searches.get(id).state, await claimsOf(first, id)]).toEqual(["running", ["100043: found"]]);
   await first.close();
 
   const second = await open({ dataDir, engine, settings: QUIET });
-  expect((await second.wait(id)).state).toBe("done");
-  expect([await claimsOf(second, id), second.fleet().counters.recorded]).toEqual([BOTH, 0]);
+  expect((await second.searches.wait(id)).state).toBe("done");
+  expect([await claimsOf(second, id), second.workers.fleet().counters.recorded]).toEqual([BOTH, 0]);
 });
 
 test("a worker that goes blind to factors part-way is caught by the check at the end, and no line of its leaves", async () => {
@@ -81,8 +81,8 @@ test("a worker that goes blind to factors part-way is caught by the check at the
   const failing = tampered(engine, (task, honest) => (++calls > 1 ? FAULTS["every factor"](task, honest) : honest()));
   const coordinator = await open({ engine: failing, settings: QUIET });
   const id = submit(coordinator, SEARCH);
-  await expect(coordinator.wait(id)).rejects.toThrow(/failed a check: the known factor/);
-  expect([await claimsOf(coordinator, id), coordinator.exponent(110503n).searched]).toEqual([[], []]);
+  await expect(coordinator.searches.wait(id)).rejects.toThrow(/failed a check: the known factor/);
+  expect([await claimsOf(coordinator, id), coordinator.exponents.get(110503n).searched]).toEqual([[], []]);
 });
 
 test.each([
@@ -103,7 +103,9 @@ test.each([
     await run(coordinator, SEARCH);
     const id = submit(coordinator, { ...fields, skipKnown: true });
     submit(coordinator, VAST);
-    await expect(coordinator.wait(id)).rejects.toThrow(/failed a check: the (known )?factor \d+ of [MW]\d+ is missing/);
+    await expect(coordinator.searches.wait(id)).rejects.toThrow(
+      /failed a check: the (known )?factor \d+ of [MW]\d+ is missing/,
+    );
   },
 );
 
@@ -141,8 +143,8 @@ test("a check that always throws fails its search with the reason, until it is r
   expect([state, error]).toEqual(["failed", expect.stringMatching(/check .* failed repeatedly: the device was lost/)]);
   expect(await claimsOf(coordinator, id)).toEqual(["100043: found"]);
   card.isMended = true;
-  coordinator.resume(id);
-  await coordinator.wait(id);
+  coordinator.searches.resume(id);
+  await coordinator.searches.wait(id);
   expect(await claimsOf(coordinator, id)).toEqual(BOTH);
 });
 
@@ -154,11 +156,11 @@ test.each([
   const first = await join(coordinator, "first", { engine: failingLaterChecks(hang).engine });
   const id = submit(coordinator, SEARCH);
   await until("its units", () => isWorkedOut(coordinator, id));
-  const { work } = coordinator.search(id).progress;
+  const { work } = coordinator.searches.get(id).progress;
   await end(first);
   await join(coordinator, "second");
-  expect(await coordinator.wait(id)).toMatchObject({ progress: { work }, workers: [{ name: "second" }] });
-  expect([await claimsOf(coordinator, id), coordinator.fleet().workersQuarantined]).toEqual([BOTH, 0]);
+  expect(await coordinator.searches.wait(id)).toMatchObject({ progress: { work }, workers: [{ name: "second" }] });
+  expect([await claimsOf(coordinator, id), coordinator.workers.fleet().workersQuarantined]).toEqual([BOTH, 0]);
 });
 
 test("a search skips no work of another that is still unchecked", async () => {
@@ -169,12 +171,12 @@ test("a search skips no work of another that is still unchecked", async () => {
   await until("its units", () => isWorkedOut(coordinator, lender));
   const id = submit(coordinator, { ...SEARCH, skipSearched: true });
   await until("its own units", () => isWorkedOut(coordinator, id));
-  const { work } = coordinator.search(lender).progress;
-  expect(coordinator.search(id)).toMatchObject({ state: "running", progress: { work } });
+  const { work } = coordinator.searches.get(lender).progress;
+  expect(coordinator.searches.get(id)).toMatchObject({ state: "running", progress: { work } });
   await coordinator.close();
 
   const restarted = await open({ dataDir, engine, settings: QUIET });
-  await restarted.wait(id);
+  await restarted.searches.wait(id);
   expect(await linesOf(restarted, id, "survivors")).toEqual(["110503"]);
 });
 
@@ -182,15 +184,15 @@ test("work that two quarantines both reopen is no fault of the worker that does 
   const coordinator = await open({ redisUrl: redis.url, settings: QUIET });
   const upTo = (level) => ({ exponents: range(110503), bits: bits(1, level), skipSearched: true });
   await join(coordinator, "lender");
-  await coordinator.delete((await run(coordinator, upTo(28))).id);
-  coordinator.pauseWorker("1");
+  await coordinator.searches.delete((await run(coordinator, upTo(28))).id);
+  coordinator.workers.pause("1");
   await join(coordinator, "borrower");
   const { id } = await run(coordinator, upTo(30));
-  for (const worker of ["1", "2"]) coordinator.quarantine(worker);
+  for (const worker of ["1", "2"]) coordinator.workers.quarantine(worker);
 
   await join(coordinator, "third");
-  const third = () => coordinator.workers().find(({ name }) => name === "third");
-  await until("the work to be redone", () => third().reason || coordinator.search(id).state === "done");
+  const third = () => coordinator.workers.list().find(({ name }) => name === "third");
+  await until("the work to be redone", () => third().reason || coordinator.searches.get(id).state === "done");
   expect([third().reason, await claimsOf(coordinator, id)]).toEqual([null, ["110503: none"]]);
 });
 
@@ -198,14 +200,14 @@ test("work that a quarantine has done again gives the same lines, with the same 
   const coordinator = await open({ engine, settings: { ...QUIET, maxUnitCost: 3e5 } });
   for (const fields of [SEARCH, { exponents: range(1e6, 1e6 + 3000), bits: bits(1, 32) }]) {
     const { id } = await run(coordinator, fields);
-    const lines = await collect(coordinator.levelResults(id));
+    const lines = await collect(coordinator.searches.levelResults(id));
     for (let time = 0; time < 2; time++) {
-      const worker = coordinator.quarantine(coordinator.workers()[0].id);
+      const worker = coordinator.workers.quarantine(coordinator.workers.list()[0].id);
       const standing = fields === SEARCH ? lines.filter(({ factors }) => factors.length > 0) : [];
-      expect(await collect(coordinator.levelResults(id))).toEqual(standing);
-      coordinator.release(worker.id);
-      await coordinator.wait(id);
-      expect(await collect(coordinator.levelResults(id))).toEqual(lines);
+      expect(await collect(coordinator.searches.levelResults(id))).toEqual(standing);
+      coordinator.workers.release(worker.id);
+      await coordinator.searches.wait(id);
+      expect(await collect(coordinator.searches.levelResults(id))).toEqual(lines);
     }
   }
 });
@@ -214,19 +216,19 @@ test("what is at stake is what a quarantine then takes back, and a cancelled sea
   const coordinator = await open({ engine, settings: { ...QUIET, maxUnitCost: 1e6 } });
   const done = await run(coordinator, SEARCH);
   const id = submit(coordinator, VAST);
-  await until("a unit", () => coordinator.search(id).progress.unitsDone > 0);
-  const { progress } = coordinator.cancel(id);
-  const [worker] = coordinator.workers();
-  expect(coordinator.stake(worker.id)).toEqual({
+  await until("a unit", () => coordinator.searches.get(id).progress.unitsDone > 0);
+  const { progress } = coordinator.searches.cancel(id);
+  const [worker] = coordinator.workers.list();
+  expect(coordinator.workers.revocableWork(worker.id)).toEqual({
     units: done.progress.unitsDone + progress.unitsDone,
     ghzDays: expect.closeTo(done.progress.ghzDays + progress.ghzDays, 12),
     searches: 2,
     unitsNotRedone: progress.unitsDone,
   });
-  coordinator.quarantine(worker.id);
-  expect(coordinator.searches()).toMatchObject([
+  coordinator.workers.quarantine(worker.id);
+  expect(coordinator.searches.list()).toMatchObject([
     { state: "cancelled", progress: { unitsDone: 0 } },
     { state: "running", progress: { unitsDone: 0 } },
   ]);
-  expect(coordinator.stake(worker.id).units).toBe(0);
+  expect(coordinator.workers.revocableWork(worker.id).units).toBe(0);
 });

@@ -22,8 +22,8 @@ const SEARCH = { exponents: range(1e6, 1e6 + 2000), k: range(1, 50_000) };
 const NEVER_MS = 1e9;
 
 async function outcomeOf(coordinator, id) {
-  const { state, progress } = await coordinator.wait(id);
-  const depths = [1000003n, 1001003n, 1001989n].map((p) => coordinator.exponent(p).searched);
+  const { state, progress } = await coordinator.searches.wait(id);
+  const depths = [1000003n, 1001003n, 1001989n].map((p) => coordinator.exponents.get(p).searched);
   return { state, work: progress.work, credit: progress.credit, depths, rows: await linesOf(coordinator, id) };
 }
 
@@ -52,7 +52,7 @@ function cluster(settings, dataDir) {
   return open({ redisUrl: redis.url, dataDir, settings: { ...quiet, ...settings } });
 }
 
-const viewOf = (coordinator, name) => coordinator.workers().find((worker) => worker.name === name);
+const viewOf = (coordinator, name) => coordinator.workers.list().find((worker) => worker.name === name);
 
 async function join(coordinator, name, options) {
   const puppet = startPuppet({ redisUrl: redis.url, engine, name, ...options });
@@ -76,7 +76,7 @@ test("a small search is spread over all the workers present", async () => {
   for (const name of ["a", "b", "c"]) await join(coordinator, name);
   const id = submit(coordinator, SEARCH);
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
-  expect(coordinator.search(id).workers.map(({ name }) => name)).toEqual(["a", "b", "c"]);
+  expect(coordinator.searches.get(id).workers.map(({ name }) => name)).toEqual(["a", "b", "c"]);
   expect(coordinator.queues()).toHaveLength(3);
   expect(calm.rows.length).toBeGreaterThan(50);
 });
@@ -106,9 +106,9 @@ test("a slow worker does not hold up the end, and is told to stop", async () => 
   await until("its units to run", () => signals.length >= 2);
   await join(coordinator, "quick");
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
-  expect(coordinator.search(id).workers).toMatchObject([{ name: "quick" }]);
+  expect(coordinator.searches.get(id).workers).toMatchObject([{ name: "quick" }]);
   await until("every unit that it began to be aborted", () => signals.every(({ aborted }) => aborted));
-  expect(coordinator.fleet().counters.failed).toBe(0);
+  expect(coordinator.workers.fleet().counters.failed).toBe(0);
 });
 
 test("a worker that eases off keeps the units that it holds, while one as slow at full duty loses them", async () => {
@@ -123,7 +123,7 @@ test("a worker that eases off keeps the units that it holds, while one as slow a
   const slow = await join(coordinator, "slow", { engine: stuck() });
   await until("the slow one to begin", () => slow.jobs.length > 0);
   await join(coordinator, "quick");
-  await until("the slow one to lose its units", () => coordinator.fleet().counters.reclaimed > 0);
+  await until("the slow one to lose its units", () => coordinator.workers.fleet().counters.reclaimed > 0);
   expect(viewOf(coordinator, "gentle").currentUnits).not.toEqual([]);
   expect(gentle.orders).toEqual({});
   release();
@@ -136,19 +136,19 @@ test("results that come late, or twice, count for nothing", async () => {
   const late = await join(coordinator, "late", { answer });
   const id = submit(coordinator, SEARCH);
   await until("its units to run", () => late.jobs.length === 2);
-  coordinator.pause(id);
-  coordinator.resume(id);
+  coordinator.searches.pause(id);
+  coordinator.searches.resume(id);
   await until("them to be given up", () => late.orders.abandon?.length === 2);
   release();
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
-  await until("the late results", () => coordinator.fleet().counters.discarded >= 2);
+  await until("the late results", () => coordinator.workers.fleet().counters.discarded >= 2);
 
-  const { discarded } = coordinator.fleet().counters;
+  const { discarded } = coordinator.workers.fleet().counters;
   const queue = new Queue(queueName(late.session), { connection: { url: redis.url }, prefix: KEY_PREFIX });
   const again = late.jobs.at(-4);
   await queue.add("again", again, { jobId: again.id });
   await queue.close();
-  await until("the repeated result", () => coordinator.fleet().counters.discarded > discarded);
+  await until("the repeated result", () => coordinator.workers.fleet().counters.discarded > discarded);
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
 });
 
@@ -159,7 +159,7 @@ test.each([
     async (coordinator) => {
       await redis.stop();
       await until("the reason", () => /Redis is unreachable.*ECONNREFUSED/.test(coordinator.problems()));
-      expect(coordinator.cancel(submit(coordinator, SEARCH)).state).toBe("cancelled");
+      expect(coordinator.searches.cancel(submit(coordinator, SEARCH)).state).toBe("cancelled");
       await redis.restart();
     },
   ],
@@ -208,8 +208,8 @@ test("a restarted coordinator collects what was finished while it was away", asy
   release();
   const second = await cluster({}, dataDir);
   expect(await outcomeOf(second, id)).toEqual(calm);
-  expect(second.search(id).progress.unitsDone).toBe(puppet.jobs.length);
-  expect(second.workers()).toHaveLength(1);
+  expect(second.searches.get(id).progress.unitsDone).toBe(puppet.jobs.length);
+  expect(second.workers.list()).toHaveLength(1);
 });
 
 test("results that waited for a restarted coordinator count the time that they took", async () => {
@@ -233,13 +233,17 @@ test("results that waited for a restarted coordinator count the time that they t
   await until("their results to wait", async () => (await jobsIn("zcard", "completed")) === 3);
 
   const second = await cluster({ unitMs, maxUnitCost: 1e12 }, dataDir);
-  await until("one more result, and new units", () => begun === 6 && second.search(id).progress.unitsDone === 4);
+  await until("one more result, and new units", () => begun === 6 && second.searches.get(id).progress.unitsDone === 4);
   const kOf = ({ unit }) => Number(unit.regions[0].depth.to) - Number(unit.regions[0].depth.from);
   const kPerUnit = kOf(puppet.jobs[0]);
-  const { progress } = second.search(id);
+  const { progress } = second.searches.get(id);
   expect(progress.unitsDone).toBe(4);
   for (const job of puppet.jobs) expect(kOf(job) / kPerUnit).toBeCloseTo(1, 1);
-  for (const kPerSecond of [second.fleet().kPerSecond, second.workers()[0].kPerSecond, progress.workPerSecond]) {
+  for (const kPerSecond of [
+    second.workers.fleet().kPerSecond,
+    second.workers.list()[0].kPerSecond,
+    progress.workPerSecond,
+  ]) {
     expect((kPerSecond * unitMs) / 1000 / kPerUnit).toBeCloseTo(1, 0);
   }
 });
@@ -261,8 +265,8 @@ test("a worker of another protocol version is refused by name, and noise is igno
   expect(await until("the refusal", () => future.orders.refusal)).toContain(
     `rig9 speaks protocol version ${PROTOCOL_VERSION + 1}, and the coordinator speaks ${PROTOCOL_VERSION}`,
   );
-  expect(coordinator.workers()).toMatchObject([{ name: "rig9", state: "refused" }]);
-  expect([future.jobs, coordinator.search(id).state]).toEqual([[], "queued"]);
+  expect(coordinator.workers.list()).toMatchObject([{ name: "rig9", state: "refused" }]);
+  expect([future.jobs, coordinator.searches.get(id).state]).toEqual([[], "queued"]);
 });
 
 test("broken workers and malformed results do not fail a search that another can do", async () => {
@@ -278,7 +282,7 @@ test("broken workers and malformed results do not fail a search that another can
   await join(coordinator, "sound");
   const id = submit(coordinator, SEARCH);
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
-  expect(coordinator.search(id).workers).toMatchObject([{ name: "sound" }]);
+  expect(coordinator.searches.get(id).workers).toMatchObject([{ name: "sound" }]);
 });
 
 test("a kind for CPUs goes to a GPU's worker only when there is no other", async () => {
@@ -300,7 +304,7 @@ test("a quarantined worker's work is done again by another, and a restart does n
   await until("the quarantine to follow it", () => restarted.orders.quarantine);
   await join(coordinator, "good");
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
-  expect([restarted.jobs, coordinator.search(id).workers]).toMatchObject([[], [{ name: "good" }]]);
+  expect([restarted.jobs, coordinator.searches.get(id).workers]).toMatchObject([[], [{ name: "good" }]]);
 });
 
 test("a second run, on another worker, exposes one that withholds only factors", async () => {
@@ -310,7 +314,7 @@ test("a second run, on another worker, exposes one that withholds only factors",
   await join(coordinator, "sly", { engine: sly });
   await join(coordinator, "good");
   expect(await outcomeOf(coordinator, submit(coordinator, SEARCH))).toEqual(calm);
-  expect(coordinator.workers()).toMatchObject([
+  expect(coordinator.workers.list()).toMatchObject([
     { name: "good", reason: null },
     { name: "sly", state: "quarantined", reason: expect.stringMatching(/missed .* another run found|known factor/) },
   ]);

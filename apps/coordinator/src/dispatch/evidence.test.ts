@@ -31,12 +31,13 @@ function cardWith(fault, isBad = true) {
 }
 
 async function expectCaught(coordinator, fields, reason, mostUnits = 2) {
-  const before = coordinator.workers()[0].unitsDone;
+  const before = coordinator.workers.list()[0].unitsDone;
   const id = submit(coordinator, fields);
-  await expect(coordinator.wait(id)).rejects.toThrow(reason);
-  expect(coordinator.workers()[0].unitsDone - before).toBeLessThanOrEqual(mostUnits);
+  await expect(coordinator.searches.wait(id)).rejects.toThrow(reason);
+  expect(coordinator.workers.list()[0].unitsDone - before).toBeLessThanOrEqual(mostUnits);
   expect(await linesOf(coordinator, id, "survivors")).toEqual([]);
-  if (!fields.k) expect((await collect(coordinator.levelResults(id))).filter(({ factors }) => !factors[0])).toEqual([]);
+  if (!fields.k)
+    expect((await collect(coordinator.searches.levelResults(id))).filter(({ factors }) => !factors[0])).toEqual([]);
 }
 
 describe("a worker that returns nothing is caught by its counts, or by a unit that is computed again, in", () => {
@@ -74,9 +75,9 @@ describe("a worker that returns the right witnesses and no factors", () => {
   test('gives no "no factor" line once the ledger comes to hold the factor', async () => {
     const coordinator = await open({ engine: sly, settings: ALONE });
     const { id } = await run(coordinator, { exponents: range(100000037), bits: bits(39, 44) });
-    expect(await collect(coordinator.levelResults(id))).toMatchObject([{ factors: [] }]);
+    expect(await collect(coordinator.searches.levelResults(id))).toMatchObject([{ factors: [] }]);
     await importText(coordinator, "100000037,579000214231");
-    expect(await collect(coordinator.levelResults(id))).toEqual([]);
+    expect(await collect(coordinator.searches.levelResults(id))).toEqual([]);
   });
 });
 
@@ -112,5 +113,5 @@ test("an honest worker is not blamed for a range that is poor in factors, howeve
     const { rowCount } = await run(coordinator, { exponents: range(1_095_000, 1_096_000), k: range(2, 12) });
     expect(rowCount).toBe(0);
   }
-  expect(coordinator.workers()[0].state).toBe("idle");
+  expect(coordinator.workers.list()[0].state).toBe("idle");
 });

@@ -53,10 +53,10 @@ test.each([
     expect(await linesOf(coordinator, id, table)).toEqual(await linesOf(plain, expected.id, table));
   }
   const claims = async (from, search) =>
-    (await collect(from.levelResults(search))).map(({ p, toBits, factors }) => [p, toBits, factors]);
+    (await collect(from.searches.levelResults(search))).map(({ p, toBits, factors }) => [p, toBits, factors]);
   expect(await claims(coordinator, id)).toEqual(await claims(plain, expected.id));
-  expect(await coordinator.range(boundsOf(exponents))).toEqual(await plain.range(boundsOf(exponents)));
-  expect((await coordinator.map(id)).levels.at(-1)).toBe(toBits);
+  expect(await coordinator.exponents.range(boundsOf(exponents))).toEqual(await plain.range(boundsOf(exponents)));
+  expect((await coordinator.searches.map(id)).levels.at(-1)).toBe(toBits);
 });
 
 test.each([1e9, 3e5])("repeats nothing that is searched, reported or settled, in units of %d", async (maxUnitCost) => {
@@ -68,7 +68,7 @@ test.each([1e9, 3e5])("repeats nothing that is searched, reported or settled, in
     coordinator,
     "M1000003 no factor to 2^39\nM1000037 no factor to 2^70\nM1000039 is not prime\n1000151,2000303",
   );
-  const before = new Map([...primesBetween(1_000_000n, 1_000_600n)].map((p) => [p, coordinator.exponent(p)]));
+  const before = new Map([...primesBetween(1_000_000n, 1_000_600n)].map((p) => [p, coordinator.exponents.get(p)]));
 
   slices.length = 0;
   await run(coordinator, deepen(exponents, 40));
@@ -86,7 +86,7 @@ test.each([1e9, 3e5])("repeats nothing that is searched, reported or settled, in
       [],
     ]);
   }
-  expect((await coordinator.range(boundsOf(exponents))).depths.map((depth) => depth.bits)).toEqual([40, 70]);
+  expect((await coordinator.exponents.range(boundsOf(exponents))).depths.map((depth) => depth.bits)).toEqual([40, 70]);
   expect(await run(coordinator, deepen(exponents, 40))).toMatchObject({ rowCount: 0, progress: { work: "0" } });
 });
 
@@ -127,7 +127,7 @@ test("a factor that is imported while it runs ends its exponent, and what was se
   ]);
   const lastK = Math.max(...slices.map((slice) => Number(slice.lastK)));
   expect(lastK).toBeLessThan(1e7);
-  expect(coordinator.exponent(137n).searched).toEqual([range(1, lastK)]);
+  expect(coordinator.exponents.get(137n).searched).toEqual([range(1, lastK)]);
 });
 
 test("goes to GIMPS's depth by default, and is accepted for every exponent there is", async () => {
@@ -135,12 +135,12 @@ test("goes to GIMPS's depth by default, and is accepted for every exponent there
   const lines = [...primesBetween(999_900n, 1_000_100n)].map((p) => `M${p} no factor to 2^${p > 1e6 ? 60 : 43}`);
   await importText(coordinator, lines.join("\n"));
   expect((await run(coordinator, deepen(range(999_900, 1_000_100)))).summary).toContain("to 44-60 bits");
-  const { depths, shortOfTarget, ghzDaysLeft } = await coordinator.range({ from: 999_900n, to: 1_000_100n });
+  const { depths, shortOfTarget, ghzDaysLeft } = await coordinator.exponents.range({ from: 999_900n, to: 1_000_100n });
   expect([depths.map((depth) => depth.bits), shortOfTarget, ghzDaysLeft]).toEqual([[44, 60], 0, 0]);
 
   const id = submit(coordinator, deepen(range(2, "2^64-1")));
-  await expect.poll(() => coordinator.search(id).progress.unitsDone, { timeout: 60_000 }).toBeGreaterThan(1);
-  expect(coordinator.cancel(id).state).toBe("cancelled");
+  await expect.poll(() => coordinator.searches.get(id).progress.unitsDone, { timeout: 60_000 }).toBeGreaterThan(1);
+  expect(coordinator.searches.cancel(id).state).toBe("cancelled");
 });
 
 test("searches again what it skipped on the word of a worker that is then quarantined", async () => {
@@ -150,10 +150,10 @@ test("searches again what it skipped on the word of a worker that is then quaran
   const first = await run(coordinator, { exponents: range(1000033), bits: bits(1, 37) });
   const { id, rowCount } = await run(coordinator, deepen(range(1000033), 38));
   expect(rowCount).toBe(0);
-  await coordinator.delete(first.id);
+  await coordinator.searches.delete(first.id);
   isBlind = false;
-  coordinator.release(coordinator.quarantine(coordinator.workers()[0].id).id);
-  await coordinator.wait(id);
+  coordinator.workers.release(coordinator.workers.quarantine(coordinator.workers.list()[0].id).id);
+  await coordinator.searches.wait(id);
   expect(await linesOf(coordinator, id)).toEqual(["1000033,6000199"]);
 });
 
@@ -166,8 +166,8 @@ test.each([
 ])("an estimate allows for what %s skips", async (_name, fields) => {
   const coordinator = await open({ engine });
   await run(coordinator, { exponents: range(1e8, 1e8 + 70_000), bits: bits(1, 39) });
-  const whole = await coordinator.estimate(specOf({ exponents: SWEPT, bits: bits(1, 40) }));
-  const estimate = await coordinator.estimate(specOf(fields));
+  const whole = await coordinator.searches.estimate(specOf({ exponents: SWEPT, bits: bits(1, 40) }));
+  const estimate = await coordinator.searches.estimate(specOf(fields));
   const { progress } = await run(coordinator, fields);
   expect(estimate.work / whole.work).toBeLessThan(0.85);
   expect(estimate.work / progress.work).toBeCloseTo(1, 1);

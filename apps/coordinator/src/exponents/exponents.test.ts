@@ -94,10 +94,16 @@ test("an exponent shows what was searched and the gaps, which reports and assign
   const p = 138000397n;
   const search = (from, to) => run(coordinator, { exponents: range(p), bits: bits(from, to) });
   const levels = (from, to) => ({ from: `${lastKBelow(p, from) + 1n}`, to: `${lastKBelow(p, to)}` });
-  expect(coordinator.exponent(p)).toMatchObject({ state: "open", bits: 0, bitsSource: null, gaps: [], targetBits: 77 });
+  expect(coordinator.exponents.get(p)).toMatchObject({
+    state: "open",
+    bits: 0,
+    bitsSource: null,
+    gaps: [],
+    targetBits: 77,
+  });
   await search(38, 40);
   const { id } = await search(42, 44);
-  expect(coordinator.exponent(p)).toMatchObject({
+  expect(coordinator.exponents.get(p)).toMatchObject({
     bits: 0,
     searched: [levels(38, 40), levels(42, 44)],
     gaps: [levels(1, 38), levels(40, 42)],
@@ -105,17 +111,17 @@ test("an exponent shows what was searched and the gaps, which reports and assign
   expect((await handedOff(coordinator, id, { type: "factor" })).lines).toEqual([`Factor=N/A,${p},1,45`]);
 
   await importText(coordinator, `no factor for M${p} from 2^1 to 2^38`);
-  expect(coordinator.exponent(p)).toMatchObject({
+  expect(coordinator.exponents.get(p)).toMatchObject({
     bits: 40,
     bitsSource: "reported",
     searchedToBits: 0,
     gaps: [levels(40, 42)],
   });
   await run(coordinator, { assignments: [{ exponent: `${p}`, bits: bits(45, 46), id: "AB".repeat(16) }] });
-  expect(coordinator.exponent(p)).toMatchObject({ bits: 46, bitsSource: "reported", reportedBits: 45, gaps: [] });
+  expect(coordinator.exponents.get(p)).toMatchObject({ bits: 46, bitsSource: "reported", reportedBits: 45, gaps: [] });
   await search(1, 45);
-  expect(coordinator.exponent(p)).toMatchObject({ bits: 46, bitsSource: "here", searchedToBits: 46 });
-  expect(() => coordinator.exponent(1000001n)).toThrow(/not prime/);
+  expect(coordinator.exponents.get(p)).toMatchObject({ bits: 46, bitsSource: "here", searchedToBits: 46 });
+  expect(() => coordinator.exponents.get(1000001n)).toThrow(/not prime/);
 });
 
 test("a range counts states, depths and the work that is left", async () => {
@@ -126,7 +132,7 @@ test("a range counts states, depths and the work that is left", async () => {
     coordinator,
     "M1000037 no factor to 2^61\nM1000039 is not prime\nM1000033 is prime\nM1000081 is not prime",
   );
-  const view = await coordinator.range(whole);
+  const view = await coordinator.exponents.range(whole);
   expect(view).toMatchObject({
     counts: { open: 3, factored: 1, composite: 2, prime: 0 },
     depths: [
@@ -152,11 +158,11 @@ test("a range counts states, depths and the work that is left", async () => {
   });
 
   await importText(coordinator, "M1000081 is prime");
-  expect(coordinator.exponent(1000081n).state, "reports that disagree settle nothing").toBe("open");
-  expect((await coordinator.range({ from: 0n, to: 10n ** 7n })).counts.open).toBe(664_579 - 2);
-  await expect(coordinator.range({ from: 2n, to: 10n ** 11n })).rejects.toThrow(/limit is 10\^10/);
+  expect(coordinator.exponents.get(1000081n).state, "reports that disagree settle nothing").toBe("open");
+  expect((await coordinator.exponents.range({ from: 0n, to: 10n ** 7n })).counts.open).toBe(664_579 - 2);
+  await expect(coordinator.exponents.range({ from: 2n, to: 10n ** 11n })).rejects.toThrow(/limit is 10\^10/);
   const top = { from: 2n ** 64n - 100n, to: 2n ** 64n - 1n };
-  expect((await collect(coordinator.openPages(top))).at(-1)).toEqual(["18446744073709551557", "0"]);
+  expect((await collect(coordinator.exponents.openPages(top))).at(-1)).toEqual(["18446744073709551557", "0"]);
 });
 
 describe("a hand-off", () => {
@@ -166,7 +172,7 @@ describe("a hand-off", () => {
     const { id } = await run(coordinator, { exponents: near, bits: bits(44, 50) });
     const survivors = await linesOf(coordinator, id, "survivors");
     expect(survivors).toEqual(expect.arrayContaining(["138000001", "138000053"]));
-    const stillOpen = survivors.filter((p) => coordinator.exponent(BigInt(p)).factors.length === 0);
+    const stillOpen = survivors.filter((p) => coordinator.exponents.get(BigInt(p)).factors.length === 0);
     for (const source of [id, NEAR]) {
       const { lines, notices } = await handedOff(coordinator, source, { type: "prp" });
       expect(lines).toEqual(stillOpen.map((p) => `PRP=N/A,1,2,${p},-1,50,1`));
@@ -220,12 +226,12 @@ describe("a hand-off", () => {
     );
     const slow = primes.filter((_, index) => index % 20 > 0);
     const file = [...quick.map((p) => `Factor=${p},1,40`), ...slow.map((p) => `Factor=${p},80,81`)].join("\n");
-    const id = submit(coordinator, (await coordinator.takeWorkFile(streamOf(file))).source);
+    const id = submit(coordinator, (await coordinator.searches.takeWorkFile(streamOf(file))).source);
     await expect
-      .poll(async () => (await coordinator.survivors(id)).rows.length, { timeout: 60_000 })
+      .poll(async () => (await coordinator.searches.survivors(id)).rows.length, { timeout: 60_000 })
       .toBe(expected.length);
-    coordinator.pause(id);
-    expect(await coordinator.survivors(id)).toMatchObject({ rows: expected.map((p) => [p]), next: null });
+    coordinator.searches.pause(id);
+    expect(await coordinator.searches.survivors(id)).toMatchObject({ rows: expected.map((p) => [p]), next: null });
     const handOff = await handedOff(coordinator, id, { type: "factor" });
     expect([exponentsOf(handOff), handOff.notices.at(-1)]).toEqual([expected, expect.stringContaining("is paused")]);
   });
@@ -234,7 +240,7 @@ describe("a hand-off", () => {
 test("a page of survivors is full, however long the way to them", async () => {
   const coordinator = await open({ engine });
   const { id } = await run(coordinator, { exponents: range(2n ** 60n, 2n ** 60n + 60_000n), k: range(1, 2) });
-  const { rows, next } = await coordinator.survivors(id, { limit: 1200 });
+  const { rows, next } = await coordinator.searches.survivors(id, { limit: 1200 });
   expect([rows.length, next]).toEqual([1200, rows.at(-1)[0]]);
 });
 
@@ -243,28 +249,28 @@ describe("deleting a search", () => {
     const coordinator = await open({ engine });
     const { id } = await run(coordinator, { exponents: near, bits: bits(1, 46), stopAfter: "level" });
     const answers = async () => [
-      await coordinator.range(NEAR),
-      coordinator.exponent(138000001n),
-      coordinator.fleet().ghzDays,
+      await coordinator.exponents.range(NEAR),
+      coordinator.exponents.get(138000001n),
+      coordinator.workers.fleet().ghzDays,
     ];
     const before = await answers();
     expect(before[1]).toMatchObject({ state: "factored", bits: 41 });
-    await coordinator.delete(id);
+    await coordinator.searches.delete(id);
     expect(await answers()).toEqual(before);
-    expect(coordinator.searches()).toEqual([]);
-    for (const read of ["search", "rows"]) expect(() => coordinator[read](id)).toThrow("search 1 was deleted");
+    expect(coordinator.searches.list()).toEqual([]);
+    for (const read of ["get", "rows"]) expect(() => coordinator.searches[read](id)).toThrow("search 1 was deleted");
 
-    coordinator.quarantine(coordinator.workers()[0].id);
-    expect(coordinator.exponent(138000001n)).toMatchObject({ state: "factored", bits: 0 });
+    coordinator.workers.quarantine(coordinator.workers.list()[0].id);
+    expect(coordinator.exponents.get(138000001n)).toMatchObject({ state: "factored", bits: 0 });
   });
 
   test("that is running frees its workers", async () => {
     const coordinator = await open({ engine, settings: { maxUnitCost: 1e6 } });
     const id = submit(coordinator, { exponents: range(66362159), bits: bits(50, 128) });
-    await expect.poll(() => coordinator.search(id).progress.unitsDone, { timeout: 60_000 }).toBeGreaterThan(2);
-    await coordinator.delete(id);
+    await expect.poll(() => coordinator.searches.get(id).progress.unitsDone, { timeout: 60_000 }).toBeGreaterThan(2);
+    await coordinator.searches.delete(id);
     expect(await run(coordinator, { exponents: range(11), bits: bits(1, 12) })).toMatchObject({ id: "2", rowCount: 2 });
-    await until("its work to be checked", () => coordinator.exponent(66362159n).searched.length === 1);
+    await until("its work to be checked", () => coordinator.exponents.get(66362159n).searched.length === 1);
     expect(coordinator.problems()).toEqual([]);
   });
 
@@ -276,19 +282,19 @@ describe("deleting a search", () => {
       let deleting = null;
       const spy = vi.spyOn(Examiner.prototype, step).mockImplementation(function (...args) {
         const returned = original.apply(this, args);
-        if (step === "examine" || args[0].length > 0) deleting ??= coordinator.delete("1");
+        if (step === "examine" || args[0].length > 0) deleting ??= coordinator.searches.delete("1");
         return returned;
       });
       onTestFinished(() => spy.mockRestore());
       submit(coordinator, { exponents: range(66362159), bits: bits(50, 128) });
       // A round that fails rejects the wait for any search.
       const other = submit(coordinator, { exponents: range(11), bits: bits(1, 12) });
-      coordinator.pause(other);
-      const waiting = coordinator.wait(other);
+      coordinator.searches.pause(other);
+      const waiting = coordinator.searches.wait(other);
       await Promise.race([waiting, until("the deletion", () => deleting)]);
-      coordinator.resume(other);
+      coordinator.searches.resume(other);
       expect(await waiting).toMatchObject({ state: "done", rowCount: 2 });
-      expect(coordinator.exponent(66362159n).searched).toEqual([]);
+      expect(coordinator.exponents.get(66362159n).searched).toEqual([]);
     },
   );
 
@@ -311,8 +317,8 @@ test("a quarantine takes back tests, and depths that only echo its work, but not
   await run(coordinator, { kind: "perfect", exponents: range(100, 110) });
   await run(coordinator, { exponents: range(1000003, 1000037), bits: bits(1, 22) });
   await importText(coordinator, "PRP=N/A,1,2,1000003,-1,22,1\nM1000037 no factor to 2^50");
-  const answers = () => [101n, 107n, 1000003n, 1000037n].map((p) => coordinator.exponent(p));
+  const answers = () => [101n, 107n, 1000003n, 1000037n].map((p) => coordinator.exponents.get(p));
   expect(answers()).toMatchObject([{ state: "composite" }, { state: "prime" }, { bits: 22 }, { bits: 50 }]);
-  coordinator.quarantine(coordinator.workers()[0].id);
+  coordinator.workers.quarantine(coordinator.workers.list()[0].id);
   expect(answers()).toMatchObject([{ state: "open" }, { state: "prime" }, { bits: 0 }, { bits: 50 }]);
 });

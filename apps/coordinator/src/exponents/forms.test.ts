@@ -20,17 +20,21 @@ test("what is known of one form says nothing of the other, in either order", asy
     for (const sweep of sweeps) {
       const { id, state } = await run(coordinator, { ...sweep, ...skipping });
       const form = sweep.form ? WAGSTAFF : MERSENNE;
-      found[form.name] = [state, await linesOf(coordinator, id), await coordinator.range(ALL, undefined, form)];
+      found[form.name] = [
+        state,
+        await linesOf(coordinator, id),
+        await coordinator.exponents.range(ALL, undefined, form),
+      ];
     }
     return found;
   };
   const found = await answers(first, [SWEEP, WAGSTAFF_SWEEP]);
   expect(await answers(second, [WAGSTAFF_SWEEP, SWEEP])).toEqual(found);
   expect(found.wagstaff[1].slice(0, 4)).toEqual(["29,59", "29,3033169", "37,1777", "37,25781083"]);
-  expect(first.exponent(11n, WAGSTAFF)).toMatchObject({ form: "wagstaff", state: "prime", bits: 128 });
-  expect(first.exponent(11n).state).toBe("factored");
-  expect(first.latestFactors(1)[0].form).toBe("wagstaff");
-  expect(first.fleet().workersQuarantined).toBe(0);
+  expect(first.exponents.get(11n, WAGSTAFF)).toMatchObject({ form: "wagstaff", state: "prime", bits: 128 });
+  expect(first.exponents.get(11n).state).toBe("factored");
+  expect(first.exponents.latestFactors(1)[0].form).toBe("wagstaff");
+  expect(first.workers.fleet().workersQuarantined).toBe(0);
 });
 
 test("deepens only what Wagstaff numbers lack, and begins at 3", async () => {
@@ -44,17 +48,17 @@ test("deepens only what Wagstaff numbers lack, and begins at 3", async () => {
   const deep = (await linesOf(plain, id)).filter((row) => row.split(",")[1] > 2 ** 20);
   expect(await linesOf(coordinator, deepened.id)).toEqual(deep);
   expect((await linesOf(coordinator, deepened.id, "survivors")).slice(0, 3)).toEqual(["3", "5", "7"]);
-  expect(() => coordinator.exponent(2n, WAGSTAFF)).toThrow("begin at the exponent 3");
+  expect(() => coordinator.exponents.get(2n, WAGSTAFF)).toThrow("begin at the exponent 3");
   expect(() => specOf({ ...WAGSTAFF_SWEEP, exponents: range(2) })).toThrow("begin at the exponent 3");
 });
 
 test("a quarantine takes back the depth of a deleted Wagstaff search", async () => {
   const coordinator = await open({ engine });
   const { id } = await run(coordinator, { form: "wagstaff", exponents: range(1000003), bits: bits(1, 36) });
-  await coordinator.delete(id);
-  expect(coordinator.exponent(1000003n, WAGSTAFF).bits).toBe(36);
-  coordinator.quarantine(coordinator.workers()[0].id);
-  expect(coordinator.exponent(1000003n, WAGSTAFF).bits).toBe(0);
+  await coordinator.searches.delete(id);
+  expect(coordinator.exponents.get(1000003n, WAGSTAFF).bits).toBe(36);
+  coordinator.workers.quarantine(coordinator.workers.list()[0].id);
+  expect(coordinator.exponents.get(1000003n, WAGSTAFF).bits).toBe(0);
 });
 
 test("naming the default form is the same search, and the other form is not", async () => {

@@ -65,7 +65,7 @@ test("a work file that mfleet wrote runs as one search, however long it is", asy
   const estimate = (await api.upload("/worktodo/estimate", file)).json();
   const search = (await api.upload("/worktodo", file, { "idempotency-key": "long" })).json();
   expect(search.notices).toEqual(["Left other work alone: 1 PRP."]);
-  const { progress } = await api.coordinator.wait(search.id);
+  const { progress } = await api.coordinator.searches.wait(search.id);
   expect(estimate.work / progress.work).toBeCloseTo(1, 6);
 
   const [listed, swept] = [`/searches/${search.id}`, await api.finish(factorSpec(from, to, 1, 31))];

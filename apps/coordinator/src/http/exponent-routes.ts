@@ -18,7 +18,7 @@ export const exponentRoutes: Routes = async (app, { coordinator }) => {
     response: { 200: ExponentView, ...refusals },
   };
   app.get("/exponents/:p", { schema: exponent }, async ({ params, query }) =>
-    coordinator.exponent(params.p, formOf(query)),
+    coordinator.exponents.get(params.p, formOf(query)),
   );
 
   const range = {
@@ -29,7 +29,7 @@ export const exponentRoutes: Routes = async (app, { coordinator }) => {
     response: { 200: RangeView, ...refusals },
   };
   app.get("/ranges/:range", { schema: range }, ({ params, query }, reply) =>
-    coordinator.range(params.range, whileConnected(reply), formOf(query)),
+    coordinator.exponents.range(params.range, whileConnected(reply), formOf(query)),
   );
 
   const open = {
@@ -40,7 +40,11 @@ export const exponentRoutes: Routes = async (app, { coordinator }) => {
     querystring: listing.querystring.extend(OfForm.shape),
   };
   app.get("/ranges/:range/open", { schema: open }, async ({ params, query }, reply) => {
-    if (query.format === "json") return named(await coordinator.open(params.range, query, formOf(query)));
-    return sendDownload(reply, "open-exponents.csv", csvOf(coordinator.openPages(params.range, formOf(query))));
+    if (query.format === "json") return named(await coordinator.exponents.open(params.range, query, formOf(query)));
+    return sendDownload(
+      reply,
+      "open-exponents.csv",
+      csvOf(coordinator.exponents.openPages(params.range, formOf(query))),
+    );
   });
 };

@@ -7,15 +7,11 @@ import { ById, type Routes, refusals } from "./route-parts.ts";
 const tags = ["fleet"];
 
 const ORDERS = [
-  [
-    "quarantine",
-    "quarantine",
-    "Give a worker no more work, and search again what it covered since it was last known good",
-  ],
-  ["release", "release", "Let a quarantined worker work again"],
-  ["pause", "pauseWorker", "Let a worker finish its units, and give it no more"],
-  ["resume", "resumeWorker", "Give a paused worker work again"],
-  ["forget", "forgetWorker", "Take a worker that has stopped off the list. Its work stands."],
+  ["quarantine", "Give a worker no more work, and search again what it covered since it was last known good"],
+  ["release", "Let a quarantined worker work again"],
+  ["pause", "Let a worker finish its units, and give it no more"],
+  ["resume", "Give a paused worker work again"],
+  ["forget", "Take a worker that has stopped off the list. Its work stands."],
 ] as const;
 
 export const fleetRoutes: Routes = async (app, { coordinator }) => {
@@ -30,10 +26,12 @@ export const fleetRoutes: Routes = async (app, { coordinator }) => {
     querystring: z.strictObject({ minutes: z.coerce.number().int().min(1).max(10_080).default(180) }),
     response: { 200: z.object({ points: z.array(RatePoint) }), ...refusals },
   };
-  app.get("/rates", { schema: rates }, async ({ query }) => ({ points: coordinator.rateHistory(query.minutes) }));
+  app.get("/rates", { schema: rates }, async ({ query }) => ({
+    points: coordinator.workers.rateHistory(query.minutes),
+  }));
 
   const workers = { tags, summary: "List workers", response: { 200: z.object({ workers: z.array(WorkerView) }) } };
-  app.get("/workers", { schema: workers }, async () => ({ workers: coordinator.workers() }));
+  app.get("/workers", { schema: workers }, async () => ({ workers: coordinator.workers.list() }));
 
   const stake = {
     tags,
@@ -41,10 +39,10 @@ export const fleetRoutes: Routes = async (app, { coordinator }) => {
     params: ById,
     response: { 200: Stake, ...refusals },
   };
-  app.get("/workers/:id/stake", { schema: stake }, async ({ params }) => coordinator.stake(params.id));
+  app.get("/workers/:id/stake", { schema: stake }, async ({ params }) => coordinator.workers.revocableWork(params.id));
 
-  for (const [order, method, summary] of ORDERS) {
+  for (const [order, summary] of ORDERS) {
     const schema = { tags, summary, params: ById, response: { 200: WorkerView, ...refusals } };
-    app.post(`/workers/:id/${order}`, { schema }, async ({ params }) => coordinator[method](params.id));
+    app.post(`/workers/:id/${order}`, { schema }, async ({ params }) => coordinator.workers[order](params.id));
   }
 };

@@ -15,7 +15,7 @@ describe("a work file", () => {
   beforeAll(async () => {
     search = (await api.upload("/worktodo?name=daily&priority=7", WORK_FILE, { "idempotency-key": "daily" })).json();
     path = `/searches/${search.id}`;
-    await api.coordinator.wait(search.id);
+    await api.coordinator.searches.wait(search.id);
   });
 
   test("becomes one search, with a notice of the other work, even when sent twice", async () => {
@@ -58,7 +58,7 @@ describe("a work file", () => {
 });
 
 test("a damaged or missing work file is refused before any work starts", async () => {
-  const before = api.coordinator.searches().length;
+  const before = api.coordinator.searches.list().length;
   for (const [response, status, cause] of [
     [await api.upload("/worktodo", "Factor=11,1,12\nFactor=23,1\n"), 400, /line 2/i],
     [await api.upload("/worktodo", ""), 400, /no Factor= line/],
@@ -71,7 +71,7 @@ test("a damaged or missing work file is refused before any work starts", async (
   ]) {
     expect([response.statusCode, response.json().error]).toEqual([status, expect.stringMatching(cause)]);
   }
-  expect(api.coordinator.searches().length).toBe(before);
+  expect(api.coordinator.searches.list().length).toBe(before);
 });
 
 test("a range of k is refused as results.json.txt, and not as a broken download", async () => {

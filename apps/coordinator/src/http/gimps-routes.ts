@@ -43,7 +43,7 @@ export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator
   streamFileBodies(app, maxFileBytes);
 
   async function searchOf(body: unknown, settings: z.output<typeof WorkFileSettings>): Promise<FactorSpec> {
-    const { source, notices } = await coordinator.takeWorkFile(fileOf(body), formOf(settings));
+    const { source, notices } = await coordinator.searches.takeWorkFile(fileOf(body), formOf(settings));
     return parseInput(FactorSpec, { kind: "factor", ...source, ...settings, notices });
   }
 
@@ -57,7 +57,7 @@ export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator
   };
   app.post("/worktodo", { schema: submit }, async ({ body, query, headers }, reply) => {
     const spec = await searchOf(body, query);
-    const submitted = coordinator.submit(spec, { idempotencyKey: headers["idempotency-key"] });
+    const submitted = coordinator.searches.submit(spec, { idempotencyKey: headers["idempotency-key"] });
     markSubmitted(reply, submitted);
     return submitted.search;
   });
@@ -68,7 +68,7 @@ export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator
     response: { 200: Estimate, ...refusals },
   };
   app.post("/worktodo/estimate", { schema: estimate }, async ({ body, query }) =>
-    coordinator.estimate(await searchOf(body, query)),
+    coordinator.searches.estimate(await searchOf(body, query)),
   );
 
   const workFile = {
@@ -79,7 +79,7 @@ export const gimpsUploadRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator
     response: { 200: WorkFile, ...refusals },
   };
   app.post("/work-files", { schema: workFile }, ({ body, query }) =>
-    coordinator.takeWorkFile(fileOf(body), formOf(query)),
+    coordinator.searches.takeWorkFile(fileOf(body), formOf(query)),
   );
 };
 
@@ -101,7 +101,7 @@ export const gimpsExportRoutes: Routes = async (app, { coordinator }) => {
   };
   app.get("/searches/:id/results.json.txt", { schema: results }, async (request, reply) => {
     const options = { ...request.query, hidesIds: isViewer(request) };
-    return sendDownload(reply, "results.json.txt", coordinator.resultsFile(request.params.id, options));
+    return sendDownload(reply, "results.json.txt", coordinator.searches.resultsFile(request.params.id, options));
   });
 
   const worktodo = { ...download, summary: "Open exponents as Factor=, PRP= or Pfactor= lines", querystring: NextWork };
@@ -116,10 +116,10 @@ export const gimpsExportRoutes: Routes = async (app, { coordinator }) => {
   ] as const) {
     const sourceOf = (given: z.output<typeof params>): string | Range => ("id" in given ? given.id : given.range);
     app.get(`${path}/worktodo.txt`, { schema: { ...worktodo, params } }, async (request, reply) =>
-      sendDownload(reply, "worktodo.txt", coordinator.handOff(sourceOf(request.params), request.query)),
+      sendDownload(reply, "worktodo.txt", coordinator.exponents.handOff(sourceOf(request.params), request.query)),
     );
     app.get(`${path}/worktodo`, { schema: { ...summary, params } }, async (request, reply) =>
-      summarize(coordinator.handOff(sourceOf(request.params), request.query), whileConnected(reply)),
+      summarize(coordinator.exponents.handOff(sourceOf(request.params), request.query), whileConnected(reply)),
     );
   }
 };

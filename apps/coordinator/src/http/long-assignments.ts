@@ -34,6 +34,6 @@ export function listLongAssignments(coordinator: Coordinator): (request: Fastify
   return async (request) => {
     const { assignments, ...rest } = (request.body ?? {}) as { kind?: unknown; assignments?: unknown };
     if (rest.kind !== "factor" || !Array.isArray(assignments) || assignments.length <= QUICKLY_CHECKED) return;
-    request.body = { ...rest, list: await coordinator.takeAssignments(checkedPieces(rest, assignments)) };
+    request.body = { ...rest, list: await coordinator.searches.takeAssignments(checkedPieces(rest, assignments)) };
   };
 }

@@ -32,7 +32,7 @@ function fleetMetrics(coordinator: Coordinator): Registry {
   });
   const single = (name: string, help: string, value: number): void => new Gauge(named(name, help)).set(value);
 
-  const fleet = coordinator.fleet();
+  const fleet = coordinator.workers.fleet();
   single("ready", "1 if searches can advance", Number(coordinator.problems().length === 0));
   single("ghz_days_per_day", "The fleet's trial-factoring speed", fleet.ghzDaysPerDay);
   single("k_per_second", "Values of k that the fleet covers a second", fleet.kPerSecond);
@@ -48,7 +48,7 @@ function fleetMetrics(coordinator: Coordinator): Registry {
   const units = new Counter({ ...named("units_total", "Units by outcome", "outcome"), collect: undefined });
   for (const [outcome, count] of Object.entries(fleet.counters)) units.inc({ outcome }, count);
 
-  const workers = coordinator.workers();
+  const workers = coordinator.workers.list();
   // Two processes of one name share a series, and the one that has gone must not stand for both.
   const sum = (a: number, b: number): number => a + b;
   function perWorker(name: string, help: string, read: (worker: WorkerView) => number, join = sum): void {

@@ -16,10 +16,10 @@ function searchesToShow(coordinator: Coordinator): SearchView[] {
   const open: SearchView[] = [];
   for (const state of ["running", "queued", "paused"] as const) {
     const limit = MAX_OPEN_SEARCHES - open.length;
-    if (limit > 0) open.push(...coordinator.searches({ state, limit }));
+    if (limit > 0) open.push(...coordinator.searches.list({ state, limit }));
   }
   if (open.length >= USUAL_SEARCHES) return open;
-  const ended = coordinator.searches({ limit: USUAL_SEARCHES }).filter(({ state }) => hasEnded(state));
+  const ended = coordinator.searches.list({ limit: USUAL_SEARCHES }).filter(({ state }) => hasEnded(state));
   return [...open, ...ended].slice(0, USUAL_SEARCHES);
 }
 
@@ -27,11 +27,11 @@ export function overviewOf(coordinator: Coordinator): Overview {
   return {
     at: new Date().toISOString(),
     readiness: readinessOf(coordinator),
-    fleet: coordinator.fleet(),
+    fleet: coordinator.workers.fleet(),
     searches: searchesToShow(coordinator),
     feeds: coordinator.feeds.list(),
-    workers: coordinator.workers(),
-    factors: coordinator.latestFactors(LATEST_FACTORS),
+    workers: coordinator.workers.list(),
+    factors: coordinator.exponents.latestFactors(LATEST_FACTORS),
   };
 }
 

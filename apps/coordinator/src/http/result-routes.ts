@@ -38,9 +38,9 @@ export const resultRoutes: Routes = async (app, { coordinator }) => {
     const schema = { ...listing, tags: ["results"], params: ById, summary };
     app.get(`/searches/:id/${path}`, { schema }, async ({ params, query }, reply) => {
       const { format, ...page } = query;
-      if (format === "json") return named(await coordinator[list](params.id, page));
-      const { id } = coordinator.search(params.id);
-      return sendDownload(reply, `search-${id}-${path}.csv`, csvOf(coordinator.pages(id, list)));
+      if (format === "json") return named(await coordinator.searches[list](params.id, page));
+      const { id } = coordinator.searches.get(params.id);
+      return sendDownload(reply, `search-${id}-${path}.csv`, csvOf(coordinator.searches.pages(id, list)));
     });
   }
 };

@@ -15,7 +15,7 @@ describe("a finished search", () => {
   beforeAll(async () => {
     submitted = await api.post("/searches", factorSpec(138000000, 138010000, 1, 48, { name: '=1+1"\r\nx: y' }));
     path = `/searches/${submitted.json().id}`;
-    await api.coordinator.wait(submitted.json().id);
+    await api.coordinator.searches.wait(submitted.json().id);
   });
 
   test("was answered with 201, its id, its state and its place", async () => {
@@ -113,7 +113,7 @@ test("searches are listed newest first, in pages, and an estimate adds none", as
 
 test("past the limit of open searches, the answer is 429", async () => {
   const { post, coordinator } = await openTestApp({ settings: { maxOpenSearches: 1 } });
-  coordinator.pause((await post("/searches", endlessSpec())).json().id);
+  coordinator.searches.pause((await post("/searches", endlessSpec())).json().id);
   const refused = await post("/searches", endlessSpec());
   expect([refused.statusCode, refused.json().error]).toEqual([429, expect.stringContaining("open")]);
 });
@@ -159,7 +159,7 @@ test.each([
   [new Error("a detail for the log alone"), 500, /^internal error: see req-\w+ in the coordinator's log$/],
 ])("the coordinator's own failure (%s) is a %i, and is logged as an error", async (failure, status, message) => {
   const { coordinator, post, logLines } = await openTestApp();
-  vi.spyOn(coordinator, "submit").mockImplementation(() => {
+  vi.spyOn(coordinator.searches, "submit").mockImplementation(() => {
     throw failure;
   });
   const response = await post("/searches", endlessSpec());

@@ -26,7 +26,7 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
     response: { 201: SearchView, ...refusals },
   };
   app.post("/searches", { schema: submit, preValidation }, async ({ body, headers }, reply) => {
-    const submitted = coordinator.submit(body, { idempotencyKey: headers["idempotency-key"] });
+    const submitted = coordinator.searches.submit(body, { idempotencyKey: headers["idempotency-key"] });
     markSubmitted(reply, submitted);
     return submitted.search;
   });
@@ -37,7 +37,7 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
     body: SpecWithExample,
     response: { 200: Estimate, ...refusals },
   };
-  app.post("/estimates", { schema: estimate, preValidation }, async ({ body }) => coordinator.estimate(body));
+  app.post("/estimates", { schema: estimate, preValidation }, async ({ body }) => coordinator.searches.estimate(body));
 
   const list = {
     tags,
@@ -46,29 +46,29 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
     response: { 200: SearchList, ...refusals },
   };
   app.get("/searches", { schema: list }, async ({ query: { state, limit, after } }) => {
-    const found = coordinator.searches({ state, limit: limit + 1, before: after });
+    const found = coordinator.searches.list({ state, limit: limit + 1, before: after });
     const searches = found.slice(0, limit);
     return { searches, next: found.length > limit ? (searches.at(-1)?.id ?? null) : null };
   });
 
   app.get("/searches/:id", { schema: { ...oneSearch, summary: "A search's state and progress" } }, async ({ params }) =>
-    coordinator.search(params.id),
+    coordinator.searches.get(params.id),
   );
 
   const reprioritize = { ...oneSearch, summary: "Change its priority", body: z.strictObject({ priority: Priority }) };
   app.patch("/searches/:id", { schema: reprioritize }, async ({ params, body }) =>
-    coordinator.setPriority(params.id, body.priority),
+    coordinator.searches.setPriority(params.id, body.priority),
   );
 
   const removal = { ...oneSearch, summary: "Delete it, keeping its verified factors and the depth that it reached" };
-  app.delete("/searches/:id", { schema: removal }, ({ params }) => coordinator.delete(params.id));
+  app.delete("/searches/:id", { schema: removal }, ({ params }) => coordinator.searches.delete(params.id));
 
   for (const change of ["pause", "resume", "cancel"] as const) {
     app.post(`/searches/:id/${change}`, { schema: { ...oneSearch, summary: CHANGES[change] } }, async ({ params }) =>
-      coordinator[change](params.id),
+      coordinator.searches[change](params.id),
     );
   }
 
   const map = { ...oneSearch, summary: "Exponent against bit level", response: { 200: SearchMap, ...refusals } };
-  app.get("/searches/:id/map", { schema: map }, async ({ params }) => coordinator.map(params.id));
+  app.get("/searches/:id/map", { schema: map }, async ({ params }) => coordinator.searches.map(params.id));
 };

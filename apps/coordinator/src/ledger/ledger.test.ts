@@ -58,7 +58,7 @@ test("a second coordinator on the same data is refused until the first has close
   const id = submit(first, SWEEP);
   await expect(open({ dataDir })).rejects.toThrow(/in use by another coordinator/);
   await first.close();
-  expect((await open({ dataDir })).search(id).state).toBe("queued");
+  expect((await open({ dataDir })).searches.get(id).state).toBe("queued");
 });
 
 test("a newer schema, a stranger's database and a file that is no database are each named", async () => {
@@ -99,11 +99,11 @@ test("a backup taken in mid-search restores, finishes with the same results, and
   const backup = join(scratchDir(), "backup.db");
   const live = await open({ dataDir, engine, settings: { maxUnitCost: 1e6 } });
   const id = submit(live, SWEEP);
-  while (live.search(id).rowCount === 0) await new Promise(setImmediate);
+  while (live.searches.get(id).rowCount === 0) await new Promise(setImmediate);
   backupLedger(dataDir, backup);
   expect(() => backupLedger(dataDir, backup)).toThrow(/exists/);
   expect(() => restoreLedger(backup, dataDir)).toThrow(/in use/);
-  const { progress } = await live.wait(id);
+  const { progress } = await live.searches.wait(id);
 
   const replaced = await open({ dataDir: elsewhere, engine });
   await run(replaced, { exponents: range(11), bits: bits(1, 12) });
@@ -117,7 +117,7 @@ test("a backup taken in mid-search restores, finishes with the same results, and
   expect(readdirSync(elsewhere).filter((file) => /before-restore.*db$/.test(file))).toHaveLength(1);
 
   const restored = await open({ dataDir: elsewhere, engine });
-  expect(restored.search(id).state).toBe("running");
-  expect((await restored.wait(id)).progress).toMatchObject({ work: progress.work, credit: progress.credit });
+  expect(restored.searches.get(id).state).toBe("running");
+  expect((await restored.searches.wait(id)).progress).toMatchObject({ work: progress.work, credit: progress.credit });
   expect(await linesOf(restored, id)).toEqual(await linesOf(live, id));
 });

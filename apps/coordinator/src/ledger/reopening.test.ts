@@ -115,7 +115,7 @@ describe("a factor in work that is on record as searched", () => {
     expect(
       add(
         fleet,
-        whole.rows(id).rows.map((row) => row.map(BigInt)),
+        whole.searches.rows(id).rows.map((row) => row.map(BigInt)),
       ),
     ).toBeGreaterThan(0);
     // 200023 is prime, and divides 2^100011 - 1.
@@ -154,8 +154,10 @@ describe("a factor in work that is on record as searched", () => {
     const sweep = { exponents: range(1e8, 1e8 + 20_000), k: range(1, 100) };
     const { id } = await run(coordinator, sweep);
     isBad = false;
-    await expect(coordinator.wait(submit(coordinator, sweep))).rejects.toThrow(/missed the factor .* in search 1/);
-    expect(coordinator.search(id)).toMatchObject({ state: "running", progress: { work: "0" } });
+    await expect(coordinator.searches.wait(submit(coordinator, sweep))).rejects.toThrow(
+      /missed the factor .* in search 1/,
+    );
+    expect(coordinator.searches.get(id)).toMatchObject({ state: "running", progress: { work: "0" } });
   });
 
   test.each([
@@ -176,8 +178,8 @@ describe("a factor in work that is on record as searched", () => {
     await until("the alert and the log", () => channel.send.mock.calls[0] && logger.warn.mock.calls[0]);
     expect(logger.warn.mock.calls).toMatchObject([[{ reason: MISSED }, "worker quarantined"]]);
     expect(JSON.stringify(channel.send.mock.calls[0][0])).toContain(MISSED);
-    coordinator.release(coordinator.workers()[0].id);
-    expect((await coordinator.wait(id)).rowCount).toBe(1);
+    coordinator.workers.release(coordinator.workers.list()[0].id);
+    expect((await coordinator.searches.wait(id)).rowCount).toBe(1);
   });
 });
 

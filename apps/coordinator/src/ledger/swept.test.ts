@@ -72,10 +72,10 @@ test("a sweep that a thread verifies gives the rows of small batches, and is hel
 
   const large = await open({ engine, settings: { recheckShare: 1, unitMs: 60_000 } });
   for (const id of ["1", "2"]) {
-    expect((await run(large, search)).progress).toMatchObject({ work: small.search("1").progress.work });
+    expect((await run(large, search)).progress).toMatchObject({ work: small.searches.get("1").progress.work });
     expect(await linesOf(large, id)).toEqual(expected);
   }
-  expect(large.fleet().factorCount).toBe(expected.length);
+  expect(large.workers.fleet().factorCount).toBe(expected.length);
 
   const lost = BigInt(expected.at(-200).split(",")[0]);
   const blind = await open({

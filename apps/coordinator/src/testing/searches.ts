@@ -29,8 +29,8 @@ export const range = (from, to = from) => ({ from: `${from}`, to: `${to}` });
 export const bits = (from, to) => ({ from, to });
 export const specOf = (fields) => parseInput(SearchSpec, { kind: "factor", ...fields });
 
-export const submit = (coordinator, fields, options) => coordinator.submit(specOf(fields), options).search.id;
-export const run = (coordinator, fields) => coordinator.wait(submit(coordinator, fields));
+export const submit = (coordinator, fields, options) => coordinator.searches.submit(specOf(fields), options).search.id;
+export const run = (coordinator, fields) => coordinator.searches.wait(submit(coordinator, fields));
 
 export async function collect(lists) {
   const all = [];
@@ -39,7 +39,7 @@ export async function collect(lists) {
 }
 
 export const linesOf = async (coordinator, id, table = "rows") =>
-  (await collect(coordinator.pages(id, table))).map(String);
+  (await collect(coordinator.searches.pages(id, table))).map(String);
 
 export const streamOf = (text) => Readable.from([Buffer.from(text)]);
 
@@ -54,7 +54,7 @@ export async function importText(coordinator, text, { name = "test", ...options 
 
 /** A hand-off's lines, with what it says of them. */
 export async function handedOff(coordinator, source, wanted) {
-  const file = coordinator.handOff(source, wanted);
+  const file = coordinator.exponents.handOff(source, wanted);
   for (let text = ""; ; ) {
     const { done, value } = await file.next();
     if (done) return { ...value, count: value.lines, lines: text.split("\n").slice(0, -1) };

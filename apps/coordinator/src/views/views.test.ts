@@ -34,7 +34,7 @@ async function stuckSearch(fields) {
   );
   const coordinator = await open({ engine: stuck, settings: { maxUnitCost: 300, recheckShare: 0 } });
   const id = submit(coordinator, fields);
-  await until("one unit", () => coordinator.search(id).progress.unitsDone === 1);
+  await until("one unit", () => coordinator.searches.get(id).progress.unitsDone === 1);
   return { coordinator, id };
 }
 
@@ -45,14 +45,14 @@ test("pages of any size join up to the whole", async () => {
     const whole = await linesOf(coordinator, id, table);
     const paged = [];
     for (let after = "0"; after !== null; ) {
-      const { rows, next } = await coordinator[table](id, { after, limit: 3 });
+      const { rows, next } = await coordinator.searches[table](id, { after, limit: 3 });
       expect(rows.length).toBeLessThanOrEqual(3);
       paged.push(...rows.map(String));
       after = next;
     }
     expect(paged).toEqual(whole);
-    await expect(async () => coordinator[table](id, { after: "1 OR 1" })).rejects.toThrow(InputError);
-    await expect(async () => coordinator[table](id, { limit: 0 })).rejects.toThrow(InputError);
+    await expect(async () => coordinator.searches[table](id, { after: "1 OR 1" })).rejects.toThrow(InputError);
+    await expect(async () => coordinator.searches[table](id, { limit: 0 })).rejects.toThrow(InputError);
   }
   expect(await linesOf(coordinator, id, "survivors")).toHaveLength(54);
 });
@@ -61,45 +61,47 @@ test("imported factors may be of any size, and let a search skip their exponents
   const coordinator = await open({ engine });
   const large = { p: 167n, q: (2n ** 167n - 1n) / 2349023n };
   expect(await importText(coordinator, `167,${large.q}\n167,${large.q}`)).toBe(1);
-  expect(coordinator.exponent(167n).factors).toMatchObject([
+  expect(coordinator.exponents.get(167n).factors).toMatchObject([
     { factor: `${large.q}`, searchId: null, bits: expect.closeTo(145.84) },
   ]);
 
   const { id } = await run(coordinator, { exponents: range(163, 173), k: range(1, 500), skipKnown: true });
   expect(await linesOf(coordinator, id)).toEqual(["163,150287"]);
   expect(await linesOf(coordinator, id, "survivors")).toEqual(["173"]);
-  expect(coordinator.exponent(167n).searched).toEqual([]);
-  expect(coordinator.latestFactors()).toMatchObject([{ factor: "150287", k: "461", searchId: id }]);
+  expect(coordinator.exponents.get(167n).searched).toEqual([]);
+  expect(coordinator.exponents.latestFactors()).toMatchObject([{ factor: "150287", k: "461", searchId: id }]);
 });
 
 test("an estimate is close to what the search then does", async () => {
   const coordinator = await open({ engine });
   const fields = { exponents: range(1e8, 1e8 + 100_000), bits: bits(1, 38) };
-  const estimate = await coordinator.estimate(specOf(fields));
+  const estimate = await coordinator.searches.estimate(specOf(fields));
   const { progress, rowCount } = await run(coordinator, fields);
   expect(estimate.work / progress.work).toBeCloseTo(1, 1);
   expect(estimate.ghzDays / progress.ghzDays).toBeCloseTo(1, 1);
   expect(estimate.expectedFactors / progress.expectedFactors).toBeCloseTo(1, 1);
   expect(Math.abs(rowCount / progress.expectedFactors - 1)).toBeLessThan(0.1);
   expect(estimate.seconds).toBeGreaterThan(0);
-  expect((await (await open()).estimate(specOf(fields))).seconds).toBeNull();
+  expect((await (await open()).searches.estimate(specOf(fields))).seconds).toBeNull();
 });
 
 test("the map shows what is done, running and factored, in a bounded size", async () => {
   const { coordinator, id } = await stuckSearch({ exponents: range(100043), bits: bits(1, 30) });
-  const { levels, columns } = SearchMap.parse(await coordinator.map(id));
+  const { levels, columns } = SearchMap.parse(await coordinator.searches.map(id));
   const cellAt = (level) => columns[0].cells[levels.indexOf(level)];
   expect([levels[0], levels.at(-1), columns.length]).toEqual([18, 30, 1]);
   expect(cellAt(24)).toEqual({ done: 1, running: false, factors: 1 });
   expect(cellAt(26)).toEqual({ done: expect.closeTo(133 / 168), running: true, factors: 1 });
   expect(cellAt(30)).toEqual({ done: 0, running: false, factors: 0 });
-  const vast = await coordinator.map(submit(coordinator, { exponents: range(2, "2^64-1"), bits: bits(1, 128) }));
+  const vast = await coordinator.searches.map(
+    submit(coordinator, { exponents: range(2, "2^64-1"), bits: bits(1, 128) }),
+  );
   expect([vast.columns.length, vast.levels.at(-1)]).toEqual([96, 128]);
 });
 
 describe("results for GIMPS", () => {
   const claims = async (coordinator, id) =>
-    (await collect(coordinator.levelResults(id))).map(
+    (await collect(coordinator.searches.levelResults(id))).map(
       (r) => `${r.p} ${r.fromBits}..${r.toBits} ${r.rangeComplete} [${r.factors}]`,
     );
 
@@ -129,10 +131,10 @@ describe("results for GIMPS", () => {
       "100043 20..27 true [9604129,47420383]",
       "1000003 1..30 true []",
     ]);
-    const records = await collect(coordinator.levelResults(id));
+    const records = await collect(coordinator.searches.levelResults(id));
     expect(records.map(({ aid }) => aid)).toEqual([AID, undefined, undefined]);
     vi.setSystemTime(Date.now() + 86_400_000);
-    expect(await collect(coordinator.levelResults(id))).toEqual(records);
+    expect(await collect(coordinator.searches.levelResults(id))).toEqual(records);
   });
 
   test.each([
@@ -141,7 +143,7 @@ describe("results for GIMPS", () => {
   ])("claim no more of M%i than was done before it was cancelled", async (p, claim) => {
     const { coordinator, id } = await stuckSearch({ exponents: range(p), bits: bits(1, 40) });
     expect(await claims(coordinator, id)).toEqual([]);
-    coordinator.cancel(id);
+    coordinator.searches.cancel(id);
     expect(await claims(coordinator, id)).toEqual([claim]);
   });
 
@@ -154,6 +156,6 @@ describe("results for GIMPS", () => {
     const known = await run(coordinator, { exponents: range(100043), bits: bits(1, 27), skipKnown: true });
     expect(await claims(coordinator, known.id)).toEqual([]);
     const byK = await run(coordinator, { exponents, k: range(1, 1000) });
-    expect(() => coordinator.levelResults(byK.id)).toThrow(/range of k/);
+    expect(() => coordinator.searches.levelResults(byK.id)).toThrow(/range of k/);
   });
 });

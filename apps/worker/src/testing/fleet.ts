@@ -42,8 +42,8 @@ export function startLoop(link, name, compute = honest) {
 export async function openFleet({ settings, redisUrl, ...options } = {}) {
   const quiet = { maxUnitCost: 2e6, recheckShare: 0, workerTimeoutMs: 1e9, stragglerMs: 1e9, ...settings };
   const coordinator = await openCoordinator({ ...(redisUrl ? { redisUrl } : { engine }), settings: quiet });
-  const [own] = coordinator.workers();
-  if (own) coordinator.pauseWorker(own.id);
+  const [own] = coordinator.workers.list();
+  if (own) coordinator.workers.pause(own.id);
   const listening = { host: "127.0.0.1", port: 0, dataDir: "", token: "correct-horse", version: "0.0.0" };
   const server = await startServer({ coordinator, engine: async () => engine, log, ...listening, ...options });
   closers.push(() => coordinator.close(), server.close);
@@ -53,7 +53,7 @@ export async function openFleet({ settings, redisUrl, ...options } = {}) {
     if (!secrets.has(name)) secrets.set(name, coordinator.keys.add({ name, role: "worker" }).key);
     return secrets.get(name);
   }
-  const viewOf = (name) => coordinator.workers().find((worker) => worker.name === name && worker.key !== null);
+  const viewOf = (name) => coordinator.workers.list().find((worker) => worker.name === name && worker.key !== null);
   const start = (key, name, { compute, url = server.url } = {}) =>
     startLoop(httpLink({ server: url, key: keyOf(key), log }), name, compute);
   return {
@@ -70,7 +70,7 @@ export async function openFleet({ settings, redisUrl, ...options } = {}) {
       await until(`${name} to join`, () => viewOf(name)?.online);
       return worker;
     },
-    submit: (spec) => coordinator.submit(SearchSpec.parse(spec)).search.id,
+    submit: (spec) => coordinator.searches.submit(SearchSpec.parse(spec)).search.id,
     /** As a worker that is not ours might. */
     post: (key, path, body) =>
       fetch(`${server.url}/api/v1${path}`, {
@@ -79,9 +79,9 @@ export async function openFleet({ settings, redisUrl, ...options } = {}) {
         body: typeof body === "string" ? body : JSON.stringify(body),
       }),
     async rowsAtEnd(id) {
-      await until(`search ${id} to be done`, () => coordinator.search(id).state === "done");
+      await until(`search ${id} to be done`, () => coordinator.searches.get(id).state === "done");
       const lines = [];
-      for await (const { rows } of coordinator.pages(id, "rows")) lines.push(...rows.map(String));
+      for await (const { rows } of coordinator.searches.pages(id, "rows")) lines.push(...rows.map(String));
       return lines;
     },
   };

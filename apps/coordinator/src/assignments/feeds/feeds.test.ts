@@ -80,7 +80,7 @@ describe("a feed", () => {
         "100043 1..10 true []",
       ].sort(),
     );
-    expect(coordinator.search(`${id}`).state, "it never ends").toBe("running");
+    expect(coordinator.searches.get(`${id}`).state, "it never ends").toBe("running");
   });
 
   test("finds what a plain search finds", async () => {
@@ -93,7 +93,7 @@ describe("a feed", () => {
       bits: bits(1, 34),
       stopAfter: "level",
     });
-    const expected = (await collect(coordinator.levelResults(plain.id))).map(
+    const expected = (await collect(coordinator.searches.levelResults(plain.id))).map(
       (r) => `${r.p} 1..${r.toBits} true [${r.factors}]`,
     );
     expect([results.length, results.map(claimOf).sort()]).toEqual([assignments.length, expected]);
@@ -117,20 +117,20 @@ describe("a feed", () => {
     const { exchange, answer, coordinator, id } = await openFeed();
     exchange({ assignments: [line(1000003, 1, 30, AID)] });
     await until("a line", () => exchange().feed.results.ready === 1);
-    const [worker] = coordinator.workers();
-    coordinator.quarantine(worker.id);
+    const [worker] = coordinator.workers.list();
+    coordinator.workers.quarantine(worker.id);
     expect(exchange({ take: 1 })).toMatchObject({ results: [], feed: { inHand: 1, results: { ready: 0 } } });
 
-    coordinator.release(worker.id);
+    coordinator.workers.release(worker.id);
     const first = await until("a line again", () => exchange({ take: 1 }).results[0]);
-    coordinator.quarantine(worker.id);
+    coordinator.workers.quarantine(worker.id);
     expect(exchange({ take: 1, assignments: [], dropOthers: true }).results).toEqual([]);
-    coordinator.release(worker.id);
+    coordinator.workers.release(worker.id);
     vi.setSystemTime(Date.now() + 86_400_000);
     expect(await until("it again", () => exchange({ take: 1 }).results[0])).toEqual({ ...first, mayHaveArrived: true });
-    await expect(coordinator.delete(`${id}`)).rejects.toThrow(/not handed in/);
+    await expect(coordinator.searches.delete(`${id}`)).rejects.toThrow(/not handed in/);
     expect(answer([first, first])).toMatchObject({ isProven: true, ghzDaysCredited: 2, results: { acknowledged: 1 } });
-    await coordinator.delete(`${id}`);
+    await coordinator.searches.delete(`${id}`);
     expect(coordinator.feeds.list()).toEqual([]);
   });
 
@@ -138,18 +138,21 @@ describe("a feed", () => {
     const { exchange, drain, coordinator } = await openFeed();
     exchange({ assignments: [line(1000003, 1, 36)] });
     await drain();
-    const searched = () => coordinator.exponent(1000003n).searched;
+    const searched = () => coordinator.exponents.get(1000003n).searched;
     const before = searched();
-    const [worker] = coordinator.workers();
-    coordinator.pauseWorker(worker.id);
+    const [worker] = coordinator.workers.list();
+    coordinator.workers.pause(worker.id);
     exchange({ assignments: [line(1000003, 85, 86)] });
-    coordinator.quarantine(worker.id);
+    coordinator.workers.quarantine(worker.id);
     exchange({ assignments: [], dropOthers: true });
     expect(searched()).toEqual([]);
 
-    coordinator.release(worker.id);
-    coordinator.resumeWorker(worker.id);
-    await until("it to be searched again", () => searched().length > 0 && coordinator.fleet().unitsWaiting === 0);
+    coordinator.workers.release(worker.id);
+    coordinator.workers.resume(worker.id);
+    await until(
+      "it to be searched again",
+      () => searched().length > 0 && coordinator.workers.fleet().unitsWaiting === 0,
+    );
     expect(searched()).toEqual(before);
   });
 
@@ -256,7 +259,7 @@ describe("a feed's outbox", () => {
 
 describe("a work file's assignment", () => {
   const job = (p, from, to, id) => ({ exponent: `${p}`, bits: bits(from, to), id });
-  const resultsOf = (coordinator, id) => collect(coordinator.levelResults(id));
+  const resultsOf = (coordinator, id) => collect(coordinator.searches.levelResults(id));
 
   test("has one line, whether its search is paused, finished, redone or run anew", async () => {
     let isStuck = true;
@@ -266,19 +269,19 @@ describe("a work file's assignment", () => {
     const coordinator = await open({ engine: sticking, settings: { maxUnitCost: 50_000, recheckShare: 0 } });
     const assignments = [job(1000003, 1, 38, AID)];
     const id = submit(coordinator, { assignments });
-    await until("a whole level", () => coordinator.search(id).progress.unitsDone > 0);
-    coordinator.pause(id);
+    await until("a whole level", () => coordinator.searches.get(id).progress.unitsDone > 0);
+    coordinator.searches.pause(id);
     expect(await resultsOf(coordinator, id)).toEqual([]);
     isStuck = false;
-    coordinator.resume(id);
-    await coordinator.wait(id);
+    coordinator.searches.resume(id);
+    await coordinator.searches.wait(id);
     const first = await resultsOf(coordinator, id);
     expect(first).toMatchObject([{ fromBits: 1, toBits: 38, rangeComplete: true, aid: AID }]);
 
-    const [worker] = coordinator.workers();
-    coordinator.quarantine(worker.id);
-    coordinator.release(worker.id);
-    await coordinator.wait(id);
+    const [worker] = coordinator.workers.list();
+    coordinator.workers.quarantine(worker.id);
+    coordinator.workers.release(worker.id);
+    await coordinator.searches.wait(id);
     const again = await run(coordinator, { assignments, stopAfter: "level" });
     expect([await resultsOf(coordinator, id), await resultsOf(coordinator, again.id)]).toEqual([first, first]);
   });

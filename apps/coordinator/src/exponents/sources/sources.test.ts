@@ -43,7 +43,7 @@ describe("the levels below a line", () => {
   ])("of an import are assumed only for a server or on request: %s", async (_what, text, options, depth) => {
     const coordinator = await open({ engine });
     await importText(coordinator, text, options);
-    expect(coordinator.exponent(P).bits).toBe(depth);
+    expect(coordinator.exponents.get(P).bits).toBe(depth);
     const { id } = await run(coordinator, deepen(range(P), 31));
     expect(await linesOf(coordinator, id)).toEqual(depth ? [] : [FACTOR]);
   });
@@ -57,12 +57,12 @@ describe("the levels below a line", () => {
   ])("of a work file, with %o and the id %s, give depth %i once it is finished", async (options, id, depth) => {
     const coordinator = await open({ engine });
     const unfinished = submit(coordinator, { assignments: [{ exponent: `${P}`, bits: bits(80, 81), id }], ...options });
-    await until("a unit", () => coordinator.search(unfinished).progress.unitsDone > 0);
-    coordinator.cancel(unfinished);
-    expect([coordinator.exponent(P).bits, coordinator.sources.list()]).toEqual([0, []]);
+    await until("a unit", () => coordinator.searches.get(unfinished).progress.unitsDone > 0);
+    coordinator.searches.cancel(unfinished);
+    expect([coordinator.exponents.get(P).bits, coordinator.sources.list()]).toEqual([0, []]);
 
     await run(coordinator, { assignments: [{ exponent: `${P}`, bits: bits(30, 31), id }], ...options });
-    expect(coordinator.exponent(P).bits).toBe(depth);
+    expect(coordinator.exponents.get(P).bits).toBe(depth);
     expect(coordinator.sources.list()).toMatchObject(depth ? [{ kind: "work file", exponents: 1 }] : []);
   });
 
@@ -82,15 +82,15 @@ describe("the levels below a line", () => {
         assignments: [{ exponent, bits: bits(from, from + 1), id }],
       });
     offer(P, 80);
-    await until("a unit", () => coordinator.search(`${search}`).progress.unitsDone > 0);
-    expect(coordinator.exponent(P).bits).toBe(0);
+    await until("a unit", () => coordinator.searches.get(`${search}`).progress.unitsDone > 0);
+    expect(coordinator.exponents.get(P).bits).toBe(0);
     await until("its line", () => offer(P, 30).feed.results.ready === 1);
-    expect(coordinator.exponent(P).bits).toBe(depth);
+    expect(coordinator.exponents.get(P).bits).toBe(depth);
     if (depth === 0) return;
 
     await sources.withdraw("1");
     await until("the next line", () => offer(1000003n, 30).feed.results.ready === 2);
-    expect([coordinator.exponent(P).bits, sources.list()]).toMatchObject([
+    expect([coordinator.exponents.get(P).bits, sources.list()]).toMatchObject([
       0,
       [{ id: "2", kind: "feed", name: "test" }],
     ]);
@@ -112,7 +112,7 @@ describe("a source", () => {
     await importText(coordinator, WRONG, { name: "wrong" });
     const { id } = await run(coordinator, deepen(range(NEAR.from, NEAR.to), 32));
     expect(await linesOf(coordinator, id)).not.toContain(FACTOR);
-    expect(coordinator.search(id).notices).toEqual([expect.stringContaining("source 1 (right), 2 (wrong)")]);
+    expect(coordinator.searches.get(id).notices).toEqual([expect.stringContaining("source 1 (right), 2 (wrong)")]);
 
     expect(await coordinator.sources.withdraw("2")).toMatchObject({
       name: "wrong",
@@ -120,15 +120,15 @@ describe("a source", () => {
       factors: 1,
       reopened: [id],
     });
-    expect([1000003n, 1000033n, 1000037n, 1000039n, P].map((p) => coordinator.exponent(p))).toMatchObject([
+    expect([1000003n, 1000033n, 1000037n, 1000039n, P].map((p) => coordinator.exponents.get(p))).toMatchObject([
       { bits: 50 },
       { state: "factored" },
       { state: "open", statements: [] },
       { pminus1: null },
       { bits: 25, statements: [{ source: "1", name: "right", type: "reported", bits: { from: 0, to: 25 } }] },
     ]);
-    await coordinator.wait(id);
-    expect([await linesOf(coordinator, id), coordinator.exponent(1000037n).bits]).toEqual([
+    await coordinator.searches.wait(id);
+    expect([await linesOf(coordinator, id), coordinator.exponents.get(1000037n).bits]).toEqual([
       expect.arrayContaining([FACTOR]),
       32,
     ]);
@@ -142,7 +142,7 @@ describe("a source", () => {
       await importText(coordinator, text);
     expect(coordinator.sources.list().map(({ exponents }) => exponents)).toEqual([3, 4]);
     for (const { id } of coordinator.sources.list()) await coordinator.sources.withdraw(id);
-    expect((await coordinator.range(NEAR)).depths).toMatchObject([{ bits: 0 }]);
+    expect((await coordinator.exponents.range(NEAR)).depths).toMatchObject([{ bits: 0 }]);
   });
 
   test("is disbelieved before its statements are erased, and they go in the end, in either form", async () => {
@@ -164,7 +164,7 @@ describe("a source", () => {
     await run(coordinator, { exponents: range(1000003), bits: bits(1, 40) });
     await importText(coordinator, WRONG, { name: "a.txt" });
     await importText(coordinator, "M1000003 no factor to 2^40\nM1000081 no factor to 2^45", { name: "b.txt" });
-    const { onWord, notices } = await coordinator.estimate(specOf(deepen(range(NEAR.from, NEAR.to), 50)));
+    const { onWord, notices } = await coordinator.searches.estimate(specOf(deepen(range(NEAR.from, NEAR.to), 50)));
     const spared = ghzDaysOfLevels(P, 1, 50) + ghzDaysOfLevels(1000037n, 1, 50);
     expect(onWord).toEqual([
       { source: "1", name: "a.txt", exponents: 2, ghzDays: expect.closeTo(spared, 7), isExact: true },
@@ -193,7 +193,7 @@ describe("a source", () => {
     const batches = [primes.map((p) => ({ p, type: "depth", fromBits: 0, toBits: 60 }))];
     await coordinator.sources.import(batches, { form: MERSENNE, name: "large" });
     await importText(coordinator, `M${primes[777]} no factor to 2^70`);
-    const [large, small] = (await coordinator.estimate(specOf(deepen(range(2, 10 ** 9))))).onWord;
+    const [large, small] = (await coordinator.searches.estimate(specOf(deepen(range(2, 10 ** 9))))).onWord;
     expect([large.isExact, large.exponents / primes.length]).toEqual([false, expect.closeTo(1, 1)]);
     expect(small).toMatchObject({ name: "test", exponents: 1, isExact: true });
   });
@@ -210,17 +210,17 @@ describe("a verdict", () => {
       { p: P, type: "test", isPrime: true },
     ];
     await coordinator.sources.import([said], { form: MERSENNE, name: "test" });
-    const states = said.map(({ p }) => coordinator.exponent(p).state);
+    const states = said.map(({ p }) => coordinator.exponents.get(p).state);
     expect(states).toEqual(["open", "open", "composite", "prime", "open"]);
-    expect((await coordinator.range({ from: 2n, to: P })).counts).toMatchObject({ composite: 1, prime: 1 });
-    expect(coordinator.exponent(P).tests).toEqual([{ outcome: "prime", source: "reported" }]);
+    expect((await coordinator.exponents.range({ from: 2n, to: P })).counts).toMatchObject({ composite: 1, prime: 1 });
+    expect(coordinator.exponents.get(P).tests).toEqual([{ outcome: "prime", source: "reported" }]);
     expect(await linesOf(coordinator, (await run(coordinator, deepen(range(P), 30))).id)).toEqual([FACTOR]);
   });
 
   test("follows from trial factoring here up to the square root, and from nobody's word of it", async () => {
     const coordinator = await open({ engine });
     const primesOf = (form) =>
-      [...primesBetween(3n, 131n)].filter((p) => coordinator.exponent(p, form).state === "prime");
+      [...primesBetween(3n, 131n)].filter((p) => coordinator.exponents.get(p, form).state === "prime");
     await importText(coordinator, "M13 no factor to 2^64\nM89 no factor to 2^64");
     expect(primesOf(MERSENNE)).toEqual([]);
     for (const form of ["mersenne", "wagstaff"])
@@ -250,20 +250,20 @@ test.each([
     });
     const coordinator = await open({ engine: mute, settings: { recheckShare: 0, stragglerMs: 1e9 } });
     const id = submit(coordinator, fields);
-    await until("its units", () => coordinator.search(id).progress.share > 0.999);
-    coordinator.cancel(id);
+    await until("its units", () => coordinator.searches.get(id).progress.share > 0.999);
+    coordinator.searches.cancel(id);
     const whole = { from: 1_000_000n, to: 1_003_000n };
     const views = async () => ({
-      depths: (await coordinator.range(whole)).depths.some((depth) => depth.bits > 0),
-      exponent: coordinator.exponent(1000003n).searched.length > 0,
+      depths: (await coordinator.exponents.range(whole)).depths.some((depth) => depth.bits > 0),
+      exponent: coordinator.exponents.get(1000003n).searched.length > 0,
       survivors: (await linesOf(coordinator, id, "survivors")).length > 0,
       handOff: (await handedOff(coordinator, id, { type: "prp" })).count > 0,
-      lines: (await collect(coordinator.levelResults(id))).some(({ factors }) => factors.length === 0),
-      skipped: (await coordinator.estimate(specOf(deepen(range(1000003), 34)))).work === 0,
+      lines: (await collect(coordinator.searches.levelResults(id))).some(({ factors }) => factors.length === 0),
+      skipped: (await coordinator.searches.estimate(specOf(deepen(range(1000003), 34)))).work === 0,
     });
     expect(Object.entries(await views()).filter(([, leans]) => leans)).toEqual([]);
     isAnswering = true;
-    await coordinator.waitForChecks(id);
+    await coordinator.searches.waitForChecks(id);
     expect(Object.entries(await views()).filter(([, leans]) => !leans)).toEqual([]);
   },
 );

@@ -45,7 +45,7 @@ export async function openTestApp({ redisUrl, settings, dataDir, ...options } = 
   /** Submits a search, waits for its end and returns its path. */
   async function finish(spec) {
     const { id } = (await post("/searches", spec)).json();
-    await coordinator.wait(id);
+    await coordinator.searches.wait(id);
     return `/searches/${id}`;
   }
   return { app, coordinator, logLines: lines, get, post, upload, finish };

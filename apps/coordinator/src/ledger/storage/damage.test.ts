@@ -20,7 +20,7 @@ beforeAll(async () => {
   const coordinator = await open({ dataDir: sound, engine });
   await run(coordinator, { exponents: range(EXPONENTS.from, EXPONENTS.to), bits: bits(1, 36), stopAfter: "level" });
   await run(coordinator, { exponents: range(1_000_003, 1_000_100), bits: bits(36, 42), name: "deeper" });
-  coordinator.pause(submit(coordinator, { exponents: range(100_000_007), bits: bits(90, 91) }));
+  coordinator.searches.pause(submit(coordinator, { exponents: range(100_000_007), bits: bits(90, 91) }));
   await closeCoordinators();
   await engine.close();
 });
@@ -40,14 +40,14 @@ async function answersOf(dataDir) {
   const coordinator = await open({ dataDir });
   try {
     return {
-      searches: coordinator.searches(),
+      searches: coordinator.searches.list(),
       rows: [
         await linesOf(coordinator, "1"),
         await linesOf(coordinator, "2"),
         await linesOf(coordinator, "1", "survivors"),
       ],
-      results: await collect(coordinator.levelResults("2")),
-      open: await collect(coordinator.openPages(EXPONENTS)),
+      results: await collect(coordinator.searches.levelResults("2")),
+      open: await collect(coordinator.exponents.openPages(EXPONENTS)),
     };
   } finally {
     await coordinator.close();

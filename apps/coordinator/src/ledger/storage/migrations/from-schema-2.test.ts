@@ -25,7 +25,7 @@ async function upgraded(options) {
   const dataDir = scratchDir();
   writeFileSync(ledgerIn(dataDir), gunzipSync(readFileSync(join(import.meta.dirname, "testing/schema-2.db.gz"))));
   const coordinator = await open({ dataDir, ...options });
-  expect(checkLedger(ledgerIn(dataDir))).toBe(coordinator.fleet().factorCount);
+  expect(checkLedger(ledgerIn(dataDir))).toBe(coordinator.workers.fleet().factorCount);
   return coordinator;
 }
 
@@ -35,7 +35,7 @@ const portable = (line) => ({ ...JSON.parse(line), os: undefined, checksum: unde
 test("all that it was told is one source, and what it proved outlasts the withdrawal of that", async () => {
   const coordinator = await upgraded({ engine });
   const answers = () =>
-    [1000003n, 1000037n, 1000039n, 1000081n, 1000099n, 127n, 101n, 107n].map((p) => coordinator.exponent(p));
+    [1000003n, 1000037n, 1000039n, 1000081n, 1000099n, 127n, 101n, 107n].map((p) => coordinator.exponents.get(p));
   const proved = [{ state: "composite" }, { state: "prime" }];
   expect(coordinator.sources.list()).toMatchObject([{ id: "1", kind: "older ledger" }]);
   expect(answers()).toMatchObject([
@@ -53,13 +53,13 @@ test("all that it was told is one source, and what it proved outlasts the withdr
     { tests: [] },
     ...proved,
   ]);
-  await coordinator.wait("6");
-  expect(coordinator.exponent(1000213n).searchedToBits).toBeGreaterThan(0);
+  await coordinator.searches.wait("6");
+  expect(coordinator.exponents.get(1000213n).searchedToBits).toBeGreaterThan(0);
 });
 
 test("every result line stays as it was, but for a false one, and the same work file is the same search", async () => {
   const coordinator = await upgraded();
-  const linesOf = async (id) => (await text(coordinator.resultsFile(id, {}))).trim().split("\n").map(portable);
+  const linesOf = async (id) => (await text(coordinator.searches.resultsFile(id, {}))).trim().split("\n").map(portable);
   expect([await linesOf("2"), await linesOf("3")]).toEqual([LINES[2].map(portable), LINES[3].map(portable)]);
   expect(await linesOf("4")).toEqual([0, 1, 4, 3].map((place) => portable(LINES[4][place])));
   const assignments = [
@@ -89,5 +89,5 @@ test("its feed owes the same bytes, counts nothing twice, and finishes what was 
     1000193: { aid: "F".repeat(32) },
   });
   expect(portable(given.get("1000121").line)).toEqual(portable(LINES[4][1]));
-  expect([exchange().feed.results.acknowledged, coordinator.fleet().workersQuarantined]).toEqual([6, 0]);
+  expect([exchange().feed.results.acknowledged, coordinator.workers.fleet().workersQuarantined]).toEqual([6, 0]);
 });

@@ -68,16 +68,16 @@ test("every row, stop and factor of a released backup comes through, with who fo
 test("its searches answer for exponents, its paused one goes on, and its workers can still be quarantined", async () => {
   const engine = await openEngine({ device: "cpu", threads: 1 });
   const coordinator = await open({ dataDir: releasedLedger().dataDir, engine });
-  expect((await coordinator.range({ from: 2n, to: 130n })).counts).toMatchObject({ open: 0, prime: 12 });
-  expect(coordinator.exponent(101n)).toMatchObject({ state: "composite", tests: [{ source: "here" }] });
-  expect((await coordinator.range({ from: 101_000_000n, to: 101_020_000n })).depths).toMatchObject([
+  expect((await coordinator.exponents.range({ from: 2n, to: 130n })).counts).toMatchObject({ open: 0, prime: 12 });
+  expect(coordinator.exponents.get(101n)).toMatchObject({ state: "composite", tests: [{ source: "here" }] });
+  expect((await coordinator.exponents.range({ from: 101_000_000n, to: 101_020_000n })).depths).toMatchObject([
     { bits: 46, exponents: 672 },
   ]);
-  const { rowCount } = coordinator.resume("9");
-  await until("another factor", () => coordinator.search("9").rowCount > rowCount);
-  const { work } = coordinator.search("9").progress;
-  for (const { id } of coordinator.workers()) coordinator.quarantine(id);
-  expect(Number(coordinator.search("9").progress.work)).toBeLessThan(Number(work));
+  const { rowCount } = coordinator.searches.resume("9");
+  await until("another factor", () => coordinator.searches.get("9").rowCount > rowCount);
+  const { work } = coordinator.searches.get("9").progress;
+  for (const { id } of coordinator.workers.list()) coordinator.workers.quarantine(id);
+  expect(Number(coordinator.searches.get("9").progress.work)).toBeLessThan(Number(work));
   await coordinator.close();
   await engine.close();
 });

@@ -1,0 +1,24 @@
+import type { Logger } from "pino";
+import type { Dispatcher } from "./dispatch/dispatcher.ts";
+import type { Member } from "./dispatch/member.ts";
+import type { Ledger } from "./ledger/ledger.ts";
+import type { Settings } from "./settings.ts";
+
+/** What the parts of a coordinator share. */
+export interface Context {
+  readonly ledger: Ledger;
+  readonly settings: Settings;
+  readonly log?: Logger;
+  /** Absent where there is neither an engine nor a Redis, so that no search runs. */
+  readonly dispatcher?: Dispatcher;
+  readonly mode: "embedded" | "cluster";
+  /** The workers that are known to be alive. */
+  members(): Member[];
+}
+
+/** Runs a transaction, and has the dispatcher look at what it changed. */
+export function change<T>({ ledger, dispatcher }: Context, body: () => T): T {
+  const result = ledger.transaction(body);
+  dispatcher?.review();
+  return result;
+}

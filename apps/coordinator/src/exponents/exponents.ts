@@ -1,0 +1,44 @@
+import { MERSENNE, type Range } from "@mfleet/math";
+import type { ExponentView, FactorView, RangeView, RowPage } from "@mfleet/protocol";
+import { idOf } from "../errors.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { allPages, type PageQuery } from "../views/pages.ts";
+import { exponentView, factorView } from "./exponent-view.ts";
+import { type HandOff, handOffRange, handOffSearch, type NextWork } from "./hand-off.ts";
+import { openPage, rangeView } from "./range-view.ts";
+
+export class Exponents {
+  readonly #ledger: Ledger;
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  get(p: bigint, form = MERSENNE): ExponentView {
+    return exponentView(this.#ledger.holdings(form), p);
+  }
+
+  range(exponents: Range, signal?: AbortSignal, form = MERSENNE): Promise<RangeView> {
+    return rangeView(this.#ledger.holdings(form), exponents, signal);
+  }
+
+  /** The open exponents of a range, each with its depth. */
+  open(exponents: Range, query: PageQuery = {}, form = MERSENNE): Promise<RowPage> {
+    return openPage(this.#ledger.holdings(form), exponents, query);
+  }
+
+  openPages(exponents: Range, form = MERSENNE): AsyncGenerator<RowPage> {
+    return allPages((query) => this.open(exponents, query, form));
+  }
+
+  latestFactors(limit = 20): FactorView[] {
+    return this.#ledger.factors.latest(limit).map(factorView);
+  }
+
+  /** The open exponents of a range, or of those that a search has finished, as a worktodo.txt. */
+  handOff(source: string | Range, wanted: NextWork): HandOff {
+    return typeof source === "string"
+      ? handOffSearch(this.#ledger, idOf(source, "search"), wanted)
+      : handOffRange(this.#ledger, source, wanted);
+  }
+}
