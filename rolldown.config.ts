@@ -7,7 +7,7 @@ const libraryTypes: Plugin = {
   name: "library-types",
   generateBundle() {
     for (const name of ["index", "types"]) {
-      const file = `apps/cli/src/library/${name}.ts`;
+      const file = `apps/library/src/${name}.ts`;
       const { code, errors } = isolatedDeclarationSync(file, readFileSync(file, "utf8"));
       if (errors[0]) this.error(`${file}: ${errors[0].message}`);
       this.emitFile({ type: "asset", fileName: `types/${name}.d.ts`, source: code.replaceAll('.ts";', '.js";') });
@@ -22,9 +22,10 @@ const distFolder: Plugin = { name: "dist-folder", buildStart: () => void mkdirSy
 export default defineConfig({
   input: {
     mfleet: "apps/cli/src/main.ts",
-    library: "apps/cli/src/library/index.ts",
+    library: "apps/library/src/index.ts",
     "engine-thread": "packages/engine/src/threads/thread-main.ts",
     "verifier-thread": "apps/coordinator/src/dispatch/verifier-main.ts",
+    "ledger-check": "apps/coordinator/src/ledger-check-main.ts",
     "device-probe": "packages/runtime/src/probe/probe-main.ts",
   },
   external: /^(?!@mfleet\/|apps\/|packages\/|[./]|[A-Za-z]:[\\/]|\\\\)/,

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { startStandIn, stopStandIns } from "../packages/gimps/src/servers/testing/stand-in.ts";
+import { startStandIn, stopStandIns } from "../packages/feeder/src/servers/testing/stand-in.ts";
 import { Child, killChildren } from "./testing/child.ts";
 import { MFLEET, removeScratchDirs, scratchDir, startMfleet, startServer } from "./testing/mfleet.ts";
 import { until } from "./testing/until.ts";

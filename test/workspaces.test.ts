@@ -7,10 +7,10 @@ import { expect, test } from "vitest";
 const ROOT = join(import.meta.dirname, "..");
 /** Each may depend only on those before it. */
 const LAYERS = [
-  ...["math", "gimps", "protocol", "searches", "codegen", "kernels", "runtime", "engine"].map(
+  ...["math", "gimps", "protocol", "searches", "codegen", "kernels", "runtime", "engine", "client", "feeder"].map(
     (name) => `packages/${name}`,
   ),
-  ...["dashboard", "coordinator", "worker", "tab", "cli"].map((name) => `apps/${name}`),
+  ...["worker", "coordinator", "library", "cli", "dashboard", "tab"].map((name) => `apps/${name}`),
 ];
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -31,11 +31,13 @@ test("every workspace has a layer", () => {
 test.each(LAYERS)("%s depends on earlier layers, and on what the installed package brings", (folder) => {
   const { dependencies = {}, devDependencies = {} } = manifestOf(folder);
   const root = manifestOf(".");
-  const earlier = LAYERS.slice(0, LAYERS.indexOf(folder)).map((layer) => manifestOf(layer).name);
-  const strangers = (wanted, offered) =>
-    Object.keys(wanted).filter((name) => !earlier.includes(name) && !offered[name]);
-  expect(strangers(dependencies, root.dependencies)).toEqual([]);
-  expect(strangers(devDependencies, { ...root.dependencies, ...root.devDependencies })).toEqual([]);
+  const names = LAYERS.map((layer) => manifestOf(layer).name);
+  const earlier = names.slice(0, LAYERS.indexOf(folder));
+  const strangers = (wanted, workspaces, offered) =>
+    Object.keys(wanted).filter((name) => !workspaces.includes(name) && !offered[name]);
+  expect(strangers(dependencies, earlier, root.dependencies)).toEqual([]);
+  // A test may run a later layer, as the worker's run a coordinator.
+  expect(strangers(devDependencies, names, { ...root.dependencies, ...root.devDependencies })).toEqual([]);
 });
 
 test.each(LAYERS)("no relative import leaves the source of %s, but for the product's version", (folder) => {

@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { promisify } from "node:util";
 import { DockerComposeEnvironment, Wait } from "testcontainers";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startStandIn, stopStandIns } from "../../packages/gimps/src/servers/testing/stand-in.ts";
+import { startStandIn, stopStandIns } from "../../packages/feeder/src/servers/testing/stand-in.ts";
 import { workFolder } from "../feeds/testing/folder.ts";
 import { removeScratchDirs } from "../testing/mfleet.ts";
 import { relay } from "../testing/network.ts";

@@ -6,7 +6,7 @@ import {
   receipt,
   startStandIn,
   stopStandIns,
-} from "../../packages/gimps/src/servers/testing/stand-in.ts";
+} from "../../packages/feeder/src/servers/testing/stand-in.ts";
 import { killChildren } from "../testing/child.ts";
 import { mfleet, removeScratchDirs, scratchDir, startMfleet, startServer } from "../testing/mfleet.ts";
 import { until } from "../testing/until.ts";

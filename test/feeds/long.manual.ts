@@ -1,7 +1,7 @@
 /** `npm run test:feeds`: what takes too long for every run. */
 import { primesBetween } from "@mfleet/math";
 import { afterAll, expect, test } from "vitest";
-import { startStandIn, stopStandIns } from "../../packages/gimps/src/servers/testing/stand-in.ts";
+import { startStandIn, stopStandIns } from "../../packages/feeder/src/servers/testing/stand-in.ts";
 import { killChildren } from "../testing/child.ts";
 import { mfleet, removeScratchDirs, scratchDir, startMfleet, startServer } from "../testing/mfleet.ts";
 import { killedAfter, ON_CPU, workFolder } from "./testing/folder.ts";

@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "@mfleet/math";
-import { named } from "./options.ts";
+import { named } from "./options/common.ts";
 
 /** For `catch`: a path that the user named cannot be used, and the system says why. */
 export function refusePath(action: string, path: string): (error: NodeJS.ErrnoException) => never {

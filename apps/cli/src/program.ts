@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { InputError } from "@mfleet/math";
 import { Command, CommanderError } from "commander";
 import { commandGroups } from "./commands/index.ts";
-import { examples } from "./options.ts";
+import { examples } from "./options/common.ts";
 import { isReaderGone } from "./output/stdout.ts";
 import { notice } from "./output/terminal.ts";
 import { wasStopped } from "./signals.ts";

@@ -1,1 +1,2 @@
+export { startWorker } from "./start.ts";
 export { type Coordinator, runWorker } from "./worker.ts";

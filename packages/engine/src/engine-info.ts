@@ -14,3 +14,7 @@ export interface EngineInfo {
   /** The driver of a GPU; for the CPU, which target is in use and why. */
   readonly detail: string;
 }
+
+export function describeDevice({ device, name, software, target }: EngineInfo): string {
+  return `${device} (${name}, ${software ? "a software adapter" : target})`;
+}

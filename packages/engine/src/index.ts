@@ -6,7 +6,8 @@ export { type EngineOptions, listDevices, openEngine } from "./devices/open-engi
 export { RUNTIMES } from "./devices/runtimes.ts";
 export { describeSurvey, infoOf, type NamedOffer, type Survey, survey } from "./devices/survey.ts";
 export { selfTest, tune } from "./devices/vetting.ts";
-export type { EngineInfo } from "./engine-info.ts";
+export { withEngine } from "./devices/with-engine.ts";
+export { describeDevice, type EngineInfo } from "./engine-info.ts";
 export { findWitnesses } from "./factor/find-witnesses.ts";
 export { sweepOn } from "./factor/sweeps.ts";
 export { type KernelTarget, printKernel } from "./gpu/print-kernel.ts";

@@ -1,5 +1,5 @@
 /** What `bench --report` does with one device. Each finding is sent as it comes, so a crash loses only the rest. */
-import { type Engine, openEngine, selfTest, tune } from "@mfleet/engine";
+import { selfTest, tune, withEngine } from "@mfleet/engine";
 import type { Cells } from "../output/rows.ts";
 import { COLUMNS, measure } from "./measure.ts";
 import type { WorkloadName } from "./names.ts";
@@ -27,12 +27,9 @@ export async function examine(
   { device, only = REPORTED, seconds }: Examination,
   tell: (finding: Finding) => void,
 ): Promise<void> {
-  const using = async (use: (engine: Engine) => Promise<void>): Promise<void> => {
-    const engine = await openEngine({ device, callerTests: true });
-    await use(engine).finally(() => engine.close());
-  };
+  const options = { device, callerTests: true };
   try {
-    await using(async (engine) => {
+    await withEngine(options, async (engine) => {
       const { knownFactors, residues, widths } = await selfTest(engine);
       tell({
         sentence: `The self-test passed: ${knownFactors} known factors, and ${residues} residues at ${widths} widths.`,
@@ -45,7 +42,7 @@ export async function examine(
       }
     });
     // An engine reads the saved settings when it opens.
-    await using(async (engine) => {
+    await withEngine(options, async (engine) => {
       tell({ columns: COLUMNS });
       for (const workload of only) tell({ cells: await measure(engine, workload, seconds) });
     });

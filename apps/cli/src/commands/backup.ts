@@ -1,7 +1,7 @@
 /** `backup`, its inverse `restore`, and `check`: the commands that take a ledger as a file. */
 import { Command } from "commander";
-import { serverDataOption } from "../fleet/data-dir.ts";
-import { examples } from "../options.ts";
+import { examples } from "../options/common.ts";
+import { serverDataOption } from "../options/data-dir.ts";
 import { notice } from "../output/terminal.ts";
 
 export function backupCommand(): Command {
@@ -37,14 +37,8 @@ export function checkCommand(): Command {
     .addOption(serverDataOption())
     .addHelpText("after", examples({ "check --data runs": "Exits with 1, and names the damage, if there is any" }))
     .action(async (backup: string | undefined, { data }: { data: string }): Promise<void> => {
-      const { checkLedger, DamageError, ledgerIn } = await import("@mfleet/coordinator");
+      const { checkLedger, ledgerIn } = await import("@mfleet/coordinator");
       const file = backup ?? ledgerIn(data);
-      try {
-        notice(`${file} is sound, and holds ${checkLedger(file)} factors`);
-      } catch (error) {
-        // A server's patrol is listening.
-        if (error instanceof DamageError) process.send?.(error.finding);
-        throw error;
-      }
+      notice(`${file} is sound, and holds ${checkLedger(file)} factors`);
     });
 }

@@ -10,7 +10,7 @@ import {
   formatOption,
   parsedOption,
   wholeNumber,
-} from "../options.ts";
+} from "../options/common.ts";
 import { rounded } from "../output/figures.ts";
 import { type Cells, printRows } from "../output/rows.ts";
 import { notice, showProgress } from "../output/terminal.ts";

@@ -2,11 +2,11 @@ import type { Engine } from "@mfleet/engine";
 import { checkDivisor, checkRange, parseRange, type Range } from "@mfleet/math";
 import { Command } from "commander";
 import { withEngine } from "../engine.ts";
-import { examples, named } from "../options.ts";
+import { examples, named } from "../options/common.ts";
+import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { printRows } from "../output/rows.ts";
 import { showProgress } from "../output/terminal.ts";
-import { addSearchOptions, type SearchOptions } from "../search/options.ts";
-import { runSearch } from "../search/run-search.ts";
+import { runSearch } from "./search/run-search.ts";
 
 /** A table or JSON takes a row apart into strings, and a short batch of those dies young. */
 const ROWS_PER_BATCH = 1 << 12;

@@ -1,12 +1,12 @@
+import type { Service } from "@mfleet/client";
 import { FACTOR_BITS, parseExponentRange } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { Command } from "commander";
-import { examples, parsedOption, wholeNumber } from "../options.ts";
+import { examples, parsedOption, wholeNumber } from "../options/common.ts";
+import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
+import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
-import { chooseForm, type Exponents, exponentsWith, type FormOptions, fieldOf, formOption } from "../search/form.ts";
-import { addSearchOptions, type SearchOptions } from "../search/options.ts";
-import { addReportOptions, type ReportOptions, runAndReport } from "../search/reports.ts";
-import type { Service } from "../search/service.ts";
+import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
 
 type DeepenOptions = Omit<SearchOptions, "format"> & ReportOptions & FormOptions & { readonly toBits?: number };
 
@@ -35,7 +35,7 @@ export function deepenCommand(): Command {
       runAndReport(
         {
           kind: "deepen",
-          ...fieldOf(chooseForm(options, exponents)),
+          form: chooseForm(options, exponents).name,
           exponents: exponents.range,
           toBits: options.toBits,
         },

@@ -1,8 +1,8 @@
 import { Command } from "commander";
-import { examples } from "../options.ts";
+import { examples } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import { withLedger } from "../service.ts";
 
 export function deleteCommand(): Command {
   return addLedgerOptions(new Command("delete"))

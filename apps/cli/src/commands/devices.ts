@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { examples, type FormatOptions, formatOption } from "../options/common.ts";
 import { printRows } from "../output/rows.ts";
 
 export function devicesCommand(): Command {

@@ -1,8 +1,8 @@
 import { parseExponent, parseRange, type Range } from "@mfleet/math";
 import { Command } from "commander";
-import { examples, named, parsedOption } from "../options.ts";
-import { addSearchOptions, type SearchOptions } from "../search/options.ts";
-import { runSearch } from "../search/run-search.ts";
+import { examples, named, parsedOption } from "../options/common.ts";
+import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
+import { runSearch } from "./search/run-search.ts";
 
 export function divisorsCommand(): Command {
   const parseExponents = (text: string): Range => parseRange(text, parseExponent);

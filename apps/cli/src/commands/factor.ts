@@ -2,18 +2,12 @@ import { resolve } from "node:path";
 import type { KnownFactorFormat } from "@mfleet/gimps";
 import { FACTOR_BITS, InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
 import { Command, Option } from "commander";
-import { examples, parsedOption } from "../options.ts";
-import { chooseForm, type Exponents, exponentsWith, type FormOptions, fieldOf, formOption } from "../search/form.ts";
-import {
-  type AssumeOptions,
-  assumeOption,
-  knownFormatOption,
-  openImport,
-  readWorkFile,
-} from "../search/gimps-files.ts";
-import { requireLedger } from "../search/open-service.ts";
-import { addSearchOptions, type SearchOptions } from "../search/options.ts";
-import { addReportOptions, type ReportOptions, runAndReport } from "../search/reports.ts";
+import { examples, parsedOption } from "../options/common.ts";
+import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
+import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
+import { requireLedger } from "../service.ts";
+import { type AssumeOptions, assumeOption, knownFormatOption, openImport, readWorkFile } from "./search/gimps-files.ts";
+import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
 
 interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions, FormOptions, AssumeOptions {
   readonly bits?: { from: number; to: number };
@@ -63,7 +57,7 @@ async function factor(given: Exponents | undefined, options: FactorOptions): Pro
   const skipKnown = options.skipFactored || importKnown !== undefined;
   const spec = {
     kind: "factor",
-    ...fieldOf(form),
+    form: form.name,
     exponents,
     bits,
     k,

@@ -1,8 +1,8 @@
 import type { Factorization } from "@mfleet/engine";
 import { checkPositive, DEFAULT_TRIAL_BOUND, MAX_TRIAL_BOUND } from "@mfleet/math";
 import type { Command } from "commander";
-import { effortOption, type ListOptions, listCommand, runList } from "../numbers/lists.ts";
-import { examples, parsedOption, wholeNumber } from "../options.ts";
+import { examples, parsedOption, wholeNumber } from "../options/common.ts";
+import { effortOption, type ListOptions, listCommand, runList } from "./number-list.ts";
 
 const productOf = ({ factors }: Factorization): string =>
   factors.map(({ prime, power }) => (power === 1 ? `${prime}` : `${prime}^${power}`)).join("*") || "1";

@@ -1,14 +1,13 @@
-import { cpus, hostname } from "node:os";
+import { hostname } from "node:os";
 import { join } from "node:path";
-import type { Machine } from "@mfleet/gimps/servers";
 import { InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
 import { Command } from "commander";
-import envPaths from "env-paths";
-import { addFeedOptions, type FeedOptions, nameOf } from "../feed/options.ts";
-import { examples, parsedOption, setting, wholeNumber } from "../options.ts";
-import type { Service } from "../search/service.ts";
+import { examples, parsedOption, setting, wholeNumber } from "../options/common.ts";
+import { DATA_DIR } from "../options/data-dir.ts";
+import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
 import { VERSION } from "../version.ts";
 import { parseBits } from "./factor.ts";
+import { runFeed } from "./run-feed.ts";
 
 /** PrimeNet's limit, for a user and for a computer. */
 const NAME_LENGTH = 20;
@@ -43,14 +42,8 @@ function parseDays(text: string): number {
   return days;
 }
 
-/** The fleet as one machine, named for a card if it has any. */
-async function machineOf(service: Service): Promise<Machine> {
-  const card = (await service.workers()).find(({ engine }) => engine?.isGpu && !engine.software)?.engine;
-  return { model: card?.name ?? cpus()[0]?.model ?? "unknown", isGpu: Boolean(card) };
-}
-
 async function gimps(options: GimpsOptions): Promise<void> {
-  const { user, source, url, exponents, bits, server, data, skipRefused } = options;
+  const { user, source, url, exponents, bits, skipRefused } = options;
   const { from, to } = EXPONENTS[source];
   if (exponents && (exponents.from < from || exponents.to > to)) {
     throw new InputError(`--exponents: ${source} has only those from ${from} to ${to}`);
@@ -59,23 +52,10 @@ async function gimps(options: GimpsOptions): Promise<void> {
   const computer = options.computer ?? hostname().slice(0, NAME_LENGTH);
   // What another server gave must never be handed in to the real one.
   const name = options.feed ?? `${source}:${user}${url ? " (--url)" : ""}`;
-  const [{ runFeeder }, { Courier }, { PrimeNet, Tf1g }] = await Promise.all([
-    import("../feed/feeder.ts"),
-    import("../feed/gimps.ts"),
-    import("@mfleet/gimps/servers"),
-  ]);
-  const ledger = server || data ? options : { ...options, data: join(envPaths("mfleet", { suffix: "" }).data, source) };
-  await runFeeder(ledger, { name, source, user, computer, skipRefused }, (feeder) => {
-    const workServer = new (source === "primenet" ? PrimeNet : Tf1g)({
-      ...{ origin: url, user, computer, exponents, bits, days: options.days, version: VERSION },
-      giveBack: options.giveBack,
-      memo: feeder.memo,
-      remember: async (memo) => void (await feeder.exchange({ memo })),
-      machine: () => machineOf(feeder.service),
-      stop: feeder.stop,
-    });
-    return new Courier(feeder, workServer, { ...options, stay: options.atRefusal === "wait" }).run();
-  });
+  const { feedFromServer } = await import("@mfleet/feeder/server-feed");
+  await runFeed(options, join(DATA_DIR, source), { name, source, user, computer, skipRefused }, (feeder) =>
+    feedFromServer(feeder, { ...options, origin: url, computer, version: VERSION }),
+  );
 }
 
 export function gimpsCommand(): Command {

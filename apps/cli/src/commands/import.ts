@@ -1,13 +1,13 @@
 import type { KnownFactorFormat } from "@mfleet/gimps";
 import { InputError } from "@mfleet/math";
 import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { chooseForm, type FormOptions, formOption } from "../options/form.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { printRows } from "../output/rows.ts";
 import { notice } from "../output/terminal.ts";
-import { chooseForm, type FormOptions, formOption } from "../search/form.ts";
-import { type AssumeOptions, assumeOption, knownFormatOption, openImport } from "../search/gimps-files.ts";
-import { requireLedger, withService } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import { requireLedger, withService } from "../service.ts";
+import { type AssumeOptions, assumeOption, knownFormatOption, openImport } from "./search/gimps-files.ts";
 
 interface ImportOptions extends LedgerOptions, FormatOptions, FormOptions, AssumeOptions {
   readonly knownFormat?: KnownFactorFormat;

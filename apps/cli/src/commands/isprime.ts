@@ -1,7 +1,7 @@
 import { checkOperand } from "@mfleet/math";
 import type { Command } from "commander";
-import { type ListOptions, listCommand, runList } from "../numbers/lists.ts";
-import { examples } from "../options.ts";
+import { examples } from "../options/common.ts";
+import { type ListOptions, listCommand, runList } from "./number-list.ts";
 
 export function isprimeCommand(): Command {
   return listCommand("isprime", "numbers", "below 2^128")

@@ -1,7 +1,7 @@
 import type { KernelTarget } from "@mfleet/engine";
 import { EXPONENT_BITS, FACTOR_BITS, InputError, isPrime, lastKBelow, parseExponent } from "@mfleet/math";
 import { Command, Option } from "commander";
-import { examples, parsedOption, wholeNumber } from "../options.ts";
+import { examples, parsedOption, wholeNumber } from "../options/common.ts";
 import { write } from "../output/stdout.ts";
 
 const TARGETS: readonly KernelTarget[] = ["nvidia", "amd", "opencl", "wgsl"];

@@ -2,12 +2,12 @@
 import { InputError } from "@mfleet/math";
 import type { KeyRole, KeyView } from "@mfleet/protocol";
 import { Command, Option } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { type Cells, type Format, printRows } from "../output/rows.ts";
 import { write } from "../output/stdout.ts";
 import { notice } from "../output/terminal.ts";
-import { requireLedger, withLedger, withService } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import { requireLedger, withLedger, withService } from "../service.ts";
 
 const COLUMNS = ["name", "role", "state", "workers", "units", "ghz_days", "created", "last_seen"];
 

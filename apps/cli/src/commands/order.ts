@@ -1,8 +1,8 @@
 import { checkOdd } from "@mfleet/math";
 import type { Command } from "commander";
-import { effortOption, type ListOptions, listCommand, runList } from "../numbers/lists.ts";
-import { examples } from "../options.ts";
+import { examples } from "../options/common.ts";
 import { notice } from "../output/terminal.ts";
+import { effortOption, type ListOptions, listCommand, runList } from "./number-list.ts";
 
 async function order(words: string[], options: ListOptions & { effort: number }): Promise<void> {
   let unresolved = 0;

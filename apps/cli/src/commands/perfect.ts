@@ -1,8 +1,8 @@
 import { MAX_PERFECT_EXPONENT, parseExponent, parseRange, type Range } from "@mfleet/math";
 import { Command } from "commander";
-import { examples, named } from "../options.ts";
-import { addSearchOptions, type SearchOptions } from "../search/options.ts";
-import { runSearch } from "../search/run-search.ts";
+import { examples, named } from "../options/common.ts";
+import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
+import { runSearch } from "./search/run-search.ts";
 
 export function perfectCommand(): Command {
   const parseExponents = named("exponents", (text) => parseRange(text, parseExponent));

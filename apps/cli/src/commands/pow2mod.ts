@@ -1,7 +1,7 @@
 import { checkOperand, checkPositive, parseInteger } from "@mfleet/math";
 import type { Command } from "commander";
-import { type ListOptions, listCommand, runList } from "../numbers/lists.ts";
-import { examples, parsedOption } from "../options.ts";
+import { examples, parsedOption } from "../options/common.ts";
+import { type ListOptions, listCommand, runList } from "./number-list.ts";
 
 export function pow2modCommand(): Command {
   const modulus = parsedOption("--modulus <m>", "from 1 to 2^128 - 1", (text) => checkPositive(parseInteger(text)));

@@ -1,20 +1,20 @@
 import { parseExponentRange } from "@mfleet/math";
 import type { RangeView } from "@mfleet/protocol";
 import { Command } from "commander";
-import { examples, formatOption } from "../options.ts";
+import { examples, formatOption } from "../options/common.ts";
+import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rounded } from "../output/figures.ts";
 import { type Cells, printRows } from "../output/rows.ts";
 import { notice } from "../output/terminal.ts";
-import { chooseForm, type Exponents, exponentsWith, type FormOptions, fieldOf, formOption } from "../search/form.ts";
+import { withLedger } from "../service.ts";
 import {
   addHandOffOptions,
   checkHandOffOptions,
   type HandOffOptions,
   isWorkFormat,
   printHandOff,
-} from "../search/hand-off.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+} from "./search/hand-off.ts";
 
 function rowsOf({ depths, counts }: RangeView): Cells[] {
   const settled = (["factored", "composite", "prime"] as const).filter((state) => counts[state] > 0);
@@ -32,7 +32,7 @@ function range(
   const [exponents, form] = [given.range, chooseForm(options, given)];
   checkHandOffOptions(options);
   return withLedger(options, async (service): Promise<void> => {
-    if (isWorkFormat(format)) return printHandOff(service, exponents, { format, nextBits, ...fieldOf(form) });
+    if (isWorkFormat(format)) return printHandOff(service, exponents, { format, nextBits, form: form.name });
     if (options.open) return printRows(format, ["exponent", "bits"], service.openExponents(exponents, form));
     const view = await service.range(exponents, form);
     await printRows(format, ["state", "bits", "exponents"], [rowsOf(view)]);

@@ -1,10 +1,10 @@
 import { InputError } from "@mfleet/math";
 import { Command } from "commander";
-import { examples, formatOption } from "../options.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
-import { addReportOptions, checkReportOptions, type ReportOptions, report } from "../search/reports.ts";
-import { followSearch, requireDone } from "../search/run-search.ts";
+import { examples, formatOption } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
+import { withLedger } from "../service.ts";
+import { addReportOptions, checkReportOptions, type ReportOptions, report } from "./search/reports.ts";
+import { followSearch, requireDone } from "./search/run-search.ts";
 
 async function results(id: string, options: LedgerOptions & ReportOptions & { wait?: boolean }): Promise<void> {
   if (options.wait && !options.server) throw new InputError("--wait needs --server: nothing works on a ledger at rest");

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { withEngine } from "../engine.ts";
-import { addDeviceChoice, type DeviceOptions, examples, type FormatOptions, formatOption } from "../options.ts";
+import { addDeviceChoice, type DeviceOptions, examples, type FormatOptions, formatOption } from "../options/common.ts";
 import { printRows } from "../output/rows.ts";
 
 const COLUMNS = ["device", "name", "target", "known_factors", "residues", "widths", "result"];

@@ -1,13 +1,32 @@
 import { isIP } from "node:net";
+import type { Settings } from "@mfleet/coordinator";
 import { InputError } from "@mfleet/math";
 import { Command } from "commander";
-import { addAlertOptions } from "../fleet/alerts.ts";
-import { serverDataOption } from "../fleet/data-dir.ts";
-import { logLevelOption } from "../fleet/log.ts";
-import { addRedisOptions, tokenFileOption } from "../fleet/secrets.ts";
-import type { ServeOptions } from "../fleet/server.ts";
-import { addDeviceOptions, examples, setting, wholeNumber } from "../options.ts";
+import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
+import { addDeviceOptions, type DeviceOptions, examples, setting, wholeNumber } from "../options/common.ts";
+import { serverDataOption } from "../options/data-dir.ts";
+import {
+  addRedisOptions,
+  type RedisOptions,
+  readRedisUrl,
+  readToken,
+  type TokenOptions,
+  tokenFileOption,
+} from "../options/secrets.ts";
+import { logLevelOption, openLog } from "../output/log.ts";
+import { notice } from "../output/terminal.ts";
 import { untilStopped } from "../signals.ts";
+import { VERSION } from "../version.ts";
+
+interface ServeOptions extends AlertFlags, DeviceOptions, RedisOptions, TokenOptions, Partial<Settings> {
+  readonly port: number;
+  readonly host: string;
+  readonly data: string;
+  readonly logLevel: string;
+  readonly maxBodyBytes?: number;
+  readonly requestsPerMinute?: number;
+  readonly trustedProxy?: readonly string[];
+}
 
 function parseShare(text: string): number {
   const share = text.endsWith("%") ? Number(text.slice(0, -1)) / 100 : Number(text);
@@ -64,6 +83,32 @@ function addTuning(command: Command): Command {
     );
 }
 
+async function readSettings(options: ServeOptions): Promise<Settings> {
+  const { data, error } = (await import("@mfleet/coordinator")).Settings.strip().safeParse(options);
+  if (data) return data;
+  const [issue] = error.issues;
+  const flag = String(issue?.path[0]).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new InputError(`--${flag}: ${issue?.message}`);
+}
+
+function onListening(url: string): void {
+  if (process.stderr.isTTY) notice(`The dashboard is at ${url} (Ctrl-C stops the server)`);
+}
+
+async function runServer(options: ServeOptions): Promise<void> {
+  const { serve } = await import("@mfleet/coordinator/serve");
+  const log = await openLog(options.logLevel);
+  const read = {
+    settings: await readSettings(options),
+    redisUrl: await readRedisUrl(options),
+    token: await readToken(options),
+    alerts: await readAlertOptions(options, log),
+  };
+  await untilStopped((stop) =>
+    serve({ ...options, ...read, dataDir: options.data, log, version: VERSION, onListening }, stop),
+  );
+}
+
 export function serveCommand(): Command {
   const command = new Command("serve")
     .description("Run the coordinator, its HTTP API and the dashboard")
@@ -88,8 +133,5 @@ export function serveCommand(): Command {
         "serve --host 0.0.0.0 --redis redis://127.0.0.1:6379 --data /srv/mfleet": "The coordinator of a fleet",
       }),
     )
-    .action(async (options: ServeOptions): Promise<void> => {
-      const { serve } = await import("../fleet/server.ts");
-      await untilStopped((stop) => serve(options, stop));
-    });
+    .action(runServer);
 }

@@ -1,11 +1,11 @@
 /** `sources` and `sources withdraw`. */
 import type { SourceView } from "@mfleet/protocol";
 import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { type Cells, type Format, printRows } from "../output/rows.ts";
 import { notice } from "../output/terminal.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import { withLedger } from "../service.ts";
 
 type SourceOptions = LedgerOptions & FormatOptions;
 

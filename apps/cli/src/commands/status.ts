@@ -1,10 +1,10 @@
 import type { SearchView } from "@mfleet/protocol";
 import { Command } from "commander";
-import { examples, type FormatOptions, formatOption, parsedOption, wholeNumber } from "../options.ts";
+import { examples, type FormatOptions, formatOption, parsedOption, wholeNumber } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { duration, percent, rate } from "../output/figures.ts";
 import { type Cells, type Format, printRows } from "../output/rows.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
+import { withLedger } from "../service.ts";
 
 const MAX_LISTED = 200;
 

@@ -1,9 +1,10 @@
 /** `pause`, `resume` and `cancel`, which differ only in their verb. */
+
+import type { Steering } from "@mfleet/client";
 import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
-import type { Steering } from "../search/service.ts";
+import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
+import { withLedger } from "../service.ts";
 import { printSearches } from "./status.ts";
 
 function steeringCommand(steering: Steering, description: string): Command {

@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
 import { InputError } from "@mfleet/math";
 import { Command } from "commander";
-import { type AlertFlags, addAlertOptions, readAlertOptions } from "../fleet/alerts.ts";
-import { examples } from "../options.ts";
+import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
+import { examples } from "../options/common.ts";
 import { notice } from "../output/terminal.ts";
 
 async function testAlert(flags: AlertFlags): Promise<void> {

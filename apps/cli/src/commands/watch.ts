@@ -3,10 +3,12 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@mfleet/math";
 import { Command } from "commander";
-import { addFeedOptions, type FeedOptions, nameOf } from "../feed/options.ts";
 import { refusePath } from "../input.ts";
-import { examples, setting } from "../options.ts";
-import { type AssumeOptions, assumeOption } from "../search/gimps-files.ts";
+import { examples, setting } from "../options/common.ts";
+import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
+import { VERSION } from "../version.ts";
+import { runFeed } from "./run-feed.ts";
+import { type AssumeOptions, assumeOption } from "./search/gimps-files.ts";
 
 const OWN_LEDGER = "mfleet-ledger";
 
@@ -17,7 +19,7 @@ interface WatchOptions extends FeedOptions, AssumeOptions {
 }
 
 async function watchFolder(given: string, options: WatchOptions): Promise<void> {
-  const { server, data, feed, user, computer, assumeLowerLevels, once = false } = options;
+  const { server, data, feed, user, computer, assumeLowerLevels, once } = options;
   const dir = await realpath(given).catch(refusePath("watch", given));
   if (!(await stat(dir)).isDirectory())
     throw new InputError(`${given} is not a folder: name the one that holds worktodo.txt`);
@@ -25,10 +27,12 @@ async function watchFolder(given: string, options: WatchOptions): Promise<void> 
 
   // A ledger inside the folder moves with it, so its feed is not named for the path.
   const name = feed ?? (server ? `${hostname()}:${dir}` : data ? dir : "worktodo.txt").slice(-200);
-  const [{ runFeeder }, { watch }] = await Promise.all([import("../feed/feeder.ts"), import("../feed/watch.ts")]);
-  const ledger = server || data ? options : { ...options, data: join(dir, OWN_LEDGER) };
-  await runFeeder(ledger, { name, source: "folder", user, computer, assumeLowerLevels }, (feeder) =>
-    watch(feeder, dir, once),
+  const { feedFromFolder } = await import("@mfleet/feeder/folder-feed");
+  await runFeed(
+    options,
+    join(dir, OWN_LEDGER),
+    { name, source: "folder", user, computer, assumeLowerLevels },
+    (feeder) => feedFromFolder(feeder, { dir, once, version: VERSION }),
   );
 }
 

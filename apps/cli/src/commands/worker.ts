@@ -1,13 +1,10 @@
-import { hostname } from "node:os";
+import { parseServerUrl } from "@mfleet/client/server-url";
 import { InputError } from "@mfleet/math";
 import type { Coordinator } from "@mfleet/worker";
 import { Command } from "commander";
-import { describeDevice } from "../engine.ts";
-import { logLevelOption, openLog } from "../fleet/log.ts";
-import { addRedisOptions, type RedisOptions, readKey, readRedisUrl } from "../fleet/secrets.ts";
-import { blameDeviceAlone, dismissal, isSupervised, supervise } from "../fleet/supervisor.ts";
-import { addDeviceOptions, DEVICES, type DeviceOptions, examples, setting } from "../options.ts";
-import { parseServerUrl } from "../search/client.ts";
+import { addDeviceOptions, DEVICES, type DeviceOptions, examples, setting } from "../options/common.ts";
+import { addRedisOptions, type RedisOptions, readKey, readRedisUrl } from "../options/secrets.ts";
+import { logLevelOption, openLog } from "../output/log.ts";
 import { untilStopped } from "../signals.ts";
 
 const MAX_NAME_LENGTH = 200;
@@ -43,36 +40,20 @@ async function coordinatorOf(command: Command): Promise<Coordinator> {
   throw new InputError("a worker needs --server URL and a key, or --redis URL: the Redis that its coordinator uses");
 }
 
+/** This process's own command line, in which the last of a repeated option wins. */
+const commandLine = (device: string, name: string): string[] => [
+  ...process.argv.slice(1),
+  "--device",
+  device,
+  "--name",
+  name,
+];
+
 async function work(command: Command, stop: AbortSignal): Promise<void> {
   const options = command.opts<WorkerOptions>();
-  const { threads, requireGpu, healthFile } = options;
   const coordinator = await coordinatorOf(command);
-  const log = await openLog(options.logLevel);
-  const [{ firstCard, seatingOf }, { openEngine }] = await Promise.all([
-    import("../fleet/gpus.ts"),
-    import("@mfleet/engine"),
-  ]);
-  const card = requireGpu && !isSupervised() ? await firstCard() : undefined;
-  const seating = await seatingOf(options.device);
-  if (seating) {
-    for (const reason of seating.leftOut) log.warn(reason);
-    return supervise(seating.seats, options.name ?? hostname(), log, stop);
-  }
-
-  const { runWorker } = await import("@mfleet/worker");
-  const wanted = card && options.device === "auto" ? card : options.device;
-  const engine = await openEngine({ device: wanted, threads, duty: options.duty, callerTests: true }).catch(
-    blameDeviceAlone,
-  );
-  try {
-    const { device, label, software } = engine.info;
-    if (requireGpu && software) throw new InputError(`${device} is a software adapter; mfleet devices lists the GPUs`);
-    const name = options.name ?? `${hostname()}/${label}`;
-    log.info({ worker: name }, `Using ${describeDevice(engine.info)}`);
-    await runWorker({ ...coordinator, engine, name, log: log.child({ worker: name }), stop, healthFile });
-  } finally {
-    await engine.close();
-  }
+  const [log, { startWorker }] = await Promise.all([openLog(options.logLevel), import("@mfleet/worker")]);
+  await startWorker({ ...options, coordinator, log, commandLine }, stop);
 }
 
 export function workerCommand(): Command {
@@ -98,5 +79,5 @@ export function workerCommand(): Command {
           "Every card, for a coordinator elsewhere",
       }),
     )
-    .action(() => untilStopped((stop) => work(command, AbortSignal.any([stop, dismissal()]))));
+    .action(() => untilStopped((stop) => work(command, stop)));
 }

@@ -1,13 +1,14 @@
 /** `workers` lists a fleet and steers its workers, and `release` ends a quarantine. */
+
+import type { WorkerOrder } from "@mfleet/client";
 import { InputError } from "@mfleet/math";
 import type { WorkerView } from "@mfleet/protocol";
 import { Argument, Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options.ts";
+import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rate } from "../output/figures.ts";
 import { type Cells, type Format, printRows } from "../output/rows.ts";
-import { withLedger } from "../search/open-service.ts";
-import { addLedgerOptions, type LedgerOptions } from "../search/options.ts";
-import type { WorkerOrder } from "../search/service.ts";
+import { withLedger } from "../service.ts";
 
 const COLUMNS = ["name", "state", "adapter", "ghz_days_per_day", "units", "witnesses", "expected", "reason"];
 

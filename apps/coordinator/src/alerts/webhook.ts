@@ -1,6 +1,6 @@
 /** A webhook's URL is its password, so no error from here holds it, or has as its cause one that does. */
 import { unescape as percentDecode } from "node:querystring";
-import { retryAfterMsOf } from "@mfleet/gimps/retry-after";
+import { retryAfterMsOf } from "@mfleet/client/retry-after";
 import ky, { HTTPError, type Options } from "ky";
 import { type Channel, ChannelGone, DeliveryError, type Message } from "./message.ts";
 

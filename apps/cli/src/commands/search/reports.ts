@@ -1,0 +1,119 @@
+/** The ways to read a search: its rows, its survivors, and GIMPS's files. */
+import { appendFile } from "node:fs/promises";
+import type { Service, Text } from "@mfleet/client";
+import { ResultsWriter } from "@mfleet/feeder/results-writer";
+import { formOf, InputError } from "@mfleet/math";
+import type { SearchView } from "@mfleet/protocol";
+import type { Command } from "commander";
+import { refusePath } from "../../input.ts";
+import { setting } from "../../options/common.ts";
+import type { SearchOptions } from "../../options/ledger.ts";
+import { printRows } from "../../output/rows.ts";
+import { write } from "../../output/stdout.ts";
+import { notice } from "../../output/terminal.ts";
+import { addHandOffOptions, checkHandOffOptions, type HandOffOptions, isWorkFormat, printHandOff } from "./hand-off.ts";
+import { runSearch, type SearchSteps } from "./run-search.ts";
+
+/** For another program's lock, where the lines are safe in a ledger and the user has asked to stop. */
+const PATIENCE_AT_STOP_MS = 5000;
+
+export interface ReportOptions extends Omit<HandOffOptions, "format"> {
+  readonly format: HandOffOptions["format"] | "gimps";
+  readonly survivors?: boolean;
+  readonly results?: string;
+  readonly user?: string;
+  readonly computer?: string;
+}
+
+/** For a command that already has `--format`. */
+export function addReportOptions(command: Command): Command {
+  return addHandOffOptions(command, ["gimps"])
+    .option("--survivors", "print the exponents with no factor in this search")
+    .option("--results <file>", "also add GIMPS result lines, as --format gimps prints them, to this file")
+    .addOption(setting("--user <name>", "the PrimeNet user in result lines"))
+    .addOption(setting("--computer <name>", "the computer in result lines"));
+}
+
+/** Refuses now what would otherwise fail after all the work. */
+export async function checkReportOptions(options: ReportOptions, spec: object): Promise<void> {
+  const { format, survivors, results, user, computer } = options;
+  if (survivors && format === "gimps") throw new InputError("--survivors has no gimps format: use worktodo or prp");
+  checkHandOffOptions(options);
+  if (format !== "gimps" && !results && !isWorkFormat(format)) return;
+  const { MAX_REPORTER_LENGTH, requireMersenne } = await import("@mfleet/gimps");
+  requireMersenne(formOf(spec));
+  if (format !== "gimps" && !results) return;
+  for (const [flag, name] of Object.entries({ user, computer })) {
+    if (name && name.length > MAX_REPORTER_LENGTH)
+      throw new InputError(`--${flag}: GIMPS allows ${MAX_REPORTER_LENGTH} characters`);
+  }
+  if (results) await appendFile(results, "").catch(refusePath("write", results));
+}
+
+async function printText(chunks: Text, whyEmpty: string): Promise<void> {
+  let isEmpty = true;
+  for await (const chunk of chunks) {
+    isEmpty &&= chunk.length === 0;
+    await write(chunk);
+  }
+  if (isEmpty) notice(`No lines: ${whyEmpty}`);
+}
+
+const writerOf = ({ results }: ReportOptions): ResultsWriter | undefined =>
+  results ? new ResultsWriter(results, notice) : undefined;
+
+export async function report(
+  service: Service,
+  { id, columns }: SearchView,
+  options: ReportOptions,
+  writer = writerOf(options),
+): Promise<void> {
+  const { format, survivors, nextBits, user, computer } = options;
+  // First, as a reader of standard output may leave early.
+  await writer?.finish(service.resultsFile(id, { user, computer }));
+  if (format === "gimps")
+    return printText(service.resultsFile(id, { user, computer }), "no bit level was searched and checked");
+  if (isWorkFormat(format)) return printHandOff(service, id, { format, nextBits });
+  if (survivors) return printRows(format, ["exponent"], service.rows(id, "survivors"));
+  return printRows(format, columns, service.rows(id, "results"));
+}
+
+/** The result of an assignment goes out as soon as it is ready, and at an interruption. */
+function handingIn(
+  options: Omit<SearchOptions, "format"> & ReportOptions,
+  writer: ResultsWriter | undefined,
+): SearchSteps {
+  const { format, user, computer, server } = options;
+  const reporter = { user, computer };
+  return {
+    accompany: writer && ((service, { id }, ended) => writer.follow(() => service.resultsSoFar(id, reporter), ended)),
+    async suspend(service, { id }) {
+      if (!writer && format !== "gimps") return;
+      // An idle engine is checked at once, which lets each "no factor" go. The same command resumes the search.
+      if (!server) await service.steer(id, "pause").catch(() => {});
+      await writer?.finish(service.resultsFile(id, reporter), PATIENCE_AT_STOP_MS);
+      if (format === "gimps") await printText(service.resultsFile(id, reporter), "no assignment is finished");
+    },
+  };
+}
+
+/** Runs a search by trial factoring, and prints it as the options ask. */
+export async function runAndReport(
+  input: object,
+  options: Omit<SearchOptions, "format"> & ReportOptions,
+  { isWorkFile, ...steps }: SearchSteps & { isWorkFile?: boolean } = {},
+): Promise<void> {
+  if (options.detach && (options.results || options.survivors)) {
+    throw new InputError(
+      `--detach prints only the id: give ${options.results ? "--results" : "--survivors"} to mfleet results later`,
+    );
+  }
+  await checkReportOptions(options, input);
+  const writer = writerOf(options);
+  const present: SearchSteps["present"] = (service, search) => report(service, search, options, writer);
+  await runSearch(
+    input,
+    { ...options, format: options.format === "json" ? "json" : "csv" },
+    { ...steps, ...(isWorkFile && handingIn(options, writer)), present },
+  );
+}

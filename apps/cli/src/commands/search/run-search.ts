@@ -1,0 +1,116 @@
+/** Runs a search of any kind, here or on a server: submit, follow, print. */
+
+import type { Service } from "@mfleet/client";
+import { InputError } from "@mfleet/math";
+import type { SearchView, SearchSpec as Spec } from "@mfleet/protocol";
+import type { SearchOptions } from "../../options/ledger.ts";
+import { duration, percent, rounded } from "../../output/figures.ts";
+import { printRows } from "../../output/rows.ts";
+import { write } from "../../output/stdout.ts";
+import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
+import { addressOf, withWorkingService } from "../../service.ts";
+import { untilStopped } from "../../signals.ts";
+
+export interface SearchSteps {
+  /** Before the search is submitted. */
+  prepare?(service: Service, spec: Spec): Promise<unknown>;
+  /** Gives the fields of the search that only its ledger can make. */
+  complete?(service: Service): Promise<object>;
+  /** Runs beside the search, until `ended` aborts. */
+  accompany?(service: Service, search: SearchView, ended: AbortSignal): Promise<void>;
+  /** For a search that was interrupted and can be taken up again, in place of `present`. */
+  suspend?(service: Service, search: SearchView): Promise<void>;
+  /** In place of printing its rows. It is also called for a search that was cut short. */
+  present?(service: Service, search: SearchView): Promise<void>;
+}
+
+function showSearch({ state, rowCount, progress }: SearchView): void {
+  const { share, workPerSecond, workUnit, ghzDaysPerDay, secondsLeft } = progress;
+  const details = [
+    `${rowCount} found`,
+    state !== "running" && state,
+    state === "running" && secondsLeft !== null && `${duration(secondsLeft)} left`,
+    ghzDaysPerDay > 0 && `${rounded(ghzDaysPerDay)} GHz-d/day`,
+    workPerSecond > 0 && `${rounded(workPerSecond)} ${workUnit}/s`,
+  ];
+  showProgress(share, details.filter(Boolean).join(", "));
+}
+
+/** Shows progress until the search ends. If the user interrupts first, returns the search as it then stands. */
+export function followSearch(service: Service, search: SearchView): Promise<SearchView> {
+  let latest = search;
+  const report = (view: SearchView): void => {
+    latest = view;
+    showSearch(view);
+  };
+  return untilStopped(async (stop) => {
+    try {
+      return await service.follow(search.id, report, stop);
+    } catch (error) {
+      if (stop.aborted) return latest;
+      throw error;
+    } finally {
+      clearProgress();
+    }
+  });
+}
+
+/** Partial rows must never pass for a whole answer, so anything but `done` exits with 1. */
+export function requireDone({ id, state, error, progress }: SearchView): void {
+  if (state === "done") return;
+  const outcome = state === "failed" ? "failed" : `is ${state}`;
+  throw new Error(
+    `search ${id} ${outcome} at ${percent(progress.share)}${error ? `: ${error}` : ", so its results are partial"}`,
+  );
+}
+
+/** `input` is the search as it would be posted, less its name and priority; its numbers may be bigints. */
+export async function runSearch(input: object, options: SearchOptions, steps: SearchSteps = {}): Promise<void> {
+  const { server, detach, name, priority, format, idempotencyKey } = options;
+  if (!server && (detach || idempotencyKey))
+    throw new InputError(`${detach ? "--detach" : "--idempotency-key"} needs --server`);
+  if (idempotencyKey && !/^[!-~]+$/.test(idempotencyKey))
+    throw new InputError("--idempotency-key takes ASCII with no spaces");
+  const { hasEnded, noticesOf, parseInput, SearchSpec } = await import("@mfleet/protocol");
+  function specOf(fields: object): Spec {
+    const json = JSON.stringify({ ...input, ...fields, name, priority }, (_, value) =>
+      typeof value === "bigint" ? `${value}` : value,
+    );
+    return parseInput(SearchSpec, JSON.parse(json));
+  }
+  // Bad input is refused before an engine starts, wherever it can be.
+  const known = steps.complete ? undefined : specOf({});
+
+  async function run(service: Service): Promise<void> {
+    const spec = known ?? specOf((await steps.complete?.(service)) ?? {});
+    // Those of a work file were told as it was read.
+    for (const line of noticesOf({ ...spec, notices: [] })) notice(line);
+    await steps.prepare?.(service, spec);
+    const submitted = await service.submit(spec, idempotencyKey);
+    const { id, state, progress } = submitted;
+    if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
+    if (server) notice(`Search ${id} on ${server.origin}`);
+    else if (state === "done" && options.data) notice(`Search ${id} in ${options.data} is already finished`);
+    else if (progress.unitsDone > 0) notice(`Resuming search ${id} at ${percent(progress.share)}`);
+
+    const ended = new AbortController();
+    const companion = steps.accompany?.(service, submitted, ended.signal);
+    const search = await followSearch(service, submitted).finally(() => {
+      ended.abort();
+      return companion;
+    });
+    const interrupted = hasEnded(search.state) ? undefined : `interrupted at ${percent(search.progress.share)}`;
+    if (interrupted && (server || options.data)) await steps.suspend?.(service, search);
+    if (interrupted && server) {
+      throw new Error(
+        `${interrupted}; the search goes on. Follow it with: mfleet results ${id} --wait ${addressOf(options)}`,
+      );
+    }
+    if (interrupted && options.data) throw new Error(`${interrupted}; the same command resumes the search`);
+    // With no ledger to come back to, this is the only chance to see what was found.
+    await (steps.present?.(service, search) ?? printRows(format, search.columns, service.rows(id, "results")));
+    if (interrupted) throw new Error(`${interrupted}, so the results are partial; with --data DIR a search can resume`);
+    requireDone(search);
+  }
+  await withWorkingService(options, run);
+}

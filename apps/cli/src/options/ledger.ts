@@ -1,0 +1,49 @@
+import { parseServerUrl } from "@mfleet/client/server-url";
+import { type Command, Option } from "commander";
+import { type AlertFlags, addAlertOptions } from "./alerts.ts";
+import {
+  addComputeOptions,
+  type DeviceOptions,
+  type FormatOptions,
+  parsedOption,
+  setting,
+  wholeNumber,
+} from "./common.ts";
+import { type TokenOptions, tokenFileOption } from "./secrets.ts";
+
+/** Where the ledger is. */
+export interface LedgerOptions extends AlertFlags, TokenOptions {
+  readonly server?: URL;
+  readonly data?: string;
+}
+
+export interface SearchOptions extends LedgerOptions, DeviceOptions, FormatOptions {
+  readonly detach?: boolean;
+  readonly name?: string;
+  readonly priority?: number;
+  readonly idempotencyKey?: string;
+}
+
+export function addLedgerOptions(command: Command, dataDescription = "use the ledger in this folder"): Command {
+  return command
+    .addOption(setting("--server <url>", "use the coordinator at this URL; its token is MFLEET_TOKEN", parseServerUrl))
+    .addOption(tokenFileOption())
+    .option("--data <dir>", dataDescription)
+    .hook("preAction", () => {
+      if (!command.getOptionValue("data") || !command.getOptionValue("server")) return;
+      if (command.getOptionValueSource("server") !== "env") command.error("give --data or --server, not both");
+      command.setOptionValue("server", undefined);
+    });
+}
+
+/** What every search command takes. */
+export function addSearchOptions(command: Command): Command {
+  const dataDescription = "keep the ledger in this folder, so that the same command resumes an interrupted search";
+  return addAlertOptions(
+    addLedgerOptions(addComputeOptions(command), dataDescription)
+      .addOption(new Option("--detach", "with --server, print the search's id and leave it running"))
+      .option("--name <name>", "a label for the search")
+      .addOption(parsedOption("--priority <1-10>", "each step up doubles its share; 5 by default", wholeNumber(1, 10)))
+      .option("--idempotency-key <key>", "with --server, repeating the command with this key submits nothing new"),
+  );
+}

@@ -1,0 +1,58 @@
+/** A server's start-up: an engine if there is no Redis, the coordinator, then HTTP; closed in the opposite order. */
+import { once } from "node:events";
+import { describeDevice, type Engine, type EngineOptions, openEngine, selfTest } from "@mfleet/engine";
+import type { Logger } from "pino";
+import { type CoordinatorOptions, openCoordinator } from "./coordinator.ts";
+import { type ServerOptions, startServer } from "./http/index.ts";
+import { watchForDamage } from "./periodic-check.ts";
+
+export interface ServeOptions
+  extends Omit<ServerOptions, "coordinator" | "engine">,
+    Pick<CoordinatorOptions, "redisUrl" | "alerts" | "settings">,
+    Pick<EngineOptions, "device" | "threads" | "duty"> {
+  readonly dataDir: string;
+  readonly log: Logger;
+  onListening(url: string): void;
+}
+
+/** Runs until `stop` aborts. */
+export async function serve(options: ServeOptions, stop: AbortSignal): Promise<void> {
+  const { dataDir, redisUrl, alerts, settings, threads, duty, log, version } = options;
+  const closers: (() => Promise<void>)[] = [];
+
+  // In a cluster only the batch routes compute here, and they leave the GPUs to the workers.
+  const device = redisUrl && options.device === "auto" ? "cpu" : options.device;
+  let opened: Promise<Engine> | undefined;
+  const engine = (): Promise<Engine> => {
+    opened ??= openEngine({ device, threads, duty, callerTests: !redisUrl }).then((ready) => {
+      closers.unshift(() => ready.close());
+      return ready;
+    });
+    return opened;
+  };
+
+  try {
+    const embedded = redisUrl ? undefined : await engine();
+    if (embedded) {
+      log.info({ engine: embedded.info }, `Computing on ${describeDevice(embedded.info)}`);
+      log.info(await selfTest(embedded), "Passed the self-test");
+    }
+    const coordinator = await openCoordinator({ dataDir, redisUrl, engine: embedded, logger: log, alerts, settings });
+    closers.push(() => coordinator.close());
+    const endChecks = new AbortController();
+    closers.push(async () => endChecks.abort());
+    void watchForDamage(dataDir, endChecks.signal).then((finding) => {
+      if (!finding) return;
+      coordinator.markDamaged(finding);
+      log.error(coordinator.problems().join());
+    });
+    const server = await startServer({ ...options, coordinator, engine });
+    closers.push(() => server.close());
+    log.info({ url: server.url, data: dataDir, version }, `Listening on ${server.url}`);
+    options.onListening(server.url);
+    if (!stop.aborted) await once(stop, "abort");
+    log.info("Stopping");
+  } finally {
+    for (const close of closers.toReversed()) await close();
+  }
+}

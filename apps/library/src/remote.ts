@@ -1,0 +1,48 @@
+import { Requester, remoteService, type Service } from "@mfleet/client";
+import { parseServerUrl } from "@mfleet/client/server-url";
+import { CALL_OPTIONS, checkOptions } from "./input.ts";
+import { factorsOf, SEARCH_OPTIONS, specOf, statusOf } from "./search.ts";
+import type { Client } from "./types.ts";
+
+/** For a caller that has given up, and should not wait on a coordinator that is down. */
+const CANCEL_MS = 3000;
+
+export function remoteClient(url: string | URL, options: { readonly token?: string | undefined } = {}): Client {
+  checkOptions(options, ["token"]);
+  const caller = { token: options.token?.trim(), tokenSetting: "the option token" };
+  const requester = new Requester(parseServerUrl(String(url), caller.tokenSetting), caller);
+
+  async function call<T>(
+    options: { readonly signal?: AbortSignal | undefined },
+    known: readonly string[],
+    use: (service: Service) => Promise<T>,
+  ): Promise<T> {
+    checkOptions(options, known);
+    const { signal } = options;
+    try {
+      return await use(remoteService(requester, signal));
+    } catch (error) {
+      throw signal?.aborted ? signal.reason : error;
+    }
+  }
+
+  const cancel: Client["cancel"] = (id, options = {}) =>
+    call(options, ["signal"], async (service) => statusOf(await service.steer(id, "cancel")));
+
+  return {
+    factor: (options) =>
+      call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) => {
+        const { id } = await service.submit(specOf(options));
+        return factorsOf(service, id, options).catch(async (error: unknown) => {
+          // This is refused for a search that has ended.
+          await cancel(id, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
+          throw error;
+        });
+      }),
+    submit: (options) =>
+      call(options, [...SEARCH_OPTIONS, "signal"], async (service) => statusOf(await service.submit(specOf(options)))),
+    status: (id, options = {}) => call(options, ["signal"], async (service) => statusOf(await service.search(id))),
+    results: (id, options = {}) => call(options, CALL_OPTIONS, (service) => factorsOf(service, id, options)),
+    cancel,
+  };
+}

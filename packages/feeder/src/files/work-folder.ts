@@ -1,0 +1,200 @@
+/**
+ * A folder that mfleet shares with AutoPrimeNet, or with a person. The two programs take their locks in different
+ * orders, so only one is held at a time. A method that needs a lock which another holds throws `Locked`.
+ */
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { CHECKPOINT_NAME, numberedLines, WorkText, WorktodoReader } from "@mfleet/gimps";
+import { InputError } from "@mfleet/math";
+import type { Assignment } from "@mfleet/protocol";
+import { codeOf, recoverLock, withLock } from "./lock.ts";
+
+/** Notepad adds the second ending, and mfakto reads it. */
+const ADD_FILES = ["worktodo.add", "worktodo.add.txt"];
+/** A file that is being copied in takes no lock, so it is left until it has been still for this long. */
+const SETTLED_MS = 500;
+const MAX_WARNINGS_PER_READ = 20;
+
+export const keyOf = (exponent: bigint | string, fromBits: number, toBits: number, aid = ""): string =>
+  [exponent, fromBits, toBits, aid].join();
+
+/** `key` is the same for lines that mean the same. */
+export type WorkLine = Assignment & { readonly key: string };
+
+/** Changes whenever the file does. */
+function stampOf(path: string): string {
+  const stats = fs.statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats ? [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join() : "absent";
+}
+
+/** The file stays open meanwhile, as a line past the limit is never held: it is copied from there. */
+function withText<T>(path: string, use: (text: WorkText) => T): T {
+  if (!fs.existsSync(path)) return use(new WorkText(Buffer.alloc(0)));
+  const file = fs.openSync(path, "r");
+  function subarray(start: number, end: number): Buffer {
+    const bytes = Buffer.alloc(end - start);
+    fs.readSync(file, bytes, 0, bytes.length, start);
+    return bytes;
+  }
+  try {
+    return use(new WorkText({ length: fs.fstatSync(file).size, subarray }));
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+function writeFlushed(path: string, pieces: Iterable<Buffer>): void {
+  const file = fs.openSync(path, "w");
+  try {
+    for (const piece of pieces) fs.writeFileSync(file, piece);
+    fs.fsyncSync(file);
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+/** Adds or removes lines, atomically. It gives false, and changes nothing, if a writer that takes no lock got in. */
+function rewrite(path: string, change: (text: WorkText) => unknown): boolean {
+  const stamp = stampOf(path);
+  const old = fs.statSync(path, { throwIfNoEntry: false });
+  const target = old ? fs.realpathSync(path) : path;
+  const draft = `${target}.mfleet`;
+  try {
+    const isChanged = withText(path, (text) => {
+      const before = text.lines.length;
+      change(text);
+      if (text.lines.length !== before) writeFlushed(draft, text.pieces());
+      return text.lines.length !== before;
+    });
+    if (!isChanged) return true;
+    try {
+      if (old) fs.chmodSync(draft, old.mode);
+      if (old) fs.chownSync(draft, process.getuid?.() === 0 ? old.uid : -1, old.gid);
+    } catch (error) {
+      if (!["EPERM", "EINVAL", "ENOTSUP", "ENOSYS"].includes(codeOf(error) ?? "")) throw error;
+    }
+    if (stampOf(path) !== stamp) return false;
+    fs.renameSync(draft, target);
+    return true;
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+export class WorkFolder {
+  readonly workFile: string;
+  readonly resultsFile: string;
+  readonly #dir: string;
+  readonly #warn: (message: string) => void;
+  #stamp = "";
+  /** For each line of the last read, so that a line is parsed, and warned of, once. */
+  #meanings = new Map<string, WorkLine | undefined>();
+  #checkpoints: Set<string>;
+
+  constructor(dir: string, warn: (message: string) => void) {
+    this.#dir = dir;
+    this.#warn = warn;
+    this.workFile = join(dir, "worktodo.txt");
+    this.resultsFile = join(dir, "results.json.txt");
+    this.#checkpoints = new Set(fs.readdirSync(dir).filter((name) => CHECKPOINT_NAME.test(name)));
+  }
+
+  /** Even those that mfleet does not need now, since AutoPrimeNet would wait on them for ever. */
+  recoverLocks(): void {
+    for (const path of [this.workFile, this.resultsFile, ...this.#addFiles]) recoverLock(path);
+  }
+
+  get hasLinesToAdd(): boolean {
+    return this.#addFiles.some((path) => fs.existsSync(path) || fs.existsSync(`${path}.mfleet`));
+  }
+
+  get hasChanged(): boolean {
+    return stampOf(this.workFile) !== this.#stamp;
+  }
+
+  /** Moves the lines of worktodo.add to the end of the work file, by way of a name that only mfleet touches. */
+  takeAddedLines(): void {
+    for (const path of this.#addFiles) {
+      const taken = `${path}.mfleet`;
+      const isLeftOver = fs.existsSync(taken);
+      if (!isLeftOver) {
+        const stats = fs.statSync(path, { throwIfNoEntry: false });
+        if (!stats || Math.abs(Date.now() - stats.mtimeMs) < SETTLED_MS) continue;
+        withLock(path, () => fs.existsSync(path) && fs.renameSync(path, taken));
+      }
+      withText(taken, (added) => this.#edit((text) => (isLeftOver && text.includes(added)) || text.append(added)));
+      fs.rmSync(taken, { force: true });
+    }
+  }
+
+  /** The assignments in the work file, in its order. */
+  read(): WorkLine[] {
+    const text = withLock(this.workFile, () => {
+      const stamp = stampOf(this.workFile);
+      const held = withText(this.workFile, (read) => read);
+      this.#stamp = stamp;
+      return held;
+    });
+    return this.#meaningsOf(text).filter((line) => line !== undefined);
+  }
+
+  remove(keys: ReadonlySet<string>): void {
+    this.#edit((text) => {
+      const meanings = this.#meaningsOf(text);
+      text.lines = text.lines.filter((_, index) => !keys.has(meanings[index]?.key ?? ""));
+    });
+  }
+
+  /** Leaves these, and no other that mfleet wrote. */
+  keepCheckpoints(checkpoints: readonly { name: string; text: string }[]): void {
+    const names = new Set(checkpoints.map(({ name }) => name));
+    for (const name of this.#checkpoints) if (!names.has(name)) fs.rmSync(join(this.#dir, name), { force: true });
+    this.#checkpoints = names;
+    const draft = join(this.#dir, "checkpoint.mfleet");
+    for (const { name, text } of checkpoints) {
+      fs.writeFileSync(draft, text);
+      fs.renameSync(draft, join(this.#dir, name));
+    }
+  }
+
+  get #addFiles(): string[] {
+    return ADD_FILES.map((name) => join(this.#dir, name));
+  }
+
+  #edit(change: (text: WorkText) => unknown): void {
+    withLock(this.workFile, () => {
+      for (let isDone = false; !isDone; ) isDone = rewrite(this.workFile, change);
+    });
+  }
+
+  #meaningsOf(text: WorkText): (WorkLine | undefined)[] {
+    const [known, meanings] = [this.#meanings, new Map<string, WorkLine | undefined>()];
+    const warnings: string[] = [];
+    const lines = text.lines.map(({ units: raw }, index) => {
+      if (!meanings.has(raw))
+        meanings.set(raw, known.has(raw) ? known.get(raw) : parse(text.textOf(raw), index + 1, warnings));
+      return meanings.get(raw);
+    });
+    this.#meanings = meanings;
+    for (const warning of warnings.slice(0, MAX_WARNINGS_PER_READ))
+      this.#warn(`${this.workFile}: ${warning}. It is left alone.`);
+    const untold = warnings.length - MAX_WARNINGS_PER_READ;
+    if (untold > 0) this.#warn(`${this.workFile}: ${untold} more lines cannot be read, and are left alone.`);
+    return lines;
+  }
+}
+
+function parse(text: string, line: number, warnings: string[]): WorkLine | undefined {
+  const reader = new WorktodoReader();
+  try {
+    const job = reader.read({ line, content: numberedLines(text)[0]?.content ?? "" });
+    if (reader.unknownCount > 0) warnings.push(`line ${line} is no known kind of work`);
+    if (!job) return undefined;
+    const { p, fromBits, toBits, aid } = job;
+    return { exponent: p, bits: { from: fromBits, to: toBits }, id: aid, key: keyOf(p, fromBits, toBits, aid) };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    warnings.push(error.message);
+    return undefined;
+  }
+}

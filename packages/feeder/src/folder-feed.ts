@@ -1,0 +1,145 @@
+/**
+ * `mfleet watch`: the work file says what the feed holds, and the feed's outbox says what the results file gets.
+ *
+ * A result is marked as sent, appended, has its work line removed, and is acknowledged, in that order. After a crash
+ * it is given again with the same bytes, and each step finds out whether it was done.
+ */
+import { checkpointOf, ghzDaysOfLevels } from "@mfleet/gimps";
+import { type FeedResult, MAX_FEED_BATCH } from "@mfleet/protocol";
+import type { Feeder } from "./feeder.ts";
+import { codeOf, Locked } from "./files/lock.ts";
+import { addResultLines } from "./files/results-file.ts";
+import { keyOf, WorkFolder, type WorkLine } from "./files/work-folder.ts";
+
+const FULL_DISK = ["ENOSPC", "EDQUOT"];
+const CHECKPOINT_MS = 2000;
+const CHECKPOINTS_AT_ONCE = 8;
+
+class Watcher {
+  readonly #feeder: Feeder;
+  readonly #folder: WorkFolder;
+  readonly #version: string;
+  /** The results that are in the file, and whose work lines still wait for a lock. */
+  readonly #appended = new Set<number>();
+  /** Undefined until the work file has been read. */
+  #lineCount?: number;
+  #checkpointAt = 0;
+  #problems: string[] = [];
+  /** What the system refused in the last look, such as a write to a full disk. */
+  fault?: Error;
+
+  constructor(feeder: Feeder, dir: string, version: string) {
+    this.#version = version;
+    this.#feeder = feeder;
+    this.#folder = new WorkFolder(dir, (message) => feeder.log.warn(message));
+  }
+
+  get isFinished(): boolean {
+    const [folder, feeder] = [this.#folder, this.#feeder];
+    return this.#lineCount === 0 && feeder.unanswered === 0 && !folder.hasChanged && !folder.hasLinesToAdd;
+  }
+
+  /** Gives whether anything happened. */
+  async look(): Promise<boolean> {
+    const [folder, feeder] = [this.#folder, this.#feeder];
+    [this.#problems, this.fault] = [[], undefined];
+    this.#attempt(() => folder.recoverLocks());
+    this.#attempt(() => folder.takeAddedLines());
+    const lines = this.#attempt(() => (folder.hasChanged ? folder.read() : undefined));
+    const { results } = await feeder.exchange({ ...(lines && this.#offer(lines)), take: MAX_FEED_BATCH });
+    const hasDelivered = results.length > 0 && (await this.#deliver(results));
+    if (lines || hasDelivered || Math.abs(Date.now() - this.#checkpointAt) > CHECKPOINT_MS)
+      await this.#writeCheckpoints();
+    const [problem = null] = this.#problems;
+    if (problem && problem !== feeder.feed.problem && FULL_DISK.includes(codeOf(this.fault ?? {}) ?? "")) {
+      const { name } = feeder.feed;
+      await feeder.service.alert({ event: "disk-full", subject: name, text: `Feed ${name}: ${problem}` });
+    }
+    await feeder.setProblem(problem);
+    return hasDelivered || lines !== undefined;
+  }
+
+  /** The feed holds only the front of a long file. */
+  #offer(lines: readonly WorkLine[]): Parameters<Feeder["exchange"]>[0] {
+    if (lines.length === 0 && this.#lineCount !== 0)
+      this.#feeder.log.info(`${this.#folder.workFile} has no line to do`);
+    this.#lineCount = lines.length;
+    const rest = lines.slice(MAX_FEED_BATCH);
+    const ghzDays = rest.reduce((sum, { exponent, bits }) => sum + ghzDaysOfLevels(exponent, bits.from, bits.to), 0);
+    const assignments = lines.slice(0, MAX_FEED_BATCH).map(({ exponent, bits, id }) => ({ exponent, bits, id }));
+    return { assignments, dropOthers: true, backlog: { count: rest.length, ghzDays } };
+  }
+
+  /** Gives false if it must be tried again. */
+  async #deliver(results: readonly FeedResult[]): Promise<boolean> {
+    const [folder, feeder] = [this.#folder, this.#feeder];
+    const fresh = results.filter(({ id }) => !this.#appended.has(id));
+    const isDone = this.#attempt(() => {
+      const mayBeHeld = fresh.some(({ mayHaveArrived }) => mayHaveArrived);
+      addResultLines(
+        folder.resultsFile,
+        fresh.map(({ line }) => line),
+        mayBeHeld,
+      );
+      for (const result of fresh) {
+        this.#appended.add(result.id);
+        feeder.logResult(result, "written");
+      }
+      folder.remove(
+        new Set(results.map(({ exponent, fromBits, toBits, aid }) => keyOf(exponent, fromBits, toBits, aid))),
+      );
+      return true;
+    });
+    if (!isDone) return false;
+    await feeder.exchange({ answers: results.map(({ id }) => ({ id, outcome: "accepted" })) });
+    this.#appended.clear();
+    return true;
+  }
+
+  async #writeCheckpoints(): Promise<void> {
+    this.#checkpointAt = Date.now();
+    const front = await this.#feeder.assignments(CHECKPOINTS_AT_ONCE);
+    const { secondsLeft, ghzDaysInHand } = this.#feeder.feed;
+    const msPerGhzDay = (1000 * (secondsLeft ?? 0)) / ghzDaysInHand || 0;
+    const checkpoints = front
+      .filter(({ share }, place) => share > 0 || (place === 0 && msPerGhzDay > 0))
+      .map((assignment) => checkpointOf({ ...assignment, wholeMs: assignment.ghzDays * msPerGhzDay }, this.#version));
+    this.#attempt(() => this.#folder.keepCheckpoints(checkpoints));
+  }
+
+  /** A lock or a full disk passes, and the computing goes on meanwhile. The next look tries again. */
+  #attempt<T>(step: () => T): T | undefined {
+    try {
+      return step();
+    } catch (error) {
+      if (error instanceof Locked) {
+        if (error.isStale) this.#problems.push(error.message);
+      } else if (error instanceof Error && "syscall" in error) {
+        this.fault = error;
+        this.#problems.unshift(`cannot keep the work folder: ${error.message}`);
+      } else throw error;
+      return undefined;
+    }
+  }
+}
+
+interface FolderOptions {
+  readonly dir: string;
+  /** Ends when no line is left. */
+  readonly once?: boolean | undefined;
+  /** mfleet's, for the checkpoints. */
+  readonly version: string;
+}
+
+export async function feedFromFolder(feeder: Feeder, { dir, once, version }: FolderOptions): Promise<void> {
+  const watcher = new Watcher(feeder, dir, version);
+  while (!feeder.stop.aborted) {
+    const wasBusy = await watcher.look();
+    if (once && watcher.fault) throw new Error(`${feeder.feed.problem}. Nothing is lost; the same command carries on`);
+    if (once && watcher.isFinished) return void (await feeder.exchange({ isLast: true }));
+    await feeder.rest(wasBusy);
+  }
+  // What has finished since the last look is not left for the next start.
+  await watcher.look();
+  if (once && !watcher.isFinished) throw new Error("interrupted with lines left; the same command carries on");
+}

@@ -1,0 +1,102 @@
+/** What mfleet asks of a server that hands out trial factoring. */
+
+import type { Assignment } from "@mfleet/gimps";
+import type { Range } from "@mfleet/math";
+
+export type Job = Omit<Assignment, "line">;
+
+export interface Finished {
+  readonly id: number;
+  readonly exponent: string;
+  readonly fromBits: number;
+  readonly aid?: string | undefined;
+  /** As results.json.txt holds it. */
+  readonly line: string;
+  /** It was sent before, and the reply was lost. A server that has it will then refuse it. */
+  readonly mayHaveArrived: boolean;
+}
+
+export interface Verdict {
+  readonly id: number;
+  /** `expired` concerns this assignment alone. A refusal may hold for every result. */
+  readonly outcome: "accepted" | "arrivedEarlier" | "expired" | "refused" | "refusedForGood";
+  readonly detail: string;
+  readonly ghzDays?: number;
+}
+
+export interface ProgressReport {
+  readonly aid?: string | undefined;
+  readonly fromBits: number;
+  readonly share: number;
+  readonly secondsLeft: number | null;
+}
+
+export interface Machine {
+  readonly model: string;
+  readonly isGpu: boolean;
+}
+
+export type Memo = Readonly<Record<string, string>>;
+
+export interface ServerOptions {
+  /** In place of the real server's. */
+  readonly origin?: string | undefined;
+  readonly user: string;
+  readonly computer: string;
+  readonly version: string;
+  readonly days: number;
+  readonly exponents?: Range | undefined;
+  readonly bits?: { readonly from: number; readonly to: number } | undefined;
+  /** Work is only to be returned, which a user that the server does not know may do too. */
+  readonly giveBack?: boolean | undefined;
+  /** What `remember` was last given. */
+  readonly memo: Memo;
+  /** Must be on the disk when it resolves. */
+  remember(memo: Memo): Promise<void>;
+  machine(): Promise<Machine>;
+  readonly stop: AbortSignal;
+  readonly timeoutMs?: number;
+  readonly firstRetryMs?: number;
+}
+
+/** Each call throws `Unavailable` or `Refusal` where it has no better answer. */
+export interface WorkServer {
+  readonly name: string;
+  /** Completes "ask ...". */
+  readonly whomToAsk: string;
+  readonly maxInHand: number;
+  readonly resultsPerRequest: number;
+  /** While there is other work, results gather for this long. */
+  readonly resultGapMs: number;
+  /** Up to `count` new assignments, and fewer if `ghzDays` can be seen to be reached. With none, `detail` may say why. */
+  fetch(count: number, ghzDays?: number): Promise<{ jobs: Job[]; detail?: string }>;
+  /** All that the server holds for this machine. */
+  recover(): Promise<Job[]>;
+  submit(results: readonly Finished[]): Promise<Verdict[]>;
+  /** Gives false if the server no longer wants the assignment from us. */
+  report?(progress: ProgressReport, nextReportSeconds: number): Promise<boolean>;
+  /** Everything, which includes these. Gives the number given back. */
+  giveBack(known: readonly Pick<Job, "aid">[]): Promise<number>;
+}
+
+/** The server will not serve us, and asking again would only be a nuisance. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+}
+
+/** The server would credit the work to someone else, or to nobody. */
+export class UnknownUser extends Refusal {}
+
+/** The server is busy, silent or broken, and may be asked again later. */
+export class Unavailable extends Error {
+  override readonly name = "Unavailable";
+  /** The request may have had its effect all the same. */
+  readonly isInDoubt: boolean;
+  readonly retryAfterMs: number;
+
+  constructor(message: string, isInDoubt = false, retryAfterMs = 0) {
+    super(message);
+    this.isInDoubt = isInDoubt;
+    this.retryAfterMs = retryAfterMs;
+  }
+}

@@ -1,3 +1,0 @@
-export { PrimeNet } from "./primenet.ts";
-export { Tf1g } from "./tf1g.ts";
-export * from "./work-server.ts";
