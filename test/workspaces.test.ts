@@ -47,5 +47,6 @@ test.each(LAYERS)("no relative import leaves the source of %s, but for the produ
   const targets = sources.flatMap((file) =>
     Array.from(read(file).matchAll(/(?:from |import\()"(\.[^"]+)"/g), ([, path]) => join(dirname(file), path)),
   );
-  expect(targets.filter((path) => relative(folder, path).startsWith("..") && path !== "package.json")).toEqual([]);
+  const outside = targets.filter((path) => relative(folder, path).startsWith(".."));
+  expect(outside).toEqual(folder === "packages/protocol" ? ["package.json"] : []);
 });

@@ -1,12 +1,12 @@
 import { inspect } from "node:util";
 import { InputError } from "@mfleet/math";
+import { VERSION } from "@mfleet/protocol";
 import { Command, CommanderError } from "commander";
 import { commandGroups } from "./commands/index.ts";
 import { examples } from "./options/common.ts";
 import { isReaderGone } from "./output/stdout.ts";
 import { notice } from "./output/terminal.ts";
 import { wasStopped } from "./signals.ts";
-import { VERSION } from "./version.ts";
 
 const EXIT_FAILURE = 1;
 const EXIT_BAD_INPUT = 2;

@@ -14,4 +14,5 @@ export * from "./redis.ts";
 export * from "./search-spec.ts";
 export * from "./sources.ts";
 export * from "./spec-fields.ts";
+export * from "./version.ts";
 export * from "./views.ts";

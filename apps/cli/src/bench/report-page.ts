@@ -1,6 +1,7 @@
 /** The Markdown of `bench --report`. What a driver says stays text, and names nobody. */
+
 import { cpus, homedir, hostname, release, type, userInfo } from "node:os";
-import { VERSION } from "../version.ts";
+import { VERSION } from "@mfleet/protocol";
 import type { Finding } from "./examination.ts";
 
 const MAX_LOG_LINES = 30;

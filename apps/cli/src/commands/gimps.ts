@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
+import { VERSION } from "@mfleet/protocol";
 import { Command } from "commander";
 import { examples, parsedOption, setting, wholeNumber } from "../options/common.ts";
 import { DATA_DIR } from "../options/data-dir.ts";
 import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
-import { VERSION } from "../version.ts";
 import { parseBits } from "./factor.ts";
 import { runFeed } from "./run-feed.ts";
 

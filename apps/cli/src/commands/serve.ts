@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import type { Settings } from "@mfleet/coordinator";
 import { InputError } from "@mfleet/math";
+import { VERSION } from "@mfleet/protocol";
 import { Command } from "commander";
 import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
 import { addDeviceOptions, type DeviceOptions, examples, setting, wholeNumber } from "../options/common.ts";
@@ -16,7 +17,6 @@ import {
 import { logLevelOption, openLog } from "../output/log.ts";
 import { notice } from "../output/terminal.ts";
 import { untilStopped } from "../signals.ts";
-import { VERSION } from "../version.ts";
 
 interface ServeOptions extends AlertFlags, DeviceOptions, RedisOptions, TokenOptions, Partial<Settings> {
   readonly port: number;

@@ -2,11 +2,11 @@ import { access, constants, realpath, stat } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@mfleet/math";
+import { VERSION } from "@mfleet/protocol";
 import { Command } from "commander";
 import { refusePath } from "../input.ts";
 import { examples, setting } from "../options/common.ts";
 import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
-import { VERSION } from "../version.ts";
 import { runFeed } from "./run-feed.ts";
 import { type AssumeOptions, assumeOption } from "./search/gimps-files.ts";
 

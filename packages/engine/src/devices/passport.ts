@@ -2,11 +2,12 @@
  * A passport says that a device has passed the self-test, and how fast it was if that was asked. It holds for one
  * card, driver, tuning and release. It is only a cache: one that cannot be read or written costs another test.
  */
+
 import { readFile, rm } from "node:fs/promises";
 import { emitOpenCl, emitWgsl, NARROW_GPU, WIDE_GPU } from "@mfleet/codegen";
 import { type Layout, rootsPass, sievePass, testPass } from "@mfleet/kernels";
+import { VERSION } from "@mfleet/protocol";
 import { z } from "zod";
-import manifest from "../../../../package.json" with { type: "json" };
 import { digestOf, fileFor, store } from "./stored.ts";
 
 const Entry = z.object({ kPerSecond: z.number().positive().optional() });
@@ -29,7 +30,7 @@ function releaseOf(): string {
     emitWgsl(sievePass(NARROW_GPU, { lanes: 64, laneWords: 1 }, 32)),
     emitOpenCl(rootsPass(WIDE_GPU), "plain"),
   ];
-  return `${manifest.version} ${digestOf(sources.join())}`;
+  return `${VERSION} ${digestOf(sources.join())}`;
 }
 
 export class Passport {

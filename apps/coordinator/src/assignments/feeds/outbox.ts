@@ -1,6 +1,5 @@
 /** Takes a feed's tickets from work to an answer. Every function here belongs inside a transaction. */
-import type { Assignment, FeedAnswer, FeedResult } from "@mfleet/protocol";
-import manifest from "../../../../../package.json" with { type: "json" };
+import { type Assignment, type FeedAnswer, type FeedResult, VERSION } from "@mfleet/protocol";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { keyText } from "../../ledger/storage/columns.ts";
 import type { AssignmentRecord, Claim } from "../../ledger/stores/assignment-store.ts";
@@ -35,7 +34,7 @@ function keepClaims(ledger: Ledger, search: number, claims: ReadonlyMap<Ticket, 
     claim,
     finishedAt: new Date(),
   }));
-  keepRecords(ledger, search, finished, { version: manifest.version, stopAfter: "level", isInWorkFile: false });
+  keepRecords(ledger, search, finished, { version: VERSION, stopAfter: "level", isInWorkFile: false });
 }
 
 /** Of the tickets whose lines may leave now, whichever search finished their assignments. */

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Form, formOf, MERSENNE } from "@mfleet/math";
-import { hasEnded, SearchSpec, type SearchState } from "@mfleet/protocol";
+import { hasEnded, SearchSpec, type SearchState, VERSION } from "@mfleet/protocol";
 import { type Kind, kindOf, type Region, summaryOf } from "@mfleet/searches";
-import manifest from "../../../../../package.json" with { type: "json" };
 import { NotFoundError } from "../../errors.ts";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { formWithId } from "../storage/columns.ts";
@@ -88,7 +87,7 @@ export class SearchStore {
       summaryOf(spec, regions),
       json,
       fingerprintOf(spec),
-      manifest.version,
+      VERSION,
       spec.priority,
       Date.now(),
       workList,

@@ -2,11 +2,13 @@
  * `testing/schema-2.db.gz` was written by the release of that schema, which also gave `schema-2-lines.json`. It has an
  * import, two work files (2 was read, and 3 never), a feed (4) with a result in every state and open units, and a deepening (6).
  */
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { openEngine } from "@mfleet/engine";
+import { VERSION } from "@mfleet/protocol";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../../../test/testing/mfleet.ts";
 import { until } from "../../../../../../test/testing/until.ts";
@@ -89,5 +91,8 @@ test("its feed owes the same bytes, counts nothing twice, and finishes what was 
     1000193: { aid: "F".repeat(32) },
   });
   expect(portable(given.get("1000121").line)).toEqual(portable(LINES[4][1]));
+  // A line that differs in any byte would count as a second result, so only new work names this release.
+  const versionOf = (exponent) => JSON.parse(given.get(exponent).line).program.version;
+  expect([versionOf("1000121"), versionOf("1000193")]).toEqual(["0.1.0", VERSION]);
   expect([exchange().feed.results.acknowledged, coordinator.workers.fleet().workersQuarantined]).toEqual([6, 0]);
 });
