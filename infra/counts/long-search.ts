@@ -7,21 +7,21 @@ import { writeSync } from "node:fs";
 import { MAX_CLASSES, MAX_SIEVE_DEPTH, packingPass, ROOTS_LANES, STRIP, segmentBitsOf } from "@mfleet/kernels";
 import { assert, countBelow, lastKBelow } from "@mfleet/math";
 import type { GpuDevice, Pass, Submission } from "@mfleet/runtime";
-import { listOpenClOffers, openOpenClDevice } from "@mfleet/runtime/opencl";
 import { type Counts, readCounts } from "../../packages/engine/src/gpu/counts.ts";
 import { sievePrimes } from "../../packages/engine/src/gpu/dispatch-cutter.ts";
 import { HitFinder } from "../../packages/engine/src/gpu/hit-finder.ts";
 import { KernelSet } from "../../packages/engine/src/gpu/kernel-set.ts";
 import { Pacer } from "../../packages/engine/src/gpu/pacer.ts";
 import { defaultSettings } from "../../packages/engine/src/gpu/settings.ts";
+import { listOffers, openDevice } from "../../packages/runtime/src/opencl/open.ts";
 
 const P = 66_362_159n;
 const DEPTHS = [100_000, 300_000, 1_000_000, 2_000_000, 3_000_000, 4_000_000];
 const SAMPLED_BLOCKS = 2;
 
-const [offer] = listOpenClOffers();
+const [offer] = listOffers();
 assert(offer, "Oclgrind offers no device");
-const device = openOpenClDevice(offer);
+const device = openDevice(offer);
 const nvidia = { ...offer.abilities, software: false, localBytes: 48 * 1024, bufferWords: 2 ** 25 };
 const kernels = new KernelSet(nvidia, { ...defaultSettings(nvidia), sieveDepth: MAX_SIEVE_DEPTH });
 

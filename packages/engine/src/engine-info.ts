@@ -1,10 +1,11 @@
 /** What an engine really got, which may be less than was asked for. */
 export interface EngineInfo {
-  /** `cpu`, `gpu:N` or `opencl:N`: the value of `--device` that opens it again while the cards stay as they are. */
+  /** Such as `cpu` or `opencl:1`: the value of `--device` that opens it again while the cards stay as they are. */
   readonly device: string;
   /** What it is known by for good: a card's PCI address or UUID. Failing those, `device`. */
   readonly label: string;
-  readonly target: "wgsl" | "opencl" | "wasm" | "native";
+  /** What its runtime compiles, as the registry spells it. */
+  readonly target: string;
   /** The adapter or the processor, as its driver or the system names it. */
   readonly name: string;
   /** It runs the GPU's passes, from one thread. */

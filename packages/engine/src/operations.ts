@@ -18,7 +18,7 @@ export const OPERATIONS = {
   measureRate,
   gpuProfile: async ({ gpu }: Backend, _: undefined) => gpu?.profile(),
   tuneGpu: async ({ gpu }: Backend, options: TuneOptions, checkpoint: Checkpoint) => {
-    if (!gpu) throw new InputError("only a GPU can be tuned: add --device gpu or --device opencl");
+    if (!gpu) throw new InputError("only a GPU can be tuned: name one with --device, as `mfleet devices` lists them");
     return (await import("./gpu/tune.ts")).tuneGpu(gpu.device, options, checkpoint);
   },
 } satisfies Record<string, (backend: Backend, input: never, checkpoint: Checkpoint) => Promise<unknown>>;

@@ -6,7 +6,7 @@ const CLASSES = 10_000;
 
 export const CHECKPOINT_NAME = new RegExp(String.raw`^M\d+_\d+-\d+_${CLASSES}\.ckp$`);
 
-export interface Progress {
+export interface RunningAssignment {
   readonly exponent: string;
   readonly fromBits: number;
   readonly toBits: number;
@@ -15,8 +15,8 @@ export interface Progress {
   readonly wholeMs: number;
 }
 
-export function checkpointOf(progress: Progress, version: string): { name: string; text: string } {
-  const { exponent, fromBits, toBits, share, wholeMs } = progress;
+export function checkpointOf(assignment: RunningAssignment, version: string): { name: string; text: string } {
+  const { exponent, fromBits, toBits, share, wholeMs } = assignment;
   const classesDone = Math.max(1, Math.floor(share * CLASSES));
   const elapsedMs = BigInt(Math.round((wholeMs * classesDone) / CLASSES));
   const fields = `M${exponent} ${fromBits} ${toBits} ${CLASSES} mfleet-${version}: ${classesDone - 1} 0 0 ${elapsedMs}`;

@@ -43,10 +43,9 @@ export type Greeting = z.output<typeof Greeting>;
 
 export const WorkerEngine = z.object({
   device: Label,
-  target: z.enum(["wgsl", "opencl", "wasm", "native"]),
+  target: Label.describe("What its runtime compiles, such as opencl or wasm"),
   name: Label,
-  /** Absent only from a ledger's record of a worker of protocol version 1. */
-  isGpu: z.boolean().optional(),
+  isGpu: z.boolean(),
   software: z.boolean(),
 });
 

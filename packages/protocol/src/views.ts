@@ -82,7 +82,9 @@ export const WorkerView = z.object({
   name: z.string(),
   host: z.string(),
   key: z.string().nullable().describe("The name of its key; null for a worker that needs none"),
-  engine: WorkerEngine.nullable().describe("Null for a worker of another protocol version"),
+  engine: WorkerEngine.extend({ runtime: z.string().describe("Such as OpenCL") })
+    .nullable()
+    .describe("Null for a worker of another protocol version"),
   state: z.enum(["working", "idle", "offline", "paused", "quarantined", "refused"]),
   online: z.boolean(),
   reason: z.string().nullable().describe("Why it is quarantined or refused"),

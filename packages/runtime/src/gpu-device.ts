@@ -4,8 +4,6 @@
  */
 import type { Shader } from "@mfleet/codegen";
 
-export type RuntimeName = "webgpu" | "opencl";
-
 export interface GpuAbilities {
   /** Emulated on the CPU. */
   readonly software: boolean;
@@ -20,7 +18,8 @@ export interface GpuAbilities {
 
 /** One way to reach one device. A card may have several: one for each runtime and driver. */
 export interface GpuOffer {
-  readonly runtime: RuntimeName;
+  /** Its name in the registry. */
+  readonly runtime: string;
   /** As the driver spells it. */
   readonly name: string;
   readonly driver: string;

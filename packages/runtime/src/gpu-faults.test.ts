@@ -4,7 +4,7 @@ import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { create } from "webgpu";
 import { withoutSpinning } from "./dawn/polling.ts";
 import { OpenClError, openCl } from "./opencl/api.ts";
-import { listOpenClOffers, openOpenClDevice } from "./opencl/open.ts";
+import { listOffers, openDevice } from "./opencl/open.ts";
 import { WebGpuDevice } from "./webgpu/device.ts";
 
 const dawn = create([]);
@@ -53,7 +53,7 @@ function openOpenCl() {
   const report = (stage) =>
     vi.spyOn(cl, "clGetEventInfo").mockImplementation((_event, _what, _size, status) => status.fill(stage));
   return {
-    device: openOpenClDevice(listOpenClOffers()[0]),
+    device: openDevice(listOffers()[0]),
     lose: () => report(-5),
     hang: () => report(1),
     exhaust: () =>

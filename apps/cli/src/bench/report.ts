@@ -1,17 +1,11 @@
 /** `bench --report`: every card by every runtime, one after the other, each in a process of its own. */
+
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
-import {
-  describeSurvey,
-  type NamedOffer,
-  offersNamed,
-  parseGpuName,
-  RUNTIMES,
-  type Survey,
-  survey,
-} from "@mfleet/engine";
+import { describeSurvey, type NamedOffer, offersNamed, parseGpuName, type Survey, survey } from "@mfleet/engine";
 import { InputError } from "@mfleet/math";
+import { gpuRuntime } from "@mfleet/runtime/registry";
 import { notice } from "../output/terminal.ts";
 import { type Examination, examine, type Finding } from "./examination.ts";
 import { inline, markdownOf, pageHeading } from "./report-page.ts";
@@ -54,7 +48,7 @@ export async function report({ file, ...examination }: Examination & { readonly 
   const failed = new Set<string>();
   for (const offer of offers) {
     const { device, name, runtime, driver, abilities } = offer;
-    const title = `${name}${abilities.software ? ", a software adapter," : ""} by ${RUNTIMES[runtime].title}`;
+    const title = `${name}${abilities.software ? ", a software adapter," : ""} by ${gpuRuntime(runtime).title}`;
     notice(`Testing, tuning and timing ${device}: ${title}`);
     const facts = `${device}; ${driver}; ${abilities.localBytes / 1024} KiB of local memory`;
     appendFileSync(file, `\n## ${inline(title)}\n\n${inline(facts)}\n`);

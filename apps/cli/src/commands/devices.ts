@@ -6,7 +6,7 @@ export function devicesCommand(): Command {
   return new Command("devices")
     .description("List the devices that --device can name")
     .addOption(formatOption())
-    .addHelpText("after", examples({ devices: "The CPU engine and every GPU, by OpenCL and by WebGPU" }))
+    .addHelpText("after", examples({ devices: "The CPU engine and every GPU, by each runtime that reaches it" }))
     .action(async ({ format }: FormatOptions): Promise<void> => {
       const { listDevices } = await import("@mfleet/engine");
       const devices = await listDevices();

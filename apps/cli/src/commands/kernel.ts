@@ -1,13 +1,11 @@
-import type { KernelTarget } from "@mfleet/engine";
 import { EXPONENT_BITS, FACTOR_BITS, InputError, isPrime, lastKBelow, parseExponent } from "@mfleet/math";
+import { TYPICAL_CARDS } from "@mfleet/runtime/registry";
 import { Command, Option } from "commander";
 import { examples, parsedOption, wholeNumber } from "../options/common.ts";
 import { write } from "../output/stdout.ts";
 
-const TARGETS: readonly KernelTarget[] = ["nvidia", "amd", "opencl", "wgsl"];
-
 interface KernelOptions {
-  readonly target: KernelTarget;
+  readonly target: string;
   readonly exponent: bigint;
   readonly bits: number;
 }
@@ -24,8 +22,8 @@ export function kernelCommand(): Command {
   return new Command("kernel")
     .description("Print the source with which a GPU would test candidates; it needs no device")
     .addOption(
-      new Option("--target <target>", "OpenCL C for a maker's cards or for any, or WGSL")
-        .choices(TARGETS)
+      new Option("--target <target>", "a maker of cards, or a language for any card")
+        .choices([...TYPICAL_CARDS.keys()])
         .makeOptionMandatory(),
     )
     .addOption(parsedOption("--exponent <p>", "a prime", parseOddPrime).makeOptionMandatory())

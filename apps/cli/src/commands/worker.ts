@@ -1,8 +1,9 @@
 import { parseServerUrl } from "@mfleet/client/server-url";
 import { InputError } from "@mfleet/math";
+import { DEVICE_NAMES } from "@mfleet/runtime/registry";
 import type { Coordinator } from "@mfleet/worker";
 import { Command } from "commander";
-import { addDeviceOptions, DEVICES, type DeviceOptions, examples, setting } from "../options/common.ts";
+import { addDeviceOptions, type DeviceOptions, examples, setting } from "../options/common.ts";
 import { addRedisOptions, type RedisOptions, readKey, readRedisUrl } from "../options/secrets.ts";
 import { logLevelOption, openLog } from "../output/log.ts";
 import { untilStopped } from "../signals.ts";
@@ -62,7 +63,7 @@ export function workerCommand(): Command {
     .addOption(setting("--server <url>", "the coordinator's address; the key is MFLEET_KEY", parseServerUrl))
     .addOption(setting("--key-file <file>", "read the key from a file, in place of MFLEET_KEY"));
   addRedisOptions(command, "the coordinator's Redis, redis:// or rediss://");
-  return addDeviceOptions(command, `${DEVICES}; a list such as opencl:0,cpu; or all for every card`)
+  return addDeviceOptions(command, `${DEVICE_NAMES}; a list such as opencl:0,cpu; or all for every card`)
     .addOption(setting("--name <name>", "the worker's name; by default its host and device", parseName))
     .addOption(setting("--require-gpu [yes|no]", "exit unless a hardware GPU is visible", parseSwitch).preset("yes"))
     .addOption(

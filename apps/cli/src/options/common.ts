@@ -1,5 +1,7 @@
 /** Options and help that several commands share. */
+
 import { InputError, parseInteger } from "@mfleet/math";
+import { DEVICE_NAMES } from "@mfleet/runtime/registry";
 import { type Command, Option } from "commander";
 import { FORMATS, type Format } from "../output/rows.ts";
 
@@ -52,8 +54,6 @@ export function formatOption(): Option {
   return new Option("--format <format>", "how rows are printed").choices(FORMATS).default("table");
 }
 
-export const DEVICES = "auto, cpu, opencl[:N], gpu[:N] (WebGPU) or card:ID";
-
 function parseDuty(text: string): number {
   const percent = Number(/^\s*(\d+(?:\.\d+)?)\s*%?\s*$/.exec(text)?.[1]);
   if (percent >= 1 && percent <= 100) return percent;
@@ -61,13 +61,13 @@ function parseDuty(text: string): number {
 }
 
 /** For a command that tests or times a device, and so runs it flat out. */
-export function addDeviceChoice(command: Command, devices = DEVICES): Command {
+export function addDeviceChoice(command: Command, devices = DEVICE_NAMES): Command {
   return command
     .addOption(setting("--device <device>", devices).default("auto"))
     .addOption(setting("--threads <count>", "CPU threads; by default one a core", wholeNumber(1, MAX_THREADS)));
 }
 
-export function addDeviceOptions(command: Command, devices = DEVICES): Command {
+export function addDeviceOptions(command: Command, devices = DEVICE_NAMES): Command {
   return addDeviceChoice(command, devices).addOption(
     setting("--duty <percent>", "compute for this share of the time, to keep a desktop usable", parseDuty),
   );

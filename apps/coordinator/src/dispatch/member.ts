@@ -1,4 +1,5 @@
 import type { Heartbeat, RunTime } from "@mfleet/protocol";
+import { runtimeOfTarget } from "@mfleet/runtime/registry";
 import type { Kind } from "@mfleet/searches";
 import type { Settings } from "../settings.ts";
 import { keyOfSession } from "../transport/transport.ts";
@@ -15,8 +16,8 @@ export const WEDGED_FACTOR = 4;
 const DECAY = 0.7;
 const FIRST_REST_MS = 100;
 const MAX_REST_MS = 30_000;
-/** Cost a second, for an estimate before a worker has been measured. */
-const NOMINAL_RATES = { native: 1e9, wasm: 2e8, wgsl: 3e10, opencl: 6e10, software: 1e8 };
+/** Cost a second of a GPU that is emulated, whatever its runtime. It is the lowest, so it also serves for an unknown runtime. */
+const SOFTWARE_RATE = 1e8;
 
 /** Recent units of one kind: their decayed sums, and the largest. Times are as they would be at full duty. */
 interface Pace {
@@ -94,7 +95,8 @@ export class Member {
     const measured = pace ? (1000 * share * pace.cost) / pace.busyMs : 0;
     const engine = this.heartbeat?.engine;
     if (!engine || (pace && pace.largestCost > measured / 4)) return measured;
-    return Math.max(measured, share * NOMINAL_RATES[engine.software ? "software" : engine.target]);
+    const nominal = engine.software ? SOFTWARE_RATE : (runtimeOfTarget(engine.target)?.nominalRate ?? SOFTWARE_RATE);
+    return Math.max(measured, share * nominal);
   }
 
   started(now: number, wasIdle: boolean): void {

@@ -6,6 +6,7 @@ import type { Rates } from "../dispatch/rates.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { MINUTES_KEPT } from "../ledger/progress.ts";
 import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
+import { engineView } from "./engine-view.ts";
 import { SECONDS_PER_DAY, timeOf } from "./search-view.ts";
 
 const MAX_RATE_POINTS = 360;
@@ -32,7 +33,7 @@ export function workerView(ledger: Ledger, account: WorkerRecord, member?: Membe
     name: account.name,
     host: account.host,
     key: ledger.keys.get(account.key ?? 0)?.name ?? null,
-    engine: account.engine === null ? null : JSON.parse(account.engine),
+    engine: engineView(account.engine),
     state: account.refusal ? "refused" : account.quarantine ? "quarantined" : activity,
     online: member !== undefined,
     reason: account.refusal ?? account.quarantine,

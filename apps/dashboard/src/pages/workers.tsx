@@ -13,8 +13,6 @@ import { Ago, Badge } from "../parts/status.tsx";
 import { ViewerContext } from "../role.ts";
 import { pathTo } from "../route.ts";
 
-const TARGETS = { wgsl: "WebGPU", opencl: "OpenCL", wasm: "WASM", native: "native" };
-
 export function NoWorkers(): VNode {
   return (
     <Empty>
@@ -67,7 +65,7 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
         {engine?.name ?? "–"}
         {engine && (
           <small>
-            {engine.device}, {TARGETS[engine.target]}
+            {engine.device}, {engine.runtime}
             {engine.software && ", software adapter"}
           </small>
         )}

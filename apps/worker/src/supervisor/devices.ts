@@ -54,8 +54,8 @@ function supervisedOf(prefix: string, offers: readonly [NamedOffer, ...NamedOffe
 
 function everyCard(found: Survey): DeviceList {
   const cards = requireCards(found);
-  const isServed = ({ name }: NamedOffer): boolean =>
-    found.offers.some((other) => other.runtime === "opencl" && other.name === name && isWithinReach(other));
+  const isServed = ({ name, runtime }: NamedOffer): boolean =>
+    found.offers.some((other) => other.runtime !== runtime && other.name === name && isWithinReach(other));
   const unreachable = found.offers.filter((offer) => !isWithinReach(offer) && !isServed(offer));
   return {
     devices: cards.map(({ offers }) => supervisedOf("card", offers)),
@@ -94,6 +94,6 @@ export async function deviceListOf(device: string): Promise<DeviceList | undefin
   // `gpu` or `auto` could turn out to be a card that the list also names.
   const vague = names.find((name) => name !== "cpu" && !name.includes(":"));
   if (vague !== undefined)
-    throw new InputError(`--device: a list takes cpu, gpu:N, opencl:N and card:ID, not "${vague}"`);
+    throw new InputError(`--device: a list takes cpu, or one card each such as opencl:0 or card:ID, not "${vague}"`);
   return { devices: namedDevices(names, await survey()), leftOut: [] };
 }

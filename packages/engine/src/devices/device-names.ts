@@ -1,23 +1,22 @@
 /** What `--device` can say, and which offers it means. */
 import { InputError } from "@mfleet/math";
-import type { RuntimeName } from "@mfleet/runtime";
+import { DEVICE_NAMES, GPU_RUNTIMES, gpuRuntime } from "@mfleet/runtime/registry";
 import { cardsOf } from "./cards.ts";
-import { RUNTIME_NAMES, RUNTIMES } from "./runtimes.ts";
 import { describeSurvey, type NamedOffer, type Survey } from "./survey.ts";
 
 export interface GpuName {
   readonly text: string;
   /** Absent for `card:ID`, which is any. */
-  readonly runtime: RuntimeName | undefined;
+  readonly runtime: string | undefined;
   /** A place in the runtime's list, or an id. */
   readonly which: number | string;
 }
 
 export function parseGpuName(text: string): GpuName {
   const [, prefix, which] = /^([a-z]+)(?::([\w:.-]+))?$/.exec(text) ?? [];
-  const runtime = RUNTIME_NAMES.find((name) => RUNTIMES[name].prefix === prefix);
+  const runtime = Object.keys(GPU_RUNTIMES).find((name) => gpuRuntime(name).prefix === prefix);
   if (!runtime && !(prefix === "card" && which)) {
-    throw new InputError(`unknown device "${text}": use auto, cpu, gpu, gpu:N, opencl, opencl:N or card:ID`);
+    throw new InputError(`unknown device "${text}": use ${DEVICE_NAMES}`);
   }
   // A UUID may happen to have no letter.
   return { text, runtime, which: /^\d{0,9}$/.test(which ?? "") ? Number(which ?? 0) : `${which}`.toLowerCase() };

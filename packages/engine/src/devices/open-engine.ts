@@ -5,7 +5,7 @@ import type { Engine } from "../threads/engine.ts";
 import { startEngine } from "../threads/node-thread.ts";
 import { cardsOf } from "./cards.ts";
 import { offersNamed, parseGpuName } from "./device-names.ts";
-import { Passport } from "./passport.ts";
+import { SelfTestRecord } from "./self-test-record.ts";
 import { infoOf, type NamedOffer, survey } from "./survey.ts";
 import { type Contender, gpuContender, openFastest } from "./vetting.ts";
 
@@ -31,7 +31,7 @@ function cpuContender(options: EngineOptions): Contender {
   const { threads = availableParallelism(), compiler = process.env.MFLEET_CC } = options;
   return {
     title: "cpu",
-    passport: new Passport([cpus()[0]?.model, threads, compiler]),
+    record: new SelfTestRecord([cpus()[0]?.model, threads, compiler]),
     start: () => startCpu(options),
   };
 }
@@ -58,7 +58,7 @@ async function openNamed(options: EngineOptions): Promise<Engine> {
   if (options.device === "auto") return openAuto(options);
   if (options.device === "cpu") return startCpu(options);
   const name = parseGpuName(options.device);
-  const contenders = await contendersFor(offersNamed(name, await survey(name.runtime && [name.runtime])));
+  const contenders = await contendersFor(offersNamed(name, await survey(name.runtime ? [name.runtime] : undefined)));
   const [only] = contenders;
   return only && contenders.length === 1 && options.callerTests ? only.start() : openFastest(contenders);
 }

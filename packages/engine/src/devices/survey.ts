@@ -1,8 +1,8 @@
 /** What the runtimes can reach at this moment, and what each offer is called. */
-import type { GpuOffer, RuntimeName } from "@mfleet/runtime";
+import type { GpuOffer } from "@mfleet/runtime";
 import { probe } from "@mfleet/runtime/probe";
+import { GPU_RUNTIMES, gpuRuntime } from "@mfleet/runtime/registry";
 import type { EngineInfo } from "../engine-info.ts";
-import { RUNTIME_NAMES, RUNTIMES } from "./runtimes.ts";
 
 export interface NamedOffer extends GpuOffer {
   /** Such as `opencl:1`. It changes when a card comes or goes. */
@@ -20,15 +20,15 @@ export interface Survey {
 export function nameOffer(offer: GpuOffer, index: number): NamedOffer {
   const { runtime, name, twin, pciAddress, uuid } = offer;
   const plainName = `${name.toLowerCase().replace(/[^a-z\d]+/g, "-")}-${twin}`;
-  return { ...offer, device: `${RUNTIMES[runtime].prefix}:${index}`, id: pciAddress ?? uuid ?? plainName };
+  return { ...offer, device: `${gpuRuntime(runtime).prefix}:${index}`, id: pciAddress ?? uuid ?? plainName };
 }
 
 /** A broken driver must not stop a search that can run on something else, so among several it is only a warning. */
-export async function survey(runtimes: readonly RuntimeName[] = RUNTIME_NAMES): Promise<Survey> {
+export async function survey(runtimes: readonly string[] = Object.keys(GPU_RUNTIMES)): Promise<Survey> {
   const found = await Promise.all(
     runtimes.map(async (runtime) => {
       const { offers, absence, isBroken } = await probe(runtime);
-      const absences = absence ? [`${RUNTIMES[runtime].title}: ${absence}`] : [];
+      const absences = absence ? [`${gpuRuntime(runtime).title}: ${absence}`] : [];
       if (isBroken && runtimes.length > 1) process.emitWarning(absences.join());
       return { offers: offers.map(nameOffer), absences };
     }),
@@ -40,7 +40,7 @@ export function infoOf({ device, runtime, name, driver, pciAddress, uuid, abilit
   const { software } = abilities;
   const address = software ? undefined : (pciAddress ?? uuid);
   const detail = address ? `${driver}, ${address}` : driver;
-  return { device, label: address ?? device, target: RUNTIMES[runtime].target, name, isGpu: true, software, detail };
+  return { device, label: address ?? device, target: gpuRuntime(runtime).target, name, isGpu: true, software, detail };
 }
 
 /** For a message: what there is, and why there is no more. */

@@ -9,15 +9,15 @@ function contender(title, log, { rate, fault, threads = 1, isGpu = true }) {
     if (fault) throw new Error(fault);
     return rate;
   };
-  const passport = {
+  const record = {
     read: async () => entry,
-    async stamp(more) {
+    async save(more) {
       entry = { ...entry, ...more };
     },
   };
   return {
     title,
-    passport,
+    record,
     start: async () => ({ title, info: { isGpu }, threads, run, close: async () => {}, isClosed: () => false }),
   };
 }

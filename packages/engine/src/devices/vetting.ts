@@ -4,7 +4,7 @@ import type { SelfTestReport } from "../factor/self-test.ts";
 import type { TuneOptions, TuneReport } from "../gpu/tune.ts";
 import type { Engine } from "../threads/engine.ts";
 import { startEngine } from "../threads/node-thread.ts";
-import { Passport } from "./passport.ts";
+import { SelfTestRecord } from "./self-test-record.ts";
 import { infoOf, type NamedOffer } from "./survey.ts";
 import { loadSettings, saveSettings } from "./tuning-file.ts";
 
@@ -13,36 +13,36 @@ const TRIAL_MS = 300;
 /** An engine that could be opened. */
 export interface Contender {
   readonly title: string;
-  readonly passport: Passport;
+  readonly record: SelfTestRecord;
   /** Does not test it. */
   start(): Promise<Engine>;
 }
 
-const origins = new WeakMap<Engine, { offer: NamedOffer; passport: Passport }>();
+const origins = new WeakMap<Engine, { offer: NamedOffer; record: SelfTestRecord }>();
 
 export async function gpuContender(offer: NamedOffer): Promise<Contender> {
   const { runtime, id, name, driver, device, obstacle } = offer;
   const settings = await loadSettings(offer);
-  const passport = new Passport([runtime, id, name, driver, settings]);
+  const record = new SelfTestRecord([runtime, id, name, driver, settings]);
   const title = `${device} (${name})`;
   const start = async (): Promise<Engine> => {
     if (obstacle) throw new InputError(`${title} cannot be opened: ${obstacle}`);
     const engine = await startEngine({ kind: "gpu", offer, info: infoOf(offer), settings }, 1);
-    origins.set(engine, { offer, passport });
+    origins.set(engine, { offer, record });
     return engine;
   };
-  return { title, passport, start };
+  return { title, record, start };
 }
 
 /** Rejects, naming the first wrong answer, unless the engine finds every known factor and matches the reference. */
 export async function selfTest(engine: Engine): Promise<SelfTestReport> {
-  const passport = origins.get(engine)?.passport;
+  const record = origins.get(engine)?.record;
   const report = await engine.run("selfTest", undefined).catch(async (error: unknown) => {
     // Closing an engine cuts its test short, which is not the card's failure.
-    if (!engine.isClosed()) await passport?.revoke();
+    if (!engine.isClosed()) await record?.remove();
     throw error;
   });
-  await passport?.stamp();
+  await record?.save();
   return report;
 }
 
@@ -52,14 +52,14 @@ export async function tune(engine: Engine, options: TuneOptions = {}): Promise<T
   const offer = origins.get(engine)?.offer;
   if (!offer) throw new Error("this engine was not opened on a GPU");
   const file = await saveSettings(offer, report.best.settings);
-  await (await gpuContender(offer)).passport.stamp({ kPerSecond: report.best.kPerSecond });
+  await (await gpuContender(offer)).record.save({ kPerSecond: report.best.kPerSecond });
   return { ...report, file };
 }
 
-export async function openVetted({ passport, start }: Contender): Promise<Engine> {
+export async function openVetted({ record, start }: Contender): Promise<Engine> {
   const engine = await start();
   try {
-    if (engine.info.isGpu && !(await passport.read())) await selfTest(engine);
+    if (engine.info.isGpu && !(await record.read())) await selfTest(engine);
     return engine;
   } catch (error) {
     await engine.close();
@@ -68,13 +68,13 @@ export async function openVetted({ passport, start }: Contender): Promise<Engine
 }
 
 async function rateOf(contender: Contender): Promise<number> {
-  const known = (await contender.passport.read())?.kPerSecond;
+  const known = (await contender.record.read())?.kPerSecond;
   if (known) return known;
   const engine = await openVetted(contender);
   try {
     const rates = await Promise.all(Array.from({ length: engine.threads }, () => engine.run("measureRate", TRIAL_MS)));
     const kPerSecond = rates.reduce((a, b) => a + b);
-    await contender.passport.stamp({ kPerSecond });
+    await contender.record.save({ kPerSecond });
     return kPerSecond;
   } finally {
     await engine.close();

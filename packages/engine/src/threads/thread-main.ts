@@ -9,11 +9,11 @@ import { serveBackend } from "./serve.ts";
 async function openBackend(setup: ThreadSetup, throttle: Throttle): Promise<OpenBackend> {
   if (setup.kind === "cpu") return (await import("../cpu/cpu-backend.ts")).openCpuBackend(setup, throttle);
   const { offer, info, settings } = setup;
-  const [{ openDevice }, { backendOn }] = await Promise.all([
-    import("../devices/runtimes.ts"),
+  const [{ openGpuDevice }, { backendOn }] = await Promise.all([
+    import("@mfleet/runtime/registry"),
     import("../gpu/gpu-backend.ts"),
   ]);
-  return { ...backendOn(await openDevice(offer), settings, throttle), info };
+  return { ...backendOn(await openGpuDevice(offer), settings, throttle), info };
 }
 
 const port = parentPort;

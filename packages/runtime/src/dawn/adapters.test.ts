@@ -31,6 +31,13 @@ test("a probe that crashes leaves no offers, and the reason", async () => {
   });
 });
 
+test("a probe of an unknown runtime lists no other's adapters", async () => {
+  expect(await probe("vulkan")).toMatchObject({
+    offers: [],
+    absence: expect.stringMatching(/no GPU runtime "vulkan"/),
+  });
+});
+
 test("a probe that hangs is ended, and the reason says so", async () => {
   vi.stubEnv("NODE_OPTIONS", "--import=data:text/javascript,for(;;);");
   expect(await probe("webgpu", 100)).toEqual({

@@ -41,7 +41,7 @@ export function arrangeAdapters(found: readonly DawnAdapter[], devices: readonly
     const inFront = cards.find((card) => card.name.includes(name));
     const primeTag = device?.pciAddress && `pci-${device.pciAddress.replace(/\W/g, "_")}`;
     return {
-      runtime: "webgpu" as const,
+      runtime: "webgpu",
       name,
       driver,
       vendor,

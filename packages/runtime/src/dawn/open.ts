@@ -1,4 +1,5 @@
 /** WebGPU in Node, through Dawn. */
+import { InputError } from "@mfleet/math";
 import { create } from "webgpu";
 import type { GpuDevice, GpuOffer } from "../gpu-device.ts";
 import { WebGpuDevice } from "../webgpu/device.ts";
@@ -25,7 +26,7 @@ async function requestAdapter(name: string): Promise<GPUAdapter> {
   return adapter;
 }
 
-export async function listDawnOffers(): Promise<GpuOffer[]> {
+export async function listOffers(): Promise<GpuOffer[]> {
   // WebGPU has no call that lists adapters. Dawn lists those of the platform's one backend when asked for a name
   // that none has.
   const refusal = await requestAdapter("<none>").then(
@@ -37,14 +38,14 @@ export async function listDawnOffers(): Promise<GpuOffer[]> {
     const { info } = await requestAdapter(name);
     adapters.push({ name, driver: info.description, vendor: info.vendor, software: info.isFallbackAdapter });
   }
+  if (adapters.length === 0) throw new InputError("it finds no adapter; install a GPU driver");
   // Elsewhere Dawn does not run on Vulkan, whose order would say nothing of Dawn's.
-  if (adapters.length === 0 || process.platform !== "linux") return arrangeAdapters(adapters, []);
+  if (process.platform !== "linux") return arrangeAdapters(adapters, []);
   const { listVulkanDevices } = await import("./vulkan-devices.ts");
   return arrangeAdapters(adapters, listVulkanDevices());
 }
 
-/** The offer must have no obstacle, or this would open another card. */
-export async function openDawnDevice({ name, abilities }: GpuOffer): Promise<GpuDevice> {
+export async function openDevice({ name, abilities }: GpuOffer): Promise<GpuDevice> {
   const adapter = await requestAdapter(name);
   const requiredFeatures = (["timestamp-query"] as const).filter((feature) => adapter.features.has(feature));
   return new WebGpuDevice(await adapter.requestDevice({ requiredFeatures }), abilities.software, withoutSpinning);

@@ -139,10 +139,9 @@ function find(): Found[] {
   return found.filter((offer) => offer === found.find((other) => isSameOffer(offer, other))).sort(byPreference);
 }
 
-/** Throws an InputError that says why, where there is none. */
-export const listOpenClOffers = (): GpuOffer[] => find().map(({ platform, device, dialect, ...offer }) => offer);
+export const listOffers = (): GpuOffer[] => find().map(({ platform, device, dialect, ...offer }) => offer);
 
-export function openOpenClDevice(offer: GpuOffer): GpuDevice {
+export function openDevice(offer: GpuOffer): GpuDevice {
   const found = find().find((other) => isSameOffer(offer, other));
   if (!found) throw new InputError(`OpenCL no longer finds ${offer.name}`);
   return new OpenClDevice(openCl(), found);

@@ -1,11 +1,11 @@
 /** The probe's process: prints a Probe as its last line. */
+
 import { InputError } from "@mfleet/math";
+import { gpuRuntime } from "../registry.ts";
 import type { Probe } from "./probe.ts";
 
-async function list(runtime: string | undefined): Promise<Probe> {
-  if (runtime === "opencl") return { offers: (await import("../opencl/open.ts")).listOpenClOffers() };
-  const offers = await (await import("../dawn/open.ts")).listDawnOffers();
-  return offers.length > 0 ? { offers } : { offers, absence: "it finds no adapter; install a GPU driver" };
+async function list(runtime = ""): Promise<Probe> {
+  return { offers: await (await gpuRuntime(runtime).load()).listOffers() };
 }
 
 const found = await list(process.argv[2]).catch((error: unknown): Probe => {

@@ -5,7 +5,7 @@
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import type { GpuOffer, RuntimeName } from "../gpu-device.ts";
+import type { GpuOffer } from "../gpu-device.ts";
 
 const PROBE_TIMEOUT_MS = 60_000;
 
@@ -18,7 +18,7 @@ export interface Probe {
   readonly isBroken?: boolean;
 }
 
-export async function probe(runtime: RuntimeName, timeoutMs: number = PROBE_TIMEOUT_MS): Promise<Probe> {
+export async function probe(runtime: string, timeoutMs: number = PROBE_TIMEOUT_MS): Promise<Probe> {
   const entry = fileURLToPath(new URL("./device-probe.js", import.meta.url));
   try {
     const limits = { timeout: timeoutMs, killSignal: "SIGKILL" } as const;

@@ -1,6 +1,6 @@
 /** Each worker's account: who it is, what it has done, and how it stands. */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import type { WorkerView } from "@mfleet/protocol";
+import type { Heartbeat } from "@mfleet/protocol";
 import { NotFoundError } from "../../errors.ts";
 import type { Sql } from "../storage/sql.ts";
 
@@ -17,7 +17,7 @@ export interface Identity extends Owner {
   readonly session: string;
   readonly host: string;
   readonly cardMarks: readonly string[];
-  readonly engine: WorkerView["engine"];
+  readonly engine: Heartbeat["engine"] | null;
   readonly refusal: string | null;
 }
 

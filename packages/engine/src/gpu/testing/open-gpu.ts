@@ -1,10 +1,10 @@
 import { byExponentThenK } from "@mfleet/math";
-import { openDevice } from "../../devices/runtimes.ts";
+import { GPU_RUNTIMES, openGpuDevice } from "@mfleet/runtime/registry";
 import { survey } from "../../devices/survey.ts";
 import { backendOn } from "../gpu-backend.ts";
 import { defaultSettings } from "../settings.ts";
 
-export const RUNTIMES = ["webgpu", "opencl"];
+export const RUNTIMES = Object.keys(GPU_RUNTIMES);
 
 const offers = new Map();
 
@@ -42,7 +42,7 @@ export function withEdit(shader, matches, edit, nth = 0) {
 
 /** The runtime's first device with its default settings, whatever has been tuned. `abilities` makes it pose as another. */
 export async function openGpu(runtime, { settings = {}, abilities = {}, mutate = (shader) => shader } = {}) {
-  const real = await openDevice(await firstOffer(runtime));
+  const real = await openGpuDevice(await firstOffer(runtime));
   const device = { ...mutated(real, mutate), abilities: { ...real.abilities, ...abilities } };
   return backendOn(device, { ...defaultSettings(device.abilities), ...settings });
 }

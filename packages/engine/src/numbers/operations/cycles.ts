@@ -1,7 +1,7 @@
 /** The cycles of consecutive odd divisors below 2^64. A sieve factors the whole segment at once. */
 import { assert } from "@mfleet/math";
 import { doublingCycles } from "./doubling.ts";
-import { finishFactoring, type Progress } from "./factoring.ts";
+import { finishFactoring, type PartlyFactored } from "./factoring.ts";
 import type { Device } from "./items.ts";
 import { liftOrder, type Order, ordersFrom } from "./orders.ts";
 import { SMALL_BITS, smallPrimeOrders } from "./small-orders.ts";
@@ -93,7 +93,7 @@ async function smallCycles(device: Device, first: number, count: number): Promis
 }
 
 async function largeCycles(device: Device, segment: Segment): Promise<BigUint64Array> {
-  const numbers = divisorsOf(segment).map((n): Progress => ({ n, primes: [], rest: n }));
+  const numbers = divisorsOf(segment).map((n): PartlyFactored => ({ n, primes: [], rest: n }));
   for (const step of oddPrimesUpTo(LARGE_SIEVE_BOUND)) {
     const prime = BigInt(step);
     for (let index = firstMultipleIndex(Number(segment.first % prime), step); ; index += step) {

@@ -28,8 +28,8 @@ export interface FactoringLimits {
   readonly effort: number;
 }
 
-/** A number on its way: the primes found so far, and what they leave. */
-export interface Progress {
+/** A number, the primes of it that have been found so far, and what they leave. */
+export interface PartlyFactored {
   readonly n: bigint;
   readonly primes: bigint[];
   rest: bigint;
@@ -39,7 +39,7 @@ const PRIMES_PER_DISPATCH = 1 << 12;
 /** Rho's walks fail too often on smaller primes, and its modulus must be well above its increment. */
 const LEAST_BOUND_FOR_RHO = 1 << 8;
 
-function divideByTable(device: Device, numbers: readonly Progress[], table: Uint32Array): Promise<unknown> {
+function divideByTable(device: Device, numbers: readonly PartlyFactored[], table: Uint32Array): Promise<unknown> {
   return byWidth(
     numbers,
     ({ rest }) => rest,
@@ -76,7 +76,7 @@ function rootOf(n: bigint): bigint | undefined {
   return undefined;
 }
 
-function factorizationOf({ n, primes }: Progress): Factorization {
+function factorizationOf({ n, primes }: PartlyFactored): Factorization {
   const factors: PrimePower[] = [];
   let cofactor = n;
   for (const prime of primes.sort(compare)) {
@@ -91,7 +91,7 @@ function factorizationOf({ n, primes }: Progress): Factorization {
 /** Goes on from numbers whose `rest` has no prime factor up to the bound. */
 export async function finishFactoring(
   device: Device,
-  numbers: readonly Progress[],
+  numbers: readonly PartlyFactored[],
   { bound, effort }: FactoringLimits,
 ): Promise<Factorization[]> {
   const provenBelow = BigInt(bound + 1) ** 2n;
@@ -134,7 +134,7 @@ export async function factorizations(
   limits: FactoringLimits,
 ): Promise<Factorization[]> {
   const bound = limits.effort > 0 ? Math.max(limits.bound, LEAST_BOUND_FOR_RHO) : limits.bound;
-  const all = numbers.map((n): Progress => ({ n, primes: [], rest: n }));
+  const all = numbers.map((n): PartlyFactored => ({ n, primes: [], rest: n }));
   const primes = oddPrimesUpTo(Math.min(bound, Math.ceil(Math.sqrt(Number(numbers.reduce(max, 0n))))));
   // The first dispatch also takes out the twos, so it runs even with no odd prime.
   for (let start = 0, open = all; open.length > 0; start += PRIMES_PER_DISPATCH) {

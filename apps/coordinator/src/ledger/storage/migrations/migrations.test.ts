@@ -73,6 +73,8 @@ test("its searches answer for exponents, its paused one goes on, and its workers
   expect((await coordinator.exponents.range({ from: 101_000_000n, to: 101_020_000n })).depths).toMatchObject([
     { bits: 46, exponents: 672 },
   ]);
+  const engines = coordinator.workers.list().map(({ engine }) => engine);
+  expect(engines).toContainEqual(expect.objectContaining({ target: "native", runtime: "native", isGpu: false }));
   const { rowCount } = coordinator.searches.resume("9");
   await until("another factor", () => coordinator.searches.get("9").rowCount > rowCount);
   const { work } = coordinator.searches.get("9").progress;

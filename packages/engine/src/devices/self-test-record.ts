@@ -1,13 +1,12 @@
 /**
- * A passport says that a device has passed the self-test, and how fast it was if that was asked. It holds for one
+ * A file that says that a device has passed the self-test, and how fast it was if that was asked. It holds for one
  * card, driver, tuning and release. It is only a cache: one that cannot be read or written costs another test.
  */
-
 import { readFile, rm } from "node:fs/promises";
-import { emitOpenCl, emitWgsl, NARROW_GPU, WIDE_GPU } from "@mfleet/codegen";
-import { type Layout, rootsPass, sievePass, testPass } from "@mfleet/kernels";
 import { VERSION } from "@mfleet/protocol";
+import { GPU_RUNTIMES } from "@mfleet/runtime/registry";
 import { z } from "zod";
+import { kernelsOf } from "../gpu/print-kernel.ts";
 import { digestOf, fileFor, store } from "./stored.ts";
 
 const Entry = z.object({ kPerSecond: z.number().positive().optional() });
@@ -17,29 +16,22 @@ let release: string | undefined;
 
 /** Main is released more often than its version changes, so a sample of what it generates counts too. */
 function releaseOf(): string {
-  const layout = (limbBits: number): Layout => ({
-    limbBits,
-    limbCount: 3,
-    bits: 32,
-    range: "folded",
-    doubles: "factors",
+  const cards = Object.values(GPU_RUNTIMES).flatMap(({ typicalCards }) => Object.values(typicalCards).slice(0, 1));
+  const sources = cards.flatMap((card) => {
+    const kernels = kernelsOf(card);
+    const passes = [kernels.roots(), kernels.sieve(kernels.shallowShape), kernels.test(kernels.layoutFor(1))];
+    return passes.map(({ shader }) => card.print(shader()));
   });
-  const sources = [
-    emitOpenCl(testPass(WIDE_GPU, { lanes: 64, interleave: 1 }, layout(30)), "ptx"),
-    emitWgsl(testPass(NARROW_GPU, { lanes: 64, interleave: 1 }, layout(14))),
-    emitWgsl(sievePass(NARROW_GPU, { lanes: 64, laneWords: 1 }, 32)),
-    emitOpenCl(rootsPass(WIDE_GPU), "plain"),
-  ];
   return `${VERSION} ${digestOf(sources.join())}`;
 }
 
-export class Passport {
+export class SelfTestRecord {
   private readonly file: string;
 
-  /** `holder` is all that tells this device, as it is set up, from another. */
-  constructor(holder: unknown) {
+  /** `setup` is all that tells this device, as it is set up, from another. */
+  constructor(setup: unknown) {
     release ??= releaseOf();
-    this.file = fileFor("cache", "self-tests", JSON.stringify([holder, release]));
+    this.file = fileFor("cache", "self-tests", JSON.stringify([setup, release]));
   }
 
   /** `undefined` unless it has passed. */
@@ -49,11 +41,11 @@ export class Passport {
       .catch(() => undefined);
   }
 
-  async stamp(entry: Entry = {}): Promise<void> {
+  async save(entry: Entry = {}): Promise<void> {
     await store(this.file, { ...(await this.read()), ...entry }).catch(() => {});
   }
 
-  async revoke(): Promise<void> {
+  async remove(): Promise<void> {
     await rm(this.file, { force: true }).catch(() => {});
   }
 }
