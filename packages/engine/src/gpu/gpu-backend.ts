@@ -1,4 +1,4 @@
-/** The backend on any GPU runtime. docs/gpu.md describes the pipeline. */
+/** The backend on any GPU runtime. docs/kernels.md#on-a-gpu describes the pipeline. */
 import type { Candidate } from "@mfleet/math";
 import type { GpuDevice } from "@mfleet/runtime";
 import type { Backend } from "../backend.ts";
