@@ -70,7 +70,7 @@ function fill(): void {
     bits: { from: 1, to: BITS },
   });
   const id = ledger.createSearch(spec);
-  for (let from = FIRST; ledger.factors.lastArrival().total < STORED_FACTORS; from += BATCH_WIDTH) {
+  for (let from = FIRST; ledger.arrivals.last().total < STORED_FACTORS; from += BATCH_WIDTH) {
     const region = { from, to: from + BATCH_WIDTH - 1n, depth: { unit: "bits", from: 1n, to: BigInt(BITS) } } as const;
     const rows: Row[] = [];
     for (const p of primesBetween(region.from, region.to)) {
@@ -82,10 +82,10 @@ function fill(): void {
     }
     ledger.transaction(() => {
       ledger.addFindings(id, { rows, factors: rows });
-      ledger.coverage.add(id, region);
+      ledger.mersenne.coverage.add(id, region);
     });
   }
-  const { total } = ledger.factors.lastArrival();
+  const { total } = ledger.arrivals.last();
   ledger.work.removeAllOf(id);
   ledger.searches.setState(id, "done");
   ledger.close();

@@ -1,10 +1,10 @@
-import type { FleetView, RatePoint, Stake, WorkerView } from "@mfleet/protocol";
+import type { FleetView, RatePoint, RevocableWork, WorkerView } from "@mfleet/protocol";
 import { type Context, change } from "./context.ts";
 import { ConflictError, idOf } from "./errors.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import type { WorkerRecord } from "./ledger/stores/worker-store.ts";
 import { fleetTotals, rateHistory, workerView } from "./views/fleet-view.ts";
-import { stakeOf } from "./views/stake.ts";
+import { revocableWorkOf } from "./views/revocable-work.ts";
 
 const OFFLINE_LISTED_MS = 7 * 86_400_000;
 
@@ -26,8 +26,8 @@ export class Workers {
   }
 
   /** What a quarantine of this worker would take back now. */
-  revocableWork(id: string): Stake {
-    return stakeOf(this.#ledger, this.#ledger.workers.get(idOf(id, "worker")));
+  revocableWork(id: string): RevocableWork {
+    return revocableWorkOf(this.#ledger, this.#ledger.workers.get(idOf(id, "worker")));
   }
 
   /** As for a fault that the coordinator finds: the worker's recent units are searched again. */

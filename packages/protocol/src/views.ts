@@ -99,13 +99,13 @@ export const WorkerView = z.object({
 });
 export type WorkerView = z.output<typeof WorkerView>;
 
-export const Stake = z.object({
+export const RevocableWork = z.object({
   units: z.int(),
   ghzDays: z.number(),
   searches: z.int().describe("How many searches those units are in"),
   unitsNotRedone: z.int().describe("Those in cancelled or deleted searches, which are undone and not run again"),
 });
-export type Stake = z.output<typeof Stake>;
+export type RevocableWork = z.output<typeof RevocableWork>;
 
 export const FactorView = z.object({
   form: z.enum(FORM_NAMES),

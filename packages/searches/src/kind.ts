@@ -111,7 +111,7 @@ export interface History {
   /** This search's own work, and the cleared work of others; or `undefined` if there is none among these exponents. */
   searched(exponents: Range): SearchedK | undefined;
   /** For the exponents that have any: the k that are searched by another's word, and whether a test has settled it. */
-  reports(exponents: Range): Map<bigint, { readonly searched: readonly Range[]; readonly isTested: boolean }>;
+  reported(exponents: Range): Map<bigint, { readonly searched: readonly Range[]; readonly isTested: boolean }>;
   /** The lines of this search's work list, for the first `count` of its exponents in a range. */
   listed(exponents: Range, count: number): ListedLine[];
 }

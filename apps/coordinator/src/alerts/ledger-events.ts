@@ -48,7 +48,7 @@ export function raiseLedgerEvents(ledger: Ledger, deepK = DEFAULT_DEEP_K): void 
       });
     }
   };
-  for (const form of Object.values(FORMS)) ledger.holdings(form).factors.onFound = onFound;
+  for (const form of Object.values(FORMS)) ledger.ofForm(form).factors.onFound = onFound;
 
   searches.onEnded = ({ id, name, summary, state, error, rowCount }) => {
     if (state === "cancelled") return;

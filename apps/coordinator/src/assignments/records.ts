@@ -4,9 +4,9 @@ import type { Assignment, StopAfter } from "@mfleet/protocol";
 import type { Findings } from "@mfleet/searches";
 import { spanOf } from "../ledger/storage/block-map.ts";
 import type { AssignmentRecord, Claim } from "../ledger/stores/assignment-store.ts";
-import type { Said } from "../ledger/stores/report-store.ts";
 import { eachRowOfSweep } from "../ledger/stores/result-store.ts";
 import type { NewSource } from "../ledger/stores/source-store.ts";
+import type { Said } from "../ledger/stores/statement-store.ts";
 import type { Stores } from "../ledger/stores/stores.ts";
 import { isWithin } from "./claims.ts";
 
@@ -44,7 +44,7 @@ export function keepRecords(ledger: Stores, search: number, finished: readonly F
   if (finished.length === 0) return;
   const { version, stopAfter } = origin;
   const signer = ledger.signers.idOf({ version });
-  ledger.holdingsOfSearch(search).assignments.update(finished, (item, held) => {
+  ledger.ofSearchForm(search).assignments.update(finished, (item, held) => {
     const isInWorkFile = origin.isInWorkFile || held?.isInWorkFile === true;
     if (!held) return { ...item, stopAfter, signer, feed: 0, isAcknowledged: false, isInWorkFile };
     if (!replaces(item, stopAfter, held)) return { ...held, isInWorkFile };
@@ -55,7 +55,7 @@ export function keepRecords(ledger: Stores, search: number, finished: readonly F
 
 /** A factor that a search finds within a line that a feed has sent gets a line of its own, as the first cannot be called back. */
 export function correctSentLines(ledger: Stores, { factors, swept }: Findings): void {
-  const { assignments, feeds } = ledger;
+  const [{ feeds }, { assignments }] = [ledger, ledger.mersenne];
   if ((factors.length === 0 && !swept) || feeds.all().length === 0) return;
   // A sweep's factors are many, so they are visited only if an assignment lies among them.
   for (const [p, q] of swept && assignments.holdsAny(spanOf(swept.fresh.p)) ? eachRowOfSweep(swept.fresh) : factors) {
@@ -89,5 +89,5 @@ export function assumeLowerLevels(
     .map(({ exponent, bits }): Said => ({ p: exponent, type: "assumed", bits: bits.from, isEcho: true }));
   if (facts.length === 0) return;
   const id = ledger.sources.ofSearch(source.search)?.id ?? ledger.sources.create(source);
-  ledger.holdingsOfSearch(source.search).reports.add(id, facts);
+  ledger.ofSearchForm(source.search).statements.add(id, facts);
 }

@@ -25,7 +25,7 @@ export function resultsOfRecords(
   const signerOf = ledger.signers.reader();
   const admitterAt = byCluster(
     records.flatMap((record) => record?.exponent ?? []),
-    (cluster) => admitterOf(ledger, cluster),
+    (cluster) => admitterOf(ledger.mersenne, cluster),
   );
   return records.map((record) => {
     if (!record) return undefined;
@@ -43,7 +43,7 @@ async function* resultsOfFeed(ledger: Ledger, id: number): Results {
     const sent = ledger.feeds.sentAfter(id, afterId, SENT_LINES_PER_TURN);
     const last = sent.at(-1);
     if (!last) return;
-    const recordsOf = ledger.assignments.ofExponents(sent.map(([, [p]]) => p));
+    const recordsOf = ledger.mersenne.assignments.ofExponents(sent.map(([, [p]]) => p));
     const records = sent.map(([, [p, place]]) => recordsOf(p)[place]);
     yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
     [afterId] = last;
@@ -55,7 +55,9 @@ async function* resultsOfWorkFile(ledger: Ledger, search: FactorSearch): Results
   for await (const chunk of chunksOf(search, span, (p) => ledger.work.skipPending(id, p))) {
     const stops = ledger.results.stops(id, chunk);
     // A stop of 0 marks an exponent that was skipped for a known factor.
-    const records = ledger.assignments.ofEach(chunk.primes.filter((p) => stops.get(p) !== 0n).flatMap(chunk.linesOf));
+    const records = ledger.mersenne.assignments.ofEach(
+      chunk.primes.filter((p) => stops.get(p) !== 0n).flatMap(chunk.linesOf),
+    );
     yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
   }
 }
@@ -63,13 +65,16 @@ async function* resultsOfWorkFile(ledger: Ledger, search: FactorSearch): Results
 /** While the search runs, an exponent appears only once it is finished, so that its lines never change. */
 async function* resultsOfRange(ledger: Ledger, search: FactorSearch, stopsMidLevel: boolean): Results {
   const { id, span } = search;
-  for await (const chunk of chunksOf(search, span, ledger.coverage.skipperOf(id, span))) {
+  for await (const chunk of chunksOf(search, span, ledger.mersenne.coverage.skipperOf(id, span))) {
     const record = ledger.searches.get(id);
     const { state, version } = record;
     const unfinished = state === "running" || state === "queued" ? ledger.work.unfinished(id, chunk) : [];
-    const coverage = ledger.coverage.read(chunk, { only: id });
+    const coverage = ledger.mersenne.coverage.read(chunk, { only: id });
     const factors = groupByKey(ledger.results.rows(id, chunk), ([p]) => p).groups;
-    const [admit, finishTimeOf] = [admitterOf(ledger, chunk), ledger.finishTimes.read(record, chunk, coverage)];
+    const [admit, finishTimeOf] = [
+      admitterOf(ledger.mersenne, chunk),
+      ledger.finishTimes.read(record, chunk, coverage),
+    ];
     yield chunk.primes.flatMap((p) => {
       if (coverage.patchesOf(p).length === 0 || unfinished.some((range) => contains(range, p))) return [];
       const found = factors.get(p)?.map(([, q]) => q) ?? [];

@@ -26,19 +26,19 @@ export function recordLines(ledger: Stores, search: number, exponents: readonly 
   const spec = workFileOf(ledger, search);
   if (!spec) return [];
   const { stopAfter, skipSearched, carryOver } = spec;
-  const [record, held, list] = [
+  const [record, stores, list] = [
     ledger.searches.get(search),
-    ledger.holdingsOfSearch(search),
+    ledger.ofSearchForm(search),
     ledger.lists.idOf(spec.list),
   ];
   const [finished, cutShort]: [Finished[], Finished[]] = [[], []];
   for (const cluster of clustersOf([...new Set(exponents)].sort(compare))) {
     const coverage =
       skipSearched || carryOver
-        ? held.coverage.readCleared(cluster, search)
-        : held.coverage.read(cluster, { only: search });
+        ? stores.coverage.readCleared(cluster, search)
+        : stores.coverage.read(cluster, { only: search });
     if (coverage.isEmpty) continue;
-    const [knownOf, primes] = [knownFactorsIn(held, cluster), new Set(cluster.primes)];
+    const [knownOf, primes] = [knownFactorsIn(stores, cluster), new Set(cluster.primes)];
     const finishTimeOf = ledger.finishTimes.read(record, cluster, coverage);
     for (const { exponent: p, bits, id } of ledger.lists.lines(list, cluster)) {
       if (!primes.has(p) || coverage.patchesOf(p).length === 0) continue;

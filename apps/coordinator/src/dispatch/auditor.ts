@@ -65,7 +65,7 @@ export class Auditor {
   enter({ findings }: Audit): void {
     const ledger = this.#ledger;
     for (const { search, factors } of findings) {
-      const held = ledger.holdingsOfSearch(search).factors;
+      const held = ledger.ofSearchForm(search).factors;
       const rows = factors.filter(([p, q]) => !held.within({ from: p, to: p }).some(([, known]) => known === q));
       if (rows.length === 0) continue;
       if (ledger.searches.kindOfDeleted(search)) held.add(null, rows);

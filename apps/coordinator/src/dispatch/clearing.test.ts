@@ -212,7 +212,7 @@ test("work that a quarantine has done again gives the same lines, with the same 
   }
 });
 
-test("what is at stake is what a quarantine then takes back, and a cancelled search is not run again", async () => {
+test("the revocable work is what a quarantine then takes back, and a cancelled search is not run again", async () => {
   const coordinator = await open({ engine, settings: { ...QUIET, maxUnitCost: 1e6 } });
   const done = await run(coordinator, SEARCH);
   const id = submit(coordinator, VAST);

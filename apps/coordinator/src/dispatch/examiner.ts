@@ -71,7 +71,7 @@ export class Examiner {
   /** Lets the threads work on a round's results at once, while it records them one after another. */
   begin(answers: readonly Answer[]): void {
     this.#begun.clear();
-    if (answers.length > 0) this.#lastArrival = this.#ledger.factors.lastArrival().id;
+    if (answers.length > 0) this.#lastArrival = this.#ledger.arrivals.last().id;
     const isCrowd = answers.length >= CROWD;
     const parcel: Case[] = [];
     for (const answer of answers) {
@@ -93,7 +93,7 @@ export class Examiner {
   }
 
   #caseOf({ id, search, unit, firstResult }: OpenUnit, outcome: Outcome, exponents: Range): Case {
-    const known = this.#ledger.holdingsOfSearch(search).factors.packedWithin(exponents);
+    const known = this.#ledger.ofSearchForm(search).factors.packedWithin(exponents);
     return { kind: this.#ledger.searches.plan(search).spec.kind, unit: { id, unit, firstResult }, outcome, known };
   }
 
@@ -109,7 +109,7 @@ export class Examiner {
 
   #examineHere(unit: OpenUnit, outcome: Outcome): Promise<Examination> {
     const { kind } = this.#ledger.searches.plan(unit.search);
-    const { factors } = this.#ledger.holdingsOfSearch(unit.search);
+    const { factors } = this.#ledger.ofSearchForm(unit.search);
     return examine(kind, unit, outcome, (exponents) => factors.within(exponents));
   }
 

@@ -61,7 +61,7 @@ test("a crowd is examined in a thread, and as strictly", async () => {
   // M100043 has the factor 2kp + 1 with k = 1, and the ledger is told of it.
   const fleet = fleetOf(CROWD, engine, { exponents: range(100043), k: range(1, 1e9), stopAfter: "never" });
   const { ledger, members, unitsOf } = fleet;
-  ledger.transaction(() => ledger.factors.add(null, [[100043n, 200087n]]));
+  ledger.transaction(() => ledger.mersenne.factors.add(null, [[100043n, 200087n]]));
   const answers = await Promise.all(members.map((member) => answerOf(member, unitsOf(member)[0])));
   const [blind, liar, garbled] = answers.map(({ outcome }) => outcome.returned);
   blind.result = blind.result.filter((witness) => witness !== "100043,1");

@@ -1,8 +1,8 @@
 /** Enters examined results in the ledger, and holds their workers to account. Call it inside a transaction. */
 import { randomUUID } from "node:crypto";
 import { type Count, contains, kRangeOf, type Row, type Verified } from "@mfleet/searches";
+import { BatchTotals } from "../ledger/batch-totals.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { Progress } from "../ledger/progress.ts";
 import { ERROR_STRIKES } from "../ledger/reopener.ts";
 import { rowsOfSweep } from "../ledger/stores/result-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
@@ -65,8 +65,8 @@ function stopsOf({ regions, unit }: OpenUnit, { stops = [] }: Verified): Row[] {
 
 /** The factors of a unit's exponents that have reached the ledger since it was examined. */
 function lateFactorsOf(ledger: Ledger, { unit, lastArrival = 0 }: Examined): Row[] {
-  const { factors } = ledger.holdingsOfSearch(unit.search);
-  if (!unit.regions[0]?.depth || factors.lastArrival().id === lastArrival) return [];
+  const { factors } = ledger.ofSearchForm(unit.search);
+  if (!unit.regions[0]?.depth || ledger.arrivals.last().id === lastArrival) return [];
   return unit.regions.flatMap((region) =>
     factors
       .since(lastArrival, region)
@@ -88,20 +88,20 @@ function missingAmong(ledger: Ledger, search: number, late: readonly Row[], veri
 
 export function settleAll(ledger: Ledger, settings: Settings, batch: readonly Examined[]): (Examined & Settlement)[] {
   return ledger.missedFactors.after(() => {
-    const progress = new Progress(ledger);
-    const settled = batch.map((entry) => ({ ...entry, ...settle(ledger, settings, entry, progress) }));
-    progress.flush();
+    const sums = new BatchTotals(ledger);
+    const settled = batch.map((entry) => ({ ...entry, ...settle(ledger, settings, entry, sums) }));
+    sums.flush();
     return settled;
   });
 }
 
-function settle(ledger: Ledger, { checks }: Settings, entry: Examined, progress: Progress): Settlement {
+function settle(ledger: Ledger, { checks }: Settings, entry: Examined, sums: BatchTotals): Settlement {
   const { unit, examination } = entry;
   const worker = entry.member.id;
   const quarantines: Quarantine[] = [];
   const blame = (id: number, reason: string | undefined): void => {
     if (reason === undefined) return;
-    progress.flush();
+    sums.flush();
     quarantines.push(accuse(ledger, id, reason));
   };
 
@@ -137,7 +137,7 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, progress:
     isShort: isShort(shortfall),
   };
   const late = lateFactorsOf(ledger, entry);
-  ledger.record({ ...unit, ...evidence }, worker, verified, needsCheck, progress);
+  ledger.record({ ...unit, ...evidence }, worker, verified, needsCheck, sums);
   if (unit.runTwice) {
     const firstResult = JSON.stringify(result);
     ledger.work.addUnit({ ...unit, id: randomUUID(), session: null, strikes: 0, firstWorker: worker, firstResult });

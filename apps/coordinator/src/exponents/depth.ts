@@ -1,7 +1,7 @@
 /** The state and the depth of one exponent with no factor, from the k that are searched here and from what others say. */
 import { FACTOR_BITS, type Form, lastKBelow, lastPossibleK, min, type Range, squareRoot } from "@mfleet/math";
 import { type Depth, kRangeOf, lengthOf, levelOf, mergeRanges, overlapOf, subtractRanges } from "@mfleet/searches";
-import { isOfLevels, kOnWord, levelsOf, type Report, verdictOf } from "../ledger/report.ts";
+import { isOfLevels, kOnWord, levelsOf, type Statements, verdictOf } from "../ledger/statements.ts";
 import { HERE } from "../ledger/stores/source-store.ts";
 
 /** Up to here, the size of the number itself bounds k. */
@@ -32,9 +32,14 @@ function bitsOf(p: bigint, k: readonly Range[], depths: readonly Depth[]): numbe
 }
 
 /** `searched` is the k that `depths` really covered, which a stop may have cut short. */
-export function reachOf(p: bigint, depths: readonly Depth[], searched: readonly Range[], report: Report): Reach {
+export function reachOf(
+  p: bigint,
+  depths: readonly Depth[],
+  searched: readonly Range[],
+  statements: Statements,
+): Reach {
   const ownBits = bitsOf(p, searched, depths);
-  const said = report.filter(isOfLevels);
+  const said = statements.filter(isOfLevels);
   if (said.length === 0) return { known: searched, bits: ownBits, ownBits, sources: [] };
   const known = mergeRanges([...kOnWord(p, said), ...searched]);
   const bits = bitsOf(p, known, [...depths, ...said.map(levelsOf)]);
@@ -60,10 +65,10 @@ export function settlementOf(
   p: bigint,
   depths: readonly Depth[],
   searched: readonly Range[],
-  report: Report,
+  statements: Statements,
 ): Verdict | undefined {
   if (isPrimeByTrial(form, p, depths, searched)) return { outcome: "prime", source: HERE };
-  const test = verdictOf(form, p, report);
+  const test = verdictOf(form, p, statements);
   return test && { outcome: test.type === "prime" ? "prime" : "composite", source: test.source };
 }
 

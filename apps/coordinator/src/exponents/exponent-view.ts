@@ -2,10 +2,10 @@ import { targetBits } from "@mfleet/gimps";
 import { bitLength, EXPONENT_BITS, InputError, isPrime, type Range } from "@mfleet/math";
 import { type ExponentView, type FactorView, faultOfExponent } from "@mfleet/protocol";
 import { subtractRanges } from "@mfleet/searches";
-import type { Holdings } from "../ledger/holdings.ts";
-import { bestPminus1, type Report, type Statement } from "../ledger/report.ts";
+import { bestPminus1, type Statement, type Statements } from "../ledger/statements.ts";
 import { formWithId } from "../ledger/storage/columns.ts";
-import type { FactorRecord } from "../ledger/stores/factor-store.ts";
+import type { FactorRecord } from "../ledger/stores/arrival-store.ts";
+import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { HERE } from "../ledger/stores/source-store.ts";
 import { timeOf } from "../views/search-view.ts";
 import { reachOf, settlementOf, sourceOf, unbrokenPartOf } from "./depth.ts";
@@ -17,14 +17,14 @@ const TESTS = [
   { outcome: "composite", source: "reported" },
 ] as const;
 
-const testsIn = (report: Report): ExponentView["tests"] =>
+const testsIn = (statements: Statements): ExponentView["tests"] =>
   TESTS.filter((test) =>
-    report.some(({ type, source }) => type === test.outcome && (source === HERE) === (test.source === "here")),
+    statements.some(({ type, source }) => type === test.outcome && (source === HERE) === (test.source === "here")),
   );
 
-function statementView(held: Holdings, statement: Statement): ExponentView["statements"][number] {
+function statementView(stores: FormStores, statement: Statement): ExponentView["statements"][number] {
   const { source, type, low, high } = statement;
-  const about = { source: String(source), name: held.sources.get(source).name };
+  const about = { source: String(source), name: stores.sources.get(source).name };
   if (type === "pminus1" || type === "prime" || type === "composite") return { ...about, type };
   return {
     ...about,
@@ -50,29 +50,30 @@ export function factorView({ form, exponent, factor, search, foundAt }: FactorRe
   };
 }
 
-export function exponentView(held: Holdings, p: bigint): ExponentView {
+export function exponentView(stores: FormStores, p: bigint): ExponentView {
   if (p >> BigInt(EXPONENT_BITS))
     throw new InputError(`exponent ${p} is too large: the limit is 2^${EXPONENT_BITS} - 1`);
   if (!isPrime(p)) throw new InputError(`${p} is not prime, and only a prime exponent can be searched`);
-  const fault = faultOfExponent(held.form, p);
+  const fault = faultOfExponent(stores.form, p);
   if (fault) throw new InputError(fault);
-  const coverage = held.coverage.readCleared({ from: p, to: p });
-  const [searched, report, factors] = [coverage.searchedK(p), held.reports.of(p), held.factors.of(p)];
+  const coverage = stores.coverage.readCleared({ from: p, to: p });
+  const [searched, statements, factors] = [coverage.searchedK(p), stores.statements.of(p), stores.factors.of(p)];
   const depths = coverage.patchesOf(p).map(({ depth }) => depth);
-  const [reach, pminus1] = [reachOf(p, depths, searched, report), bestPminus1(report)];
+  const [reach, pminus1] = [reachOf(p, depths, searched, statements), bestPminus1(statements)];
   const unbroken = unbrokenPartOf(p, searched);
   return {
-    form: held.form.name,
+    form: stores.form.name,
     exponent: String(p),
-    state: factors.length > 0 ? "factored" : (settlementOf(held.form, p, depths, searched, report)?.outcome ?? "open"),
+    state:
+      factors.length > 0 ? "factored" : (settlementOf(stores.form, p, depths, searched, statements)?.outcome ?? "open"),
     bits: reach.bits,
     bitsSource: sourceOf(reach),
-    reportedBits: reachOf(p, [], [], report).bits,
+    reportedBits: reachOf(p, [], [], statements).bits,
     targetBits: targetBits(p),
     gaps: subtractRanges({ from: 1n, to: reach.known.at(-1)?.to ?? 0n }, reach.known).map(inDigits),
     pminus1: pminus1 ? { b1: String(pminus1.low), b2: String(pminus1.high) } : null,
-    tests: testsIn(report),
-    statements: report.filter(({ source }) => source !== HERE).map((statement) => statementView(held, statement)),
+    tests: testsIn(statements),
+    statements: statements.filter(({ source }) => source !== HERE).map((statement) => statementView(stores, statement)),
     factors: factors.map(factorView),
     searchedToBits: unbroken.bits,
     searchedToK: String(unbroken.k),

@@ -54,18 +54,18 @@ test("a range and an exponent give the depth that counting every k gives, howeve
     const ledger = new Ledger();
     for (const [search, [from, width, depth]] of regions.entries()) {
       const first = primes.find((p) => p >= from);
-      ledger.coverage.add(search, { from: first, to: first + width, depth });
+      ledger.mersenne.coverage.add(search, { from: first, to: first + width, depth });
     }
     for (const [p, fromBits, toBits] of reported) {
       const source = ledger.sources.create({ kind: "import", name: "test" });
-      ledger.reports.add(source, [{ p, type: "depth", fromBits, toBits }]);
+      ledger.mersenne.statements.add(source, [{ p, type: "depth", fromBits, toBits }]);
     }
     const whole = { from: 41n, to: 1200n };
-    const { rows } = await openPage(ledger, whole, {});
-    expect(rows).toEqual(primes.map((p) => [`${p}`, `${exponentView(ledger, p).bits}`]));
+    const { rows } = await openPage(ledger.mersenne, whole, {});
+    expect(rows).toEqual(primes.map((p) => [`${p}`, `${exponentView(ledger.mersenne, p).bits}`]));
 
     for (const [index, p] of primes.entries()) {
-      const own = ledger.coverage
+      const own = ledger.mersenne.coverage
         .read({ from: p, to: p }, "all")
         .patchesOf(p)
         .map(({ depth }) => depth);
@@ -81,7 +81,7 @@ test("a range and an exponent give the depth that counting every k gives, howeve
       if (k > 1n) expect(Number(rows[index][1])).toBe(k > lastPossibleK(p) ? 128 : level(k) - 1);
       else expect(lastKBelow(p, Number(rows[index][1]))).toBe(0n);
     }
-    for (const { bits: depth, exponents } of (await rangeView(ledger, whole)).depths) {
+    for (const { bits: depth, exponents } of (await rangeView(ledger.mersenne, whole)).depths) {
       expect(rows.filter((row) => row[1] === `${depth}`)).toHaveLength(exponents);
     }
     ledger.close();

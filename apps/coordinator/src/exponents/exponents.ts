@@ -15,16 +15,16 @@ export class Exponents {
   }
 
   get(p: bigint, form = MERSENNE): ExponentView {
-    return exponentView(this.#ledger.holdings(form), p);
+    return exponentView(this.#ledger.ofForm(form), p);
   }
 
   range(exponents: Range, signal?: AbortSignal, form = MERSENNE): Promise<RangeView> {
-    return rangeView(this.#ledger.holdings(form), exponents, signal);
+    return rangeView(this.#ledger.ofForm(form), exponents, signal);
   }
 
   /** The open exponents of a range, each with its depth. */
   open(exponents: Range, query: PageQuery = {}, form = MERSENNE): Promise<RowPage> {
-    return openPage(this.#ledger.holdings(form), exponents, query);
+    return openPage(this.#ledger.ofForm(form), exponents, query);
   }
 
   openPages(exponents: Range, form = MERSENNE): AsyncGenerator<RowPage> {
@@ -32,7 +32,7 @@ export class Exponents {
   }
 
   latestFactors(limit = 20): FactorView[] {
-    return this.#ledger.factors.latest(limit).map(factorView);
+    return this.#ledger.arrivals.latestFactors(limit).map(factorView);
   }
 
   /** The open exponents of a range, or of those that a search has finished, as a worktodo.txt. */

@@ -6,8 +6,8 @@ import { levelOf } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { factorSearch, finishedChunksOf } from "../views/factor-search.ts";
 import { checkWidth } from "./range-view.ts";
-import { namedTallies, type Tally } from "./sources/word-taken.ts";
-import { exponentsIn, LISTING_WIDTH, type Standing, standingsOf, stretchesOf } from "./standings.ts";
+import { namedTallies, type SparedWork } from "./sources/word-taken.ts";
+import { type ExponentStatus, exponentsIn, LISTING_WIDTH, statusesOf, stretchesOf } from "./statuses.ts";
 
 export interface NextWork {
   /** Of a range. A search has its own. */
@@ -24,7 +24,7 @@ type Reason = keyof HandOffSummary["leftOut"];
 
 interface Candidate {
   readonly p: bigint;
-  readonly standing: Standing;
+  readonly status: ExponentStatus;
   /** The level that its search went to, which is above its depth if there is a gap below. */
   readonly searchedTo?: number;
 }
@@ -37,13 +37,13 @@ const REASONS: Record<Reason, string> = {
   hasPminus1: "with P-1 done",
 };
 
-function reasonToLeave({ standing }: Candidate, wanted: NextWork): Reason | undefined {
-  if (standing.state !== "open") return standing.state;
-  if (wanted.type === "pminus1" && standing.pminus1Sources.length > 0) return "hasPminus1";
-  return wanted.type === "factor" && standing.bits >= (wanted.bits ?? FACTOR_BITS) ? "deepEnough" : undefined;
+function reasonToLeave({ status }: Candidate, wanted: NextWork): Reason | undefined {
+  if (status.state !== "open") return status.state;
+  if (wanted.type === "pminus1" && status.pminus1Sources.length > 0) return "hasPminus1";
+  return wanted.type === "factor" && status.bits >= (wanted.bits ?? FACTOR_BITS) ? "deepEnough" : undefined;
 }
 
-function lineOf({ p, standing: { bits, pminus1Sources }, searchedTo = 0 }: Candidate, wanted: NextWork): string {
+function lineOf({ p, status: { bits, pminus1Sources }, searchedTo = 0 }: Candidate, wanted: NextWork): string {
   if (wanted.type === "prp") return prpLine(p, bits, pminus1Sources.length > 0);
   if (wanted.type === "pminus1") return pminus1Line(p, bits);
   const nextLevel = Math.min(FACTOR_BITS, Math.max(bits + 1, searchedTo + 1, levelOf(p, 1n)));
@@ -71,7 +71,7 @@ function noticesOf(
 }
 
 /** Those without whose word its line, or its being left out, would differ. */
-const sourcesOf = ({ sources, pminus1Sources }: Standing, wanted: NextWork): Iterable<number> =>
+const sourcesOf = ({ sources, pminus1Sources }: ExponentStatus, wanted: NextWork): Iterable<number> =>
   wanted.type === "factor" || pminus1Sources.length === 0 ? sources : new Set([...sources, ...pminus1Sources]);
 
 async function* linesOf(
@@ -82,11 +82,11 @@ async function* linesOf(
 ): HandOff {
   const leftOut = { factored: 0, composite: 0, prime: 0, deepEnough: 0, hasPminus1: 0 };
   const summary = { lines: 0, leftOut, shortOfTarget: 0 };
-  const tallies = new Map<number, Tally>();
+  const tallies = new Map<number, SparedWork>();
   for await (const candidates of batches) {
     let text = "";
     for (const candidate of candidates) {
-      for (const source of sourcesOf(candidate.standing, wanted))
+      for (const source of sourcesOf(candidate.status, wanted))
         tallies.set(source, { exponents: (tallies.get(source)?.exponents ?? 0) + 1, isExact: true });
       const reason = reasonToLeave(candidate, wanted);
       if (reason) {
@@ -95,7 +95,7 @@ async function* linesOf(
       }
       text += `${lineOf(candidate, wanted)}\n`;
       summary.lines++;
-      if (wanted.type !== "factor" && candidate.standing.bits < candidate.standing.targetBits) summary.shortOfTarget++;
+      if (wanted.type !== "factor" && candidate.status.bits < candidate.status.targetBits) summary.shortOfTarget++;
     }
     yield text;
   }
@@ -107,7 +107,7 @@ export function handOffRange(ledger: Ledger, range: Range, wanted: NextWork): Ha
   requireMersenne(formOf(wanted));
   checkWidth(range);
   async function* candidates(): AsyncGenerator<Candidate[]> {
-    for await (const stretch of stretchesOf(ledger, range, LISTING_WIDTH)) yield [...exponentsIn(stretch)];
+    for await (const stretch of stretchesOf(ledger.mersenne, range, LISTING_WIDTH)) yield [...exponentsIn(stretch)];
   }
   return linesOf(ledger, candidates(), wanted, []);
 }
@@ -118,11 +118,11 @@ export function handOffSearch(ledger: Ledger, id: number, wanted: NextWork): Han
   requireMersenne(formOf(search.spec));
   async function* candidates(): AsyncGenerator<Candidate[]> {
     for await (const { primes, depthsOf } of finishedChunksOf(ledger, search, 0n)) {
-      const standings = standingsOf(ledger, primes);
+      const statuses = statusesOf(ledger.mersenne, primes);
       yield primes.map((p, index) => {
         const deepest = depthsOf(p).at(-1);
         const searchedTo = deepest?.unit === "bits" ? Number(deepest.to) : 0;
-        return { p, standing: standings[index] as Standing, searchedTo };
+        return { p, status: statuses[index] as ExponentStatus, searchedTo };
       });
     }
   }

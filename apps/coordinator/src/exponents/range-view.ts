@@ -3,10 +3,10 @@ import { targetBits } from "@mfleet/gimps";
 import { FACTOR_BITS, InputError, max, min, type Range } from "@mfleet/math";
 import type { RangeView, RowPage } from "@mfleet/protocol";
 import { lengthOf, pacer } from "@mfleet/searches";
-import type { Holdings } from "../ledger/holdings.ts";
+import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { type PageQuery, readQuery } from "../views/pages.ts";
 import { sourceOf } from "./depth.ts";
-import { exponentsIn, LISTING_WIDTH, type Stretch, stretchesOf } from "./standings.ts";
+import { exponentsIn, LISTING_WIDTH, type Stretch, stretchesOf } from "./statuses.ts";
 
 const MAX_COLUMNS = 120n;
 const LOWEST_OPEN_LISTED = 20;
@@ -44,11 +44,11 @@ class RangeTally {
   ghzDaysLeft = 0;
 
   add(stretch: Stretch, column: RangeView["columns"][number]): void {
-    const { from, offsets, places, standings } = stretch;
-    const [counts, reciprocals] = [new Int32Array(standings.length), new Float64Array(standings.length)];
+    const { from, offsets, places, statuses } = stretch;
+    const [counts, reciprocals] = [new Int32Array(statuses.length), new Float64Array(statuses.length)];
     sumByPlace(Number(from), offsets, places, counts, reciprocals);
     column.exponents += offsets.length;
-    for (const [place, { state, bits, ownBits, targetBits: target, ghzDaysTimesP }] of standings.entries()) {
+    for (const [place, { state, bits, ownBits, targetBits: target, ghzDaysTimesP }] of statuses.entries()) {
       const count = counts[place] ?? 0;
       this.counts[state] += count;
       if (state !== "open" || count === 0) continue;
@@ -64,16 +64,16 @@ class RangeTally {
   }
 
   #listLowest(stretch: Stretch): void {
-    for (const { p, standing } of exponentsIn(stretch)) {
+    for (const { p, status } of exponentsIn(stretch)) {
       if (this.lowestOpen.length === Math.min(this.counts.open, LOWEST_OPEN_LISTED)) return;
-      const { state, bits, targetBits: target } = standing;
+      const { state, bits, targetBits: target } = status;
       if (state === "open")
-        this.lowestOpen.push({ exponent: `${p}`, bits, bitsSource: sourceOf(standing), targetBits: target });
+        this.lowestOpen.push({ exponent: `${p}`, bits, bitsSource: sourceOf(status), targetBits: target });
     }
   }
 }
 
-export async function rangeView(held: Holdings, range: Range, signal?: AbortSignal): Promise<RangeView> {
+export async function rangeView(stores: FormStores, range: Range, signal?: AbortSignal): Promise<RangeView> {
   checkWidth(range);
   const tally = new RangeTally();
   const columns: RangeView["columns"] = [];
@@ -91,7 +91,7 @@ export async function rangeView(held: Holdings, range: Range, signal?: AbortSign
       mostBits: 0,
       targetBits: targetBits(to),
     };
-    for await (const stretch of stretchesOf(held, { from, to })) {
+    for await (const stretch of stretchesOf(stores, { from, to })) {
       signal?.throwIfAborted();
       tally.add(stretch, column);
       await pace();
@@ -101,23 +101,23 @@ export async function rangeView(held: Holdings, range: Range, signal?: AbortSign
   const { counts, openByBits, ownByBits, shortOfTarget, ghzDaysLeft, lowestOpen } = tally;
   const depths = Array.from(openByBits, (exponents, bits) => ({ bits, exponents, searchedHere: ownByBits[bits] ?? 0 }));
   return {
-    form: held.form.name,
+    form: stores.form.name,
     ...{ from: `${range.from}`, to: `${range.to}`, counts, depths: depths.filter(({ exponents }) => exponents > 0) },
     ...{ shortOfTarget, ghzDaysLeft, lowestOpen, columns },
   };
 }
 
-export async function openPage(held: Holdings, range: Range, query: PageQuery): Promise<RowPage> {
+export async function openPage(stores: FormStores, range: Range, query: PageQuery): Promise<RowPage> {
   checkWidth(range);
   const { last, limit } = readQuery(query);
   const page: RowPage = { columns: ["exponent", "bits"], rows: [], next: null };
   const rest = { from: max(range.from, last ? last[0] + 1n : 0n), to: range.to };
-  for await (const stretch of stretchesOf(held, rest, LISTING_WIDTH)) {
-    if (stretch.standings.every(({ state }) => state !== "open")) continue;
-    for (const { p, standing } of exponentsIn(stretch)) {
-      if (standing.state !== "open") continue;
+  for await (const stretch of stretchesOf(stores, rest, LISTING_WIDTH)) {
+    if (stretch.statuses.every(({ state }) => state !== "open")) continue;
+    for (const { p, status } of exponentsIn(stretch)) {
+      if (status.state !== "open") continue;
       if (page.rows.length === limit) return { ...page, next: page.rows.at(-1)?.[0] ?? null };
-      page.rows.push([`${p}`, `${standing.bits}`]);
+      page.rows.push([`${p}`, `${status.bits}`]);
     }
   }
   return page;

@@ -1,4 +1,4 @@
-import { Overview, RatePoint, Stake, WorkerView } from "@mfleet/protocol";
+import { Overview, RatePoint, RevocableWork, WorkerView } from "@mfleet/protocol";
 import { z } from "zod";
 import { forViewer, overviewOf } from "./overview.ts";
 import { isViewer } from "./roles.ts";
@@ -33,13 +33,15 @@ export const fleetRoutes: Routes = async (app, { coordinator }) => {
   const workers = { tags, summary: "List workers", response: { 200: z.object({ workers: z.array(WorkerView) }) } };
   app.get("/workers", { schema: workers }, async () => ({ workers: coordinator.workers.list() }));
 
-  const stake = {
+  const revocable = {
     tags,
     summary: "What a quarantine of a worker would take back now",
     params: ById,
-    response: { 200: Stake, ...refusals },
+    response: { 200: RevocableWork, ...refusals },
   };
-  app.get("/workers/:id/stake", { schema: stake }, async ({ params }) => coordinator.workers.revocableWork(params.id));
+  app.get("/workers/:id/stake", { schema: revocable }, async ({ params }) =>
+    coordinator.workers.revocableWork(params.id),
+  );
 
   for (const [order, summary] of ORDERS) {
     const schema = { tags, summary, params: ById, response: { 200: WorkerView, ...refusals } };

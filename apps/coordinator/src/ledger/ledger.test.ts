@@ -34,17 +34,17 @@ test.each([
   const ledger = new Ledger();
   let search = 0;
   const coverageOf = (only) => {
-    const coverage = ledger.coverage.read({ from: 0n, to: 2000n }, { only });
+    const coverage = ledger.mersenne.coverage.read({ from: 0n, to: 2000n }, { only });
     return all.map((n) => coverage.searchedK(regionAt(n).to));
   };
   fc.assert(
     fc.property(fc.shuffledSubarray(all, { minLength: all.length }), fc.shuffledSubarray(all), (order, revoked) => {
       const [merged, direct] = [++search, ++search];
-      for (const n of order) ledger.coverage.add(merged, regionAt(n));
-      const { wide, narrow } = ledger.coverage.read({ from: 0n, to: 2000n }, { only: merged });
+      for (const n of order) ledger.mersenne.coverage.add(merged, regionAt(n));
+      const { wide, narrow } = ledger.mersenne.coverage.read({ from: 0n, to: 2000n }, { only: merged });
       expect([...wide, ...narrow.values()].flat()).toHaveLength(1);
-      for (const n of revoked) ledger.coverage.remove(merged, regionAt(n));
-      for (const n of all) if (!revoked.includes(n)) ledger.coverage.add(direct, regionAt(n));
+      for (const n of revoked) ledger.mersenne.coverage.remove(merged, regionAt(n));
+      for (const n of all) if (!revoked.includes(n)) ledger.mersenne.coverage.add(direct, regionAt(n));
       expect(coverageOf(merged)).toEqual(coverageOf(direct));
     }),
     { seed: 1, numRuns: 30 },

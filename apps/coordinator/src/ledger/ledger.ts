@@ -5,11 +5,11 @@ import type { SearchSpec } from "@mfleet/protocol";
 import { contains, type Findings, type History, kindOf, mergeRanges, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
 import { noteProgress } from "../assignments/work-file.ts";
+import type { BatchTotals } from "./batch-totals.ts";
 import { MissedFactors } from "./missed-factors.ts";
-import type { Progress } from "./progress.ts";
 import { Reopener } from "./reopener.ts";
-import { kOnWord, verdictOf } from "./report.ts";
-import { Shelf, type ShelfName } from "./storage/block-map.ts";
+import { kOnWord, verdictOf } from "./statements.ts";
+import { BlockMap, type BlockMapName } from "./storage/block-map.ts";
 import { type OpenDatabase, openDatabase } from "./storage/data-folder.ts";
 import type { Evidence } from "./stores/receipt-store.ts";
 import type { SearchRecord } from "./stores/search-store.ts";
@@ -27,7 +27,7 @@ export class Ledger extends Stores {
     super(database.sql);
     this.#database = database;
     for (const form of Object.values(FORMS))
-      this.holdings(form).factors.onNew = (factors) => this.missedFactors.hear(form, factors);
+      this.ofForm(form).factors.onNew = (factors) => this.missedFactors.hear(form, factors);
   }
 
   createSearch(spec: SearchSpec): number {
@@ -49,41 +49,41 @@ export class Ledger extends Stores {
   /** Frees some of the blocks of deleted searches and unused lists. Gives false once there are none. */
   discardSome(): boolean {
     this.lists.forgetUnused();
-    const orphan = this.sql.first<{ shelf: ShelfName; owner: number }>(
+    const orphan = this.sql.first<{ shelf: BlockMapName; owner: number }>(
       `SELECT 'results' AS shelf, id AS owner FROM deletedSearches
        WHERE EXISTS (SELECT 1 FROM blocks WHERE shelf = 'results' AND form = 0 AND owner = deletedSearches.id)
        UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'sent' AND owner NOT IN (SELECT search FROM feeds)
        UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'lines' AND owner NOT IN (SELECT id FROM workLists) LIMIT 1`,
     );
-    return orphan !== undefined && new Shelf(this.sql, orphan.shelf, orphan.owner).discardSome();
+    return orphan !== undefined && new BlockMap(this.sql, orphan.shelf, orphan.owner).discardSome();
   }
 
   /** As a search sees it or, without one, as a search would that was submitted now. */
   historyOf(spec: SearchSpec, search?: SearchRecord): History {
     const list = spec.kind === "factor" ? spec.list : undefined;
-    const held = this.holdings(formOf(spec));
+    const stores = this.ofForm(formOf(spec));
     return {
       stops: (keys) => (search ? this.results.stops(search.id, keys) : new Map()),
-      factors: (exponents) => held.factors.within(exponents),
-      factorsAtSubmission: (exponents) => held.factors.within(exponents, search?.lastArrival),
+      factors: (exponents) => stores.factors.within(exponents),
+      factorsAtSubmission: (exponents) => stores.factors.within(exponents, search?.lastArrival),
       searched: (exponents) => {
-        const coverage = held.coverage.readCleared(exponents, search?.id);
+        const coverage = stores.coverage.readCleared(exponents, search?.id);
         if (coverage.isEmpty) return undefined;
         if (search) this.searches.markBorrower(search.id);
         return coverage.searchedK;
       },
-      reports: (exponents) => {
-        const reports = [...held.reports.within(exponents)];
-        if (search && reports.length > 0) {
+      reported: (exponents) => {
+        const said = [...stores.statements.within(exponents)];
+        if (search && said.length > 0) {
           this.searches.markBorrower(search.id);
-          const sources = new Set(reports.flatMap(([, report]) => report.map(({ source }) => source)));
+          const sources = new Set(said.flatMap(([, statements]) => statements.map(({ source }) => source)));
           sources.delete(HERE);
           this.sources.lean(search.id, sources);
         }
         return new Map(
-          reports.map(([p, report]) => [
+          said.map(([p, statements]) => [
             p,
-            { searched: kOnWord(p, report), isTested: verdictOf(held.form, p, report) !== undefined },
+            { searched: kOnWord(p, statements), isTested: verdictOf(stores.form, p, statements) !== undefined },
           ]),
         );
       },
@@ -95,30 +95,30 @@ export class Ledger extends Stores {
     this.results.add(search, findings);
     if (findings.swept) this.results.addSwept(search, findings.swept);
     this.addFactors(search, findings);
-    if (findings.tests) this.holdingsOfSearch(search).reports.addTests(findings.tests);
+    if (findings.tests) this.ofSearchForm(search).statements.addTests(findings.tests);
     if (findings.skipped) noteProgress(this, search, [findings.skipped]);
   }
 
   /** Only to the factors that all searches share. */
   addFactors(search: number, findings: Findings): void {
-    const { form, factors } = this.holdingsOfSearch(search);
+    const { form, factors } = this.ofSearchForm(search);
     factors.add(search, findings.factors);
     if (findings.swept) factors.addSwept(search, findings.swept.fresh);
     if (form.name === MERSENNE.name) correctSentLines(this, findings);
   }
 
   /** Aggregates the first run of a unit that the caller has just closed. Its worker's account is the caller's to keep. */
-  record(unit: OpenUnit & Evidence, worker: number, verified: Verified, needsCheck: boolean, progress: Progress): void {
+  record(unit: OpenUnit & Evidence, worker: number, verified: Verified, needsCheck: boolean, sums: BatchTotals): void {
     const { work, credit = 0n, expectedFactors = 0 } = verified;
     const totals = { cost: unit.cost, work, credit, expectedFactors };
     this.addFindings(unit.search, verified);
-    this.holdingsOfSearch(unit.search).coverage.add(unit.search, ...unit.regions);
+    this.ofSearchForm(unit.search).coverage.add(unit.search, ...unit.regions);
     noteProgress(
       this,
       unit.search,
       unit.regions.map(({ from }) => from),
     );
-    progress.add(unit.search, totals);
+    sums.add(unit.search, totals);
     this.receipts.add(worker, { ...unit, ...totals }, needsCheck);
   }
 

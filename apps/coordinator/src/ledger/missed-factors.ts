@@ -77,7 +77,7 @@ export class MissedFactors {
   }
 
   #missesAmong(form: Form, { exponents, count, rows }: NewFactors): Miss[] {
-    const { coverage } = this.#ledger.holdings(form);
+    const { coverage } = this.#ledger.ofForm(form);
     const spans = count > FEW_FACTORS ? [exponents] : [...new Set(rows().map(([p]) => p))].map(only);
     return spans.flatMap((span) => {
       const { wide, narrow, isEmpty } = coverage.read(span, "all");
@@ -129,7 +129,7 @@ export class MissedFactors {
 
   #asItStands(form: Form, miss: Miss): Miss[] {
     const { search, p, q } = miss;
-    const patches = this.#ledger.holdings(form).coverage.read(only(p), { only: search }).patchesOf(p);
+    const patches = this.#ledger.ofForm(form).coverage.read(only(p), { only: search }).patchesOf(p);
     return patches.filter(({ depth }) => holds(depth, p, q)).map(({ depth }) => ({ ...miss, depth }));
   }
 

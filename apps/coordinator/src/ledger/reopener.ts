@@ -114,7 +114,7 @@ export class Reopener {
   doubtFindings(search: number, kind: Kind, regions: readonly Region[]): void {
     for (const region of regions) {
       if (kind.sampledRows) this.#ledger.results.removeRows(search, region);
-      if (kind.testsPrimality) this.#ledger.reports.doubtTests(region);
+      if (kind.testsPrimality) this.#ledger.mersenne.statements.doubtTests(region);
     }
   }
 
@@ -154,7 +154,7 @@ export class Reopener {
       if (this.#ledger.searches.kindOfDeleted(id)) continue;
       const regions = receipts.flatMap(({ search, regions }) => (search === id && regions[0]?.depth ? regions : []));
       for (const exponents of mergeRanges(regions)) {
-        const coverage = this.#ledger.holdingsOfSearch(id).coverage.read(exponents, { only: id });
+        const coverage = this.#ledger.ofSearchForm(id).coverage.read(exponents, { only: id });
         this.#ledger.finishTimes.keep(
           this.#ledger.searches.get(id),
           exponents,
@@ -170,12 +170,12 @@ export class Reopener {
     const { search, position, cost, work, credit, expectedFactors } = receipt;
     const regions = receipt.regions.flatMap((region) => this.#ownPartOf(receipt, region));
     this.doubtFindings(search, this.#kindOf(search), regions);
-    const { coverage, reports } = this.#ledger.holdingsOfSearch(search);
+    const { coverage, statements } = this.#ledger.ofSearchForm(search);
     for (const region of regions) {
       const { depth } = region;
       if (!depth) continue;
       coverage.remove(search, region);
-      reports.doubtEchoes(region, (p) => (depth.unit === "bits" ? Number(depth.from) : levelOf(p, depth.from) - 1));
+      statements.doubtEchoes(region, (p) => (depth.unit === "bits" ? Number(depth.from) : levelOf(p, depth.from) - 1));
     }
     const totals = { cost: -cost, work: -work, credit: -credit, expectedFactors: -expectedFactors };
     if (!this.#ledger.searches.kindOfDeleted(search)) this.#ledger.searches.addTotals(search, totals);
@@ -226,7 +226,7 @@ export class Reopener {
     if (regions.length === 0) return;
     const { work, searches } = this.#ledger;
     const keys = { from: regions.map(({ from }) => from).reduce(min), to: regions.map(({ to }) => to).reduce(max) };
-    const { wide, narrow } = this.#ledger.holdingsOfSearch(plan.id).coverage.read(keys, { only: plan.id });
+    const { wide, narrow } = this.#ledger.ofSearchForm(plan.id).coverage.read(keys, { only: plan.id });
     const fresh = subtractRegions(regions, [
       ...work.regionsLeft(plan.id, keys),
       ...wide,

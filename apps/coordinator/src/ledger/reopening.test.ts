@@ -45,9 +45,9 @@ async function examined({ ledger }, member, unit, on = engine) {
   const job = { protocol: PROTOCOL_VERSION, id: unit.id, kind: "factor", unit: JSON.parse(unit.unit) };
   const outcome = { id: unit.id, returned: await computeJob(job, on, new AbortController().signal) };
   const examination = await examine(ledger.searches.plan(unit.search).kind, unit, outcome, (keys) =>
-    ledger.factors.within(keys),
+    ledger.mersenne.factors.within(keys),
   );
-  return { member, unit, examination, lastArrival: ledger.factors.lastArrival().id };
+  return { member, unit, examination, lastArrival: ledger.arrivals.last().id };
 }
 
 const settle = ({ ledger, settings }, batch) => ledger.transaction(() => settleAll(ledger, settings, batch));
@@ -69,9 +69,9 @@ async function work(fleet, members, engineOf = () => engine) {
   fleet.ledger.transaction(() => fleet.ledger.finishEmpty());
 }
 
-const add = ({ ledger }, factors) => ledger.transaction(() => ledger.factors.add(null, factors));
+const add = ({ ledger }, factors) => ledger.transaction(() => ledger.mersenne.factors.add(null, factors));
 const isCovered = ({ ledger }, p = P, q = Q) =>
-  ledger.coverage
+  ledger.mersenne.coverage
     .read({ from: p, to: p }, { only: 1 })
     .searchedK(p)
     .some(({ from, to }) => from <= q / (2n * p) && q / (2n * p) <= to);
@@ -120,7 +120,7 @@ describe("a factor in work that is on record as searched", () => {
     ).toBeGreaterThan(0);
     // 200023 is prime, and divides 2^100011 - 1.
     add(fleet, [[100011n, 200023n]]);
-    fleet.ledger.transaction(() => fleet.ledger.holdings(FORMS.wagstaff).factors.add(null, [[100049n, 200099n]]));
+    fleet.ledger.transaction(() => fleet.ledger.ofForm(FORMS.wagstaff).factors.add(null, [[100049n, 200099n]]));
     expect([fleet.ledger.workers.quarantines().size, fleet.ledger.searches.get(1).state]).toEqual([0, "done"]);
   });
 
@@ -253,7 +253,7 @@ describe("work that is reopened is credited once", () => {
     ledger.transaction(() => queue(levels(39n, 46n)));
     await work(fleet, [members[0]]);
     ledger.transaction(() => {
-      ledger.coverage.remove(1, levels(40n, 128n));
+      ledger.mersenne.coverage.remove(1, levels(40n, 128n));
       ledger.results.removeStop(1, P);
       queue(levels(43n, 46n));
     });

@@ -48,7 +48,9 @@ test("sweeps in any order, overlapping or not, leave what their rows would", () 
           [factors.within(span), factors.lastArrival().total, factors.latest(25).map(({ factor }) => factor)],
         ]);
       expect(contentOf(bulk)).toBe(contentOf(plain));
-      expect(String(unpackFactors(bulk.factors.packedWithin(span), span))).toBe(String(plain.factors.within(span)));
+      expect(String(unpackFactors(bulk.mersenne.factors.packedWithin(span), span))).toBe(
+        String(plain.mersenne.factors.within(span)),
+      );
     },
   );
   fc.assert(property, { seed: 3, numRuns: 20 });
@@ -58,8 +60,8 @@ test("a listener hears of a sweep's new factors", () => {
   const ledger = new Ledger();
   onTestFinished(() => ledger.close());
   const heard = [];
-  ledger.factors.onFound = (_search, found) => heard.push(...found);
-  ledger.factors.addSwept(1, { p: Float64Array.of(100043, 100043), k: Float64Array.of(1, 48) });
+  ledger.mersenne.factors.onFound = (_search, found) => heard.push(...found);
+  ledger.mersenne.factors.addSwept(1, { p: Float64Array.of(100043, 100043), k: Float64Array.of(1, 48) });
   expect(heard.map(String)).toEqual(["100043,200087", "100043,9604129"]);
 });
 

@@ -61,7 +61,7 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
   const regions = kind.regions(spec);
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
   const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
-  const onWord = spec.kind === "deepen" ? await wordTakenByDeepening(ledger.holdings(formOf(spec)), spec) : [];
+  const onWord = spec.kind === "deepen" ? await wordTakenByDeepening(ledger.ofForm(formOf(spec)), spec) : [];
   return {
     summary: summaryOf(spec, regions),
     ...amounts,

@@ -3,8 +3,8 @@ import type { FleetView, RatePoint, WorkerView, WorkRate } from "@mfleet/protoco
 import type { Member } from "../dispatch/member.ts";
 import type { Amounts } from "../dispatch/meter.ts";
 import type { Rates } from "../dispatch/rates.ts";
+import { MINUTES_KEPT } from "../ledger/batch-totals.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { MINUTES_KEPT } from "../ledger/progress.ts";
 import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
 import { engineView } from "./engine-view.ts";
 import { SECONDS_PER_DAY, timeOf } from "./search-view.ts";
@@ -67,7 +67,7 @@ export function fleetTotals(
     unitsRunning,
     unitsWaiting: sum(counts.values()) - unitsRunning,
     searches: ledger.searches.counts(),
-    factorCount: ledger.factors.lastArrival().total,
+    factorCount: ledger.arrivals.last().total,
     ghzDays: ghzDaysOfCredit(ledger.searches.totalCredit()),
   };
 }

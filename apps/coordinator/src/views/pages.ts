@@ -3,9 +3,9 @@ import { setImmediate } from "node:timers/promises";
 import { InputError, type Range } from "@mfleet/math";
 import type { RowPage } from "@mfleet/protocol";
 import type { Row } from "@mfleet/searches";
-import type { Holdings } from "../ledger/holdings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { verdictOf } from "../ledger/report.ts";
+import { verdictOf } from "../ledger/statements.ts";
+import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { factorSearch, finishedChunksOf } from "./factor-search.ts";
 
 export const MAX_PAGE_ROWS = 10_000;
@@ -34,8 +34,8 @@ export function rowPage(ledger: Ledger, id: number, query: PageQuery): RowPage {
 }
 
 /** By a factor or a primality test. */
-function settledIn({ form, factors, reports }: Holdings, exponents: Range): bigint[] {
-  const tested = [...reports.within(exponents)].filter(([p, report]) => verdictOf(form, p, report));
+function settledIn({ form, factors, statements: said }: FormStores, exponents: Range): bigint[] {
+  const tested = [...said.within(exponents)].filter(([p, statements]) => verdictOf(form, p, statements));
   return [...factors.within(exponents), ...tested].map(([p]) => p);
 }
 
@@ -50,7 +50,7 @@ export async function survivorPage(ledger: Ledger, id: number, query: PageQuery)
   for await (const chunk of finishedChunksOf(ledger, search, last ? last[0] + 1n : 0n)) {
     if (chunk.primes.length === 0) continue;
     const out = new Set([...ledger.results.rows(id, chunk), ...ledger.results.stops(id, chunk)].map(([p]) => p));
-    if (search.spec.kind === "deepen") for (const p of settledIn(ledger.holdingsOfSearch(id), chunk)) out.add(p);
+    if (search.spec.kind === "deepen") for (const p of settledIn(ledger.ofSearchForm(id), chunk)) out.add(p);
     for (const p of chunk.primes) {
       if (out.has(p)) continue;
       if (page.rows.length === limit) return { ...page, next: page.rows.at(-1)?.[0] ?? null };

@@ -84,7 +84,7 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
   const columns = columnsFound.get(search) ?? findColumns(search);
   columnsFound.set(search, columns);
   const borrows = search.spec.kind === "deepen" || search.spec.skipSearched || search.spec.carryOver;
-  const { coverage } = ledger.holdingsOfSearch(id);
+  const { coverage } = ledger.ofSearchForm(id);
   const open = ledger.work.openRegions(id);
 
   const tallies: Map<number, Cell>[] = [];

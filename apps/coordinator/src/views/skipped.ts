@@ -16,7 +16,7 @@ export async function skippedPage(ledger: Ledger, id: number, query: PageQuery):
 
   for await (const chunk of finishedChunksOf(ledger, search, last ? last[0] + 1n : 0n, skip)) {
     if (chunk.primes.length === 0) continue;
-    const { searchedK } = ledger.holdingsOfSearch(id).coverage.read(chunk, { only: id });
+    const { searchedK } = ledger.ofSearchForm(id).coverage.read(chunk, { only: id });
     const [stops, found] = [ledger.results.stops(id, chunk), new Map(ledger.results.rows(id, chunk))];
     for (const p of chunk.primes) {
       const asked = chunk.depthsOf(p).map((depth) => kRangeOf(depth, p));

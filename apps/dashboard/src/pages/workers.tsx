@@ -1,4 +1,4 @@
-import type { Overview, Stake, WorkerView } from "@mfleet/protocol";
+import type { Overview, RevocableWork, WorkerView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { useAction } from "../action.ts";
@@ -30,7 +30,7 @@ function witnessNote({ witnessesFound, witnessesExpected }: WorkerView): string 
   return `${share}%, ${deviations < 0 ? "−" : "+"}${Math.abs(deviations).toFixed(1)}σ`;
 }
 
-function quarantineQuestion(name: string, { units, ghzDays, searches, unitsNotRedone }: Stake): string {
+function quarantineQuestion(name: string, { units, ghzDays, searches, unitsNotRedone }: RevocableWork): string {
   const opening = `Quarantine ${name}? It gets no more work until it is released.`;
   if (units === 0) return `${opening} None of its work will be undone.`;
   const undone = `${counted(units, "unit")} (${amount(ghzDays)} GHz-days) of ${searches === 1 ? "1 search" : `${searches} searches`}`;
@@ -43,8 +43,8 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
   const action = useAction();
   const post = (verb: string) => () => call(`/workers/${encodeURIComponent(id)}/${verb}`, { method: "POST" });
   async function quarantine(): Promise<void> {
-    const stake = await call<Stake>(`/workers/${encodeURIComponent(id)}/stake`);
-    if (confirm(quarantineQuestion(name, stake))) await post("quarantine")();
+    const revocable = await call<RevocableWork>(`/workers/${encodeURIComponent(id)}/stake`);
+    if (confirm(quarantineQuestion(name, revocable))) await post("quarantine")();
   }
 
   return (

@@ -50,7 +50,7 @@ export function deepeningOutlook(region: DeepRegion, history: History): Outlook 
     added.push([p, stop]);
   }
   const searched = history.searched(region);
-  const reports = history.reports(region);
+  const reports = history.reported(region);
   return {
     findings: { rows: [], factors: [], stops: added },
     wanted(p) {

@@ -20,8 +20,8 @@ export function attainmentsOf(ledger: Ledger, search: number, tickets: readonly 
   const near = byCluster(
     tickets.map(({ exponent }) => BigInt(exponent)),
     (cluster) => ({
-      coverage: ledger.coverage.read(cluster, { only: search }),
-      knownOf: knownFactorsIn(ledger, cluster),
+      coverage: ledger.mersenne.coverage.read(cluster, { only: search }),
+      knownOf: knownFactorsIn(ledger.mersenne, cluster),
     }),
   );
   return new Map(
@@ -40,7 +40,7 @@ function liftStop(ledger: Ledger, search: number, p: bigint, stop: bigint): void
     { unit: "bits", from: BigInt(bitLength(stop)), to: LAST_LEVEL },
     { unit: "k", from: (stop - 1n) / (2n * p) + 1n, to: 1n << LAST_LEVEL },
   ];
-  for (const depth of depths) ledger.coverage.remove(search, { ...only(p), depth });
+  for (const depth of depths) ledger.mersenne.coverage.remove(search, { ...only(p), depth });
   ledger.results.removeStop(search, p);
 }
 
@@ -73,7 +73,7 @@ export const busyExponents = (ledger: Ledger, search: number): Set<bigint> =>
 
 /** The k of an exponent for which a "no factor" has left the ledger. */
 function deniedK(ledger: Ledger, search: number, p: bigint): Range[] {
-  const sent = ledger.assignments
+  const sent = ledger.mersenne.assignments
     .ofExponent(p)
     .filter(({ feed, claim }) => feed === search && claim.factors.length === 0);
   return mergeRanges(sent.map(({ claim }) => kRangeOf(levels(claim.fromBits, claim.toBits), p)));

@@ -175,7 +175,7 @@ describe("a feed's outbox", () => {
       feeder.exchange({ assignments: [assignment] });
       const [pending] = ledger.work.pendingOfExponent(feeder.id, assignment.exponent);
       ledger.work.removePending(pending);
-      ledger.coverage.add(feeder.id, pending.region);
+      ledger.mersenne.coverage.add(feeder.id, pending.region);
       return feeder.exchange({ take: 1 }).results;
     }
     return { ledger, alerts, feeds, finish, ...feeder };
@@ -202,7 +202,7 @@ describe("a feed's outbox", () => {
 
   test('never denies a factor that the ledger holds, and corrects a "no factor" that proves false', () => {
     const { ledger, finish, answer, exchange, id } = bareFeed();
-    ledger.factors.add(null, [[1000033n, 6000199n]]);
+    ledger.mersenne.factors.add(null, [[1000033n, 6000199n]]);
     const known = finish(line(1000033, 1, 30));
     expect(known.map(claimOf)).toEqual(["1000033 1..23 true [6000199]"]);
     expect(answer(known).isProven, "a factor proves nothing").toBe(false);
@@ -211,7 +211,7 @@ describe("a feed's outbox", () => {
     ledger.addFactors(id, { factors: [[1000151n, 2000303n]] });
     // As many as a search beside the feed finds before its next turn.
     const others = referenceFactors(2e6, 2_040_000, 4n).map(({ p, q }) => [p, q]);
-    expect(ledger.factors.add(id + 1, others)).toBeGreaterThan(100);
+    expect(ledger.mersenne.factors.add(id + 1, others)).toBeGreaterThan(100);
     const { results } = exchange({ take: 5 });
     expect(results.map(claimOf)).toEqual(["1000151 1..30 false [2000303]"]);
     answer(results);
@@ -230,8 +230,8 @@ describe("a feed's outbox", () => {
     exchange({ assignments: [line(100043, 18, 28)] });
     ledger.addFactors(id, { factors: [[100043n, 9604129n]] });
     ledger.addFactors(id, { factors: [[1000151n, 2000303n]] });
-    ledger.coverage.add(id, { from: 1000151n, to: 1000151n, depth: { unit: "k", from: 1n, to: 1n } });
-    ledger.coverage.add(id, { from: 100043n, to: 100043n, depth: { unit: "k", from: 2n, to: 50n } });
+    ledger.mersenne.coverage.add(id, { from: 1000151n, to: 1000151n, depth: { unit: "k", from: 1n, to: 1n } });
+    ledger.mersenne.coverage.add(id, { from: 100043n, to: 100043n, depth: { unit: "k", from: 2n, to: 50n } });
     const { results, feed } = exchange({ assignments: [], dropOthers: true, take: 5 });
     expect(results.map(claimOf)).toEqual(["1000151 1..21 true [2000303]", "100043 18..28 false [9604129]"]);
     expect([feed.inHand, ledger.work.nextPending(id)]).toEqual([0, undefined]);

@@ -14,7 +14,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import type { FeedRecord } from "../../ledger/stores/feed-store.ts";
 import { add, drop } from "./intake.ts";
 import { advance, enterAnswers, take } from "./outbox.ts";
-import { assignmentViews, feedView, type Vitals } from "./views.ts";
+import { assignmentViews, type FeedActivity, feedView } from "./views.ts";
 
 const TEND_MS = 1000;
 /** A feeder that holds one assignment at a time has none for a moment between two. */
@@ -106,12 +106,12 @@ export class Feeds {
   }
 
   view(search: number): FeedView {
-    return feedView(this.#ledger, this.#ledger.feeds.get(search), this.#vitalsOf(search));
+    return feedView(this.#ledger, this.#ledger.feeds.get(search), this.#activityOf(search));
   }
 
   /** Those with work left, oldest first. */
   assignments(search: number, limit: number): AssignmentView[] {
-    return assignmentViews(this.#ledger, this.#ledger.feeds.get(search).search, limit, this.#vitalsOf(search));
+    return assignmentViews(this.#ledger, this.#ledger.feeds.get(search).search, limit, this.#activityOf(search));
   }
 
   /** Keeps the feeds moving while their feeders are busy or gone, and tells of one that has run dry. Call it often. */
@@ -140,7 +140,7 @@ export class Feeds {
     alerts.raise({ event: "feed-idle", subject: name, text, facts: { feed: name } });
   }
 
-  #vitalsOf(search: number): Vitals {
+  #activityOf(search: number): FeedActivity {
     this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
     return {
       heardAt: this.#notes.get(search)?.heardAt,

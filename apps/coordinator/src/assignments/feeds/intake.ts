@@ -29,7 +29,7 @@ export function add(ledger: Ledger, search: number, assignments: readonly Assign
   }
   const fresh = [...offered.values()].filter((assignment) => !feeds.ticketFor(search, assignment));
   // A line that was handed in needs no turn, and `take` asks the ledger about it.
-  const isBack = ledger.assignments.ofEach(fresh).map((record) => record?.feed === search);
+  const isBack = ledger.mersenne.assignments.ofEach(fresh).map((record) => record?.feed === search);
   for (const [index, assignment] of fresh.entries()) {
     const { exponent, bits } = assignment;
     feeds.add(search, assignment, ghzDaysOfLevels(exponent, bits.from, bits.to), isBack[index] ? "ready" : "waiting");

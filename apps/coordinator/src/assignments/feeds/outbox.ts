@@ -42,7 +42,7 @@ function resultsOf(
   ledger: Ledger,
   tickets: readonly Ticket[],
 ): Map<Ticket, { record: AssignmentRecord; result: SignedResult }> {
-  const records = ledger.assignments.ofEach(tickets.map(assignmentOf));
+  const records = ledger.mersenne.assignments.ofEach(tickets.map(assignmentOf));
   const results = resultsOfRecords(ledger, records);
   return new Map(
     tickets.flatMap((ticket, index) => {
@@ -97,7 +97,8 @@ export function cutShort(ledger: Ledger, ticket: Ticket): boolean {
 
 /** Sends those of some tickets whose lines may leave, and judges the others anew. */
 function send(ledger: Ledger, feed: FeedRecord, tickets: readonly Ticket[]): FeedResult[] {
-  const { feeds, assignments, signers } = ledger;
+  const { feeds, signers } = ledger;
+  const { assignments } = ledger.mersenne;
   const { search } = feed;
   const names = { user: feed.user ?? undefined, computer: feed.computer ?? undefined };
   const admitted = resultsOf(ledger, tickets);
@@ -152,7 +153,8 @@ function enterRefusal(ledger: Ledger, ticket: Ticket, { outcome, detail = "" }: 
 
 /** An answer that comes twice counts once, and so does one to a line that came back. */
 export function enterAnswers(ledger: Ledger, search: number, answers: readonly FeedAnswer[]): void {
-  const { feeds, assignments } = ledger;
+  const { feeds } = ledger;
+  const { assignments } = ledger.mersenne;
   const accepted: (Assignment & { answer: FeedAnswer })[] = [];
   let { isProven, acknowledged, factored, ghzDaysCredited } = feeds.get(search);
   let isRefused = false;

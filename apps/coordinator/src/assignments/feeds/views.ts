@@ -9,13 +9,13 @@ const FRONT_LENGTH = 16;
 const REFUSALS_SHOWN = 5;
 
 /** What is known of a feed beside the ledger. Rates are in GHz-days a day. */
-export interface Vitals {
+export interface FeedActivity {
   readonly heardAt?: number;
   readonly fleetRate: number;
   readonly ownRate: number;
 }
 
-const secondsOf = (ghzDays: number, { ownRate, fleetRate }: Vitals): number | null =>
+const secondsOf = (ghzDays: number, { ownRate, fleetRate }: FeedActivity): number | null =>
   ownRate || fleetRate ? (ghzDays / (ownRate || fleetRate)) * SECONDS_PER_DAY : null;
 
 export function headOf(ticket: Ticket): Omit<FeedResult, "line" | "mayHaveArrived"> {
@@ -24,21 +24,26 @@ export function headOf(ticket: Ticket): Omit<FeedResult, "line" | "mayHaveArrive
 }
 
 /** Those with work left, oldest first. */
-export function assignmentViews(ledger: Ledger, search: number, limit: number, vitals: Vitals): AssignmentView[] {
+export function assignmentViews(
+  ledger: Ledger,
+  search: number,
+  limit: number,
+  activity: FeedActivity,
+): AssignmentView[] {
   let ghzDaysAhead = 0;
   const tickets = ledger.feeds.inStates(search, ["waiting", "working"], limit);
   const front = attainmentsOf(ledger, search, tickets.slice(0, FRONT_LENGTH));
   return tickets.map((ticket) => {
     const share = front.get(ticket)?.share ?? 0;
     ghzDaysAhead += (1 - share) * ticket.ghzDays;
-    return { ...headOf(ticket), ghzDays: ticket.ghzDays, share, secondsLeft: secondsOf(ghzDaysAhead, vitals) };
+    return { ...headOf(ticket), ghzDays: ticket.ghzDays, share, secondsLeft: secondsOf(ghzDaysAhead, activity) };
   });
 }
 
-export function feedView(ledger: Ledger, feed: FeedRecord, vitals: Vitals): FeedView {
+export function feedView(ledger: Ledger, feed: FeedRecord, activity: FeedActivity): FeedView {
   const { search, name, source, problem, acknowledged, factored, ghzDaysCredited } = feed;
   const { waiting, working, held, ready, sent, refused, setAside } = ledger.feeds.tally(search);
-  const front = assignmentViews(ledger, search, FRONT_LENGTH, vitals);
+  const front = assignmentViews(ledger, search, FRONT_LENGTH, activity);
   const ghzDaysDone = front.reduce((sum, { share, ghzDays }) => sum + share * ghzDays, 0);
   const ghzDaysInHand = Math.max(
     0,
@@ -48,11 +53,11 @@ export function feedView(ledger: Ledger, feed: FeedRecord, vitals: Vitals): Feed
   return {
     ...{ id: String(search), name, source, problem, factored, ghzDaysCredited, ghzDaysInHand },
     state: ledger.searches.get(search).state,
-    heardAt: vitals.heardAt === undefined ? null : timeOf(vitals.heardAt),
+    heardAt: activity.heardAt === undefined ? null : timeOf(activity.heardAt),
     isProven: feed.isProven === 1,
     inHand: (waiting?.count ?? 0) + (working?.count ?? 0) + feed.backlogCount,
-    fleetGhzDaysPerDay: vitals.fleetRate,
-    secondsLeft: secondsOf(ghzDaysInHand, vitals),
+    fleetGhzDaysPerDay: activity.fleetRate,
+    secondsLeft: secondsOf(ghzDaysInHand, activity),
     results: {
       held: held?.count ?? 0,
       ready: ready?.count ?? 0,

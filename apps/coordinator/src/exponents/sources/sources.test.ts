@@ -149,10 +149,10 @@ describe("a source", () => {
     const ledger = new Ledger();
     const source = ledger.sources.create({ kind: "older ledger", name: "old" });
     const facts = Array.from(primesBetween(10n ** 6n, 1_100_000n), (p) => ({ p, type: "assumed", bits: 40 }));
-    ledger.reports.add(source, facts);
-    ledger.holdings(WAGSTAFF).reports.add(source, facts.slice(5000));
+    ledger.mersenne.statements.add(source, facts);
+    ledger.ofForm(WAGSTAFF).statements.add(source, facts.slice(5000));
     ledger.sources.withdraw(source);
-    expect([ledger.reports.of(P), ledger.holdings(MERSENNE).reports.shelf.isEmpty()]).toEqual([[], false]);
+    expect([ledger.mersenne.statements.of(P), ledger.mersenne.statements.map.isEmpty()]).toEqual([[], false]);
 
     await new Sources(ledger, () => {}).withdraw(`${ledger.sources.create({ kind: "import", name: "another" })}`);
     expect(["blocks", "sources"].map((table) => ledger.sql.number(`SELECT count(*) FROM ${table}`))).toEqual([0, 0]);

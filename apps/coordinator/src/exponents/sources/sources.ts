@@ -52,7 +52,7 @@ export class Sources {
    * as a source like any other.
    */
   async import(batches: AsyncIterable<readonly Fact[]>, { form, name, key }: ImportOptions): Promise<Imported> {
-    const { factors, reports, sources } = this.#ledger.holdings(form);
+    const { factors, statements, sources } = this.#ledger.ofForm(form);
     const importKey = key ?? randomUUID();
     let [added, source] = [0, sources.ofImport(importKey)?.id];
     function write(facts: Fact[]): void {
@@ -62,7 +62,7 @@ export class Sources {
       const rows = facts.flatMap((fact): Row[] => (fact.type === "factor" ? [[fact.p, fact.q]] : []));
       const count = factors.add(null, rows);
       sources.addFactors(source, count);
-      reports.add(
+      statements.add(
         source,
         facts.filter((fact) => fact.type !== "factor"),
       );
@@ -105,12 +105,12 @@ export class Sources {
   /** Only frees room: nobody reads these statements any more. So whatever a crash leaves can wait for the next time. */
   async #eraseWithdrawn(): Promise<void> {
     const ledger = this.#ledger;
-    const stores = Object.values(FORMS).map((form) => ledger.holdings(form).reports);
+    const stores = Object.values(FORMS).map((form) => ledger.ofForm(form).statements);
     for (let [source] = ledger.sources.withdrawn(); source; [source] = ledger.sources.withdrawn()) {
       const [{ id, exponents }, span] = [source, spanOfSource(source)];
-      const to = stores.map(({ shelf }) => shelf.reachOf(span, EXPONENTS_ERASED_PER_TURN)).reduce(min);
+      const to = stores.map(({ map }) => map.reachOf(span, EXPONENTS_ERASED_PER_TURN)).reduce(min);
       ledger.transaction(() => {
-        for (const reports of stores) reports.erase(id, { ...span, to });
+        for (const statements of stores) statements.erase(id, { ...span, to });
         ledger.sources.narrow(id, exponents > 0 && to < span.to ? to + 1n : undefined);
       });
       await setImmediate();

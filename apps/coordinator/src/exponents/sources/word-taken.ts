@@ -4,15 +4,15 @@ import type { Range } from "@mfleet/math";
 import type { DeepenSpec, WordTaken } from "@mfleet/protocol";
 import { kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
 import { levels } from "../../assignments/claims.ts";
-import type { Holdings } from "../../ledger/holdings.ts";
-import { kOnWord, verdictOf } from "../../ledger/report.ts";
+import { kOnWord, verdictOf } from "../../ledger/statements.ts";
+import type { FormStores } from "../../ledger/stores/form-stores.ts";
 import { HERE, type SourceRecord, spanOfSource } from "../../ledger/stores/source-store.ts";
 
 /** Of statements, each some hundreds of exponents. All sources share these, but each span of theirs gets at least a few. */
 const SAMPLED_BLOCKS = 32;
 const LEAST_SAMPLED_BLOCKS = 2;
 
-export interface Tally {
+export interface SparedWork {
   exponents: number;
   ghzDays?: number;
   isExact: boolean;
@@ -20,21 +20,21 @@ export interface Tally {
 
 /** Calls `count` for each exponent of which a source spares the search some work, with the k that are spared. */
 function countSpared(
-  held: Holdings,
+  stores: FormStores,
   { toBits }: DeepenSpec,
   exponents: Range,
   count: (source: number, p: bigint, spared: readonly Range[]) => void,
 ): void {
-  const factored = new Map(held.factors.within(exponents));
-  const coverage = held.coverage.readCleared(exponents);
-  for (const [p, report] of held.reports.within(exponents)) {
-    const verdict = verdictOf(held.form, p, report);
+  const factored = new Map(stores.factors.within(exponents));
+  const coverage = stores.coverage.readCleared(exponents);
+  for (const [p, statements] of stores.statements.within(exponents)) {
+    const verdict = verdictOf(stores.form, p, statements);
     if (factored.has(p) || verdict?.source === HERE) continue;
     const lacking = subtractRanges(kRangeOf(levels(0, toBits ?? targetBits(p)), p), coverage.searchedK(p));
-    for (const source of new Set(report.map((statement) => statement.source))) {
+    for (const source of new Set(statements.map((statement) => statement.source))) {
       const said = kOnWord(
         p,
-        report.filter((statement) => statement.source === source),
+        statements.filter((statement) => statement.source === source),
       );
       const spared =
         verdict?.source === source ? lacking : lacking.flatMap((k) => said.map((word) => overlapOf(k, word)));
@@ -44,21 +44,21 @@ function countSpared(
 }
 
 /** Each source is sampled where it lies, so that a small one is not lost among a large one. */
-export async function wordTakenByDeepening(held: Holdings, spec: DeepenSpec): Promise<WordTaken[]> {
+export async function wordTakenByDeepening(stores: FormStores, spec: DeepenSpec): Promise<WordTaken[]> {
   const bySpan = new Map<string, { span: Range; ids: Set<number> }>();
-  for (const source of held.sources.believed()) {
+  for (const source of stores.sources.believed()) {
     const span = overlapOf(spanOfSource(source), spec.exponents);
     if (!lengthOf(span)) continue;
     const key = `${span.from} ${span.to}`;
     bySpan.set(key, { span, ids: (bySpan.get(key)?.ids ?? new Set<number>()).add(source.id) });
   }
-  const [tallies, pace] = [new Map<number, Required<Tally>>(), pacer()];
+  const [tallies, pace] = [new Map<number, Required<SparedWork>>(), pacer()];
   const blockCount = Math.max(LEAST_SAMPLED_BLOCKS, Math.floor(SAMPLED_BLOCKS / bySpan.size));
   for (const { span, ids } of bySpan.values()) {
-    const { parts, scale } = held.reports.shelf.sample(span, blockCount);
+    const { parts, scale } = stores.statements.map.sample(span, blockCount);
     for (const part of parts) {
       await pace();
-      countSpared(held, spec, part, (source, p, spared) => {
+      countSpared(stores, spec, part, (source, p, spared) => {
         if (!ids.has(source)) return;
         const tally = tallies.get(source) ?? { exponents: 0, ghzDays: 0, isExact: scale === 1 };
         tally.exponents += scale;
@@ -67,11 +67,11 @@ export async function wordTakenByDeepening(held: Holdings, spec: DeepenSpec): Pr
       });
     }
   }
-  return namedTallies(held.sources.believed(), tallies);
+  return namedTallies(stores.sources.believed(), tallies);
 }
 
 /** The largest first. */
-export function namedTallies(sources: readonly SourceRecord[], tallies: ReadonlyMap<number, Tally>): WordTaken[] {
+export function namedTallies(sources: readonly SourceRecord[], tallies: ReadonlyMap<number, SparedWork>): WordTaken[] {
   return sources
     .flatMap(({ id, name }) => {
       const tally = tallies.get(id);

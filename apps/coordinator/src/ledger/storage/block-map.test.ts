@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bits, range, specOf } from "../../testing/searches.ts";
 import { Ledger } from "../ledger.ts";
-import { ALL_KEYS, Shelf } from "./block-map.ts";
+import { ALL_KEYS, BlockMap } from "./block-map.ts";
 
-test("a shelf is a sorted map, whatever the order and size of its changes", () => {
+test("a map is a sorted map, whatever the order and size of its changes", () => {
   const ledger = new Ledger();
   const starts = fc.constantFrom(0n, 2n ** 48n - 700n, 2n ** 53n, 2n ** 64n - 1500n);
   const keys = fc.tuple(starts, fc.bigInt(0n, 1499n)).map(([start, offset]) => start + offset);
@@ -16,17 +16,17 @@ test("a shelf is a sorted map, whatever the order and size of its changes", () =
   let owner = 0;
   fc.assert(
     fc.property(changes, keys, keys, (batches, from, to) => {
-      const [shelf, model] = [new Shelf(ledger.sql, "results", ++owner), new Map()];
+      const [map, model] = [new BlockMap(ledger.sql, "results", ++owner), new Map()];
       for (const batch of batches.map((pairs) => new Map(pairs))) {
-        shelf.update([...batch.keys()].sort(compare), (key, held) => {
+        map.update([...batch.keys()].sort(compare), (key, held) => {
           expect(held).toEqual(model.get(key) ?? []);
           model.set(key, batch.get(key));
           return batch.get(key);
         });
       }
       const entries = [...model].filter(([, list]) => list.length > 0).sort(([a], [b]) => compare(a, b));
-      expect([...shelf.entries(ALL_KEYS)]).toEqual(entries);
-      expect([...shelf.entries({ from, to })]).toEqual(entries.filter(([key]) => key >= from && key <= to));
+      expect([...map.entries(ALL_KEYS)]).toEqual(entries);
+      expect([...map.entries({ from, to })]).toEqual(entries.filter(([key]) => key >= from && key <= to));
     }),
     { seed: 1, numRuns: 25 },
   );
@@ -53,24 +53,24 @@ test.each([
       .map((p) => [p, divisorOf({ p, k: 1n << (p % 23n) })]);
     ledger.addFindings(id, { rows, factors: rows, stops: rows.map(([p]) => [p, 2n ** 56n - 1n]) });
   }
-  expect([ledger.searches.get(id).rowCount, ledger.factors.lastArrival().total]).toEqual([30_000, 30_000]);
+  expect([ledger.searches.get(id).rowCount, ledger.arrivals.last().total]).toEqual([30_000, 30_000]);
   expect((bytes() - before) / 30_000).toBeLessThanOrEqual(32);
   ledger.close();
 });
 
 const ELEVEN = { from: 11n, to: 11n };
 test.each([
-  ["blocks", "bytes = substr(bytes, 1, 2) || x'02' || substr(bytes, 4)", (ledger) => ledger.factors.of(11n)],
+  ["blocks", "bytes = substr(bytes, 1, 2) || x'02' || substr(bytes, 4)", (ledger) => ledger.mersenne.factors.of(11n)],
   ["blocks", "first = '00000000000000000007'", (ledger) => ledger.results.rows(1, ELEVEN)],
-  ["arrivals", "search = 2", (ledger) => ledger.factors.of(11n)],
-  ["latestFactors", "factor = '25'", (ledger) => ledger.factors.latest(1)],
-  ["coverage", "depthTo = depthTo || '0'", (ledger) => ledger.coverage.read(ELEVEN, "all")],
+  ["arrivals", "search = 2", (ledger) => ledger.mersenne.factors.of(11n)],
+  ["latestFactors", "factor = '25'", (ledger) => ledger.arrivals.latestFactors(1)],
+  ["coverage", "depthTo = depthTo || '0'", (ledger) => ledger.mersenne.coverage.read(ELEVEN, "all")],
   ["pending", "depthUnit = 'k'", (ledger) => ledger.work.nextPending(1)],
 ])("a changed row of %s is named, and not believed", (table, damage, read) => {
   const ledger = new Ledger();
   ledger.createSearch(specOf({ exponents: range(11), bits: bits(1, 12) }));
   ledger.addFindings(1, { rows: [[11n, 23n]], factors: [[11n, 23n]] });
-  ledger.coverage.add(1, { from: 11n, to: 13n, depth: { unit: "bits", from: 1n, to: 5n } });
+  ledger.mersenne.coverage.add(1, { from: 11n, to: 13n, depth: { unit: "bits", from: 1n, to: 5n } });
   expect(read(ledger)).toBeDefined();
   ledger.sql.exec(`UPDATE ${table} SET ${damage.replace(/^bytes = (.*)/, "bytes = CAST($1 AS BLOB)")}`);
   expect(() => read(ledger)).toThrow(new RegExp(`damaged: a row of ${table} .*mfleet restore`));

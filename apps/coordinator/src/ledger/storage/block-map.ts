@@ -11,9 +11,9 @@ import type { Sql } from "./sql.ts";
 
 /**
  * `results`, `stops` and `sent` belong to a search and `lines` to a work list. The others have the owner 0, and a form.
- * Only schema 2 has `reports`.
+ * The name is stored in the column `shelf`.
  */
-export type ShelfName =
+export type BlockMapName =
   "factors" | "statements" | "coverage" | "assignments" | "results" | "stops" | "sent" | "lines" | "reports";
 
 /** Gives the key's new values, where none removes it; or `undefined` to leave it as it is. */
@@ -25,10 +25,10 @@ const WINDOW_MASK = (1n << 48n) - 1n;
 const BLOCKS_PER_READ = 99;
 export const ALL_KEYS: Range = { from: 0n, to: (1n << 64n) - 1n };
 
-const ON_SHELF = "shelf = ?1 AND form = ?2 AND owner = ?3";
+const IN_MAP = "shelf = ?1 AND form = ?2 AND owner = ?3";
 /** From the block that could hold ?4 to the last that begins by ?5. */
-const BLOCKS_FROM = `SELECT id, first, checksum, bytes FROM blocks WHERE ${ON_SHELF} AND first <= ?5
-  AND first >= coalesce((SELECT max(first) FROM blocks WHERE ${ON_SHELF} AND first <= ?4), '') ORDER BY first LIMIT ?6`;
+const BLOCKS_FROM = `SELECT id, first, checksum, bytes FROM blocks WHERE ${IN_MAP} AND first <= ?5
+  AND first >= coalesce((SELECT max(first) FROM blocks WHERE ${IN_MAP} AND first <= ?4), '') ORDER BY first LIMIT ?6`;
 
 interface Block {
   readonly id: number;
@@ -66,17 +66,17 @@ function packSome(
   return index;
 }
 
-export class Shelf {
+export class BlockMap {
   readonly #sql: Sql;
-  readonly #place: readonly [shelf: ShelfName, form: number, owner: number];
+  readonly #place: readonly [shelf: BlockMapName, form: number, owner: number];
 
-  constructor(sql: Sql, name: ShelfName, owner = 0, form = MERSENNE) {
+  constructor(sql: Sql, name: BlockMapName, owner = 0, form = MERSENNE) {
     this.#sql = sql;
     this.#place = [name, form.id, owner];
   }
 
   isEmpty(): boolean {
-    return this.#sql.number(`SELECT 1 FROM blocks WHERE ${ON_SHELF} LIMIT 1`, ...this.#place) === 0;
+    return this.#sql.number(`SELECT 1 FROM blocks WHERE ${IN_MAP} LIMIT 1`, ...this.#place) === 0;
   }
 
   /** The keys of a range and their values, in order. Blocks are read as they are needed. */
@@ -140,7 +140,7 @@ export class Shelf {
 
   /** Evenly spread parts of a range, a block each, and how many times as many blocks the range has. */
   sample(keys: Range, count: number): { parts: Range[]; scale: number } {
-    const query = `SELECT json_group_array(first ORDER BY first) AS firsts FROM blocks WHERE ${ON_SHELF} AND first > ?4 AND first <= ?5`;
+    const query = `SELECT json_group_array(first ORDER BY first) AS firsts FROM blocks WHERE ${IN_MAP} AND first > ?4 AND first <= ?5`;
     const { firsts = "[]" } = this.#sql.first<{ firsts: string }>(query, ...this.#place, ...keysOf(keys)) ?? {};
     const starts: (string | bigint)[] = [keys.from, ...JSON.parse(firsts)];
     const scale = Math.max(1, starts.length / count);
@@ -158,7 +158,7 @@ export class Shelf {
 
   /**
    * Adds values without a BigInt for any. `keys` are in order and below 2^48, and repeat for each further value of a key.
-   * The shelf must hold no key from the first of them to the last. `tag` follows every value.
+   * The map must hold no key from the first of them to the last. `tag` follows every value.
    */
   fill(keys: Float64Array, values: Float64Array, tag?: number): void {
     if (keys.length === 0) return;
@@ -189,12 +189,12 @@ export class Shelf {
 
   /** Removes some blocks, and says whether any were left to remove. */
   discardSome(): boolean {
-    const query = `DELETE FROM blocks WHERE id IN (SELECT id FROM blocks WHERE ${ON_SHELF} LIMIT 1000)`;
+    const query = `DELETE FROM blocks WHERE id IN (SELECT id FROM blocks WHERE ${IN_MAP} LIMIT 1000)`;
     return this.#sql.run(query, ...this.#place) > 0;
   }
 
   /**
-   * The end of a shelf is filled block by block, as most keys arrive in order. Elsewhere blocks split evenly.
+   * The end of a map is filled block by block, as most keys arrive in order. Elsewhere blocks split evenly.
    * The first takes the id of the block that it replaces, and so its room in a page.
    */
   #write(windowStart: bigint, entries: readonly Entry[], isLast: boolean, freedId: number | null): void {

@@ -137,7 +137,7 @@ test("the sums follow every sort of change, and none that is rolled back", () =>
   expect(() => ledger.transaction(failing)).toThrow("undone");
   ledger.sql.run("DELETE FROM idempotencyKeys");
   expect(ledger.searches.get(1).name).toBe("a\u2400b");
-  expect(checkLedger(ledgerIn(dataDir))).toBe(ledger.factors.lastArrival().total);
+  expect(checkLedger(ledgerIn(dataDir))).toBe(ledger.arrivals.last().total);
   ledger.close();
 });
 

@@ -2,7 +2,7 @@
 import { divides, divisorOf, FORMS, MERSENNE } from "@mfleet/math";
 import { StorageError } from "../../errors.ts";
 import { checkArchive } from "../stores/receipt-archive.ts";
-import { ALL_KEYS, Shelf, tuplesOf } from "./block-map.ts";
+import { ALL_KEYS, BlockMap, tuplesOf } from "./block-map.ts";
 import { check } from "./checksums.ts";
 import type { Sql } from "./sql.ts";
 import { checkSums } from "./table-sums.ts";
@@ -54,7 +54,7 @@ export function inspectWhole(sql: Sql, version: number): number {
     checkArchive(sql);
     let count = 0;
     for (const form of Object.values(FORMS)) {
-      for (const [p, values] of new Shelf(sql, "factors", 0, form).entries(ALL_KEYS)) {
+      for (const [p, values] of new BlockMap(sql, "factors", 0, form).entries(ALL_KEYS)) {
         for (const [k = 0n] of tuplesOf(values, 2)) {
           if (!divides(form, p, divisorOf({ p, k })))
             throw sql.markDamaged(`it holds a false factor of ${form.letter}${p}`);

@@ -5,7 +5,7 @@
  */
 import { divisorOf, type Form, type Range } from "@mfleet/math";
 import { type Assignment, StopAfter } from "@mfleet/protocol";
-import { groupByKey, Shelf } from "../storage/block-map.ts";
+import { BlockMap, groupByKey } from "../storage/block-map.ts";
 import { aidOfNumber, numberOfAid } from "../storage/columns.ts";
 import type { Sql } from "../storage/sql.ts";
 import { byCluster } from "./clusters.ts";
@@ -74,23 +74,23 @@ function recordsIn(p: bigint, values: readonly bigint[]): AssignmentRecord[] {
 }
 
 export class AssignmentStore {
-  readonly #shelf: Shelf;
+  readonly #map: BlockMap;
 
   constructor(sql: Sql, form: Form) {
-    this.#shelf = new Shelf(sql, "assignments", 0, form);
+    this.#map = new BlockMap(sql, "assignments", 0, form);
   }
 
   holdsAny(exponents: Range): boolean {
-    return this.#shelf.holdsAny(exponents);
+    return this.#map.holdsAny(exponents);
   }
 
   ofExponent(p: bigint): AssignmentRecord[] {
-    return recordsIn(p, this.#shelf.get(p));
+    return recordsIn(p, this.#map.get(p));
   }
 
   /** The same for many, read at once. */
   ofExponents(exponents: readonly bigint[]): (p: bigint) => AssignmentRecord[] {
-    const near = byCluster(exponents, (cluster) => new Map(this.#shelf.entries(cluster)));
+    const near = byCluster(exponents, (cluster) => new Map(this.#map.entries(cluster)));
     return (p) => recordsIn(p, near(p).get(p) ?? []);
   }
 
@@ -105,7 +105,7 @@ export class AssignmentStore {
     change: (item: Item, held: AssignmentRecord | undefined, place: number) => AssignmentRecord | undefined,
   ): void {
     const { keys, groups } = groupByKey(items, ({ exponent }) => exponent);
-    this.#shelf.update(keys, (p, values) => {
+    this.#map.update(keys, (p, values) => {
       const records = recordsIn(p, values);
       for (const item of groups.get(p) ?? []) {
         const found = records.findIndex((record) => isSameAssignment(record, item));

@@ -2,7 +2,7 @@
  * Finished trial factoring, as rectangles of exponents against depth.
  *
  * Batches of one depth merge along the exponents, and are rows of `coverage`. Slices of one exponent merge along k, and
- * lie on a shelf, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
+ * lie in a block map, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
  */
 import { compare, type Form, type Range } from "@mfleet/math";
 import {
@@ -15,7 +15,7 @@ import {
   type Region,
   subtractRanges,
 } from "@mfleet/searches";
-import { groupByKey, Shelf, tuplesOf } from "../storage/block-map.ts";
+import { BlockMap, groupByKey, tuplesOf } from "../storage/block-map.ts";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { columnsOf, keysOf, keyText, type RegionColumns, regionOf, valueText } from "../storage/columns.ts";
 import type { Sql, Value } from "../storage/sql.ts";
@@ -96,13 +96,13 @@ export class CoverageStore {
   readonly #results: ResultStore;
   readonly #receipts: ReceiptStore;
   readonly #form: number;
-  readonly #shelf: Shelf;
+  readonly #map: BlockMap;
   readonly #wide: string;
 
   constructor({ sql, results, receipts }: { sql: Sql; results: ResultStore; receipts: ReceiptStore }, form: Form) {
     this.#form = form.id;
     this.#wide = `coverage INDEXED BY coverageOfMany WHERE first < last AND form = ${form.id}`;
-    this.#shelf = new Shelf(sql, "coverage", 0, form);
+    this.#map = new BlockMap(sql, "coverage", 0, form);
     this.#sql = sql;
     this.#results = results;
     this.#receipts = receipts;
@@ -118,7 +118,7 @@ export class CoverageStore {
   /** With the times that they have. Wide ones are not merged. */
   addPatches(patches: readonly Patch[]): void {
     const { keys, groups } = groupByKey(patches.filter(isNarrow), ({ from }) => from);
-    this.#shelf.update(keys, (p, held) => valuesOf((groups.get(p) ?? []).reduce(joined, patchesIn(p, held))));
+    this.#map.update(keys, (p, held) => valuesOf((groups.get(p) ?? []).reduce(joined, patchesIn(p, held))));
     for (const patch of patches) {
       if (isNarrow(patch)) continue;
       const { search, finishedAt } = patch;
@@ -129,7 +129,7 @@ export class CoverageStore {
   /** Takes back a region that was added. */
   remove(search: number, region: Region): void {
     const keys = this.#narrowWithin(region, { only: search }).map(({ from }) => from);
-    this.#shelf.update([...new Set(keys)], (p, held) =>
+    this.#map.update([...new Set(keys)], (p, held) =>
       valuesOf(patchesIn(p, held).flatMap((patch) => (patch.search === search ? without(patch, region) : patch))),
     );
     for (const patch of this.#wideWithin(region, { only: search })) {
@@ -166,7 +166,7 @@ export class CoverageStore {
   reachOf(exponents: Range, count: number): bigint {
     const query = `SELECT last FROM ${this.#wide} AND last BETWEEN ?1 AND ?2 ORDER BY last LIMIT 1 OFFSET ?3`;
     const reach = BigInt(this.#sql.first<{ last: string }>(query, ...keysOf(exponents), count)?.last ?? exponents.to);
-    return this.#shelf.reachOf({ ...exponents, to: reach }, count);
+    return this.#map.reachOf({ ...exponents, to: reach }, count);
   }
 
   /** Gives a function that moves an exponent on, past those that a search is sure not to have touched. */
@@ -175,7 +175,7 @@ export class CoverageStore {
     const lastWide = BigInt(this.#sql.first<{ last: string | null }>(query, search)?.last ?? 0);
     return (from) => {
       if (from <= lastWide) return from;
-      for (const [p, values] of this.#shelf.entries({ from, to: span.to }))
+      for (const [p, values] of this.#map.entries({ from, to: span.to }))
         if (patchesIn(p, values).some((patch) => patch.search === search)) return p;
       return span.to + 1n;
     };
@@ -226,7 +226,7 @@ export class CoverageStore {
   }
 
   #narrowWithin(exponents: Range, scope: Scope): Patch[] {
-    const all = [...this.#shelf.entries(exponents)].flatMap(([p, values]) => patchesIn(p, values));
+    const all = [...this.#map.entries(exponents)].flatMap(([p, values]) => patchesIn(p, values));
     return scope === "all" ? all : all.filter(({ search }) => search === scope.only);
   }
 

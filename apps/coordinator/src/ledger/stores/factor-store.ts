@@ -1,31 +1,11 @@
-/**
- * The factors that all searches and imports share. Under its exponent, each is its k and the id of its arrival: the
- * batch that brought it, which says when and from which search. Arrivals are counted across all forms.
- */
-
-import { compare, divisorOf, MERSENNE, type Range, type SweepCandidates } from "@mfleet/math";
+/** The factors of one form that all searches and imports share. Under its exponent, each is its k and the id of its arrival. */
+import { compare, divisorOf, type Form, type Range, type SweepCandidates } from "@mfleet/math";
 import type { Row } from "@mfleet/searches";
-import { groupByKey, Shelf, spanOf, tuplesOf } from "../storage/block-map.ts";
-import { insertChecked, selectChecked } from "../storage/checksums.ts";
+import { BlockMap, groupByKey, spanOf, tuplesOf } from "../storage/block-map.ts";
 import type { Sql } from "../storage/sql.ts";
+import type { ArrivalStore, FactorRecord } from "./arrival-store.ts";
 import type { PackedFactors } from "./packed-factors.ts";
 import { eachRowOfSweep, rowsOfSweep } from "./result-store.ts";
-
-export interface FactorRecord {
-  /** `Form.id`. */
-  readonly form: number;
-  readonly exponent: string;
-  readonly factor: string;
-  /** Null for an import. */
-  readonly search: number | null;
-  readonly foundAt: number;
-}
-
-interface Arrival extends Pick<FactorRecord, "search" | "foundAt"> {
-  readonly id: number;
-  /** The factors that the ledger held once these were added. */
-  readonly total: number;
-}
 
 /** The factors of one arrival, in the order of their exponents. A sweep's get their BigInts only if they are needed. */
 export interface NewFactors {
@@ -34,33 +14,32 @@ export interface NewFactors {
   rows(): readonly Row[];
 }
 
-const LATEST_KEPT = 100;
 /** Its thousands of factors came all at once, and a row of its own costs as much as packing two hundred. */
 const LATEST_OF_A_SWEEP = 25;
 
 export class FactorStore {
-  readonly shelf: Shelf;
+  readonly map: BlockMap;
   /** Hears of the factors that a search is the first to bring, in their transaction and by exponent. */
   onFound?: (search: number, factors: Iterable<Row>) => void;
   /** Hears of all new factors, imported ones too, in their transaction. */
   onNew?: (factors: NewFactors) => void;
-  readonly #sql: Sql;
-  readonly #form: number;
+  readonly #arrivals: ArrivalStore;
+  readonly #form: Form;
 
-  constructor(sql: Sql, form = MERSENNE) {
-    this.#form = form.id;
-    this.#sql = sql;
-    this.shelf = new Shelf(sql, "factors", 0, form);
+  constructor({ sql, arrivals }: { sql: Sql; arrivals: ArrivalStore }, form: Form) {
+    this.#form = form;
+    this.#arrivals = arrivals;
+    this.map = new BlockMap(sql, "factors", 0, form);
   }
 
   /** Gives the number that were new. */
   add(search: number | null, factors: readonly Row[], foundAt = Date.now()): number {
     if (factors.length === 0) return 0;
-    const last = this.lastArrival();
+    const last = this.#arrivals.last();
     const id = last.id + 1;
     const { keys, groups } = groupByKey(factors, ([p]) => p);
     const added: Row[] = [];
-    this.shelf.update(keys, (p, values) => {
+    this.map.update(keys, (p, values) => {
       const heldLength = values.length;
       for (const [, q] of groups.get(p) ?? []) {
         const k = q / (2n * p);
@@ -71,8 +50,7 @@ export class FactorStore {
       return values.length > heldLength ? values : undefined;
     });
     if (added.length === 0) return 0;
-    insertChecked(this.#sql, "arrivals", { id, search, foundAt, total: last.total + added.length });
-    if (search !== null) this.#addLatest(search, added.slice(-LATEST_KEPT), foundAt);
+    this.#arrivals.add({ id, search, total: last.total + added.length }, this.#form, added, foundAt);
     if (search !== null) this.onFound?.(search, added);
     const exponents = { from: added[0]?.[0] ?? 0n, to: added.at(-1)?.[0] ?? 0n };
     this.onNew?.({ exponents, count: added.length, rows: () => added });
@@ -83,30 +61,26 @@ export class FactorStore {
   addSwept(search: number, factors: SweepCandidates): void {
     const { p, k } = factors;
     if (p.length === 0) return;
-    if (this.shelf.holdsAny(spanOf(p))) {
+    if (this.map.holdsAny(spanOf(p))) {
       this.add(search, rowsOfSweep(factors));
       return;
     }
-    const [last, foundAt] = [this.lastArrival(), Date.now()];
-    this.shelf.fill(p, k, last.id + 1);
-    insertChecked(this.#sql, "arrivals", { id: last.id + 1, search, foundAt, total: last.total + p.length });
-    this.#addLatest(
-      search,
-      rowsOfSweep({ p: p.subarray(-LATEST_OF_A_SWEEP), k: k.subarray(-LATEST_OF_A_SWEEP) }),
-      foundAt,
-    );
+    const last = this.#arrivals.last();
+    this.map.fill(p, k, last.id + 1);
+    const listed = rowsOfSweep({ p: p.subarray(-LATEST_OF_A_SWEEP), k: k.subarray(-LATEST_OF_A_SWEEP) });
+    this.#arrivals.add({ id: last.id + 1, search, total: last.total + p.length }, this.#form, listed);
     this.onFound?.(search, eachRowOfSweep(factors));
     this.onNew?.({ exponents: spanOf(p), count: p.length, rows: () => rowsOfSweep(factors) });
   }
 
   /** Still packed, for another thread to read with `unpackFactors`. */
   packedWithin(exponents: Range): PackedFactors {
-    return [...this.shelf.blocks(exponents, Number.POSITIVE_INFINITY)];
+    return [...this.map.blocks(exponents, Number.POSITIVE_INFINITY)];
   }
 
   /** By exponent and then by factor. */
   within(exponents: Range, lastArrival = Number.MAX_SAFE_INTEGER): Row[] {
-    return [...this.shelf.entries(exponents)].flatMap(([p, values]) =>
+    return [...this.map.entries(exponents)].flatMap(([p, values]) =>
       pairsOf(values)
         .filter(({ arrival }) => arrival <= lastArrival)
         .map(({ k }): Row => [p, divisorOf({ p, k })]),
@@ -115,46 +89,16 @@ export class FactorStore {
 
   /** Those that came after an arrival. */
   since(arrival: number, exponents: Range): Row[] {
-    return [...this.shelf.entries(exponents)].flatMap(([p, values]) =>
+    return [...this.map.entries(exponents)].flatMap(([p, values]) =>
       pairsOf(values).flatMap((pair): Row[] => (pair.arrival > arrival ? [[p, divisorOf({ p, k: pair.k })]] : [])),
     );
   }
 
   of(p: bigint): FactorRecord[] {
-    return pairsOf(this.shelf.get(p)).flatMap(({ k, arrival }) =>
-      selectChecked<Arrival>(this.#sql, "arrivals", "SELECT * FROM arrivals WHERE id = ?", arrival).map(
-        ({ search, foundAt }) => ({
-          form: this.#form,
-          exponent: `${p}`,
-          factor: `${divisorOf({ p, k })}`,
-          search,
-          foundAt,
-        }),
-      ),
-    );
-  }
-
-  /** Of any form, found by a search and not imported. */
-  latest(limit: number): FactorRecord[] {
-    return selectChecked(this.#sql, "latestFactors", "SELECT * FROM latestFactors ORDER BY id DESC LIMIT ?", limit);
-  }
-
-  lastArrival(): Pick<Arrival, "id" | "total"> {
-    const [last] = selectChecked<Arrival>(this.#sql, "arrivals", "SELECT * FROM arrivals ORDER BY id DESC LIMIT 1");
-    return last ?? { id: 0, total: 0 };
-  }
-
-  #addLatest(search: number, factors: readonly Row[], foundAt: number): void {
-    for (const [p, q] of factors) {
-      insertChecked(this.#sql, "latestFactors", {
-        form: this.#form,
-        exponent: `${p}`,
-        factor: `${q}`,
-        search,
-        foundAt,
-      });
-    }
-    this.#sql.run("DELETE FROM latestFactors WHERE id <= (SELECT max(id) FROM latestFactors) - ?", LATEST_KEPT);
+    return pairsOf(this.map.get(p)).map(({ k, arrival }) => {
+      const { search, foundAt } = this.#arrivals.get(arrival);
+      return { form: this.#form.id, exponent: `${p}`, factor: `${divisorOf({ p, k })}`, search, foundAt };
+    });
   }
 }
 

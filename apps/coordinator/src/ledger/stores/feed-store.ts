@@ -9,7 +9,7 @@
  */
 import type { Assignment, FeedSource } from "@mfleet/protocol";
 import { ConflictError, NotFoundError } from "../../errors.ts";
-import { Shelf } from "../storage/block-map.ts";
+import { BlockMap } from "../storage/block-map.ts";
 import { checksumOf, insertChecked, selectChecked } from "../storage/checksums.ts";
 import { keyText } from "../storage/columns.ts";
 import type { Sql, Value } from "../storage/sql.ts";
@@ -178,14 +178,14 @@ export class FeedStore {
   /** By the ids of their tickets, which is the order in which the feed got them. */
   noteSent(search: number, lines: ReadonlyMap<number, SentLine>): void {
     const ids = [...lines.keys()].sort((a, b) => a - b).map(BigInt);
-    new Shelf(this.#sql, "sent", search).update(ids, (id) => lines.get(Number(id))?.map(BigInt));
+    new BlockMap(this.#sql, "sent", search).update(ids, (id) => lines.get(Number(id))?.map(BigInt));
   }
 
   /** The next of them, each behind its id. */
   sentAfter(search: number, afterId: number, limit: number): [id: number, line: SentLine][] {
     const lines: [number, SentLine][] = [];
     const ids = { from: BigInt(afterId + 1), to: BigInt(Number.MAX_SAFE_INTEGER) };
-    for (const [id, [p = 0n, place]] of new Shelf(this.#sql, "sent", search).entries(ids))
+    for (const [id, [p = 0n, place]] of new BlockMap(this.#sql, "sent", search).entries(ids))
       if (lines.push([Number(id), [p, Number(place)]]) === limit) break;
     return lines;
   }

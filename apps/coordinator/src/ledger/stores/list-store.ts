@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { InputError, type Range } from "@mfleet/math";
 import { type Assignment, FactorSpec, type SearchSpec, WorkList } from "@mfleet/protocol";
 import { addSize, type ListedLine, NO_SIZE, sizeOfLines } from "@mfleet/searches";
-import { ALL_KEYS, groupByKey, Shelf, tuplesOf } from "../storage/block-map.ts";
+import { ALL_KEYS, BlockMap, groupByKey, tuplesOf } from "../storage/block-map.ts";
 import { checksumOf, insertChecked, selectChecked } from "../storage/checksums.ts";
 import { aidOfNumber, numberOfAid } from "../storage/columns.ts";
 import type { Sql } from "../storage/sql.ts";
@@ -13,9 +13,9 @@ const UNUSED_KEPT_MS = 86_400_000;
 /** A few milliseconds' worth. */
 const EXPONENTS_PER_STEP = 256;
 
-function linesIn(shelf: Shelf, exponents: Range, count: number): ListedLine[] {
+function linesIn(map: BlockMap, exponents: Range, count: number): ListedLine[] {
   const lines: ListedLine[] = [];
-  for (const [exponent, values] of shelf.entries(exponents)) {
+  for (const [exponent, values] of map.entries(exponents)) {
     for (const [from, to, aid, position] of tuplesOf(values, 4)) {
       const id = aidOfNumber(aid);
       lines.push({ exponent, bits: { from: Number(from), to: Number(to) }, id, position: Number(position) });
@@ -29,14 +29,14 @@ function linesIn(shelf: Shelf, exponents: Range, count: number): ListedLine[] {
 export class ListDraft {
   readonly #sql: Sql;
   readonly #id: number;
-  readonly #shelf: Shelf;
+  readonly #map: BlockMap;
   readonly #hash = createHash("sha256");
   #lineCount = 0;
 
   constructor(sql: Sql) {
     this.#sql = sql;
     this.#id = insertChecked(sql, "workLists", { digest: null, json: null, usedAt: Date.now() });
-    this.#shelf = new Shelf(sql, "lines", this.#id);
+    this.#map = new BlockMap(sql, "lines", this.#id);
   }
 
   /** Takes the next lines in the file's order, and gives them their places. They are then added in any order. */
@@ -47,7 +47,7 @@ export class ListDraft {
 
   add(lines: readonly ListedLine[]): void {
     const { keys, groups } = groupByKey(lines, ({ exponent }) => exponent);
-    this.#shelf.update(keys, (p, held) => {
+    this.#map.update(keys, (p, held) => {
       const added = (groups.get(p) ?? []).map(({ bits, id: aid, position }) =>
         [bits.from, bits.to, numberOfAid(aid), position].map(BigInt),
       );
@@ -64,7 +64,7 @@ export class ListDraft {
   *finish(): Generator<undefined, WorkList> {
     let [from, to, size] = [0n, 0n, NO_SIZE];
     for (; ; yield) {
-      const lines = linesIn(this.#shelf, { ...ALL_KEYS, from: to + 1n }, EXPONENTS_PER_STEP);
+      const lines = linesIn(this.#map, { ...ALL_KEYS, from: to + 1n }, EXPONENTS_PER_STEP);
       const [first, last] = [lines[0], lines.at(-1)];
       if (!first || !last) break;
       [from, to, size] = [from || first.exponent, last.exponent, addSize(size, sizeOfLines(lines))];
@@ -115,7 +115,7 @@ export class ListStore {
 
   /** The lines of the first `count` exponents in a range. */
   lines(listId: number, exponents: Range, count = Number.POSITIVE_INFINITY): ListedLine[] {
-    return linesIn(new Shelf(this.#sql, "lines", listId), exponents, count);
+    return linesIn(new BlockMap(this.#sql, "lines", listId), exponents, count);
   }
 
   /** Forgets the lists that nothing needs. Their blocks are left for `Ledger.discardSome`. */

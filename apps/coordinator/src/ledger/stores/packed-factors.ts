@@ -1,4 +1,4 @@
-/** Blocks of the shelf of factors, as they cross to a thread that has no ledger. */
+/** Blocks of the map of factors, as they cross to a thread that has no ledger. */
 import { compare, divisorOf, type Range } from "@mfleet/math";
 import { contains, type Row } from "@mfleet/searches";
 import { BlockCursor, unpack } from "../storage/packing.ts";

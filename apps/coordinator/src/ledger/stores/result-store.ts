@@ -1,7 +1,7 @@
 /** Each search's rows and stops. */
 import { bitLength, bitsIn, compare, min, type Range, type SweepCandidates, SweepList } from "@mfleet/math";
 import { type Findings, lowerStops, type Row, type Swept } from "@mfleet/searches";
-import { ALL_KEYS, groupByKey, Shelf, spanOf } from "../storage/block-map.ts";
+import { ALL_KEYS, BlockMap, groupByKey, spanOf } from "../storage/block-map.ts";
 import type { Sql } from "../storage/sql.ts";
 
 /** Most values are a factor 2kp + 1 or the end of a level, and k or the level is shorter. Two bits say which. */
@@ -49,9 +49,9 @@ export class ResultStore {
     const [newRows, newStops] = [groupByKey(rows, keyOf).groups, groupByKey(stops, keyOf).groups];
     const keys = [...new Set([...newRows.keys(), ...newStops.keys()])].sort(compare);
     const limits = new Map<bigint, bigint>();
-    const stopShelf = new Shelf(this.#sql, "stops", search);
-    if (stops.length > 0 || !stopShelf.isEmpty()) {
-      stopShelf.update(keys, (key, [short]) => {
+    const stopMap = new BlockMap(this.#sql, "stops", search);
+    if (stops.length > 0 || !stopMap.isEmpty()) {
+      stopMap.update(keys, (key, [short]) => {
         const held = short === undefined ? [] : [lengthen(key, short)];
         const offered = [...held, ...(newStops.get(key) ?? []).map(([, stop]) => stop)];
         if (offered.length === 0) return undefined;
@@ -69,8 +69,8 @@ export class ResultStore {
   /** The same for a sweep's. They are written in bulk where the search has nothing yet among their exponents. */
   addSwept(search: number, swept: Swept): void {
     const { p, k } = swept.factors;
-    const [results, stopShelf] = [new Shelf(this.#sql, "results", search), new Shelf(this.#sql, "stops", search)];
-    if (results.holdsAny(spanOf(p)) || stopShelf.holdsAny(spanOf(p))) {
+    const [results, stopMap] = [new BlockMap(this.#sql, "results", search), new BlockMap(this.#sql, "stops", search)];
+    if (results.holdsAny(spanOf(p)) || stopMap.holdsAny(spanOf(p))) {
       const rows = rowsOfSweep(swept.factors);
       this.add(search, { rows, stops: lowerStops(new Map(), rows, swept.stopAfter) });
       return;
@@ -79,7 +79,7 @@ export class ResultStore {
     for (let index = 0; index < k.length; index++) shorts[index] = 4 * (k[index] as number) + 1;
     results.fill(p, shorts);
     const stops = stopsOfSweep(swept);
-    stopShelf.fill(stops.p, stops.k);
+    stopMap.fill(stops.p, stops.k);
     this.#sql.run("UPDATE searches SET rowCount = rowCount + ? WHERE id = ?", p.length, search);
   }
 
@@ -88,7 +88,7 @@ export class ResultStore {
   }
 
   removeStop(search: number, key: bigint): void {
-    new Shelf(this.#sql, "stops", search).update([key], () => []);
+    new BlockMap(this.#sql, "stops", search).update([key], () => []);
   }
 
   rowsAfter(search: number, after: Row | undefined, limit: number): Row[] {
@@ -101,19 +101,19 @@ export class ResultStore {
   }
 
   stops(search: number, keys: Range): Map<bigint, bigint> {
-    const entries = new Shelf(this.#sql, "stops", search).entries(keys);
+    const entries = new BlockMap(this.#sql, "stops", search).entries(keys);
     return new Map(Array.from(entries, ([key, [short = 0n]]) => [key, lengthen(key, short)]));
   }
 
   /** The first key from `from` on that has a stop. */
   nextStopped(search: number, from: bigint): bigint | undefined {
-    const [entry] = new Shelf(this.#sql, "stops", search).entries({ ...ALL_KEYS, from });
+    const [entry] = new BlockMap(this.#sql, "stops", search).entries({ ...ALL_KEYS, from });
     return entry?.[0];
   }
 
   #rows(search: number, keys: Range, limit: number, isWanted: (row: Row) => boolean): Row[] {
     const rows: Row[] = [];
-    for (const [key, shorts] of new Shelf(this.#sql, "results", search).entries(keys)) {
+    for (const [key, shorts] of new BlockMap(this.#sql, "results", search).entries(keys)) {
       for (const short of shorts) {
         const row: Row = [key, lengthen(key, short)];
         if (isWanted(row) && rows.push(row) >= limit) return rows;
@@ -124,7 +124,7 @@ export class ResultStore {
 
   #change(search: number, keys: readonly bigint[], change: (key: bigint, held: bigint[]) => bigint[]): void {
     let added = 0;
-    new Shelf(this.#sql, "results", search).update(keys, (key, shorts) => {
+    new BlockMap(this.#sql, "results", search).update(keys, (key, shorts) => {
       const held = shorts.map((short) => lengthen(key, short));
       const values = change(key, held);
       added += values.length - held.length;

@@ -1,17 +1,14 @@
 /** The stores of one connection. Each keeps its own tables. */
 import { type Form, type FormName, MERSENNE } from "@mfleet/math";
-import { type Holdings, holdingsOf } from "../holdings.ts";
 import type { Sql } from "../storage/sql.ts";
 import { AlertStore } from "./alert-store.ts";
-import type { AssignmentStore } from "./assignment-store.ts";
-import type { CoverageStore } from "./coverage-store.ts";
-import type { FactorStore } from "./factor-store.ts";
+import { ArrivalStore } from "./arrival-store.ts";
 import { FeedStore } from "./feed-store.ts";
 import { FinishTimes } from "./finish-times.ts";
+import { type FormStores, formStoresOf } from "./form-stores.ts";
 import { KeyStore } from "./key-store.ts";
 import { ListStore } from "./list-store.ts";
 import { ReceiptStore } from "./receipt-store.ts";
-import type { ReportStore } from "./report-store.ts";
 import { ResultStore } from "./result-store.ts";
 import { SearchStore } from "./search-store.ts";
 import { SignerStore } from "./signer-store.ts";
@@ -19,27 +16,24 @@ import { SourceStore } from "./source-store.ts";
 import { WorkStore } from "./work-store.ts";
 import { WorkerStore } from "./worker-store.ts";
 
-/** Its own `factors`, `reports`, `coverage` and `assignments` are those of Mersenne numbers. For any search, ask `holdingsOfSearch`. */
-export class Stores implements Holdings {
-  readonly form = MERSENNE;
+export class Stores {
   readonly sql: Sql;
   readonly alerts: AlertStore;
   readonly searches: SearchStore;
   readonly work: WorkStore;
   readonly results: ResultStore;
-  readonly factors: FactorStore;
-  readonly reports: ReportStore;
   readonly lists: ListStore;
   readonly sources: SourceStore;
-  readonly assignments: AssignmentStore;
   readonly signers: SignerStore;
   readonly feeds: FeedStore;
-  readonly coverage: CoverageStore;
   readonly workers: WorkerStore;
   readonly receipts: ReceiptStore;
   readonly finishTimes: FinishTimes;
   readonly keys: KeyStore;
-  readonly #holdings = new Map<FormName, Holdings>();
+  readonly arrivals: ArrivalStore;
+  /** For what exists only of Mersenne numbers, such as GIMPS's assignments. */
+  readonly mersenne: FormStores;
+  readonly #ofForms = new Map<FormName, FormStores>();
 
   constructor(sql: Sql) {
     this.sql = sql;
@@ -55,12 +49,8 @@ export class Stores implements Holdings {
     this.receipts = new ReceiptStore(this.sql);
     this.finishTimes = new FinishTimes(this.sql);
     this.keys = new KeyStore(this.sql);
-    ({
-      factors: this.factors,
-      reports: this.reports,
-      coverage: this.coverage,
-      assignments: this.assignments,
-    } = this.holdings(MERSENNE));
+    this.arrivals = new ArrivalStore(this.sql);
+    this.mersenne = this.ofForm(MERSENNE);
   }
 
   /** Every change belongs inside one of these. */
@@ -68,13 +58,14 @@ export class Stores implements Holdings {
     return this.sql.transaction(body);
   }
 
-  holdings(form: Form): Holdings {
-    const holdings = this.#holdings.get(form.name) ?? holdingsOf(this, form);
-    this.#holdings.set(form.name, holdings);
-    return holdings;
+  ofForm(form: Form): FormStores {
+    const stores = this.#ofForms.get(form.name) ?? formStoresOf(this, form);
+    this.#ofForms.set(form.name, stores);
+    return stores;
   }
 
-  holdingsOfSearch(search: number): Holdings {
-    return this.holdings(this.searches.formOf(search));
+  /** Those of the form of number that a search is of, also once it is deleted. */
+  ofSearchForm(search: number): FormStores {
+    return this.ofForm(this.searches.formOf(search));
   }
 }

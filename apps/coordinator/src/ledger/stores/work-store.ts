@@ -15,16 +15,16 @@ import type { Sql, Value } from "../storage/sql.ts";
 import type { Plan } from "./search-store.ts";
 
 /** Where a piece of work stands in its search, and how it has fared. */
-export interface Standing {
+export interface WorkState {
   readonly position: number;
   readonly strikes: number;
   /** The workers on which it threw an error. */
   readonly failedOn: readonly number[];
 }
 
-export const freshAt = (position: number): Standing => ({ position, strikes: 0, failedOn: [] });
+export const freshAt = (position: number): WorkState => ({ position, strikes: 0, failedOn: [] });
 
-export interface PendingRegion extends Standing {
+export interface PendingRegion extends WorkState {
   readonly id: number;
   readonly search: number;
   readonly region: Region;
@@ -42,7 +42,7 @@ export interface UnitHead {
   readonly firstWorker: number | null;
 }
 
-export interface OpenUnit extends UnitHead, Standing {
+export interface OpenUnit extends UnitHead, WorkState {
   readonly regions: readonly Region[];
   /** JSON, in the kind's schemas. */
   readonly unit: string;
@@ -81,18 +81,18 @@ export class WorkStore {
     this.#sql = sql;
   }
 
-  /** `standingOf` is given each region's index. Gives the cost added. */
-  addPending({ id, spec, kind }: Plan, regions: readonly Region[], standingOf: (index: number) => Standing): number {
+  /** `stateOf` is given each region's index. Gives the cost added. */
+  addPending({ id, spec, kind }: Plan, regions: readonly Region[], stateOf: (index: number) => WorkState): number {
     let total = 0;
     for (const [index, region] of regions.entries()) {
       const { cost } = kind.size(spec, region);
-      const { position, strikes, failedOn } = standingOf(index);
-      const standing = {
+      const { position, strikes, failedOn } = stateOf(index);
+      const state = {
         position: kind.rank?.(region) ?? region.position ?? position,
         strikes,
         failedOn: JSON.stringify(failedOn),
       };
-      insertChecked(this.#sql, "pending", { search: id, ...columnsOf(region), cost, ...standing });
+      insertChecked(this.#sql, "pending", { search: id, ...columnsOf(region), cost, ...state });
       total += cost;
     }
     if (total > 0) this.#sql.run("UPDATE searches SET pendingCost = pendingCost + ? WHERE id = ?", total, id);

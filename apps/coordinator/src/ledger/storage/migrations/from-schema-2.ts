@@ -10,10 +10,10 @@ import type { Patch } from "../../stores/coverage-store.ts";
 import { assignmentOf, type SentLine, type Ticket } from "../../stores/feed-store.ts";
 import { withList } from "../../stores/list-store.ts";
 import { pagesOf } from "../../stores/pages.ts";
-import type { Said } from "../../stores/report-store.ts";
 import { HERE } from "../../stores/source-store.ts";
+import type { Said } from "../../stores/statement-store.ts";
 import { Stores } from "../../stores/stores.ts";
-import { ALL_KEYS, groupByKey, Shelf } from "../block-map.ts";
+import { ALL_KEYS, BlockMap, groupByKey } from "../block-map.ts";
 import { insertChecked } from "../checksums.ts";
 import { formWithId, type RegionColumns, regionOf } from "../columns.ts";
 import type { Sql } from "../sql.ts";
@@ -37,7 +37,7 @@ function moveReports(stores: Stores): void {
   const { sql, sources } = stores;
   let source: number | undefined;
   function move(form: Form): void {
-    const [shelf, { reports }] = [new Shelf(sql, "reports", 0, form), stores.holdings(form)];
+    const [shelf, { statements: reports }] = [new BlockMap(sql, "reports", 0, form), stores.ofForm(form)];
     for (let from = ALL_KEYS.from; from <= ALL_KEYS.to; ) {
       const to = shelf.reachOf({ ...ALL_KEYS, from }, EXPONENTS_PER_PAGE);
       const facts = Array.from(shelf.entries({ from, to }), ([p, values]) => oldFactsOf(p, values));
@@ -65,7 +65,7 @@ function moveCoverage(stores: Stores): void {
       const patches = rows.map(
         (row) => ({ ...regionOf(row), search: row.search, finishedAt: row.finishedAt }) as Patch,
       );
-      stores.holdings(formWithId(Number(form))).coverage.addPatches(patches);
+      stores.ofForm(formWithId(Number(form))).coverage.addPatches(patches);
     }
   }
   stores.sql.run("DELETE FROM coverage WHERE first = last");
@@ -90,7 +90,7 @@ function moveClaims(stores: Stores): void {
       };
     });
     // One for each rule for stopping. "never" goes furthest, and comes last.
-    stores.assignments.update(records, (record) => record);
+    stores.mersenne.assignments.update(records, (record) => record);
   }
 }
 
@@ -109,7 +109,8 @@ function recordOfLine(stores: Stores, row: OldAssignment & { line: string }): As
 
 /** A correction came after the "no factor" that it corrects, and so takes its place. */
 function moveFeeds(stores: Stores): void {
-  const { sql, feeds, assignments } = stores;
+  const { sql, feeds } = stores;
+  const { assignments } = stores.mersenne;
   for (const page of pagesOf<OldAssignment>(sql, "assignments", ["id"])) {
     const written = page.flatMap(({ line, ...row }) =>
       line ? [{ ...recordOfLine(stores, { ...row, line }), row }] : [],

@@ -44,22 +44,22 @@ test("every row, stop and factor of a released backup comes through, with who fo
     expect(ledger.results.rows(id, ALL_KEYS)).toEqual(listed("results"));
     expect([...ledger.results.stops(id, ALL_KEYS)]).toEqual(listed("stops"));
     const known = old.all("SELECT exponent, factor FROM factors WHERE id <= ? ORDER BY 1, 2", lastKnownFactor);
-    expect(ledger.factors.within(ALL_KEYS, migrated.lastArrival)).toEqual(pairs(known));
+    expect(ledger.mersenne.factors.within(ALL_KEYS, migrated.lastArrival)).toEqual(pairs(known));
   }
   const factors = old.all("SELECT * FROM factors ORDER BY id DESC").map(({ exponent, factor, search, foundAt }) => ({
     ...{ exponent: `${BigInt(exponent)}`, factor: `${BigInt(factor)}`, search, foundAt },
   }));
   for (const factor of factors)
-    expect(ledger.factors.of(BigInt(factor.exponent))).toContainEqual({ ...factor, form: 0 });
-  expect(ledger.factors.lastArrival().total).toBe(factors.length);
-  expect(ledger.factors.latest(25)).toMatchObject(factors.slice(0, 25));
+    expect(ledger.mersenne.factors.of(BigInt(factor.exponent))).toContainEqual({ ...factor, form: 0 });
+  expect(ledger.arrivals.last().total).toBe(factors.length);
+  expect(ledger.arrivals.latestFactors(25)).toMatchObject(factors.slice(0, 25));
   for (const table of ["pending", "receipts", "workers", "contributions"]) {
     const query = `SELECT * FROM ${table} ORDER BY 1, 2`;
     expect(ledger.sql.all(query)).toMatchObject(old.all(query));
   }
   for (const { search, finishedAt, ...columns } of old.all("SELECT * FROM coverage")) {
     const region = regionOf(columns);
-    const patches = ledger.coverage.readCleared(region).patchesOf(region.from);
+    const patches = ledger.mersenne.coverage.readCleared(region).patchesOf(region.from);
     expect(patches).toContainEqual(expect.objectContaining({ ...region, search, finishedAt }));
   }
   ledger.close();

@@ -1,11 +1,11 @@
 /** Migration n takes `user_version` from n to n + 1. All that are due run in one transaction. */
 import { max, primesBetween } from "@mfleet/math";
 import { type Row, subtractRanges } from "@mfleet/searches";
-import { FactorStore } from "../../stores/factor-store.ts";
 import { pagesOf } from "../../stores/pages.ts";
 import { ResultStore } from "../../stores/result-store.ts";
+import { Stores } from "../../stores/stores.ts";
 import { WorkStore } from "../../stores/work-store.ts";
-import { groupByKey, Shelf } from "../block-map.ts";
+import { BlockMap, groupByKey } from "../block-map.ts";
 import { type CheckedTable, checksumOf } from "../checksums.ts";
 import { SCHEMA_1, SCHEMA_2, SCHEMA_3 } from "../schema.ts";
 import type { Sql, Value } from "../sql.ts";
@@ -45,7 +45,7 @@ function addChecksums(sql: Sql): void {
 /** A search knew the factors up to an id, and now knows them up to an arrival, so an arrival ends at each such id. */
 function packFactors(sql: Sql): void {
   type OldFactor = { id: number; exponent: string; factor: string; search: number | null; foundAt: number };
-  const factors = new FactorStore(sql);
+  const factors = new Stores(sql).mersenne.factors;
   const known = new Set(sql.all<{ id: number }>("SELECT lastKnownFactor AS id FROM searches").map(({ id }) => id));
   const differs = (a: OldFactor, b: OldFactor): boolean =>
     a.search !== b.search || a.foundAt !== b.foundAt || known.has(a.id);
@@ -59,7 +59,11 @@ function packFactors(sql: Sql): void {
       );
       const lastId = run.at(-1)?.id ?? 0;
       if (!known.has(lastId)) continue;
-      sql.run("UPDATE searches SET lastArrival = ? WHERE lastKnownFactor = ?", factors.lastArrival().id, lastId);
+      sql.run(
+        "UPDATE searches SET lastArrival = ? WHERE lastKnownFactor = ?",
+        new Stores(sql).arrivals.last().id,
+        lastId,
+      );
     }
   }
 }
@@ -80,7 +84,11 @@ function packResults(sql: Sql): void {
 
 /** What the old searches say of exponents: the lower levels of assignments, and the Lucas-Lehmer tests. */
 function addReports(sql: Sql): void {
-  const [reports, results, factors] = [new Shelf(sql, "reports"), new ResultStore(sql), new FactorStore(sql)];
+  const [reports, results, factors] = [
+    new BlockMap(sql, "reports"),
+    new ResultStore(sql),
+    new Stores(sql).mersenne.factors,
+  ];
   for (const { id } of sql.all<{ id: number }>("SELECT id FROM searches WHERE kind IN ('factor', 'perfect')")) {
     type OldSpec = {
       kind: string;

@@ -7,7 +7,7 @@ export const MINUTES_KEPT = 7 * 24 * 60;
 
 const NOTHING: Totals = { cost: 0, work: 0n, credit: 0n, expectedFactors: 0 };
 
-export class Progress {
+export class BatchTotals {
   readonly #sql: Sql;
   readonly #searches: SearchStore;
   readonly #sums = new Map<number, Totals>();

@@ -1,8 +1,8 @@
 /**
  * The one answer for many exponents at once, at some tens of nanoseconds each.
  *
- * A stretch of exponents is cut into pieces within which the answer depends only on an exponent's report, and is
- * worked out once for each different one. Only an exponent with coverage of its own is worked out alone.
+ * A stretch of exponents is cut into pieces within which the answer depends only on an exponent's statements, and is
+ * worked out once for each different pattern of them. Only an exponent with coverage of its own is worked out alone.
  *
  * Stops are not read: an exponent has one only if it has a factor, and then it is not open.
  */
@@ -20,16 +20,16 @@ import {
 } from "@mfleet/math";
 import type { ExponentState } from "@mfleet/protocol";
 import { contains, type Depth, kRangeOf, mergeRanges, pacer, subtractRanges } from "@mfleet/searches";
-import type { Holdings } from "../ledger/holdings.ts";
-import type { Report } from "../ledger/report.ts";
+import type { Statements } from "../ledger/statements.ts";
 import { clustersOf, MAX_CLUSTER_WIDTH } from "../ledger/stores/clusters.ts";
 import type { Patch } from "../ledger/stores/coverage-store.ts";
+import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { HERE } from "../ledger/stores/source-store.ts";
 import { LAST_TINY_EXPONENT, reachOf, settlementOf } from "./depth.ts";
-import { briefs, IS_FACTORED, readBriefs } from "./report-index.ts";
+import { IS_FACTORED, patternIds, readPatterns } from "./statement-patterns.ts";
 
 /** All but `state` and `sources` is for an open exponent only. */
-export interface Standing {
+export interface ExponentStatus {
   readonly state: ExponentState;
   /** Those on whose word its state or its depth rests. */
   readonly sources: readonly number[];
@@ -42,15 +42,15 @@ export interface Standing {
   readonly ghzDaysTimesP: number;
 }
 
-/** Prime exponents, as distances from `from`. Each has the standing at its place in `standings`, which many share. */
+/** Prime exponents, as distances from `from`. Each has the status at its place in `statuses`, which many share. */
 export interface Stretch {
   readonly from: bigint;
   readonly offsets: Uint32Array;
   readonly places: Uint32Array;
-  readonly standings: readonly Standing[];
+  readonly statuses: readonly ExponentStatus[];
 }
 
-const FACTORED: Standing = {
+const FACTORED: ExponentStatus = {
   state: "factored",
   sources: [],
   bits: 0,
@@ -66,18 +66,18 @@ const PATCHES_PER_STRETCH = 500;
 /** For stretches whose exponents are listed one by one. */
 export const LISTING_WIDTH = 1n << 15n;
 
-/** For each brief, its place among the standings of the piece at hand, plus one. A table is quicker than a branch. */
-const placesOfBriefs = new Uint32Array(briefs.length + 2);
+/** For each pattern, its place among the statuses of the piece at hand, plus one. A table is quicker than a branch. */
+const placesOfPatterns = new Uint32Array(patternIds.length + 2);
 
-function standingOf(form: Form, p: bigint, depths: readonly Depth[], report: Report): Standing {
+function statusOf(form: Form, p: bigint, depths: readonly Depth[], statements: Statements): ExponentStatus {
   const searched = mergeRanges(depths.map((depth) => kRangeOf(depth, p)));
-  const verdict = settlementOf(form, p, depths, searched, report);
+  const verdict = settlementOf(form, p, depths, searched, statements);
   if (verdict) return { ...FACTORED, state: verdict.outcome, sources: verdict.source === HERE ? [] : [verdict.source] };
-  const { known, bits, ownBits, sources } = reachOf(p, depths, searched, report);
+  const { known, bits, ownBits, sources } = reachOf(p, depths, searched, statements);
   const target = targetBits(p);
   const left = subtractRanges(kRangeOf({ unit: "bits", from: 0n, to: BigInt(target) }, p), known);
   const ghzDays = left.reduce((sum, { from, to }) => sum + ghzDaysOfSlice({ p, firstK: from, lastK: to }), 0);
-  const pminus1Sources = report.filter(({ type }) => type === "pminus1").map(({ source }) => source);
+  const pminus1Sources = statements.filter(({ type }) => type === "pminus1").map(({ source }) => source);
   return {
     state: "open",
     sources,
@@ -109,54 +109,54 @@ function pieceStartsOf(form: Form, span: Range, wide: readonly Patch[]): bigint[
 
 const depthsOf = (patches: readonly Patch[]): Depth[] => patches.map(({ depth }) => depth);
 
-/** Gives the distinct briefs of a piece, and writes the place of each exponent's, counted from `firstPlace`. */
-function placeByBrief(offsets: Uint32Array, places: Uint32Array, firstPlace: number): number[] {
+/** Gives the distinct patterns of a piece, and writes the place of each exponent's, counted from `firstPlace`. */
+function placeByPattern(offsets: Uint32Array, places: Uint32Array, firstPlace: number): number[] {
   const distinct: number[] = [];
   for (let index = 0; index < offsets.length; index++) {
-    const brief = briefs[offsets[index] as number] as number;
-    if (placesOfBriefs[brief] === 0) placesOfBriefs[brief] = distinct.push(brief);
-    places[index] = firstPlace + (placesOfBriefs[brief] as number) - 1;
+    const id = patternIds[offsets[index] as number] as number;
+    if (placesOfPatterns[id] === 0) placesOfPatterns[id] = distinct.push(id);
+    places[index] = firstPlace + (placesOfPatterns[id] as number) - 1;
   }
-  for (const brief of distinct) placesOfBriefs[brief] = 0;
+  for (const id of distinct) placesOfPatterns[id] = 0;
   return distinct;
 }
 
 /** `span` is at most `MAX_CLUSTER_WIDTH` wide. */
-function readStretch(held: Holdings, span: Range, offsets: Uint32Array): Stretch {
+function readStretch(stores: FormStores, span: Range, offsets: Uint32Array): Stretch {
   const { from } = span;
-  const { wide, narrow, patchesOf } = held.coverage.readCleared(span);
-  const reports = readBriefs(held, span);
-  const standingAt = (p: bigint, depths: readonly Depth[], brief: number): Standing =>
-    brief === IS_FACTORED ? FACTORED : standingOf(held.form, p, depths, reports[brief] ?? []);
+  const { wide, narrow, patchesOf } = stores.coverage.readCleared(span);
+  const patterns = readPatterns(stores, span);
+  const statusAt = (p: bigint, depths: readonly Depth[], id: number): ExponentStatus =>
+    id === IS_FACTORED ? FACTORED : statusOf(stores.form, p, depths, patterns[id] ?? []);
   const places = new Uint32Array(offsets.length);
-  const standings: Standing[] = [];
+  const statuses: ExponentStatus[] = [];
   const indexOf = (p: bigint): number => countBelow(offsets, Number(p - from));
 
   let index = 0;
-  for (const end of [...pieceStartsOf(held.form, span, wide).map(indexOf), offsets.length]) {
+  for (const end of [...pieceStartsOf(stores.form, span, wide).map(indexOf), offsets.length]) {
     if (index === end) continue;
     const p = from + BigInt(offsets[index] as number);
     const depths = depthsOf(wide.filter((patch) => contains(patch, p)));
-    const distinct = placeByBrief(offsets.subarray(index, end), places.subarray(index, end), standings.length);
-    for (const brief of distinct) standings.push(standingAt(p, depths, brief));
+    const distinct = placeByPattern(offsets.subarray(index, end), places.subarray(index, end), statuses.length);
+    for (const id of distinct) statuses.push(statusAt(p, depths, id));
     index = end;
   }
   for (const p of narrow.keys()) {
     const [own, offset] = [indexOf(p), Number(p - from)];
     if (offsets[own] === offset)
-      places[own] = standings.push(standingAt(p, depthsOf(patchesOf(p)), briefs[offset] ?? 0)) - 1;
+      places[own] = statuses.push(statusAt(p, depthsOf(patchesOf(p)), patternIds[offset] ?? 0)) - 1;
   }
-  return { from, offsets, places, standings };
+  return { from, offsets, places, statuses };
 }
 
 export function* exponentsIn({
   from,
   offsets,
   places,
-  standings,
-}: Stretch): Generator<{ p: bigint; standing: Standing }> {
+  statuses,
+}: Stretch): Generator<{ p: bigint; status: ExponentStatus }> {
   for (let index = 0; index < offsets.length; index++) {
-    yield { p: from + BigInt(offsets[index] as number), standing: standings[places[index] as number] as Standing };
+    yield { p: from + BigInt(offsets[index] as number), status: statuses[places[index] as number] as ExponentStatus };
   }
 }
 
@@ -164,21 +164,25 @@ export function* exponentsIn({
  * Every prime exponent of a range, a few milliseconds' worth at a time. A reader that does more for each exponent than
  * count it asks for narrower stretches.
  */
-export async function* stretchesOf(held: Holdings, range: Range, width = MAX_CLUSTER_WIDTH): AsyncGenerator<Stretch> {
+export async function* stretchesOf(
+  stores: FormStores,
+  range: Range,
+  width = MAX_CLUSTER_WIDTH,
+): AsyncGenerator<Stretch> {
   const pace = pacer();
-  for (let from = max(range.from, held.form.firstExponent); from <= range.to; await pace()) {
+  for (let from = max(range.from, stores.form.firstExponent); from <= range.to; await pace()) {
     const widest = min(range.to, from + min(width, stretchWidthAt(from)) - 1n);
-    const to = held.coverage.reachOf({ from, to: widest }, PATCHES_PER_STRETCH);
-    yield readStretch(held, { from, to }, primeOffsets(from, to));
+    const to = stores.coverage.reachOf({ from, to: widest }, PATCHES_PER_STRETCH);
+    yield readStretch(stores, { from, to }, primeOffsets(from, to));
     from = to + 1n;
   }
 }
 
-/** The standings of some prime exponents, which must be in order. */
-export function standingsOf(held: Holdings, primes: readonly bigint[]): Standing[] {
+/** The statuses of some prime exponents, which must be in order. */
+export function statusesOf(stores: FormStores, primes: readonly bigint[]): ExponentStatus[] {
   return clustersOf(primes).flatMap((cluster) => {
     const offsets = Uint32Array.from(cluster.primes, (p) => Number(p - cluster.from));
-    const { places, standings } = readStretch(held, cluster, offsets);
-    return Array.from(places, (place) => standings[place] as Standing);
+    const { places, statuses } = readStretch(stores, cluster, offsets);
+    return Array.from(places, (place) => statuses[place] as ExponentStatus);
   });
 }

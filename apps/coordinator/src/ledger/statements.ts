@@ -19,17 +19,17 @@ export interface Statement {
   readonly high: bigint;
 }
 
-export type Report = readonly Statement[];
+export type Statements = readonly Statement[];
 
 export const isOfLevels = ({ type }: Statement): boolean => type.startsWith("reported") || type.startsWith("assumed");
 export const isEcho = ({ type }: Statement): boolean => type.endsWith("Echo");
 export const levelsOf = ({ low, high }: Statement): Depth => ({ unit: "bits", from: low, to: high });
 
 /** The k that are searched by someone's word, merged. */
-export const kOnWord = (p: bigint, report: Report): Range[] =>
-  mergeRanges(report.filter(isOfLevels).map((statement) => kRangeOf(levelsOf(statement), p)));
+export const kOnWord = (p: bigint, statements: Statements): Range[] =>
+  mergeRanges(statements.filter(isOfLevels).map((statement) => kRangeOf(levelsOf(statement), p)));
 
-export const reportIn = (values: readonly bigint[]): Statement[] =>
+export const statementsIn = (values: readonly bigint[]): Statement[] =>
   tuplesOf(values, 3).map(([tag = 0n, low = 0n, high = 0n]) => ({
     source: Number(tag >> TYPE_BITS),
     type: TYPES[Number(tag % (1n << TYPE_BITS))] as Statement["type"],
@@ -37,25 +37,25 @@ export const reportIn = (values: readonly bigint[]): Statement[] =>
     high,
   }));
 
-export const valuesOfReport = (report: Report): bigint[] =>
-  report.flatMap(({ source, type, low, high }) => [
+export const valuesOfStatements = (statements: Statements): bigint[] =>
+  statements.flatMap(({ source, type, low, high }) => [
     (BigInt(source) << TYPE_BITS) + BigInt(TYPES.indexOf(type)),
     low,
     high,
   ]);
 
 /** The largest B1, and then the largest B2. */
-export const bestPminus1 = (report: Report): Statement | undefined =>
-  report
+export const bestPminus1 = (statements: Statements): Statement | undefined =>
+  statements
     .filter(({ type }) => type === "pminus1")
     .sort((a, b) => Number(b.low - a.low) || Number(b.high - a.high))
     .at(0);
 
 /** One source's statements in their shortest form, which does not depend on their order or on repeats. */
-export function condensed(report: Report): Statement[] {
-  if (report.length < 2) return [...report];
+export function condensed(statements: Statements): Statement[] {
+  if (statements.length < 2) return [...statements];
   return TYPES.flatMap((type) => {
-    const alike = report.filter((statement) => statement.type === type);
+    const alike = statements.filter((statement) => statement.type === type);
     const [first] = alike;
     if (!first || !isOfLevels(first)) return bestPminus1(alike) ?? first ?? [];
     const levels = mergeRanges(alike.map(({ low, high }) => ({ from: low + 1n, to: high })));
@@ -67,10 +67,10 @@ export function condensed(report: Report): Statement[] {
  * The test that settles an exponent, if one does. One done here stands above any other. Another's word can rule a number
  * out, unless it is contradicted, but a new prime is never taken on trust.
  */
-export function verdictOf(form: Form, p: bigint, report: Report): Statement | undefined {
+export function verdictOf(form: Form, p: bigint, statements: Statements): Statement | undefined {
   const [primes, composites] = [
-    report.filter(({ type }) => type === "prime"),
-    report.filter(({ type }) => type === "composite"),
+    statements.filter(({ type }) => type === "prime"),
+    statements.filter(({ type }) => type === "composite"),
   ];
   const own = [...primes, ...composites].find(({ source }) => source === HERE);
   if (own) return own;

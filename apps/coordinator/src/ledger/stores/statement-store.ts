@@ -1,10 +1,10 @@
-/** The statements of every source about one form of number, on one shelf, so that a range is read once however many there are. */
+/** The statements of every source about one form of number, in one block map, so that a range is read once however many there are. */
 import { crc32 } from "node:zlib";
 import type { Fact } from "@mfleet/gimps";
 import { type Form, lastKBelow, type Range } from "@mfleet/math";
 import type { Findings } from "@mfleet/searches";
-import { condensed, isEcho, type Report, reportIn, type Statement, valuesOfReport } from "../report.ts";
-import { groupByKey, Shelf } from "../storage/block-map.ts";
+import { condensed, isEcho, type Statement, type Statements, statementsIn, valuesOfStatements } from "../statements.ts";
+import { BlockMap, groupByKey } from "../storage/block-map.ts";
 import type { Sql } from "../storage/sql.ts";
 import { HERE, type SourceChange, type SourceStore } from "./source-store.ts";
 
@@ -25,13 +25,13 @@ function statementOf(source: number, fact: Said): Statement {
   }
 }
 
-export class ReportStore {
-  readonly shelf: Shelf;
+export class StatementStore {
+  readonly map: BlockMap;
   readonly #sources: SourceStore;
   readonly #form: Form;
 
   constructor({ sql, sources }: { sql: Sql; sources: SourceStore }, form: Form) {
-    this.shelf = new Shelf(sql, "statements", 0, form);
+    this.map = new BlockMap(sql, "statements", 0, form);
     this.#sources = sources;
     this.#form = form;
   }
@@ -72,27 +72,27 @@ export class ReportStore {
 
   /** Clears away what a withdrawn source said of some exponents. */
   erase(source: number, exponents: Range): void {
-    const keys = [...this.shelf.entries(exponents)]
-      .filter(([, values]) => reportIn(values).some((statement) => statement.source === source))
+    const keys = [...this.map.entries(exponents)]
+      .filter(([, values]) => statementsIn(values).some((statement) => statement.source === source))
       .map(([p]) => p);
     this.#change(source, keys, () => []);
   }
 
-  of(p: bigint): Report {
-    return this.reader()(this.shelf.get(p));
+  of(p: bigint): Statements {
+    return this.reader()(this.map.get(p));
   }
 
-  within(exponents: Range): Map<bigint, Report> {
+  within(exponents: Range): Map<bigint, Statements> {
     const read = this.reader();
-    const reports = Array.from(this.shelf.entries(exponents), ([p, values]) => [p, read(values)] as const);
-    return new Map(reports.filter(([, report]) => report.length > 0));
+    const all = Array.from(this.map.entries(exponents), ([p, values]) => [p, read(values)] as const);
+    return new Map(all.filter(([, statements]) => statements.length > 0));
   }
 
-  /** Turns the shelf's values into what is believed now. */
-  reader(): (values: readonly bigint[]) => Report {
+  /** Turns the map's values into what is believed now. */
+  reader(): (values: readonly bigint[]) => Statements {
     let withdrawn: Set<number> | undefined;
     return (values) =>
-      reportIn(values).filter(({ source }) => {
+      statementsIn(values).filter(({ source }) => {
         withdrawn ??= new Set(this.#sources.withdrawn().map(({ id }) => id));
         return !withdrawn.has(source);
       });
@@ -103,8 +103,8 @@ export class ReportStore {
     isChosen: (statement: Statement) => boolean,
     change: (p: bigint, statement: Statement) => Statement[],
   ): void {
-    const chosen = [...this.within(exponents)].flatMap(([p, report]) =>
-      report.filter(isChosen).map(({ source }) => ({ p, source: BigInt(source) })),
+    const chosen = [...this.within(exponents)].flatMap(([p, statements]) =>
+      statements.filter(isChosen).map(({ source }) => ({ p, source: BigInt(source) })),
     );
     for (const [source, places] of groupByKey(chosen, (place) => place.source).groups) {
       this.#change(Number(source), [...new Set(places.map(({ p }) => p))], (p, held) =>
@@ -114,21 +114,21 @@ export class ReportStore {
   }
 
   /** Rewrites one source's statements about some exponents, which must be in order, and keeps its row in step. */
-  #change(source: number, keys: readonly bigint[], change: (p: bigint, held: Report) => Report): void {
+  #change(source: number, keys: readonly bigint[], change: (p: bigint, held: Statements) => Statements): void {
     const [from, to] = [keys[0], keys.at(-1)];
     if (from === undefined || to === undefined) return;
     const tally: SourceChange = { exponents: 0, digest: 0, span: { from, to } };
-    const sumOf = (p: bigint, own: Report): number =>
+    const sumOf = (p: bigint, own: Statements): number =>
       own.length && crc32(`${this.#form.id} ${p} ${own.map(({ type, low, high }) => `${type} ${low} ${high}`)}`);
-    this.shelf.update(keys, (p, values) => {
-      const all = reportIn(values);
+    this.map.update(keys, (p, values) => {
+      const all = statementsIn(values);
       const before = all.filter((statement) => statement.source === source);
       const after = condensed(change(p, before));
-      if (before.length === after.length && `${valuesOfReport(before)}` === `${valuesOfReport(after)}`)
+      if (before.length === after.length && `${valuesOfStatements(before)}` === `${valuesOfStatements(after)}`)
         return undefined;
       tally.exponents += Math.sign(after.length) - Math.sign(before.length);
       tally.digest += sumOf(p, after) - sumOf(p, before);
-      return valuesOfReport([...all.filter((statement) => statement.source !== source), ...after]);
+      return valuesOfStatements([...all.filter((statement) => statement.source !== source), ...after]);
     });
     if (source !== HERE) this.#sources.count(source, tally);
   }
