@@ -111,7 +111,7 @@ test("an honest worker is cleared in ten searches of a range whose factors were 
     work += Number(progress.work);
     await endTrial();
   }
-  const units = audits.mock.calls.map(([job]) => factor.unitSchema.parse(job.unit));
+  const units = audits.mock.calls.map(([job]) => factor.job.unitSchema.parse(job.unit));
   const slices = units.flatMap((unit) => [...slicesOf(unit, new Map(unit.stops))]);
   const audited = slices.reduce((sum, { firstK, lastK }) => sum + Number(lastK - firstK + 1n), 0);
   console.log(`${units.length} audits ran ${((100 * audited) / work).toFixed(1)}% of ${work} k again`);

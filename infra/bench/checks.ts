@@ -3,7 +3,7 @@ import { cpus } from "node:os";
 import { computeJob, openEngine } from "@mfleet/engine";
 import { lastKBelow, MERSENNE } from "@mfleet/math";
 import { FactorSpec, PROTOCOL_VERSION } from "@mfleet/protocol";
-import { checkUnits, type FactorUnit, factor, type History, type Region } from "@mfleet/searches";
+import { type FactorUnit, factor, type History, type Region } from "@mfleet/searches";
 
 const P = 66362159n;
 const UNIT_K = 200_000_000;
@@ -27,21 +27,21 @@ const medianOf = (sample: number[]): string => `${sample.toSorted((a, b) => a - 
 async function report(what: string, unitOf: () => FactorUnit | undefined): Promise<void> {
   const [computing, verifying]: [number[], number[]] = [[], []];
   for (let run = 0; run < RUNS; run++) {
-    const unit = factor.unitSchema.parse(factor.unitSchema.encode(unitOf() as FactorUnit));
-    const job = { protocol: PROTOCOL_VERSION, id: "bench", kind: "factor", unit: factor.unitSchema.encode(unit) };
+    const unit = factor.job.unitSchema.parse(factor.job.unitSchema.encode(unitOf() as FactorUnit));
+    const job = { protocol: PROTOCOL_VERSION, id: "bench", kind: "factor", unit: factor.job.unitSchema.encode(unit) };
     const [{ result }, computeMs] = await cpuMs(() => computeJob(job, engine, new AbortController().signal));
-    const [, verifyMs] = await cpuMs(() => factor.verify(unit, factor.resultSchema.parse(result)));
+    const [, verifyMs] = await cpuMs(() => factor.validator.verify(unit, factor.job.resultSchema.parse(result)));
     computing.push(computeMs);
     verifying.push(verifyMs);
   }
   console.log(`${what.padEnd(36)}worker ${medianOf(computing).padEnd(12)}coordinator ${medianOf(verifying)}`);
 }
 
-const ordinary = (): FactorUnit => factor.unit(spec, [region], noStops as History);
+const ordinary = (): FactorUnit => factor.job.unit(spec, [region], noStops as History);
 console.log(`${cpus()[0]?.model}, ${engine.info.detail}`);
 await report(`A unit of ${UNIT_K} k`, ordinary);
 await report("The same with no witnesses", () => ({ ...ordinary(), witnessBits: 30 }));
 const done = [{ form: MERSENNE, regions: [region] }];
-await report("A short check", () => checkUnits(done, 0)[0]);
-await report(`A long check of ${UNIT_K} k`, () => checkUnits(done, UNIT_K)[1]);
+await report("A short check", () => factor.checker.checks(done, { cost: 0, isInDoubt: false })[0]);
+await report(`A long check of ${UNIT_K} k`, () => factor.checker.checks(done, { cost: UNIT_K, isInDoubt: false })[1]);
 await engine.close();

@@ -205,7 +205,7 @@ describe("steering", () => {
   });
 
   test("a long examination holds up no other search, and its worker is not taken for slow", async () => {
-    const perfect = kindOf("perfect");
+    const perfect = kindOf("perfect").validator;
     const { verify } = perfect;
     let isHeld = true;
     const held = vi.spyOn(perfect, "verify").mockImplementation(async (...given) => {

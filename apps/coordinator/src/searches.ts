@@ -16,12 +16,11 @@ import {
   type WorkFile,
 } from "@mfleet/protocol";
 import { type LineOptions, levelResults, resultsFile, type SignedResult } from "./assignments/result-lines.ts";
-import { noteCancellation } from "./assignments/work-file.ts";
+import { noteCancellation, withList } from "./assignments/work-file.ts";
 import { takeAssignments, takeWorkFile } from "./assignments/work-file-intake.ts";
 import { type Context, change } from "./context.ts";
 import { ConflictError, idOf, LimitError, QuarantineError } from "./errors.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import { withList } from "./ledger/stores/list-store.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
 import { estimateOf } from "./views/estimate.ts";
 import { allPages, type PageQuery, rowPage, survivorPage } from "./views/pages.ts";

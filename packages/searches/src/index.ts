@@ -1,5 +1,4 @@
 export { sizeOfLines } from "./factor/assignments.ts";
-export { checkUnits, MIN_LONG_K, rerunUnit } from "./factor/checks.ts";
 export { exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
 export { factor } from "./factor/factor.ts";
 export { addSize, NO_SIZE, sizeOfK } from "./factor/size.ts";

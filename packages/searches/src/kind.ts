@@ -2,8 +2,8 @@
  * How a kind of search is sized, cut and verified. The dispatcher and the ledger know searches only through this.
  * How its units are computed is the engine's business.
  */
-import type { Range, SweepCandidates } from "@mfleet/math";
-import type { Assignment, StopAfter } from "@mfleet/protocol";
+import type { Form, Range, SweepCandidates } from "@mfleet/math";
+import type { Assignment, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
 
 /** Bit levels 2^from < q < 2^to, or the k from `from` to `to`. */
@@ -57,6 +57,8 @@ export interface Verified extends Findings {
   /** Those that meet the unit's salt and are no factors. */
   readonly witnesses?: Count;
   readonly factorCount?: Count;
+  /** The stops at which its worker ended its regions of one exponent. */
+  readonly workedStops?: readonly Row[];
   /** The verifier has computed all of it again, so nothing rests on its worker. */
   readonly isRecomputed?: boolean;
 }
@@ -116,52 +118,134 @@ export interface History {
   listed(exponents: Range, count: number): ListedLine[];
 }
 
-export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {
+/** What a search asks of each exponent, where that is a depth. Its survivors, its map and its result lines follow from this. */
+export interface DepthsAsked {
+  /** From its first exponent to its last. */
+  readonly span: Range;
+  /** The same k of every exponent, in place of bit levels. */
+  readonly k?: Range;
+  /** The levels of an exponent of a range. A work list has its own. */
+  bitsOf(p: bigint): Assignment["bits"] | undefined;
+  readonly stopAfter: StopAfter;
+  /** It leaves out the cleared work of other searches. */
+  readonly skipsSearched: boolean;
+  /** It leaves out what is settled or searched on a source's word, and any exponent that gets a factor. */
+  readonly takesWord: boolean;
+}
+
+/** How a search reads to people. */
+export interface Labels<Spec> {
   readonly columns: readonly [key: string, value: string];
   /** What `work` counts, such as "k" or "divisors". */
   readonly workUnit: string;
-  /** Only CPU workers take its units, while there is one. */
-  readonly cpuOnly?: boolean;
-  /** Set where `verify` checks only a sample of rows, which must be keyed as regions are: a quarantine deletes them. */
-  readonly sampledRows?: boolean;
-  /** Set where its results include `tests`, which a quarantine takes back. */
-  readonly testsPrimality?: boolean;
-  /** The kind whose units these are, where a worker needs to know no difference. */
-  readonly computedAs?: string;
-  /** How many small regions may be packed into one unit. The default is 1. */
-  readonly regionsPerUnit?: number;
+  /** A few words on a whole search. */
+  summarize(spec: Spec): string;
+  /** The same on one unit. */
+  describe(spec: Spec, regions: readonly Region[]): string;
+  depthsAsked(spec: Spec): DepthsAsked | undefined;
+}
 
+/** How a search is sized, ordered and cut. */
+export interface Cutter<Spec> {
+  /** The whole search, without overlaps, in the order to search it. This and `size` must not walk a range. */
+  regions(spec: Spec): Region[];
+  /** The work file that the search is of, if any. `History.listed` gives its lines. */
+  listOf(spec: Spec): WorkList | undefined;
+  /** An estimate. The parts of a region should add up to about the whole. */
+  size(spec: Spec, region: Region): Size;
+  /** The size of a region's first few exponents, whole and as it is likely to be searched, if the search may skip work. */
+  sample(spec: Spec, region: Region, history: History): Sample | undefined;
+  /** A region's own place in its search's order, if it has one: the lowest whole number goes first. */
+  rank(region: Region): number | undefined;
+  /** Takes about `cost` from the front of a region, and always gets somewhere. */
+  cut(spec: Spec, region: Region, cost: number, history: History): Cut;
+  /** The stops that some factors set, where they reach the search by no unit of its own. */
+  stopsOf(spec: Spec, factors: readonly Row[]): Row[];
+}
+
+/** What a worker is sent. Kinds whose units are computed alike have the same `name`. */
+export interface Job<Spec, Unit, Result> {
+  readonly name: string;
   /** Codecs from JSON. Results are untrusted, so bound every list and number. */
   readonly unitSchema: z.ZodType<Unit>;
   readonly resultSchema: z.ZodType<Result>;
-
-  /** The whole search, without overlaps, in the order to search it. This and `size` must not walk a range. */
-  regions(spec: Spec): Region[];
-  /** An estimate. The parts of a region should add up to about the whole. */
-  size(spec: Spec, region: Region): Size;
-  /**
-   * Set where a search may skip work. Gives the size of a region's first few exponents, whole and as it is likely to
-   * be searched, or `undefined` if this search skips nothing.
-   */
-  sample?(spec: Spec, region: Region, history: History): Sample | undefined;
-  /** Set where work has an order of its own, whenever it was added: the lowest whole number goes first. */
-  rank?(region: Region): number;
-  /** Set where one step, which no cut can shorten, may take far longer than `size` says. A worker is given this long. */
-  longestStepMs?(region: Region): number;
-  /** A few words for people, on a whole search or on one unit. */
-  describe(regions: readonly Region[], spec?: { readonly kind: string }): string;
-  /** Set where a whole search is better told by its spec than by its regions. */
-  summarize?(spec: Spec): string;
-  /** Takes about `cost` from the front of a region, and always gets somewhere. */
-  cut(spec: Spec, region: Region, cost: number, history: History): Cut;
+  /** Only CPU workers take its units, while there is one. */
+  readonly cpuOnly: boolean;
+  /** How many small regions may be packed into one unit. */
+  readonly regionsPerUnit: number;
+  /** Where one step, which no cut can shorten, may take far longer than `size` says: the time to add for it. */
+  readonly longestStepMs: ((region: Region) => number) | undefined;
   unit(spec: Spec, regions: readonly [Region, ...Region[]], history: History): Unit;
+}
 
-  /** Throws `FalseResult`. Runs on the coordinator's event loop: await a `pacer` in any long loop. */
+/** What verifying a unit takes. */
+export interface Demand {
+  /** The exponents whose known factors it reads, merged. Only a unit with some may be verified in a thread. */
+  readonly exponents: readonly Range[];
+  /** It is worth a thread of its own. */
+  readonly isHeavy: boolean;
+}
+
+/** How one result is judged. */
+export interface Validator<Unit, Result> {
+  demandOf(regions: readonly Region[]): Demand;
+  /** Throws `FalseResult`. It may run on the coordinator's event loop: await a `pacer` in any long loop. */
   verify(unit: Unit, result: Result, known?: KnownFactors): Promise<Verified>;
+  /** The known factors that a result of these regions must hold, unless they lie past a stop. */
+  factorsDue(regions: readonly Region[], known: KnownFactors): Row[];
   /** What a result asserts, to compare two runs of a unit. */
   claims(result: Result): Row[];
   /** Settles a claim that only one of two runs made. */
   isTrue(unit: Unit, claim: Row): boolean | Promise<boolean>;
+}
+
+/** A unit that a worker has done, or has in hand. */
+export interface WorkDone {
+  readonly form: Form;
+  readonly regions: readonly Region[];
+}
+
+export interface CheckEffort {
+  /** What may be spent on a long check. */
+  readonly cost: number;
+  /** The worker's count of witnesses is low, and the check should help to settle why. */
+  readonly isInDoubt: boolean;
+}
+
+/** A unit that has been done, and how many fewer factors it found than were expected. */
+export interface Shortage {
+  readonly search: number;
+  readonly regions: readonly Region[];
+  readonly cost: number;
+  readonly missingFactors: number;
+}
+
+export interface AuditPlan {
+  /** They do not overlap. */
+  readonly pieces: readonly (Region & { readonly search: number })[];
+  readonly cost: number;
+  /** How many of the missing factors are expected in them. */
+  readonly missing: number;
+}
+
+/** How a worker is held to what no verification can see. Kinds with the same job share one. */
+export interface Checker<Unit> {
+  /** What the ledger takes from a result without proof, and so what a quarantine takes back. Such rows are keyed as regions are. */
+  readonly unproven: "nothing" | "coverage" | "rows" | "tests";
+  /** Units with known answers that vouch for some work, which is given newest first. */
+  checks(work: readonly WorkDone[], effort: CheckEffort): Unit[];
+  /** Chooses what to run again of work that is short of factors, for about `budget` at most. */
+  planAudit(work: readonly Shortage[], budget: number): AuditPlan;
+  /** The unit that runs pieces of such a plan. */
+  auditUnit(work: WorkDone, stops: readonly Row[]): Unit;
+}
+
+export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {
+  readonly labels: Labels<Spec>;
+  readonly cutter: Cutter<Spec>;
+  readonly job: Job<Spec, Unit, Result>;
+  readonly validator: Validator<Unit, Result>;
+  readonly checker: Checker<Unit>;
 }
 
 /** The cut for a kind without depth: the first `length` numbers, and at least one. */

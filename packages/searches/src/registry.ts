@@ -1,7 +1,7 @@
 import { deepen } from "./factor/deepen.ts";
 import { factor } from "./factor/factor.ts";
 import { feed } from "./factor/feed.ts";
-import type { Kind, Region } from "./kind.ts";
+import type { Kind } from "./kind.ts";
 import { cycles } from "./numbers/cycles.ts";
 import { divisors } from "./numbers/divisors.ts";
 import { perfect } from "./numbers/perfect.ts";
@@ -14,12 +14,6 @@ const KINDS = new Map<string, Kind>([
   ["cycles", cycles],
   ["perfect", perfect],
 ]);
-
-/** A few words for people on a whole search, whose regions these are. */
-export function summaryOf(spec: { readonly kind: string }, regions: readonly Region[]): string {
-  const kind = kindOf(spec.kind);
-  return kind.summarize?.(spec) ?? kind.describe(regions, spec);
-}
 
 export function kindOf(name: string): Kind {
   const kind = KINDS.get(name);

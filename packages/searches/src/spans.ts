@@ -2,16 +2,11 @@
 import type { Range } from "@mfleet/math";
 import { Decimal } from "@mfleet/protocol";
 import { z } from "zod";
-import type { Region } from "./kind.ts";
 import { lengthOf } from "./ranges.ts";
 
 export const Span = z.object({ from: Decimal, to: Decimal });
 
 export const spanOf = ({ from, to }: Range): Range => ({ from, to });
-
-export function describeAs(noun: string): (regions: readonly Region[]) => string {
-  return (regions) => (regions.length === 0 ? `no ${noun}` : `${noun} ${regions[0]?.from}..${regions.at(-1)?.to}`);
-}
 
 /** For a range below 2^64. A worker cannot tell in advance what will be checked. */
 export function randomIn(range: Range): bigint {

@@ -1,7 +1,7 @@
 /** A search's outcome in GIMPS's terms. Reading it writes nothing, and every claim passes `admit.ts` on its way out. */
 import { setImmediate } from "node:timers/promises";
 import { type LevelResult, type Reporter, requireMersenne, resultLine } from "@mfleet/gimps";
-import { formOf, InputError } from "@mfleet/math";
+import { InputError } from "@mfleet/math";
 import { contains } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { groupByKey } from "../ledger/storage/block-map.ts";
@@ -63,7 +63,7 @@ async function* resultsOfWorkFile(ledger: Ledger, search: FactorSearch): Results
 }
 
 /** While the search runs, an exponent appears only once it is finished, so that its lines never change. */
-async function* resultsOfRange(ledger: Ledger, search: FactorSearch, stopsMidLevel: boolean): Results {
+async function* resultsOfRange(ledger: Ledger, search: FactorSearch): Results {
   const { id, span } = search;
   for await (const chunk of chunksOf(search, span, ledger.mersenne.coverage.skipperOf(id, span))) {
     const record = ledger.searches.get(id);
@@ -80,7 +80,7 @@ async function* resultsOfRange(ledger: Ledger, search: FactorSearch, stopsMidLev
       const found = factors.get(p)?.map(([, q]) => q) ?? [];
       return chunk
         .linesOf(p)
-        .flatMap((line) => claimsOfRuns(line, coverage.searchedK(p), found, stopsMidLevel))
+        .flatMap((line) => claimsOfRuns(line, coverage.searchedK(p), found, search.stopAfter === "factor"))
         .flatMap((claim) => admit(p, claim) ?? [])
         .map((claim) => ({ ...claim, p, finishedAt: new Date(finishTimeOf(p)), version }));
     });
@@ -91,11 +91,10 @@ async function* resultsOfRange(ledger: Ledger, search: FactorSearch, stopsMidLev
 export function levelResults(ledger: Ledger, id: number): Results {
   if (ledger.feeds.has(id)) return resultsOfFeed(ledger, id);
   const search = factorSearch(ledger, id, "results in GIMPS's format");
-  requireMersenne(formOf(search.spec));
-  if (search.isListed) return resultsOfWorkFile(ledger, search);
-  const { k, stopAfter } = search.spec.kind === "factor" ? search.spec : {};
-  if (k) throw new InputError("GIMPS's format reports whole bit levels, and this search is of a range of k");
-  return resultsOfRange(ledger, search, stopAfter === "factor");
+  requireMersenne(search.form);
+  if (search.list) return resultsOfWorkFile(ledger, search);
+  if (search.k) throw new InputError("GIMPS's format reports whole bit levels, and this search is of a range of k");
+  return resultsOfRange(ledger, search);
 }
 
 export interface LineOptions extends Omit<Reporter, "version"> {

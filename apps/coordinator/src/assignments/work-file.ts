@@ -3,7 +3,7 @@
  * Every function here belongs inside a transaction, and does nothing for a search of another sort.
  */
 import { compare } from "@mfleet/math";
-import type { FactorSpec, WorkList } from "@mfleet/protocol";
+import { FactorSpec, type SearchSpec, type WorkList } from "@mfleet/protocol";
 import { ALL_KEYS } from "../ledger/storage/block-map.ts";
 import { clustersOf } from "../ledger/stores/clusters.ts";
 import type { Stores } from "../ledger/stores/stores.ts";
@@ -70,4 +70,12 @@ export function noteCancellation(ledger: Stores, search: number): void {
     search,
     factored.filter((p) => left.has(p)),
   );
+}
+
+/** A search may be submitted with its assignments, but is kept and run with a list. */
+export function withList({ lists }: Stores, spec: SearchSpec): SearchSpec {
+  if (spec.kind !== "factor" || !spec.assignments) return spec;
+  const { assignments, ...rest } = spec;
+  // Parsing puts the fields in the order that a fingerprint expects.
+  return FactorSpec.parse(FactorSpec.encode({ ...rest, list: lists.keep(assignments) }));
 }

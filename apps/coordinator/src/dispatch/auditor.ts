@@ -4,11 +4,10 @@
  */
 import { randomUUID } from "node:crypto";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
-import { type FactorUnit, factor, lowerStops, type Region, type Row, rerunUnit } from "@mfleet/searches";
+import type { AuditPlan, Kind, Row } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { rowsOfSweep } from "../ledger/stores/result-store.ts";
 import { OwnCpu } from "../transport/own-cpu.ts";
-import { type Piece, planAudit } from "./audit-plan.ts";
 import { isUnproven } from "./shortfall.ts";
 import { tallyOf } from "./tally.ts";
 import { examine } from "./verifier.ts";
@@ -25,6 +24,14 @@ export interface Audit {
   readonly expected: number;
   readonly findings: { readonly search: number; readonly factors: readonly Row[] }[];
   error?: unknown;
+}
+
+/** What an audit runs of one search. */
+interface Rerun {
+  readonly search: number;
+  readonly kind: Kind;
+  /** As JSON. */
+  readonly unit: unknown;
 }
 
 export class Auditor {
@@ -46,14 +53,17 @@ export class Auditor {
     if (!receipts.some(({ isShort }) => isShort) && !this.#isEarly(worker, receipts)) return undefined;
     this.#budget = Math.min(FULL_BUDGET, this.#budget + BUDGET_A_MS * (now - this.#budgetAt));
     this.#budgetAt = now;
-    const { pieces, cost, missing } = planAudit(receipts, Math.max(LEAST_BUDGET, this.#budget));
+    const byJob = [...this.#ledger.searches.byJob(receipts)];
+    const budget = Math.max(LEAST_BUDGET, this.#budget) / byJob.length;
+    const plans = byJob.map(([{ checker }, own]) => checker.planAudit(own, budget));
+    const pieces = plans.flatMap((plan) => plan.pieces);
     if (pieces.length === 0) return undefined;
-    this.#budget = Math.max(0, this.#budget - cost);
+    const sum = (amount: "cost" | "missing"): number => plans.reduce((total, plan) => total + plan[amount], 0);
+    this.#budget = Math.max(0, this.#budget - sum("cost"));
 
-    const searches = [...new Set(pieces.map(({ search }) => search))];
-    const units = new Map(searches.map((search) => [search, this.#unitOf(search, pieces)]));
-    const audit: Audit = { worker, expected: missing, findings: [] };
-    void this.#run(audit, units);
+    const reruns = [...new Set(pieces.map(({ search }) => search))].map((search) => this.#rerunOf(search, pieces));
+    const audit: Audit = { worker, expected: sum("missing"), findings: [] };
+    void this.#run(audit, reruns);
     return audit;
   }
 
@@ -69,12 +79,10 @@ export class Auditor {
       const rows = factors.filter(([p, q]) => !held.within({ from: p, to: p }).some(([, known]) => known === q));
       if (rows.length === 0) continue;
       if (ledger.searches.kindOfDeleted(search)) held.add(null, rows);
-      else
-        ledger.addFindings(search, {
-          rows,
-          factors: rows,
-          stops: lowerStops(new Map(), rows, this.#stopAfterOf(search)),
-        });
+      else {
+        const { kind, spec } = ledger.searches.plan(search);
+        ledger.addFindings(search, { rows, factors: rows, stops: kind.cutter.stopsOf(spec, rows) });
+      }
     }
   }
 
@@ -94,24 +102,20 @@ export class Auditor {
     return receipts.some(({ search }) => !ending.includes(search));
   }
 
-  /** As the search's own units have it. Any region would do. */
-  #stopAfterOf(search: number): FactorUnit["stopAfter"] {
-    const { kind, spec } = this.#ledger.searches.plan(search);
-    const region: Region = { from: 11n, to: 11n, depth: { unit: "k", from: 1n, to: 1n } };
-    return (kind.unit(spec, [region], this.#ledger.historyOf(spec)) as FactorUnit).stopAfter;
-  }
-
-  #unitOf(search: number, pieces: readonly Piece[]): FactorUnit {
+  #rerunOf(search: number, pieces: AuditPlan["pieces"]): Rerun {
     const regions = pieces
       .filter((piece) => piece.search === search)
       .map(({ from, to, depth }) => ({ from, to, depth }));
     const stops = regions.flatMap((region) => [...this.#ledger.results.stops(search, region)]);
-    return rerunUnit(this.#ledger.searches.formOf(search), regions, stops);
+    const { searches } = this.#ledger;
+    const kind = searches.kindOf(search);
+    const unit = kind.checker.auditUnit({ form: searches.formOf(search), regions }, stops);
+    return { search, kind, unit: kind.job.unitSchema.encode(unit) };
   }
 
-  async #run(audit: Audit, units: ReadonlyMap<number, FactorUnit>): Promise<void> {
+  async #run(audit: Audit, reruns: readonly Rerun[]): Promise<void> {
     try {
-      for (const [search, unit] of units) audit.findings.push({ search, factors: await this.#factorsOf(unit) });
+      for (const rerun of reruns) audit.findings.push({ search: rerun.search, factors: await this.#factorsOf(rerun) });
     } catch (error) {
       audit.error = error;
     }
@@ -119,10 +123,10 @@ export class Auditor {
     this.#wake();
   }
 
-  async #factorsOf(decoded: FactorUnit): Promise<readonly Row[]> {
-    const [id, unit] = [randomUUID(), factor.unitSchema.encode(decoded)];
-    const returned = await this.#cpu.compute({ protocol: PROTOCOL_VERSION, id, kind: "factor", unit });
-    const examination = await examine(factor, { id, unit: JSON.stringify(unit), firstResult: null }, { id, returned });
+  async #factorsOf({ kind, unit }: Rerun): Promise<readonly Row[]> {
+    const id = randomUUID();
+    const returned = await this.#cpu.compute({ protocol: PROTOCOL_VERSION, id, kind: kind.job.name, unit });
+    const examination = await examine(kind, { id, unit: JSON.stringify(unit), firstResult: null }, { id, returned });
     if (examination.type !== "good") throw new Error(examination.reason);
     const { swept, factors } = examination.verified;
     return swept ? rowsOfSweep(swept.factors) : factors;

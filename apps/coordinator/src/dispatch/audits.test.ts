@@ -1,7 +1,7 @@
 /** Workers that are alone, with default settings, and that return every witness but withhold factors. */
 import { openEngine } from "@mfleet/engine";
 import { bitLength, FORMS } from "@mfleet/math";
-import { checkUnits, factor, levelOf, slicesOf } from "@mfleet/searches";
+import { factor, levelOf, slicesOf } from "@mfleet/searches";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { until } from "../../../../test/testing/until.ts";
 import { Ledger } from "../ledger/ledger.ts";
@@ -25,7 +25,6 @@ import {
 import { COUNTED_SEARCHES, WIDE_BETWEEN_NARROW } from "../testing/withholders.ts";
 import { EmbeddedTransport } from "../transport/embedded-transport.ts";
 import { OwnCpu } from "../transport/own-cpu.ts";
-import { planAudit } from "./audit-plan.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Planner } from "./planner.ts";
 
@@ -108,21 +107,23 @@ test("an audit keeps to its budget, takes no k twice, reaches every level, and l
     return state / 2147483647;
   };
   const receiptOf = (fields) => {
-    const regions = factor.regions(specOf(fields));
-    const { cost, expectedFactors } = factor.size({}, regions[0]);
+    const regions = factor.cutter.regions(specOf(fields));
+    const { cost, expectedFactors } = factor.cutter.size({}, regions[0]);
     return { search: 1, regions, cost, missingFactors: 0.9 * expectedFactors };
   };
   const wide = receiptOf({ exponents: range(1e8, 1e8 + 1e5), bits: bits(44, 52) });
   const single = receiptOf({ exponents: range(66362159), bits: bits(1, 60) });
   for (const budget of [2e8, 6e9]) {
-    const { pieces } = planAudit([wide, single], budget, random);
-    const costOf = (regions) => regions.reduce((sum, region) => sum + factor.size({}, region).work, 0);
+    const { pieces } = factor.checker.planAudit([wide, single], budget, random);
+    const costOf = (regions) => regions.reduce((sum, region) => sum + factor.cutter.size({}, region).work, 0);
     expect(costOf(pieces)).toBeLessThan(1.5 * budget);
     expect(costOf(subtractRegions(pieces, []))).toBe(costOf(pieces));
     expect(costOf(subtractRegions(pieces, [...wide.regions, ...single.regions]))).toBe(0);
     expect(new Set(pieces.filter(({ from }) => from >= 1e8).map(({ depth }) => depth.to)).size).toBe(8);
   }
-  expect(planAudit([receiptOf({ exponents: range(66362159), bits: bits(73, 74) })], 6e9, random).pieces).toEqual([]);
+  expect(
+    factor.checker.planAudit([receiptOf({ exponents: range(66362159), bits: bits(73, 74) })], 6e9, random).pieces,
+  ).toEqual([]);
 });
 
 test("a worker that lacks factors in deep work has more of its units run by another", () => {
@@ -151,16 +152,18 @@ test.each(["mersenne", "wagstaff"])(
 );
 
 test.each(Object.values(FORMS))("a check of $name numbers has a slice within every level of every region", (form) => {
-  const regionsOf = (fields) => factor.regions(specOf(fields));
+  const regionsOf = (fields) => factor.cutter.regions(specOf(fields));
   const done = [
     regionsOf({ exponents: range(1e8, 1e8 + 20_000), k: range(1, 2000) }),
     [90, 128].flatMap((to, n) => regionsOf({ exponents: range([66362159, 1009][n]), bits: bits(to - 1, to) })),
     regionsOf({ exponents: range(1e12, 1e12 + 900), bits: bits(45, 80) }),
   ];
-  const slices = checkUnits(
-    done.map((regions) => ({ form, regions })),
-    0,
-  ).flatMap((unit) => [...slicesOf(unit, new Map())]);
+  const slices = factor.checker
+    .checks(
+      done.map((regions) => ({ form, regions })),
+      { cost: 0 },
+    )
+    .flatMap((unit) => [...slicesOf(unit, new Map())]);
   const checked = slices
     .filter(({ p, firstK, lastK }) => lastK - firstK >= 511n && levelOf(p, firstK) === levelOf(p, lastK))
     .map(({ p, lastK }) => levelOf(p, lastK));

@@ -7,10 +7,10 @@
  */
 import { randomUUID } from "node:crypto";
 import { HEARTBEAT_MS, PROTOCOL_VERSION, type UnitJob } from "@mfleet/protocol";
-import { checkUnits, factor, MIN_LONG_K } from "@mfleet/searches";
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { Receipt } from "../ledger/stores/receipt-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Settings } from "../settings.ts";
 import { type Audit, Auditor } from "./auditor.ts";
@@ -23,8 +23,6 @@ import type { Examination } from "./verifier.ts";
 
 /** Of the work that a check vouches for. */
 const LONG_CHECK_SHARE = 0.004;
-/** Enough for the count to settle a doubt in a few checks. */
-const DOUBT_K = 4 * MIN_LONG_K;
 /** A worker that vanishes loses its work since its last check: at most this share of its stay, once that is long. */
 const SHARE_OF_STAY = 1 / 8;
 /** Bounds the coordinator's own work on the checks of a large fleet. */
@@ -214,21 +212,26 @@ export class Clearing {
     return watch;
   }
 
-  /** A check is made like the worker's own trial factoring, so a new one gets its first with its first such unit. */
+  /** A check is made like the worker's own work, so a new one gets its first with its first unit of a kind that has checks. */
   #ask(member: Member, watch: Watch, now: number): boolean {
     const { ledger, settings } = this.#options;
     const receipts = ledger.receipts.unclearedOf(member.id);
     const [last] = receipts;
-    const work = last ? receipts : this.#unitsInHand(member);
+    const work: readonly (Receipt | OpenUnit)[] = last ? receipts : this.#unitsInHand(member);
     if (work.length === 0) return false;
     const cost = receipts.reduce((sum, receipt) => sum + receipt.cost, 0);
-    const leastK = isInDoubt(tallyOf(ledger.workers.get(member.id))) ? DOUBT_K : 0;
-    const longK = Math.max(leastK, Math.min(LONG_CHECK_SHARE * cost, settings.maxUnitCost));
-    const done = work.map(({ search, regions }) => ({ form: ledger.searches.formOf(search), regions }));
-    for (const unit of checkUnits(done, longK)) {
-      const id = randomUUID();
-      watch.jobs.set(id, { protocol: PROTOCOL_VERSION, id, kind: "factor", unit: factor.unitSchema.encode(unit) });
+    const effort = {
+      cost: Math.min(LONG_CHECK_SHARE * cost, settings.maxUnitCost),
+      isInDoubt: isInDoubt(tallyOf(ledger.workers.get(member.id))),
+    };
+    for (const [{ job, checker }, units] of ledger.searches.byJob(work)) {
+      const done = units.map(({ search, regions }) => ({ form: ledger.searches.formOf(search), regions }));
+      for (const unit of checker.checks(done, effort)) {
+        const id = randomUUID();
+        watch.jobs.set(id, { protocol: PROTOCOL_VERSION, id, kind: job.name, unit: job.unitSchema.encode(unit) });
+      }
     }
+    if (watch.jobs.size === 0) return false;
     watch.lastReceipt = last?.id ?? 0;
     if (!last) watch.errors = [];
     watch.askedAt = last ? (watch.askedAt ?? now) : now;
@@ -239,7 +242,7 @@ export class Clearing {
   #unitsInHand({ session }: Member): OpenUnit[] {
     const { work } = this.#options.ledger;
     const units = work.unitsOfSession(session).filter(({ cost }) => cost >= MIN_UNIT_COST);
-    return units.flatMap(({ id }) => work.unit(id) ?? []).filter(({ regions }) => regions[0]?.depth);
+    return units.flatMap(({ id }) => work.unit(id) ?? []);
   }
 
   #reviewAbsent(id: number, round: Round): void {

@@ -274,7 +274,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       for (const quarantine of quarantines) log?.warn(quarantine, "worker quarantined");
       if (as === "discarded") continue;
       const { kind, spec } = ledger.searches.plan(unit.search);
-      const about = { search: unit.search, worker: member.name, unit: kind.describe(unit.regions, spec) };
+      const about = { search: unit.search, worker: member.name, unit: kind.labels.describe(spec, unit.regions) };
       if (examination.type !== "good") {
         member.failed(this.#now);
         log?.warn({ ...about, reason: examination.reason }, "unit failed");
@@ -284,7 +284,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       const amounts = { cost: unit.cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
       member.finished(this.#now, kind, unit.cost, examination.ran);
       const search = as === "recorded" ? unit.search : undefined;
-      this.rates.add(member, { search, workUnit: kind.workUnit, amounts, ran: examination.ran });
+      this.rates.add(member, { search, workUnit: kind.labels.workUnit, amounts, ran: examination.ran });
       log?.debug({ ...about, rows: rows.length }, `unit ${as}`);
     }
   }
@@ -331,8 +331,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     const { work, searches } = this.#options.ledger;
     const open = work.unit(id);
     if (!open) return undefined;
-    const { kind, spec } = searches.plan(open.search);
-    return { protocol: PROTOCOL_VERSION, id, kind: kind.computedAs ?? spec.kind, unit: JSON.parse(open.unit) };
+    const { kind } = searches.plan(open.search);
+    return { protocol: PROTOCOL_VERSION, id, kind: kind.job.name, unit: JSON.parse(open.unit) };
   }
 
   /** Makes a worker's queue and orders match the ledger. */

@@ -4,7 +4,7 @@
  */
 import type { Range } from "@mfleet/math";
 import type { UnitJob } from "@mfleet/protocol";
-import { factor, lengthOf, mergeRanges } from "@mfleet/searches";
+import { kindOf } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Outcome } from "../transport/transport.ts";
@@ -17,9 +17,10 @@ const PATIENCE_MS = 1000;
 /** Each takes a few milliseconds of every turn of the event loop, which requests then wait for. */
 const MAX_SET_ASIDE = 4;
 
-/** A narrower batch of trial factoring is verified in less time than a thread takes to start. */
-const THREAD_WIDTH = 50_000n;
-/** So are fewer results than this. Rounds grow as the event loop falls behind, so the threads take over as they are needed. */
+/**
+ * Fewer results than this are verified in less time than a thread takes to start.
+ * Rounds grow as the event loop falls behind, so the threads take over as they are needed.
+ */
 export const CROWD = 12;
 /** Narrow results cross to a thread this many at a time, since it waits for the event loop between messages. */
 const PARCEL = 16;
@@ -77,13 +78,14 @@ export class Examiner {
     for (const answer of answers) {
       const { outcome } = answer;
       if ("check" in answer) {
-        if (isCrowd) parcel.push({ kind: "factor", unit: asUnit(answer.check), outcome, known: [] });
+        if (isCrowd) parcel.push({ kind: answer.check.kind, unit: asUnit(answer.check), outcome, known: [] });
       } else if (!this.#setAside.has(outcome.id)) {
-        const spans = mergeRanges(answer.unit.regions.filter(({ depth }) => depth));
+        const { validator } = this.#ledger.searches.plan(answer.unit.search).kind;
+        const { exponents: spans, isHeavy } = validator.demandOf(answer.unit.regions);
         const [first, last] = [spans[0], spans.at(-1)];
         if (!first || !last) continue;
         const caseOf = (): Case => this.#caseOf(answer.unit, outcome, { from: first.from, to: last.to });
-        if (spans.reduce((sum, span) => sum + lengthOf(span), 0n) >= THREAD_WIDTH) this.#send([caseOf()]);
+        if (isHeavy) this.#send([caseOf()]);
         // Between a few scattered exponents may lie millions of known factors, which would all have to cross.
         else if (isCrowd && spans.length === 1) parcel.push(caseOf());
       }
@@ -114,7 +116,7 @@ export class Examiner {
   }
 
   examineCheck(check: UnitJob, outcome: Outcome): Promise<Examination> {
-    return this.#begun.get(outcome) ?? examine(factor, asUnit(check), outcome);
+    return this.#begun.get(outcome) ?? examine(kindOf(check.kind), asUnit(check), outcome);
   }
 
   /** Gives `undefined` for as long as the examination is set aside. Its end wakes the worker and the dispatcher. */

@@ -47,7 +47,7 @@ export class Frontier {
     this.#held = undefined;
     const [region] = rest;
     if (region && rest.length === 1 && this.#staysFirst(pending, region)) {
-      const { cost } = this.#plan.kind.size(this.#plan.spec, region);
+      const { cost } = this.#plan.kind.cutter.size(this.#plan.spec, region);
       this.#held = { ...pending, ...freshAt(pending.position), region, cost };
     } else this.#write(rest, pending.position);
   }
@@ -59,7 +59,7 @@ export class Frontier {
 
   /** Pending regions are ordered by position and then by exponent, and this one keeps both. */
   #staysFirst({ region, position, failedOn }: PendingRegion, rest: Region): boolean {
-    const isInPlace = (this.#plan.kind.rank?.(rest) ?? rest.position ?? position) === position;
+    const isInPlace = (this.#plan.kind.cutter.rank(rest) ?? rest.position ?? position) === position;
     return isInPlace && failedOn.length === 0 && rest.from === region.from && rest.to === region.from;
   }
 

@@ -131,7 +131,7 @@ export class Member {
 
 /** The workers that take a kind. One for CPUs idles a card, which is still better than never ending. */
 export function takersOf(kind: Kind, workers: readonly Member[]): readonly Member[] {
-  const cpus = kind.cpuOnly ? workers.filter(({ heartbeat }) => !heartbeat?.engine.isGpu) : [];
+  const cpus = kind.job.cpuOnly ? workers.filter(({ heartbeat }) => !heartbeat?.engine.isGpu) : [];
   return cpus.length > 0 ? cpus : workers;
 }
 

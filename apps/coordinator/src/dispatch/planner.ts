@@ -198,14 +198,14 @@ export class Planner {
     let cost = 0;
     while (pending) {
       if (regions.length === 0) standing = pending;
-      const { taken, rest, findings: known } = kind.cut(spec, pending.region, budget - cost, history);
+      const { taken, rest, findings: known } = kind.cutter.cut(spec, pending.region, budget - cost, history);
       frontier.replace(pending, rest);
       if (known) this.#ledger.addFindings(search.id, known);
       regions.push(...taken);
-      for (const region of taken) cost += kind.size(spec, region).cost;
+      for (const region of taken) cost += kind.cutter.size(spec, region).cost;
 
       // Only single exponents are packed together, and none that keeps failing: the others would share the blame.
-      const full = cost > 0.75 * budget || regions.length >= (kind.regionsPerUnit ?? 1);
+      const full = cost > 0.75 * budget || regions.length >= kind.job.regionsPerUnit;
       const alone = taken.some(({ from, to }) => from < to) || (regions.length > 0 && standing.strikes > ERROR_STRIKES);
       if (full || alone || isOver(deal)) break;
       pending = next();
@@ -214,7 +214,7 @@ export class Planner {
 
     const [first, ...others] = regions;
     if (!first) return undefined;
-    const unit = JSON.stringify(kind.unitSchema.encode(kind.unit(spec, [first, ...others], history)));
+    const unit = JSON.stringify(kind.job.unitSchema.encode(kind.job.unit(spec, [first, ...others], history)));
     const { session } = member;
     work.addUnit({
       ...standing,

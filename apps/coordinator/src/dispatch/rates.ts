@@ -31,7 +31,9 @@ export class Rates {
 
   /** Only these searches can advance, by these workers. Every other rate ends, and starts afresh when work does. */
   keepOnly(searches: readonly SearchRecord[], workers: readonly Member[]): void {
-    this.#workUnits = new Map(workers.length > 0 ? searches.map(({ id, kind }) => [id, kindOf(kind).workUnit]) : []);
+    this.#workUnits = new Map(
+      workers.length > 0 ? searches.map(({ id, kind }) => [id, kindOf(kind).labels.workUnit]) : [],
+    );
     for (const id of this.#ofSearches.keys()) if (!this.#workUnits.has(id)) this.#ofSearches.delete(id);
     const units = new Set(this.#workUnits.values());
     const kept = workers.map((member) => [member, this.#metersOf(member)] as const);

@@ -114,8 +114,9 @@ export class Reclaimer {
     let patienceMs = settings.stragglerMs * duty.slowdownSince(oldestSentAt);
     for (const { id, search } of units) {
       const { kind } = ledger.searches.plan(search);
-      if (!kind.longestStepMs) continue;
-      for (const region of ledger.work.unit(id)?.regions ?? []) patienceMs += kind.longestStepMs(region) / duty.share;
+      if (!kind.job.longestStepMs) continue;
+      for (const region of ledger.work.unit(id)?.regions ?? [])
+        patienceMs += kind.job.longestStepMs(region) / duty.share;
     }
     return patienceMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
   }

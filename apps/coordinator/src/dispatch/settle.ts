@@ -1,6 +1,6 @@
 /** Enters examined results in the ledger, and holds their workers to account. Call it inside a transaction. */
 import { randomUUID } from "node:crypto";
-import { type Count, contains, kRangeOf, type Row, type Verified } from "@mfleet/searches";
+import type { Count, Row, Verified } from "@mfleet/searches";
 import { BatchTotals } from "../ledger/batch-totals.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { ERROR_STRIKES } from "../ledger/reopener.ts";
@@ -55,23 +55,12 @@ export function weigh(
   return undefined;
 }
 
-/** Where a unit's worker ended its regions of one exponent. */
-function stopsOf({ regions, unit }: OpenUnit, { stops = [] }: Verified): Row[] {
-  const singles = new Set(regions.flatMap(({ from, to, depth }) => (depth && from === to ? from : [])));
-  if (singles.size === 0) return [];
-  const given: Row[] = JSON.parse(unit).stops.map((stop: string[]) => stop.map(BigInt));
-  return [...new Map([...given, ...stops])].filter(([p]) => singles.has(p));
-}
-
 /** The factors of a unit's exponents that have reached the ledger since it was examined. */
 function lateFactorsOf(ledger: Ledger, { unit, lastArrival = 0 }: Examined): Row[] {
+  if (ledger.arrivals.last().id === lastArrival) return [];
   const { factors } = ledger.ofSearchForm(unit.search);
-  if (!unit.regions[0]?.depth || ledger.arrivals.last().id === lastArrival) return [];
-  return unit.regions.flatMap((region) =>
-    factors
-      .since(lastArrival, region)
-      .filter(([p, q]) => region.depth && contains(kRangeOf(region.depth, p), q / (2n * p))),
-  );
+  const { validator } = ledger.searches.plan(unit.search).kind;
+  return validator.factorsDue(unit.regions, (exponents) => factors.since(lastArrival, exponents));
 }
 
 /** For a unit that is recorded, so that its stops are in the ledger. Gives the reason to quarantine its worker, if any. */
@@ -132,7 +121,7 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, sums: Bat
   const count = needsCheck ? verified.factorCount : undefined;
   const shortfall = count ? countFactors(before.shortfall, unit.search, count) : before.shortfall;
   const evidence = {
-    stops: stopsOf(unit, verified),
+    stops: verified.workedStops ?? [],
     missingFactors: count ? Math.max(0, count.least - count.found) : 0,
     isShort: isShort(shortfall),
   };

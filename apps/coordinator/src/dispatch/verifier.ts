@@ -26,7 +26,7 @@ export type Examination =
     };
 
 async function compareRuns(kind: Kind, unit: unknown, results: Record<keyof Faults, unknown>): Promise<Faults> {
-  const claims = { first: kind.claims(results.first), second: kind.claims(results.second) };
+  const claims = { first: kind.validator.claims(results.first), second: kind.validator.claims(results.second) };
   const faults: Faults = {};
   for (const [run, other] of [
     ["first", "second"],
@@ -35,7 +35,8 @@ async function compareRuns(kind: Kind, unit: unknown, results: Record<keyof Faul
     const shared = new Set(claims[other].map(String));
     const disputed: Row[] = claims[run].filter((claim) => !shared.has(String(claim)));
     for (const claim of disputed.slice(0, MAX_DISPUTES)) {
-      if (await kind.isTrue(unit, claim)) faults[other] ??= `missed (${claim.join(", ")}), which another run found`;
+      if (await kind.validator.isTrue(unit, claim))
+        faults[other] ??= `missed (${claim.join(", ")}), which another run found`;
       else faults[run] ??= `returned (${claim.join(", ")}), which is false`;
     }
   }
@@ -50,13 +51,13 @@ export async function examine(
 ): Promise<Examination> {
   if ("error" in outcome) return { type: "error", reason: outcome.error.slice(0, MAX_REASON_LENGTH) };
   const { data: returned } = UnitReturn.safeParse(outcome.returned);
-  const parsed = returned?.id === open.id ? kind.resultSchema.safeParse(returned.result) : undefined;
+  const parsed = returned?.id === open.id ? kind.job.resultSchema.safeParse(returned.result) : undefined;
   if (!returned || !parsed?.success) return { type: "error", reason: "the result is malformed" };
 
   try {
-    const unit = kind.unitSchema.parse(JSON.parse(open.unit));
-    const verified = await kind.verify(unit, parsed.data, known);
-    const first = open.firstResult === null ? undefined : kind.resultSchema.parse(JSON.parse(open.firstResult));
+    const unit = kind.job.unitSchema.parse(JSON.parse(open.unit));
+    const verified = await kind.validator.verify(unit, parsed.data, known);
+    const first = open.firstResult === null ? undefined : kind.job.resultSchema.parse(JSON.parse(open.firstResult));
     const faults = first === undefined ? {} : await compareRuns(kind, unit, { first, second: parsed.data });
     return { type: "good", verified, result: returned.result, faults, ran: returned.ran };
   } catch (error) {

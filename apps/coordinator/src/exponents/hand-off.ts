@@ -115,7 +115,7 @@ export function handOffRange(ledger: Ledger, range: Range, wanted: NextWork): Ha
 /** Of the exponents that the search has finished. */
 export function handOffSearch(ledger: Ledger, id: number, wanted: NextWork): HandOff {
   const search = factorSearch(ledger, id, "survivors");
-  requireMersenne(formOf(search.spec));
+  requireMersenne(search.form);
   async function* candidates(): AsyncGenerator<Candidate[]> {
     for await (const { primes, depthsOf } of finishedChunksOf(ledger, search, 0n)) {
       const statuses = statusesOf(ledger.mersenne, primes);

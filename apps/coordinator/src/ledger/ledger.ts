@@ -31,10 +31,10 @@ export class Ledger extends Stores {
   }
 
   createSearch(spec: SearchSpec): number {
-    const regions = kindOf(spec.kind).regions(spec);
-    const { list } = spec.kind === "factor" ? spec : {};
-    const plan = this.searches.create(spec, regions, list ? this.lists.idOf(list) : null);
-    this.searches.setTotalCost(plan.id, this.work.addPending(plan, regions, freshAt));
+    const { cutter } = kindOf(spec.kind);
+    const list = cutter.listOf(spec);
+    const plan = this.searches.create(spec, list ? this.lists.idOf(list) : null);
+    this.searches.setTotalCost(plan.id, this.work.addPending(plan, cutter.regions(spec), freshAt));
     return plan.id;
   }
 
@@ -60,7 +60,7 @@ export class Ledger extends Stores {
 
   /** As a search sees it or, without one, as a search would that was submitted now. */
   historyOf(spec: SearchSpec, search?: SearchRecord): History {
-    const list = spec.kind === "factor" ? spec.list : undefined;
+    const list = kindOf(spec.kind).cutter.listOf(spec);
     const stores = this.ofForm(formOf(spec));
     return {
       stops: (keys) => (search ? this.results.stops(search.id, keys) : new Map()),

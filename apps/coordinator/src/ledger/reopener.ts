@@ -3,7 +3,6 @@ import { randomUUID } from "node:crypto";
 import { max, min, type Range } from "@mfleet/math";
 import { hasEnded, type SearchState } from "@mfleet/protocol";
 import {
-  factor,
   type History,
   type Kind,
   kRangeOf,
@@ -28,6 +27,9 @@ export const ERROR_STRIKES = 4;
 const MAX_STRIKES = 5 * ERROR_STRIKES;
 /** A key is not trusted to say that a unit is at fault. What it loses only earns the next worker more time, up to here. */
 const MAX_STRIKES_BY_KEYS = ERROR_STRIKES - 1;
+
+/** What other searches may rely on. */
+const SHARED: readonly Kind["checker"]["unproven"][] = ["coverage", "tests"];
 
 export interface Setback {
   readonly strikes: number;
@@ -66,7 +68,7 @@ export class Reopener {
         this.halt(
           unit.search,
           "failed",
-          `${plan.kind.describe(unit.regions, plan.spec)} failed repeatedly: ${setback.reason}`,
+          `${plan.kind.labels.describe(plan.spec, unit.regions)} failed repeatedly: ${setback.reason}`,
         );
       }
     }
@@ -113,13 +115,9 @@ export class Reopener {
   /** Takes back what was found in some regions without being checked in full. */
   doubtFindings(search: number, kind: Kind, regions: readonly Region[]): void {
     for (const region of regions) {
-      if (kind.sampledRows) this.#ledger.results.removeRows(search, region);
-      if (kind.testsPrimality) this.#ledger.mersenne.statements.doubtTests(region);
+      if (kind.checker.unproven === "rows") this.#ledger.results.removeRows(search, region);
+      if (kind.checker.unproven === "tests") this.#ledger.ofSearchForm(search).statements.doubtTests(region);
     }
-  }
-
-  #kindOf(search: number): Kind {
-    return this.#ledger.searches.kindOfDeleted(search) ?? this.#ledger.searches.plan(search).kind;
   }
 
   /** Undoes and reopens the work of receipts that are in no table. Gives their number. */
@@ -137,8 +135,8 @@ export class Reopener {
     }
 
     // A search that skipped those ranges as searched must look at them again. It skips whatever still stands.
-    const skippable = receipts.filter(
-      ({ search, regions }) => regions[0]?.depth || this.#kindOf(search).testsPrimality,
+    const skippable = receipts.filter(({ search }) =>
+      SHARED.includes(this.#ledger.searches.kindOf(search).checker.unproven),
     );
     for (const { id, lastBorrowedReceipt } of this.#ledger.searches.borrowers()) {
       const isLender = (other: number): boolean =>
@@ -169,7 +167,7 @@ export class Reopener {
   #revoke(receipt: Receipt): Region[] {
     const { search, position, cost, work, credit, expectedFactors } = receipt;
     const regions = receipt.regions.flatMap((region) => this.#ownPartOf(receipt, region));
-    this.doubtFindings(search, this.#kindOf(search), regions);
+    this.doubtFindings(search, this.#ledger.searches.kindOf(search), regions);
     const { coverage, statements } = this.#ledger.ofSearchForm(search);
     for (const region of regions) {
       const { depth } = region;
@@ -198,7 +196,7 @@ export class Reopener {
   startOver(plan: Plan, keys: readonly Range[]): void {
     const without = (region: Region, holes: readonly Range[]): Region[] =>
       subtractRanges(region, holes).map((part) => ({ ...region, ...part }));
-    const regions = plan.kind.regions(plan.spec).flatMap((region) => without(region, without(region, keys)));
+    const regions = plan.kind.cutter.regions(plan.spec).flatMap((region) => without(region, without(region, keys)));
     if (regions.length === 0) return;
     // A unit that is under way may have been told what to skip.
     this.handBack(this.#ledger.work.unitsOfSearch(plan.id));
@@ -207,13 +205,13 @@ export class Reopener {
 
   /** A part of a work list has no depth until it is cut, and only its lines can be compared with other regions. */
   #withDepths({ id, spec, kind }: Plan, asked: Region[]): Region[] {
-    if (kind !== factor || asked.every(({ depth }) => depth)) return asked;
+    if (!kind.cutter.listOf(spec) || asked.every(({ depth }) => depth)) return asked;
     const regions = subtractRegions(asked, this.#ledger.work.regionsLeft(id, ALL_KEYS));
     const history = this.#ledger.historyOf(spec, this.#ledger.searches.get(id));
     const lines: Region[] = [];
     for (let region = regions.pop(); region; region = regions.pop()) {
       if (region.depth) lines.push(region);
-      else regions.push(...kind.cut(spec, region, 0, history).rest);
+      else regions.push(...kind.cutter.cut(spec, region, 0, history).rest);
     }
     return lines;
   }

@@ -2,9 +2,9 @@
 
 import { formOf, min } from "@mfleet/math";
 import { type Estimate, noticesOf, noticesOfWord, type SearchSpec } from "@mfleet/protocol";
-import { addSize, kindOf, lengthOf, NO_SIZE, pacer, type Region, type Size, summaryOf } from "@mfleet/searches";
+import { addSize, kindOf, lengthOf, NO_SIZE, pacer, type Region, type Size } from "@mfleet/searches";
 import { type Member, takersOf } from "../dispatch/member.ts";
-import { wordTakenByDeepening } from "../exponents/sources/word-taken.ts";
+import { wordTakenBy } from "../exponents/sources/word-taken.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 
 /** A range is sampled at the front of this many parts, at some dozens of exponents each. */
@@ -40,13 +40,13 @@ async function likelySizeOf(ledger: Ledger, spec: SearchSpec, regions: readonly 
   const pace = pacer();
   let [total, sampled, wanted] = [NO_SIZE, NO_SIZE, NO_SIZE];
   for (const region of regions) {
-    total = addSize(total, kind.size(spec, region));
+    total = addSize(total, kind.cutter.size(spec, region));
     const parts = region.from === region.to ? [region] : partsOf(region, Math.ceil(MAX_PARTS / regions.length));
     for (const part of parts) {
       await pace();
-      const sample = kind.sample?.(spec, part, history);
+      const sample = kind.cutter.sample(spec, part, history);
       if (!sample) break;
-      const size = sample.isExact ? sample.whole : kind.size(spec, part);
+      const size = sample.isExact ? sample.whole : kind.cutter.size(spec, part);
       if (sample.whole.cost === 0) continue;
       sampled = addSize(sampled, size);
       wanted = addSize(wanted, scaled(size, sample.wanted, sample.whole));
@@ -58,14 +58,15 @@ async function likelySizeOf(ledger: Ledger, spec: SearchSpec, regions: readonly 
 
 export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: readonly Member[]): Promise<Estimate> {
   const kind = kindOf(spec.kind);
-  const regions = kind.regions(spec);
+  const regions = kind.cutter.regions(spec);
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
   const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
-  const onWord = spec.kind === "deepen" ? await wordTakenByDeepening(ledger.ofForm(formOf(spec)), spec) : [];
+  const asked = kind.labels.depthsAsked(spec);
+  const onWord = asked?.takesWord ? await wordTakenBy(ledger.ofForm(formOf(spec)), asked) : [];
   return {
-    summary: summaryOf(spec, regions),
+    summary: kind.labels.summarize(spec),
     ...amounts,
-    workUnit: kind.workUnit,
+    workUnit: kind.labels.workUnit,
     seconds: rate > 0 ? cost / rate : null,
     onWord,
     notices: [...noticesOf({ notices: undefined, ...spec }), ...noticesOfWord(onWord)],

@@ -1,8 +1,7 @@
-/** What the reports on a search by trial factoring have in common: its exponents, a few milliseconds' worth at a time. */
-import { targetBits } from "@mfleet/gimps";
-import { formOf, InputError, max, min, type Range } from "@mfleet/math";
-import type { Assignment, DeepenSpec, FactorSpec } from "@mfleet/protocol";
-import { contains, type Depth, exponentsOf, mergeRanges, overlapOf, pacer } from "@mfleet/searches";
+/** What the views of a search by trial factoring have in common: its exponents, a few milliseconds' worth at a time. */
+import { type Form, formOf, InputError, max, min, type Range } from "@mfleet/math";
+import type { Assignment, WorkList } from "@mfleet/protocol";
+import { contains, type Depth, type DepthsAsked, exponentsOf, mergeRanges, overlapOf, pacer } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { groupByKey } from "../ledger/storage/block-map.ts";
 import { type Cluster, clustersOf } from "../ledger/stores/clusters.ts";
@@ -16,13 +15,11 @@ export interface Chunk extends Cluster {
   linesOf(p: bigint): Assignment[];
 }
 
-export interface FactorSearch {
+export interface FactorSearch extends DepthsAsked {
   readonly id: number;
-  readonly spec: FactorSpec | DeepenSpec;
-  /** From its first exponent to its last. */
-  readonly span: Range;
+  readonly form: Form;
   /** Set where the exponents are those of a work file, and not every prime of the span. */
-  readonly isListed: boolean;
+  readonly list: WorkList | undefined;
   /** About `count` of its exponents from the front of a range. None lies between the last of them and `to`. */
   frontOf(range: Range, count: number): Chunk;
 }
@@ -43,15 +40,14 @@ function chunkOfLines(range: Range, lines: readonly Assignment[], count: number)
   return { from: range.from, to, primes, linesOf, depthsOf: (p) => depthsOfLines(linesOf(p)) };
 }
 
-function build(ledger: Ledger, id: number, spec: FactorSpec | DeepenSpec): FactorSearch {
-  const { list, bits, k } = spec.kind === "factor" ? spec : {};
+function build(ledger: Ledger, { id, spec, kind }: Plan, asked: DepthsAsked): FactorSearch {
+  const [{ bitsOf, k }, list] = [asked, kind.cutter.listOf(spec)];
+  const search = { ...asked, id, form: formOf(spec), list };
   if (list) {
     const frontOf = (range: Range, count: number): Chunk =>
       chunkOfLines(range, ledger.lists.lines(ledger.lists.idOf(list), range, count), count);
-    return { id, spec, isListed: true, span: list.exponents, frontOf };
+    return { ...search, frontOf };
   }
-  const bitsOf = (p: bigint): Assignment["bits"] | undefined =>
-    spec.kind === "deepen" ? { from: 1, to: spec.toBits ?? targetBits(p) } : bits;
   const linesOf = (exponent: bigint): Assignment[] =>
     [bitsOf(exponent)].flatMap((levels) => (levels ? [{ exponent, bits: levels }] : []));
   const depthsOf = (p: bigint): Depth[] => (k ? [{ unit: "k", ...k }] : depthsOfLines(linesOf(p)));
@@ -59,20 +55,17 @@ function build(ledger: Ledger, id: number, spec: FactorSpec | DeepenSpec): Facto
     const to = min(end, from + BigInt(Math.ceil(count * Math.log(Number(from) + count + 2))));
     return { from, to, primes: [...exponentsOf({ from, to })], linesOf, depthsOf };
   }
-  const { from, to } = spec.exponents ?? { from: 1n, to: 0n };
-  return { id, spec, isListed: false, span: { from: max(from, formOf(spec).firstExponent), to }, frontOf };
+  return { ...search, frontOf };
 }
 
 const built = new WeakMap<Plan, FactorSearch>();
 
-/** `report` completes "only trial factoring has ...". */
-export function factorSearch(ledger: Ledger, id: number, report: string): FactorSearch {
+/** `what` completes "only trial factoring has ...". */
+export function factorSearch(ledger: Ledger, id: number, what: string): FactorSearch {
   const plan = ledger.searches.plan(id);
-  const { spec } = plan;
-  if (spec.kind !== "factor" && spec.kind !== "deepen") {
-    throw new InputError(`only a search of kind factor or deepen has ${report}`);
-  }
-  const search = built.get(plan) ?? build(ledger, id, spec);
+  const asked = plan.kind.labels.depthsAsked(plan.spec);
+  if (!asked) throw new InputError(`only a search of kind factor or deepen has ${what}`);
+  const search = built.get(plan) ?? build(ledger, plan, asked);
   built.set(plan, search);
   return search;
 }
@@ -91,7 +84,7 @@ export async function* chunksOf(
       from = skipped;
       continue;
     }
-    const front = search.frontOf({ from, to }, search.isListed || from >> 40n ? SLOW_CHUNK_LENGTH : CHUNK_LENGTH);
+    const front = search.frontOf({ from, to }, search.list || from >> 40n ? SLOW_CHUNK_LENGTH : CHUNK_LENGTH);
     for (const cluster of clustersOf(front.primes)) yield { ...front, ...cluster };
     from = front.to + 1n;
   }

@@ -43,7 +43,7 @@ export function workerView(ledger: Ledger, account: WorkerRecord, member?: Membe
       searchId: String(search),
       summary: ledger.searches
         .plan(search)
-        .kind.describe(ledger.work.unit(id)?.regions ?? [], ledger.searches.plan(search).spec),
+        .kind.labels.describe(ledger.searches.plan(search).spec, ledger.work.unit(id)?.regions ?? []),
     })),
     unitsDone: account.unitsDone,
     witnessesFound: account.witnessesFound,

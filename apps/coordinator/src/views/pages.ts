@@ -27,7 +27,7 @@ export function readQuery({ after, limit = DEFAULT_PAGE_ROWS }: PageQuery): { la
 
 export function rowPage(ledger: Ledger, id: number, query: PageQuery): RowPage {
   const { last, limit } = readQuery(query);
-  const columns = [...ledger.searches.plan(id).kind.columns];
+  const columns = [...ledger.searches.plan(id).kind.labels.columns];
   const found = ledger.results.rowsAfter(id, last, limit + 1);
   const rows = found.slice(0, limit).map((row) => row.map(String));
   return { columns, rows, next: found.length > limit ? (rows.at(-1)?.join("-") ?? null) : null };
@@ -50,7 +50,7 @@ export async function survivorPage(ledger: Ledger, id: number, query: PageQuery)
   for await (const chunk of finishedChunksOf(ledger, search, last ? last[0] + 1n : 0n)) {
     if (chunk.primes.length === 0) continue;
     const out = new Set([...ledger.results.rows(id, chunk), ...ledger.results.stops(id, chunk)].map(([p]) => p));
-    if (search.spec.kind === "deepen") for (const p of settledIn(ledger.ofSearchForm(id), chunk)) out.add(p);
+    if (search.takesWord) for (const p of settledIn(ledger.ofSearchForm(id), chunk)) out.add(p);
     for (const p of chunk.primes) {
       if (out.has(p)) continue;
       if (page.rows.length === limit) return { ...page, next: page.rows.at(-1)?.[0] ?? null };

@@ -27,16 +27,16 @@ function samplesOf(search: FactorSearch, ranges: readonly Range[]): Column["samp
   const samples = new Map<bigint, Depth[]>();
   for (const { from, to } of ranges) {
     let p = from;
-    while (!search.isListed && p <= to && !isPrime(p)) p++;
-    const { primes, depthsOf } = search.frontOf({ from: p, to: search.isListed ? to : min(p, to) }, 1);
+    while (!search.list && p <= to && !isPrime(p)) p++;
+    const { primes, depthsOf } = search.frontOf({ from: p, to: search.list ? to : min(p, to) }, 1);
     for (const first of primes) samples.set(first, depthsOf(first));
   }
   return samples;
 }
 
 function findColumns(search: FactorSearch): Column[] {
-  const { span, spec } = search;
-  const lineCount = (spec.kind === "factor" && spec.list?.lines) || Number.POSITIVE_INFINITY;
+  const { span, list } = search;
+  const lineCount = list?.lines || Number.POSITIVE_INFINITY;
   if (Math.min(lineCount, Number(lengthOf(span))) > LISTED_COUNT) {
     const edge = (index: number): bigint => span.from + (lengthOf(span) * BigInt(index)) / BigInt(MAX_COLUMNS);
     return Array.from({ length: MAX_COLUMNS }, (_, index) => {
@@ -83,7 +83,6 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
   const search = factorSearch(ledger, id, "a map");
   const columns = columnsFound.get(search) ?? findColumns(search);
   columnsFound.set(search, columns);
-  const borrows = search.spec.kind === "deepen" || search.spec.skipSearched || search.spec.carryOver;
   const { coverage } = ledger.ofSearchForm(id);
   const open = ledger.work.openRegions(id);
 
@@ -99,7 +98,9 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
     };
     for (const [p, depths] of column.samples) {
       const only = { from: p, to: p };
-      const searched = (borrows ? coverage.readCleared(only, id) : coverage.read(only, { only: id })).searchedK(p);
+      const searched = (
+        search.skipsSearched ? coverage.readCleared(only, id) : coverage.read(only, { only: id })
+      ).searchedK(p);
       for (const asked of depths.map((depth) => kRangeOf(depth, p))) {
         for (const [level, count] of byLevel(p, asked)) cellAt(level).asked += count;
         for (const range of searched) {

@@ -9,14 +9,14 @@ export const SECONDS_PER_DAY = 86_400;
 
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
-function noticesOfLeaning({ sources }: Ledger, { id, kind }: SearchRecord): string[] {
-  const names = (kind === "deepen" ? sources.leanedOnBy(id) : []).map((source) => `${source.id} (${source.name})`);
+function noticesOfLeaning({ sources }: Ledger, { id }: SearchRecord): string[] {
+  const names = sources.leanedOnBy(id).map((source) => `${source.id} (${source.name})`);
   return names.length > 0 ? [`It skips whatever is done by the word of source ${names.join(", ")}.`] : [];
 }
 
 export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amounts): SearchView {
   const { id, state, doneCost } = search;
-  const { columns, workUnit } = kindOf(search.kind);
+  const { columns, workUnit } = kindOf(search.kind).labels;
   const costLeft = ledger.searches.costLeft(search);
   const share = Math.min(MAX_OPEN_SHARE, search.share ?? (doneCost / (doneCost + costLeft) || 0));
   const rate = state === "running" ? measured : undefined;

@@ -8,7 +8,7 @@ import {
   primesBetween,
   referenceWitnesses,
 } from "@mfleet/math";
-import { checkUnits, factor, slicesOf } from "@mfleet/searches";
+import { factor, slicesOf } from "@mfleet/searches";
 import { expect, test } from "vitest";
 import { Contribution } from "./contribution.ts";
 
@@ -38,11 +38,11 @@ test("a factor that workers are checked with is no find", async () => {
 test("the factors of a short check are no finds, though one is new each time", async () => {
   const contribution = new Contribution();
   const regions = [{ from: 138_000_000n, to: 138_000_100n, depth: { unit: "bits", from: 40n, to: 48n } }];
-  const [unit] = checkUnits([{ form: MERSENNE, regions }], 0);
+  const [unit] = factor.checker.checks([{ form: MERSENNE, regions }], { cost: 0 });
   const witnesses = referenceWitnesses([...slicesOf(unit, new Map())], unit.witnessBits, unit.salt);
-  const result = factor.resultSchema.encode(witnesses.sort(byExponentThenK));
+  const result = factor.job.resultSchema.encode(witnesses.sort(byExponentThenK));
   await contribution.add(
-    { kind: "factor", unit: factor.unitSchema.encode(unit) },
+    { kind: "factor", unit: factor.job.unitSchema.encode(unit) },
     { result, ran: { fromMs: 0, toMs: 1 } },
   );
   expect(contribution.figures).toMatchObject({ units: 1, findCount: 0 });

@@ -41,9 +41,9 @@ export class Contribution {
     this.#units++;
     this.#samples = this.#samples.filter((sample) => sample.toMs > toMs - RATE_WINDOW_MS);
     // Verifying such a unit may repeat its test, and it earns no credit.
-    if (kind.testsPrimality) return;
-    const unit = kind.unitSchema.parse(job.unit) as object;
-    const verified = await kind.verify(unit, kind.resultSchema.parse(result));
+    if (kind.checker.unproven === "tests") return;
+    const unit = kind.job.unitSchema.parse(job.unit) as object;
+    const verified = await kind.validator.verify(unit, kind.job.resultSchema.parse(result));
     const form = formOf(unit);
     for (const [p, q] of findsOf(form, verified, typeof result === "string"))
       this.#addFind({ number: `${form.letter}${p}`, factor: `${q}` });

@@ -49,8 +49,8 @@ test.each([
 ])("a sweep is computed and verified as any other unit: %s", async (_name, unit) => {
   const [text, listed] = [await sweep(unit), await listedWitnesses(unit)];
   expect(text).toBe(textOf(listed));
-  expect(factor.claims(text)).toEqual(factor.claims(listed));
-  const [quick, plain] = [await factor.verify(unit, text), await factor.verify(unit, listed)];
+  expect(factor.validator.claims(text)).toEqual(factor.validator.claims(listed));
+  const [quick, plain] = [await factor.validator.verify(unit, text), await factor.validator.verify(unit, listed)];
   expect(
     Array.from(quick.swept.factors.p, (p, index) => [BigInt(p), BigInt(2 * p * quick.swept.factors.k[index] + 1)]),
   ).toEqual(plain.rows);
@@ -87,15 +87,15 @@ describe("a sweep's verifier", async () => {
     ["a text that is cut short", textOf(honest).slice(0, -1), /malformed/],
     ["a number that no double holds", `${"9".repeat(20)},1 `, /malformed/],
   ])("refuses %s", async (_name, text, message) => {
-    await expect(factor.verify(unit, text, known)).rejects.toThrow(message);
+    await expect(factor.validator.verify(unit, text, known)).rejects.toThrow(message);
   });
 
   test("refuses what lies past a stop", async () => {
-    await expect(factor.verify({ ...unit, stopAfter: "factor" }, textOf(honest))).rejects.toThrow(/outside/);
+    await expect(factor.validator.verify({ ...unit, stopAfter: "factor" }, textOf(honest))).rejects.toThrow(/outside/);
   });
 
   test("tells the factors that the ledger lacks", async () => {
-    const { factors, fresh } = (await factor.verify(unit, textOf(honest), known)).swept;
+    const { factors, fresh } = (await factor.validator.verify(unit, textOf(honest), known)).swept;
     expect(fresh.p.length).toBe(factors.p.length - 2);
     expect([...fresh.k.filter((_, index) => fresh.p[index] === 100043)]).toEqual([237]);
   });

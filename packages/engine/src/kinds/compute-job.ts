@@ -15,7 +15,7 @@ function computing<Spec, Unit, Result>(
   return [
     kind,
     async (unit, engine, signal) =>
-      kind.resultSchema.encode(await compute(kind.unitSchema.parse(unit), engine, signal)),
+      kind.job.resultSchema.encode(await compute(kind.job.unitSchema.parse(unit), engine, signal)),
   ];
 }
 

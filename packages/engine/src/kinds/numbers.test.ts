@@ -14,19 +14,19 @@ async function search(input, cost = 1e15) {
   const [spec, kind] = [parseInput(SearchSpec, input), kindOf(input.kind)];
   const viaJson = (schema, value) => schema.parse(JSON.parse(JSON.stringify(schema.encode(value))));
   const units = [];
-  for (let regions = kind.regions(spec); regions.length > 0; ) {
-    const { taken, rest } = kind.cut(spec, regions[0], cost);
+  for (let regions = kind.cutter.regions(spec); regions.length > 0; ) {
+    const { taken, rest } = kind.cutter.cut(spec, regions[0], cost);
     regions = rest;
-    const unit = viaJson(kind.unitSchema, kind.unit(spec, taken));
-    const job = { protocol: PROTOCOL_VERSION, id: "unit", kind: input.kind, unit: kind.unitSchema.encode(unit) };
+    const unit = viaJson(kind.job.unitSchema, kind.job.unit(spec, taken));
+    const job = { protocol: PROTOCOL_VERSION, id: "unit", kind: input.kind, unit: kind.job.unitSchema.encode(unit) };
     const returned = await computeJob(job, engine, new AbortController().signal);
-    const result = kind.resultSchema.parse(JSON.parse(JSON.stringify(returned.result)));
-    units.push({ unit, result, ...(await kind.verify(unit, result)) });
+    const result = kind.job.resultSchema.parse(JSON.parse(JSON.stringify(returned.result)));
+    units.push({ unit, result, ...(await kind.validator.verify(unit, result)) });
   }
   const all = (field) => units.flatMap((unit) => unit[field].map(String)).sort();
   const work = units.reduce((sum, unit) => sum + Number(unit.work), 0);
-  expect(work).toBe(kind.size(spec, kind.regions(spec)[0]).work);
-  const refutes = (result) => expect(kind.verify(units[0].unit, result)).rejects.toThrow(FalseResult);
+  expect(work).toBe(kind.cutter.size(spec, kind.cutter.regions(spec)[0]).work);
+  const refutes = (result) => expect(kind.validator.verify(units[0].unit, result)).rejects.toThrow(FalseResult);
   return { kind, units, ...units[0], rows: all("rows"), factors: all("factors"), refutes };
 }
 
@@ -87,9 +87,9 @@ describe("the verifier refutes", () => {
 
 test.each([DIVISORS, CYCLES, PERFECT])("%j settles a disputed claim", async (input) => {
   const { kind, unit, result } = await search(input);
-  for (const [key, value] of kind.claims(result).slice(0, 20)) {
-    expect(await kind.isTrue(unit, [key, value])).toBe(true);
-    expect(await kind.isTrue(unit, [key, value + 2n])).toBe(false);
+  for (const [key, value] of kind.validator.claims(result).slice(0, 20)) {
+    expect(await kind.validator.isTrue(unit, [key, value])).toBe(true);
+    expect(await kind.validator.isTrue(unit, [key, value + 2n])).toBe(false);
   }
 });
 

@@ -15,7 +15,7 @@ import {
   SWEEP_BITS,
   unlistedFactor,
 } from "@mfleet/math";
-import type { Region, Row } from "../kind.ts";
+import type { CheckEffort, Region, Row, WorkDone } from "../kind.ts";
 import { lengthOf, mergeRanges } from "../ranges.ts";
 import { randomIn } from "../spans.ts";
 import { type DeepRegion, deep, kRangeOf, levelOf } from "./depth.ts";
@@ -40,6 +40,8 @@ const SWEEP_K = 8n;
 /** Only long slices reach the deep sieve. A loss of half there gives this many witnesses a count that is sure to tell. */
 const LONG_WITNESSES = 256;
 export const MIN_LONG_K = 2 ** 20;
+/** Enough for the count to settle a doubt in a few checks. */
+const DOUBT_K = 4 * MIN_LONG_K;
 /** A factor this deep has room for a long slice of its own width around it. */
 const DEEP_K = 1n << 39n;
 
@@ -155,9 +157,10 @@ function checksOfForm(form: Form, units: readonly (readonly Region[])[]): Factor
 
 /**
  * The check that vouches for some units of trial factoring, given newest first. Each form has its own kernels, and
- * sweeps have a sieve of their own. The last part may be a long one, of `longK` k.
+ * sweeps have a sieve of their own. The last part may be a long one.
  */
-export function checkUnits(done: readonly { form: Form; regions: readonly Region[] }[], longK: number): FactorUnit[] {
+export function checkUnits(done: readonly WorkDone[], { cost, isInDoubt }: CheckEffort): FactorUnit[] {
+  const longK = Math.max(cost, isInDoubt ? DOUBT_K : 0);
   const forms = new Map(done.map(({ form }) => [form.name, form]));
   const parts = [...forms.values()].flatMap((form) =>
     checksOfForm(
@@ -171,6 +174,6 @@ export function checkUnits(done: readonly { form: Form; regions: readonly Region
 }
 
 /** A unit that looks again for the factors of regions, which must not overlap. It has few other witnesses. */
-export function rerunUnit(form: Form, regions: DeepRegion[], stops: readonly Row[]): FactorUnit {
-  return { ...unitOf(form, regions, 1), stops: stops.map(([p, q]) => [p, q]) };
+export function rerunUnit({ form, regions }: WorkDone, stops: readonly Row[]): FactorUnit {
+  return { ...unitOf(form, regions.map(deep), 1), stops: stops.map(([p, q]) => [p, q]) };
 }

@@ -10,8 +10,8 @@ import { bitLength, formOf, max, min } from "@mfleet/math";
 import type { DeepenSpec } from "@mfleet/protocol";
 import type { Cut, History, Kind, Region } from "../kind.ts";
 import { cutFactor, frontOf } from "./cut.ts";
-import { type DeepRegion, deep, exponentsOf, kRangeOf, levelOf } from "./depth.ts";
-import { factor, nameOfRange, unitOf } from "./factor.ts";
+import { type DeepRegion, deep, exponentsOf, kRangeOf, levelOf, lowerStops } from "./depth.ts";
+import { describe, factor, nameOfRange, unitOf } from "./factor.ts";
 import { deepeningOutlook, type OutlookOf } from "./outlook.ts";
 import { sampleOf } from "./sample.ts";
 import { EXPONENT_COST, sizeOf, sizeOfK } from "./size.ts";
@@ -88,15 +88,29 @@ function rank(region: Region): number {
 
 export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
   ...factor,
-  computedAs: "factor",
-  regions: regionsOf,
-  size: (_spec, region) => sizeOf(region),
-  sample: (_spec, region, history) => sampleOf([deep(region)], (part) => deepeningOutlook(part, history), true),
-  summarize({ exponents: { from, to }, toBits, form }) {
-    const [low, high] = [toBits ?? targetBits(from), toBits ?? targetBits(to)];
-    return `${from === to ? "" : "open "}${nameOfRange(formOf({ form }), { from, to })}, to ${low === high ? low : `${low}-${high}`} bits`;
+  labels: {
+    ...factor.labels,
+    summarize({ exponents: { from, to }, toBits, form }) {
+      const [low, high] = [toBits ?? targetBits(from), toBits ?? targetBits(to)];
+      return `${from === to ? "" : "open "}${nameOfRange(formOf({ form }), { from, to })}, to ${low === high ? low : `${low}-${high}`} bits`;
+    },
+    describe,
+    depthsAsked: ({ exponents: { from, to }, toBits, form }) => ({
+      span: { from: max(from, formOf({ form }).firstExponent), to },
+      bitsOf: (p) => ({ from: 1, to: toBits ?? targetBits(p) }),
+      stopAfter: "level",
+      skipsSearched: true,
+      takesWord: true,
+    }),
   },
-  rank,
-  cut,
-  unit: ({ form }, taken, history) => unitOf(taken, { form, stopAfter: "level" }, history),
+  cutter: {
+    regions: regionsOf,
+    listOf: () => undefined,
+    size: (_spec, region) => sizeOf(region),
+    sample: (_spec, region, history) => sampleOf([deep(region)], (part) => deepeningOutlook(part, history), true),
+    rank,
+    cut,
+    stopsOf: (_spec, factors) => lowerStops(new Map(), factors, "level"),
+  },
+  job: { ...factor.job, unit: ({ form }, taken, history) => unitOf(taken, { form, stopAfter: "level" }, history) },
 };

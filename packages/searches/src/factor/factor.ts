@@ -2,10 +2,13 @@
 
 import { candidatesOfSweep, classify, type Form, formOf, MERSENNE, max, type Range } from "@mfleet/math";
 import type { FactorSpec } from "@mfleet/protocol";
-import type { Depth, History, Kind, Region } from "../kind.ts";
+import type { Cut, Demand, Depth, DepthsAsked, History, Kind, Region, Sample } from "../kind.ts";
+import { contains, lengthOf, mergeRanges } from "../ranges.ts";
 import { regionsOfAssignments, sizeOfListed, unfoldList } from "./assignments.ts";
+import { planAudit } from "./audit-plan.ts";
+import { checkUnits, rerunUnit } from "./checks.ts";
 import { cutFactor, MAX_REGIONS } from "./cut.ts";
-import { type DeepRegion, deep } from "./depth.ts";
+import { type DeepRegion, deep, kRangeOf, lowerStops } from "./depth.ts";
 import { factorOutlook, type Outlook } from "./outlook.ts";
 import { SAMPLED_EXPONENTS, sampleOf } from "./sample.ts";
 import { sizeOf } from "./size.ts";
@@ -14,6 +17,9 @@ import { FactorResult, FactorUnit } from "./unit.ts";
 import { verifyFactors } from "./verify.ts";
 import { verifySweep } from "./verify-sweep.ts";
 import { chooseTarget } from "./witness-model.ts";
+
+/** A narrower batch is verified in less time than a thread takes to start. */
+const HEAVY_WIDTH = 50_000n;
 
 const skipsAny = ({ skipKnown, skipSearched, carryOver }: FactorSpec): boolean =>
   skipKnown || skipSearched || carryOver === true;
@@ -36,7 +42,7 @@ export function nameOfRange(form: Form, { from, to }: Range): string {
   return `${form === MERSENNE ? "" : `${form.title} `}exponents ${from}..${to}`;
 }
 
-function describe(regions: readonly Region[], spec: object = {}): string {
+export function describe(spec: object, regions: readonly Region[]): string {
   const form = formOf(spec);
   const [first, ...others] = regions;
   if (!first) return "no exponents";
@@ -55,33 +61,70 @@ export function unitOf(
   return { form, regions, stops, stopAfter, ...chooseTarget(regions) };
 }
 
+function sample(spec: FactorSpec, region: Region, history: History): Sample | undefined {
+  const stopsEarly = spec.stopAfter !== "never";
+  if (!skipsAny(spec) && !stopsEarly) return undefined;
+  const outlookOf = (part: DeepRegion): Outlook => factorOutlook(spec, part, history);
+  if (region.depth) return sampleOf([deep(region)], outlookOf, stopsEarly);
+  const listed = regionsOfAssignments(history.listed(region, SAMPLED_EXPONENTS)).map(deep);
+  return { ...sampleOf(listed, outlookOf, stopsEarly), isExact: listed.length < SAMPLED_EXPONENTS };
+}
+
+function cut(spec: FactorSpec, region: Region, cost: number, history: History): Cut {
+  if (spec.list && !region.depth) return unfoldList(spec.list, region, history);
+  const made = cutFactor(region, cost, (part) => factorOutlook(spec, part, history), !skipsAny(spec));
+  if (!spec.list || made.taken.length > 0) return made;
+  return { ...made, findings: { rows: [], factors: [], ...made.findings, skipped: region.from } };
+}
+
+function depthsAsked(spec: FactorSpec): DepthsAsked {
+  const { bits, k, stopAfter, skipSearched, carryOver = false } = spec;
+  const [span = { from: 1n, to: 0n }] = regionsOf(spec);
+  return { span, k, bitsOf: () => bits, stopAfter, skipsSearched: skipSearched || carryOver, takesWord: false };
+}
+
+function demandOf(regions: readonly Region[]): Demand {
+  const exponents = mergeRanges(regions);
+  return { exponents, isHeavy: exponents.reduce((sum, span) => sum + lengthOf(span), 0n) >= HEAVY_WIDTH };
+}
+
 export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
-  columns: ["exponent", "factor"],
-  workUnit: "k",
-  regionsPerUnit: MAX_REGIONS,
-  unitSchema: FactorUnit,
-  resultSchema: FactorResult,
-  regions: regionsOf,
-  size: ({ list }, region) => (list && !region.depth ? sizeOfListed(list, region) : sizeOf(region)),
-  sample(spec, region, history) {
-    const stopsEarly = spec.stopAfter !== "never";
-    if (!skipsAny(spec) && !stopsEarly) return undefined;
-    const outlookOf = (part: DeepRegion): Outlook => factorOutlook(spec, part, history);
-    if (region.depth) return sampleOf([deep(region)], outlookOf, stopsEarly);
-    const listed = regionsOfAssignments(history.listed(region, SAMPLED_EXPONENTS)).map(deep);
-    return { ...sampleOf(listed, outlookOf, stopsEarly), isExact: listed.length < SAMPLED_EXPONENTS };
+  labels: {
+    columns: ["exponent", "factor"],
+    workUnit: "k",
+    summarize: (spec) => describe(spec, regionsOf(spec)),
+    describe,
+    depthsAsked,
   },
-  describe,
-  cut(spec, region, cost, history) {
-    if (spec.list && !region.depth) return unfoldList(spec.list, region, history);
-    const cut = cutFactor(region, cost, (part) => factorOutlook(spec, part, history), !skipsAny(spec));
-    if (!spec.list || cut.taken.length > 0) return cut;
-    return { ...cut, findings: { rows: [], factors: [], ...cut.findings, skipped: region.from } };
+  cutter: {
+    regions: regionsOf,
+    listOf: ({ list }) => list,
+    size: ({ list }, region) => (list && !region.depth ? sizeOfListed(list, region) : sizeOf(region)),
+    sample,
+    rank: () => undefined,
+    cut,
+    stopsOf: ({ stopAfter }, factors) => lowerStops(new Map(), factors, stopAfter),
   },
-  unit: (spec, taken, history) => unitOf(taken, spec, history),
-  verify: (unit, result, known) =>
-    typeof result === "string" ? verifySweep(unit, result, known) : verifyFactors(unit, result, known),
-  claims: (result) =>
-    (typeof result === "string" ? candidatesOfSweep(readSweepResult(result)) : result).map(({ p, k }) => [p, k]),
-  isTrue: (unit, [p, k]) => classify({ p, k }, unit.witnessBits, unit.salt, formOf(unit)) !== undefined,
+  job: {
+    name: "factor",
+    unitSchema: FactorUnit,
+    resultSchema: FactorResult,
+    cpuOnly: false,
+    regionsPerUnit: MAX_REGIONS,
+    longestStepMs: undefined,
+    unit: (spec, taken, history) => unitOf(taken, spec, history),
+  },
+  validator: {
+    demandOf,
+    verify: (unit, result, known) =>
+      typeof result === "string" ? verifySweep(unit, result, known) : verifyFactors(unit, result, known),
+    factorsDue: (regions, known) =>
+      regions.flatMap((region) =>
+        known(region).filter(([p, q]) => contains(kRangeOf(deep(region).depth, p), q / (2n * p))),
+      ),
+    claims: (result) =>
+      (typeof result === "string" ? candidatesOfSweep(readSweepResult(result)) : result).map(({ p, k }) => [p, k]),
+    isTrue: (unit, [p, k]) => classify({ p, k }, unit.witnessBits, unit.salt, formOf(unit)) !== undefined,
+  },
+  checker: { unproven: "coverage", checks: checkUnits, planAudit, auditUnit: rerunUnit },
 };

@@ -1,7 +1,7 @@
 /** Trial factoring with no end. It has no regions of its own: each assignment adds one as it arrives. */
 import { FactorSpec, type FeedSpec } from "@mfleet/protocol";
 import type { Kind } from "../kind.ts";
-import { factor } from "./factor.ts";
+import { describe, factor } from "./factor.ts";
 import type { FactorResult, FactorUnit } from "./unit.ts";
 
 /** Every assignment is cut and computed as a line of this search would be. */
@@ -13,11 +13,20 @@ const AS_WORK_FILE = FactorSpec.parse({
 
 export const feed: Kind<FeedSpec, FactorUnit, FactorResult> = {
   ...factor,
-  computedAs: "factor",
-  regions: () => [],
-  size: (_spec, region) => factor.size(AS_WORK_FILE, region),
-  sample: undefined,
-  summarize: () => "a feed of assignments",
-  cut: (_spec, ...rest) => factor.cut(AS_WORK_FILE, ...rest),
-  unit: (_spec, ...rest) => factor.unit(AS_WORK_FILE, ...rest),
+  labels: {
+    ...factor.labels,
+    summarize: () => "a feed of assignments",
+    describe,
+    depthsAsked: () => undefined,
+  },
+  cutter: {
+    ...factor.cutter,
+    regions: () => [],
+    listOf: () => undefined,
+    size: (_spec, region) => factor.cutter.size(AS_WORK_FILE, region),
+    sample: () => undefined,
+    cut: (_spec, ...rest) => factor.cutter.cut(AS_WORK_FILE, ...rest),
+    stopsOf: (_spec, factors) => factor.cutter.stopsOf(AS_WORK_FILE, factors),
+  },
+  job: { ...factor.job, unit: (_spec, ...rest) => factor.job.unit(AS_WORK_FILE, ...rest) },
 };

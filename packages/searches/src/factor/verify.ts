@@ -130,5 +130,7 @@ export async function verifyFactors(
   const counts = { witnesses: expectation.witnesses(inside.witness), factorCount: expectation.factors(inside.factor) };
   const isRecomputed = total.work <= RECOMPUTED_K;
   if (isRecomputed) await requireEveryWitness(unit, slices, returned);
-  return { ...total, rows: factors, factors, stops: moved, ...counts, isRecomputed };
+  const singles = new Set(unit.regions.flatMap(({ from, to }) => (from === to ? from : [])));
+  const workedStops = [...stops].filter(([p]) => singles.has(p));
+  return { ...total, rows: factors, factors, stops: moved, workedStops, ...counts, isRecomputed };
 }

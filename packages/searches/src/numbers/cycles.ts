@@ -5,7 +5,8 @@ import { z } from "zod";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains } from "../ranges.ts";
-import { describeAs, randomIn, Span, spanOf } from "../spans.ts";
+import { randomIn, Span, spanOf } from "../spans.ts";
+import { rangeKind } from "./range-kind.ts";
 
 const CYCLES_PER_UNIT = 1 << 14;
 const SAMPLED_CYCLES = 16;
@@ -44,21 +45,21 @@ async function verify(unit: Range, rows: Result): Promise<Verified> {
   return { rows, factors, work: count };
 }
 
-export const cycles: Kind<CyclesSpec, Range, Result> = {
+export const cycles: Kind<CyclesSpec, Range, Result> = rangeKind({
+  name: "cycles",
   columns: ["divisor", "cycle"],
   workUnit: "divisors",
-  sampledRows: true,
+  unproven: "rows",
   unitSchema: Span,
   resultSchema: Result,
-  regions: ({ divisors }) => [spanOf(divisors)],
+  rangeOf: ({ divisors }) => spanOf(divisors),
   size(_spec, region) {
     const work = Number(oddNumbersOf(region).count);
     return { cost: Math.max(work, 1) * costPerCycle(region), work };
   },
-  describe: describeAs("divisors"),
   cut: (_spec, region, cost) => cutFront(region, 2 * Math.min(Math.ceil(cost / costPerCycle(region)), CYCLES_PER_UNIT)),
   unit: (_spec, [region]) => spanOf(region),
   verify,
   claims: (rows) => rows,
   isTrue,
-};
+});

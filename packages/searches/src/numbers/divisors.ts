@@ -5,7 +5,8 @@ import { z } from "zod";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains, lengthOf } from "../ranges.ts";
-import { describeAs, randomIn, Span, spanOf } from "../spans.ts";
+import { randomIn, Span, spanOf } from "../spans.ts";
+import { rangeKind } from "./range-kind.ts";
 
 const COST_PER_DIVISOR = 25;
 const FACTORS_PER_UNIT = 10_000;
@@ -51,21 +52,22 @@ async function verify(unit: Unit, factors: Result): Promise<Verified> {
   return { rows: factors, factors, work: lengthOf(unit) };
 }
 
-export const divisors: Kind<DivisorsSpec, Unit, Result> = {
+export const divisors: Kind<DivisorsSpec, Unit, Result> = rangeKind({
+  name: "divisors",
   columns: ["exponent", "factor"],
   workUnit: "divisors",
+  unproven: "nothing",
   unitSchema: Unit,
   resultSchema: Result,
-  regions({ divisors: { from, to }, exponents }) {
+  rangeOf({ divisors: { from, to }, exponents }) {
     // q = 2kp + 1.
     const first = exponents ? max(from, min(2n * exponents.from + 1n, to)) : from;
-    return [{ from: first, to }];
+    return { from: first, to };
   },
   size(_spec, region) {
     const work = Number(lengthOf(region));
     return { cost: work * COST_PER_DIVISOR, work };
   },
-  describe: describeAs("divisors"),
   summarize({ divisors: { from, to }, exponents }) {
     return `divisors ${from}..${to}${exponents ? `, only for exponents ${exponents.from}..${exponents.to}` : ""}`;
   },
@@ -75,4 +77,4 @@ export const divisors: Kind<DivisorsSpec, Unit, Result> = {
   verify,
   claims: (factors) => factors,
   isTrue,
-};
+});

@@ -13,7 +13,8 @@ import { z } from "zod";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains, lengthOf } from "../ranges.ts";
-import { describeAs, randomIn, Span, spanOf } from "../spans.ts";
+import { randomIn, Span, spanOf } from "../spans.ts";
+import { rangeKind } from "./range-kind.ts";
 
 /** Far past what trial factoring finds of one exponent. */
 const MAX_FACTORS = 32;
@@ -63,20 +64,20 @@ async function verify(unit: Range, verdicts: Result): Promise<Verified> {
   };
 }
 
-export const perfect: Kind<PerfectSpec, Range, Result> = {
+export const perfect: Kind<PerfectSpec, Range, Result> = rangeKind({
+  name: "perfect",
   columns: ["exponent", "digits"],
   workUnit: "exponents",
   cpuOnly: true,
-  testsPrimality: true,
+  unproven: "tests",
   unitSchema: Span,
   resultSchema: Result,
-  regions: ({ exponents }) => [spanOf(exponents)],
+  rangeOf: ({ exponents }) => spanOf(exponents),
   size: (_spec, region) => ({
     cost: costBelow(region.to + 1n) - costBelow(region.from),
     work: Number(lengthOf(region)),
   }),
   longestStepMs: ({ to }) => slowTestMsOf(to),
-  describe: describeAs("exponents"),
   cut: (_spec, region, cost) =>
     cutFront(region, ((costBelow(region.from) + cost) / COST_SCALE) ** (1 / COST_POWER) - Number(region.from)),
   unit: (_spec, [region]) => spanOf(region),
@@ -87,4 +88,4 @@ export const perfect: Kind<PerfectSpec, Range, Result> = {
     ),
   isTrue: async (unit, [p, value]) =>
     contains(unit, p) && isPrime(p) && (isMersenneFactor(p, value) || value === (await lucasLehmerResidue(p, pacer()))),
-};
+});

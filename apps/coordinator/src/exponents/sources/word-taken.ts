@@ -1,8 +1,8 @@
 /** How much a search or a hand-off takes on another's word, and whose. */
-import { ghzDaysOfSlice, targetBits } from "@mfleet/gimps";
+import { ghzDaysOfSlice } from "@mfleet/gimps";
 import type { Range } from "@mfleet/math";
-import type { DeepenSpec, WordTaken } from "@mfleet/protocol";
-import { kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
+import type { WordTaken } from "@mfleet/protocol";
+import { type DepthsAsked, kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
 import { levels } from "../../assignments/claims.ts";
 import { kOnWord, verdictOf } from "../../ledger/statements.ts";
 import type { FormStores } from "../../ledger/stores/form-stores.ts";
@@ -21,7 +21,7 @@ export interface SparedWork {
 /** Calls `count` for each exponent of which a source spares the search some work, with the k that are spared. */
 function countSpared(
   stores: FormStores,
-  { toBits }: DeepenSpec,
+  { bitsOf }: DepthsAsked,
   exponents: Range,
   count: (source: number, p: bigint, spared: readonly Range[]) => void,
 ): void {
@@ -30,7 +30,7 @@ function countSpared(
   for (const [p, statements] of stores.statements.within(exponents)) {
     const verdict = verdictOf(stores.form, p, statements);
     if (factored.has(p) || verdict?.source === HERE) continue;
-    const lacking = subtractRanges(kRangeOf(levels(0, toBits ?? targetBits(p)), p), coverage.searchedK(p));
+    const lacking = subtractRanges(kRangeOf(levels(0, bitsOf(p)?.to ?? 0), p), coverage.searchedK(p));
     for (const source of new Set(statements.map((statement) => statement.source))) {
       const said = kOnWord(
         p,
@@ -44,10 +44,10 @@ function countSpared(
 }
 
 /** Each source is sampled where it lies, so that a small one is not lost among a large one. */
-export async function wordTakenByDeepening(stores: FormStores, spec: DeepenSpec): Promise<WordTaken[]> {
+export async function wordTakenBy(stores: FormStores, asked: DepthsAsked): Promise<WordTaken[]> {
   const bySpan = new Map<string, { span: Range; ids: Set<number> }>();
   for (const source of stores.sources.believed()) {
-    const span = overlapOf(spanOfSource(source), spec.exponents);
+    const span = overlapOf(spanOfSource(source), asked.span);
     if (!lengthOf(span)) continue;
     const key = `${span.from} ${span.to}`;
     bySpan.set(key, { span, ids: (bySpan.get(key)?.ids ?? new Set<number>()).add(source.id) });
@@ -58,7 +58,7 @@ export async function wordTakenByDeepening(stores: FormStores, spec: DeepenSpec)
     const { parts, scale } = stores.statements.map.sample(span, blockCount);
     for (const part of parts) {
       await pace();
-      countSpared(stores, spec, part, (source, p, spared) => {
+      countSpared(stores, asked, part, (source, p, spared) => {
         if (!ids.has(source)) return;
         const tally = tallies.get(source) ?? { exponents: 0, ghzDays: 0, isExact: scale === 1 };
         tally.exponents += scale;

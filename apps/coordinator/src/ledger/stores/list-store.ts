@@ -1,7 +1,7 @@
 /** Work files, each as a *list* of its lines by exponent. A list is written piece by piece, and has a digest once it is whole. */
 import { createHash } from "node:crypto";
 import { InputError, type Range } from "@mfleet/math";
-import { type Assignment, FactorSpec, type SearchSpec, WorkList } from "@mfleet/protocol";
+import { type Assignment, WorkList } from "@mfleet/protocol";
 import { addSize, type ListedLine, NO_SIZE, sizeOfLines } from "@mfleet/searches";
 import { ALL_KEYS, BlockMap, groupByKey, tuplesOf } from "../storage/block-map.ts";
 import { checksumOf, insertChecked, selectChecked } from "../storage/checksums.ts";
@@ -125,12 +125,4 @@ export class ListStore {
       Date.now() - UNUSED_KEPT_MS,
     );
   }
-}
-
-/** A search may be submitted with its assignments, but is kept and run with a list. */
-export function withList({ lists }: { lists: ListStore }, spec: SearchSpec): SearchSpec {
-  if (spec.kind !== "factor" || !spec.assignments) return spec;
-  const { assignments, ...rest } = spec;
-  // Parsing puts the fields in the order that a fingerprint expects.
-  return FactorSpec.parse(FactorSpec.encode({ ...rest, list: lists.keep(assignments) }));
 }

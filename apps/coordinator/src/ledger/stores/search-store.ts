@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Form, formOf, MERSENNE } from "@mfleet/math";
 import { hasEnded, SearchSpec, type SearchState, VERSION } from "@mfleet/protocol";
-import { type Kind, kindOf, type Region, summaryOf } from "@mfleet/searches";
+import { type Kind, kindOf } from "@mfleet/searches";
 import { NotFoundError } from "../../errors.ts";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { formWithId } from "../storage/columns.ts";
@@ -76,7 +76,7 @@ export class SearchStore {
     this.#sql = sql;
   }
 
-  create(spec: SearchSpec, regions: readonly Region[], workList: number | null): Plan {
+  create(spec: SearchSpec, workList: number | null): Plan {
     const json = JSON.stringify(SearchSpec.encode(spec));
     const id = this.#sql.insert(
       `INSERT INTO searches
@@ -84,7 +84,7 @@ export class SearchStore {
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', (SELECT coalesce(max(id), 0) FROM arrivals))`,
       spec.kind,
       spec.name || null,
-      summaryOf(spec, regions),
+      kindOf(spec.kind).labels.summarize(spec),
       json,
       fingerprintOf(spec),
       VERSION,
@@ -138,6 +138,21 @@ export class SearchStore {
   kindOfDeleted(id: number): Kind | undefined {
     const row = this.#sql.first<{ kind: string }>("SELECT kind FROM deletedSearches WHERE id = ?", id);
     return row && kindOf(row.kind);
+  }
+
+  /** Also of a search that was deleted. */
+  kindOf(id: number): Kind {
+    return this.#plans.get(id)?.kind ?? this.kindOfDeleted(id) ?? this.plan(id).kind;
+  }
+
+  /** Parts of searches, in their order, under the kind whose job computes them. */
+  byJob<Part extends { readonly search: number }>(parts: readonly Part[]): Map<Kind, Part[]> {
+    const groups = new Map<Kind, Part[]>();
+    for (const part of parts) {
+      const kind = kindOf(this.kindOf(part.search).job.name);
+      if (!groups.get(kind)?.push(part)) groups.set(kind, [part]);
+    }
+    return groups;
   }
 
   /** Also of a search that was deleted. */
@@ -269,7 +284,7 @@ export class SearchStore {
   /** The open searches that have nothing left. A feed is never among them, as it waits for more. */
   withoutWork(): number[] {
     const empty = this.#sql.all<{ id: number }>(
-      `SELECT id FROM searches WHERE state IN ('queued', 'running') AND kind <> 'feed'
+      `SELECT id FROM searches WHERE state IN ('queued', 'running') AND id NOT IN (SELECT search FROM feeds)
        AND NOT EXISTS (SELECT 1 FROM pending WHERE search = searches.id)
        AND NOT EXISTS (SELECT 1 FROM units WHERE search = searches.id)`,
     );

@@ -85,10 +85,10 @@ export class WorkStore {
   addPending({ id, spec, kind }: Plan, regions: readonly Region[], stateOf: (index: number) => WorkState): number {
     let total = 0;
     for (const [index, region] of regions.entries()) {
-      const { cost } = kind.size(spec, region);
+      const { cost } = kind.cutter.size(spec, region);
       const { position, strikes, failedOn } = stateOf(index);
       const state = {
-        position: kind.rank?.(region) ?? region.position ?? position,
+        position: kind.cutter.rank(region) ?? region.position ?? position,
         strikes,
         failedOn: JSON.stringify(failedOn),
       };

@@ -4,11 +4,10 @@
  */
 import { FORMS, type Form } from "@mfleet/math";
 import type { StopAfter } from "@mfleet/protocol";
-import { recordLines } from "../../../assignments/work-file.ts";
+import { recordLines, withList } from "../../../assignments/work-file.ts";
 import type { AssignmentRecord } from "../../stores/assignment-store.ts";
 import type { Patch } from "../../stores/coverage-store.ts";
 import { assignmentOf, type SentLine, type Ticket } from "../../stores/feed-store.ts";
-import { withList } from "../../stores/list-store.ts";
 import { pagesOf } from "../../stores/pages.ts";
 import { HERE } from "../../stores/source-store.ts";
 import type { Said } from "../../stores/statement-store.ts";

@@ -3,8 +3,10 @@
  * exponents, so the pieces come from each level of each search in turn, and from random places.
  */
 import { lastKBelow, max, min, type Range } from "@mfleet/math";
-import { type Depth, kRangeOf, lengthOf, levelOf, overlapOf, type Region, sizeOfK } from "@mfleet/searches";
-import type { Receipt } from "../ledger/stores/receipt-store.ts";
+import type { AuditPlan, Depth, Region, Shortage } from "../kind.ts";
+import { lengthOf, overlapOf } from "../ranges.ts";
+import { kRangeOf, levelOf } from "./depth.ts";
+import { sizeOfK } from "./size.ts";
 
 /** A worker that withheld the missing factors escapes an audit that expects this many once in 400. */
 const WANTED_FACTORS = 6;
@@ -21,17 +23,11 @@ const MAX_PIECES = 512;
 /** Setting an exponent up costs about as much as this many k, so the levels below it are taken together. */
 const SHALLOW_K = 1n << 14n;
 
-export interface Piece extends Region {
+interface Piece extends Region {
   readonly search: number;
   readonly depth: Depth;
   readonly cost: number;
   /** How many of the missing factors are expected in it. */
-  readonly missing: number;
-}
-
-export interface AuditPlan {
-  readonly pieces: readonly Piece[];
-  readonly cost: number;
   readonly missing: number;
 }
 
@@ -56,25 +52,25 @@ function levelsOf(search: number, { from, to, depth }: Region): [level: number, 
 }
 
 /** Each level of each search, with its parts. Where there are many regions, those that lack more are likelier to be among them. */
-function strataOf(receipts: readonly Receipt[], random: () => number): Piece[][] {
-  const drawn = receipts
+function strataOf(units: readonly Shortage[], random: () => number): Piece[][] {
+  const drawn = units
     .filter(({ missingFactors }) => missingFactors > 0)
-    .flatMap((receipt) => receipt.regions.map((region) => ({ receipt, region })))
+    .flatMap((unit) => unit.regions.map((region) => ({ unit, region })))
     .map((entry) => ({
       ...entry,
-      place: (-Math.log(random()) * entry.receipt.regions.length) / entry.receipt.missingFactors,
+      place: (-Math.log(random()) * entry.unit.regions.length) / entry.unit.missingFactors,
     }))
     .sort((a, b) => a.place - b.place)
     .slice(0, MAX_REGIONS);
   const strata = new Map<string, Piece[]>();
-  for (const receipt of new Set(drawn.map((entry) => entry.receipt))) {
-    const own = drawn.filter((entry) => entry.receipt === receipt);
-    const levels = own.flatMap(({ region }) => levelsOf(receipt.search, region));
+  for (const unit of new Set(drawn.map((entry) => entry.unit))) {
+    const own = drawn.filter((entry) => entry.unit === unit);
+    const levels = own.flatMap(({ region }) => levelsOf(unit.search, region));
     const expected = levels.reduce((sum, [, { missing }]) => sum + missing, 0);
-    const share = Math.min(1, (receipt.missingFactors * own.length) / receipt.regions.length / expected);
+    const share = Math.min(1, (unit.missingFactors * own.length) / unit.regions.length / expected);
     for (const [level, whole] of levels) {
       const piece = { ...whole, missing: share * whole.missing };
-      const name = `${receipt.search} ${level}`;
+      const name = `${unit.search} ${level}`;
       if (!(piece.cost <= MOST_COST_A_FACTOR * piece.missing)) continue;
       if (!strata.get(name)?.push(piece)) strata.set(name, [piece]);
     }
@@ -114,15 +110,15 @@ function draw(pieces: Piece[], random: () => number): Piece | undefined {
 }
 
 /** No two pieces overlap. They cost about `budget` at most. */
-export function planAudit(receipts: readonly Receipt[], budget: number, random = Math.random): AuditPlan {
-  const spareCost = Math.min(budget / 4, SPARE_SHARE * receipts.reduce((sum, { cost }) => sum + cost, 0));
+export function planAudit(units: readonly Shortage[], budget: number, random = Math.random): AuditPlan {
+  const spareCost = Math.min(budget / 4, SPARE_SHARE * units.reduce((sum, { cost }) => sum + cost, 0));
   const plan = { pieces: [] as Piece[], cost: 0, missing: 0 };
   const isEnough = (): boolean =>
     plan.cost >= (plan.missing < WANTED_FACTORS ? budget : spareCost) ||
     plan.missing >= MOST_FACTORS ||
     plan.pieces.length >= MAX_PIECES;
 
-  const strata = strataOf(receipts, random);
+  const strata = strataOf(units, random);
   for (let stratum = strata.shift(); stratum && !isEnough(); stratum = strata.shift()) {
     const whole = draw(stratum, random);
     if (!whole) continue;

@@ -1,0 +1,42 @@
+/** The kinds whose search is one range of numbers, cut from the front with no regard to the ledger, and verified unit by unit. */
+import type { Range } from "@mfleet/math";
+import type { Checker, Cutter, Job, Kind, Labels, Validator } from "../kind.ts";
+
+type RangeKind<Spec, Unit, Result> = Pick<Labels<Spec>, "columns" | "workUnit"> &
+  Pick<Cutter<Spec>, "size" | "cut"> &
+  Pick<Job<Spec, Unit, Result>, "name" | "unitSchema" | "resultSchema" | "unit"> &
+  Pick<Validator<Unit, Result>, "verify" | "claims" | "isTrue"> &
+  Pick<Checker<Unit>, "unproven"> &
+  Partial<Pick<Labels<Spec>, "summarize"> & Pick<Job<Spec, Unit, Result>, "cpuOnly" | "longestStepMs">> & {
+    rangeOf(spec: Spec): Range;
+  };
+
+export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Result>): Kind<Spec, Unit, Result> {
+  const { columns, workUnit, rangeOf, size, cut, name, unitSchema, resultSchema, unit, verify, claims, isTrue } = parts;
+  const describe = (_spec: Spec, ranges: readonly Range[]): string =>
+    `${workUnit} ${ranges[0]?.from}..${ranges.at(-1)?.to}`;
+  const { summarize = (spec) => describe(spec, [rangeOf(spec)]), cpuOnly = false, longestStepMs } = parts;
+  const none = (): undefined => undefined;
+  return {
+    labels: { columns, workUnit, summarize, describe, depthsAsked: none },
+    cutter: {
+      regions: (spec) => [rangeOf(spec)],
+      listOf: none,
+      size,
+      sample: none,
+      rank: none,
+      cut,
+      stopsOf: () => [],
+    },
+    job: { name, unitSchema, resultSchema, cpuOnly, regionsPerUnit: 1, longestStepMs, unit },
+    validator: { demandOf: () => ({ exponents: [], isHeavy: false }), verify, factorsDue: () => [], claims, isTrue },
+    checker: {
+      unproven: parts.unproven,
+      checks: () => [],
+      planAudit: () => ({ pieces: [], cost: 0, missing: 0 }),
+      auditUnit() {
+        throw new Error(`no audit is planned for a search of kind ${name}`);
+      },
+    },
+  };
+}
