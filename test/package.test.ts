@@ -61,6 +61,15 @@ test("importing the library starts nothing and loads no other package", async ()
   expect(JSON.parse(await node("--no-warnings", "-e", script))).toEqual([names, [], [], manifest.version]);
 });
 
+test("the command loads no heavy package before it knows what to do", () => {
+  function packagesOf(file) {
+    const imports = readFileSync(join(installed, "dist", file), "utf8").matchAll(/^import [^"]*"(.+)";$/gm);
+    return [...imports].flatMap(([, name]) => (name.startsWith(".") ? packagesOf(name) : name));
+  }
+  const packages = new Set(packagesOf("mfleet.js").filter((name) => !name.startsWith("node:")));
+  expect(packages).toEqual(new Set(["commander", "env-paths"]));
+});
+
 test("an aborted search lets a one-line program exit", async () => {
   const script = `import { factor } from "mfleet";
     const stop = new AbortController();

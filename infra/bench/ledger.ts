@@ -116,7 +116,7 @@ async function stored(): Promise<void> {
   const coordinator = await openCoordinator({ dataDir });
   const engine = (): Promise<never> => Promise.reject(new Error("the benchmark computes nothing"));
   const log = pino({ level: "silent" });
-  const server = await startServer({ coordinator, engine, dataDir, log, host: "127.0.0.1", port: 0, version: "0" });
+  const server = await startServer({ coordinator, engine, dataDir, log, host: "127.0.0.1", port: 0 });
   async function ask(path: string, body?: string | object, method = body ? "POST" : "GET"): Promise<void> {
     const isJson = typeof body === "object";
     const headers = { "content-type": isJson ? "application/json" : "text/plain" };

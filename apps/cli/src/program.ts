@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { InputError } from "@mfleet/math";
-import { VERSION } from "@mfleet/protocol";
+import { VERSION } from "@mfleet/protocol/version";
 import { Command, CommanderError } from "commander";
 import { commandGroups } from "./commands/index.ts";
 import { examples } from "./options/common.ts";

@@ -14,7 +14,7 @@ import { notice } from "./output/terminal.ts";
 /** The server that the options name, or else a coordinator in this process, which computes only if given an engine. */
 export async function withService<T>(
   options: LedgerOptions,
-  use: (service: Service) => Promise<T>,
+  use: (service: Service) => T | Promise<T>,
   engine?: Engine,
   logger?: Logger,
 ): Promise<T> {
@@ -49,7 +49,7 @@ export function requireLedger({ server, data }: LedgerOptions, purpose = "say wh
 }
 
 /** For a command that works on searches made earlier, where a mistyped folder must not become an empty ledger. */
-export function withLedger<T>(options: LedgerOptions, use: (service: Service) => Promise<T>): Promise<T> {
+export function withLedger<T>(options: LedgerOptions, use: (service: Service) => T | Promise<T>): Promise<T> {
   requireLedger(options);
   const { data } = options;
   // With only the mark of a ledger, the coordinator finishes a restore, or says what was lost.

@@ -15,9 +15,10 @@ test("an interrupted search with no ledger to come back to is checked, and gives
     { exponent: "110503", bits: { from: 1, to: 40 } },
     { exponent: "66362159", bits: { from: 60, to: 90 } },
   ];
-  const { id } = await service.submit(SearchSpec.parse({ kind: "factor", assignments }));
+  const { id } = service.searches.submit(SearchSpec.parse({ kind: "factor", assignments })).search;
   await until("the first line's work", () => coordinator.exponents.get(110503n).searchedToBits === 40);
 
-  const [line] = (await text(service.resultsFile(id, {}))).split("\n");
+  await service.settle(id);
+  const [line] = (await text(service.searches.resultsFile(id, {}))).split("\n");
   expect(JSON.parse(line)).toMatchObject({ exponent: 110503, status: "NF", bithi: 40 });
 });

@@ -1,6 +1,7 @@
 /** A server's start-up: an engine if there is no Redis, the coordinator, then HTTP; closed in the opposite order. */
 import { once } from "node:events";
 import { describeDevice, type Engine, type EngineOptions, openEngine, selfTest } from "@mfleet/engine";
+import { VERSION } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import { type CoordinatorOptions, openCoordinator } from "./coordinator.ts";
 import { type ServerOptions, startServer } from "./http/index.ts";
@@ -17,7 +18,7 @@ export interface ServeOptions
 
 /** Runs until `stop` aborts. */
 export async function serve(options: ServeOptions, stop: AbortSignal): Promise<void> {
-  const { dataDir, redisUrl, alerts, settings, threads, duty, log, version } = options;
+  const { dataDir, redisUrl, alerts, settings, threads, duty, log } = options;
   const closers: (() => Promise<void>)[] = [];
 
   // In a cluster only the batch routes compute here, and they leave the GPUs to the workers.
@@ -48,7 +49,7 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
     });
     const server = await startServer({ ...options, coordinator, engine });
     closers.push(() => server.close());
-    log.info({ url: server.url, data: dataDir, version }, `Listening on ${server.url}`);
+    log.info({ url: server.url, data: dataDir, version: VERSION }, `Listening on ${server.url}`);
     options.onListening(server.url);
     if (!stop.aborted) await once(stop, "abort");
     log.info("Stopping");

@@ -12,7 +12,7 @@ export function factorHere(
   const spec = specOf(options);
   return onDevice(options, (engine) =>
     withLocalService({ dataDir: options.data, engine }, async (service) =>
-      factorsOf(service, (await service.submit(spec)).id, options),
+      factorsOf(service, (await service.searches.submit(spec, { reuse: true })).search.id, options),
     ),
   );
 }

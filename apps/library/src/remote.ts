@@ -27,12 +27,12 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
   }
 
   const cancel: Client["cancel"] = (id, options = {}) =>
-    call(options, ["signal"], async (service) => statusOf(await service.steer(id, "cancel")));
+    call(options, ["signal"], async (service) => statusOf(await service.searches.cancel(id)));
 
   return {
     factor: (options) =>
       call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) => {
-        const { id } = await service.submit(specOf(options));
+        const { id } = (await service.searches.submit(specOf(options))).search;
         return factorsOf(service, id, options).catch(async (error: unknown) => {
           // This is refused for a search that has ended.
           await cancel(id, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
@@ -40,8 +40,11 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
         });
       }),
     submit: (options) =>
-      call(options, [...SEARCH_OPTIONS, "signal"], async (service) => statusOf(await service.submit(specOf(options)))),
-    status: (id, options = {}) => call(options, ["signal"], async (service) => statusOf(await service.search(id))),
+      call(options, [...SEARCH_OPTIONS, "signal"], async (service) =>
+        statusOf((await service.searches.submit(specOf(options))).search),
+      ),
+    status: (id, options = {}) =>
+      call(options, ["signal"], async (service) => statusOf(await service.searches.get(id))),
     results: (id, options = {}) => call(options, CALL_OPTIONS, (service) => factorsOf(service, id, options)),
     cancel,
   };

@@ -43,9 +43,9 @@ export async function factorsOf(
     if (columns[1] !== "factor") throw new InputError(`search ${id} gives ${columns.join(" and ")}, not factors`);
 
     const factors: Factor[] = [];
-    for await (const batch of service.rows(id, "results")) {
+    for await (const { rows: page } of service.searches.pages(id, "rows")) {
       stop.throwIfAborted();
-      const rows = typeof batch === "string" ? batch.match(/\d+,\d+/g)?.map((line) => line.split(",")) : batch;
+      const rows = typeof page === "string" ? page.match(/\d+,\d+/g)?.map((line) => line.split(",")) : page;
       for (const [p = "", q = ""] of rows ?? []) factors.push({ exponent: BigInt(p), factor: BigInt(q) });
     }
     return factors;

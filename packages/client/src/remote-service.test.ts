@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Requester, remoteService } from "./index.ts";
 
-beforeEach(() => void vi.useFakeTimers({ now: 0 }));
+beforeEach(() => void vi.useFakeTimers());
 afterEach(() => {
   vi.useRealTimers();
   vi.unstubAllGlobals();
@@ -15,8 +15,8 @@ const status = (status, headers?) => () => Response.json({ error: "not now" }, {
 
 /** A stand-in for `fetch` gives these answers in turn, and then repeats the last. */
 function serverWith(answers, signal?) {
-  const [times, notices] = [[], []];
-  vi.stubGlobal("fetch", async () => answers[Math.min(times.push(Date.now()), answers.length) - 1]());
+  const [times, notices, startMs] = [[], [], Date.now()];
+  vi.stubGlobal("fetch", async () => answers[Math.min(times.push(Date.now() - startMs), answers.length) - 1]());
   const caller = { token: "secret", tokenSetting: "TOKEN", onRetry: (line) => notices.push(line) };
   return { times, notices, service: remoteService(new Requester(new URL("http://rig.invalid"), caller), signal) };
 }
@@ -29,14 +29,14 @@ async function outcomeOf(call) {
 
 test("a server that has never answered gets four attempts", async () => {
   const { service, times, notices } = serverWith([down]);
-  expect((await outcomeOf(service.keys())).message).toBe("cannot reach http://rig.invalid: connect ECONNREFUSED");
+  expect((await outcomeOf(service.keys.list())).message).toBe("cannot reach http://rig.invalid: connect ECONNREFUSED");
   expect([times, notices]).toEqual([[0, 250, 750, 1750], []]);
 });
 
 test("one that has answered gets five minutes to restart, and the user is told once", async () => {
   const { service, times, notices } = serverWith([ok, status(503)]);
-  await outcomeOf(service.keys());
-  expect(await outcomeOf(service.keys())).toMatchObject({ name: "Error", message: "not now" });
+  await outcomeOf(service.keys.list());
+  expect(await outcomeOf(service.keys.list())).toMatchObject({ name: "Error", message: "not now" });
   expect([times.length, times.at(-1), notices]).toEqual([36, 295_750, ["not now; trying again"]]);
 });
 
@@ -48,7 +48,7 @@ test.each([
   ["a minute's silence", silent, 60_250],
 ])("the wait after %s", async (_, answer, waitMs) => {
   const { service, times } = serverWith([answer, ok]);
-  expect([await outcomeOf(service.keys()), times]).toEqual([[], [0, waitMs]]);
+  expect([await outcomeOf(service.keys.list()), times]).toEqual([[], [0, waitMs]]);
 });
 
 test.each([
@@ -57,7 +57,7 @@ test.each([
   [500, "Error", "not now"],
 ])("a %d is not retried, and its error does not hold the token", async (code, name, message) => {
   const { service, times } = serverWith([status(code)]);
-  const error = await outcomeOf(service.keys());
+  const error = await outcomeOf(service.keys.list());
   expect([error.name, error.message, times]).toEqual([name, message, [0]]);
   expect(inspect(error, { depth: 9 })).not.toContain("secret");
 });
@@ -66,7 +66,7 @@ test("a signal ends the retries with its reason", async () => {
   const stop = new AbortController();
   const { service, times } = serverWith([down], stop.signal);
   setTimeout(() => stop.abort("enough"), 300);
-  expect([await outcomeOf(service.keys()), times]).toEqual(["enough", [0, 250]]);
+  expect([await outcomeOf(service.keys.list()), times]).toEqual(["enough", [0, 250]]);
 });
 
 test("a download comes in whole lines, and one that ends within a line fails", async () => {
@@ -74,7 +74,7 @@ test("a download comes in whole lines, and one that ends within a line fails", a
   const { service } = serverWith([() => new Response(ReadableStream.from(pieces))]);
   const batches = [];
   const read = async () => {
-    for await (const batch of service.rows("1", "results")) batches.push(batch);
+    for await (const { rows } of service.searches.pages("1", "rows")) batches.push(rows);
   };
   expect((await outcomeOf(read())).message).toMatch(/cut short/);
   expect(batches.join("")).toBe("11,23\n11,89\n");

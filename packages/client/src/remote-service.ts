@@ -1,41 +1,25 @@
 import { randomUUID } from "node:crypto";
+import { blob } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Fact, factLine } from "@mfleet/gimps";
 import type { Form, Range } from "@mfleet/math";
-import {
-  AssignmentList,
-  Estimate,
-  FactorImport,
-  FeedReply,
-  FeedRequest,
-  HandOffSummary,
-  hasEnded,
-  ImportEnd,
-  IssuedKey,
-  KeyList,
-  MAX_SOURCE_NAME,
-  OpenedFeed,
-  RangeView,
-  RevokedKey,
-  SearchList,
-  SearchSpec,
-  SearchView,
-  SourceList,
-  WithdrawnSource,
-  WorkerView,
-  WorkFile,
-} from "@mfleet/protocol";
+import * as Api from "@mfleet/protocol";
 import { z } from "zod";
 import type { ApiRequest, Requester } from "./requester.ts";
-import type { Service, Text } from "./service.ts";
+import type { Pages, Service, Text } from "./service.ts";
 
 const FIRST_POLL_MS = 50;
 const SLOWEST_POLL_MS = 1000;
 /** Keeps each request small and quick, however long the user's file is. */
 const FACTS_PER_REQUEST = 2000;
-const TEXT = { "content-type": "text/plain" };
 
-const posted = (json: object): ApiRequest => ({ method: "POST", json });
+const posted = (json?: object): ApiRequest => ({ method: "POST", json });
+const postedText = (body: string | Blob, searchParams: Record<string, string>): ApiRequest => ({
+  method: "POST",
+  headers: { "content-type": "text/plain" },
+  body,
+  searchParams,
+});
 const searchPath = (id: string): string => `/searches/${encodeURIComponent(id)}`;
 const rangePath = ({ from, to }: Range): string => `/ranges/${from}..${to}`;
 
@@ -46,14 +30,6 @@ async function* requestBodies(batches: AsyncIterable<readonly Fact[]>, form: For
       if (lines.push(factLine(fact, form)) === FACTS_PER_REQUEST) yield lines.splice(0).join("\n");
   }
   if (lines.length > 0) yield lines.join("\n");
-}
-
-async function* withoutHeader(csv: Text): Text {
-  let isFirst = true;
-  for await (const lines of csv) {
-    yield isFirst ? lines.slice(lines.indexOf("\n") + 1) : lines;
-    isFirst = false;
-  }
 }
 
 /** `signal` ends every request that is made through the service. */
@@ -82,73 +58,90 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
     if (unended) throw new Error(cutShort);
   }
 
+  async function* pages(path: string, query?: { form: string }): Pages {
+    let isFirst = true;
+    for await (const lines of download(path, { ...query, format: "csv" })) {
+      yield { rows: isFirst ? lines.slice(lines.indexOf("\n") + 1) : lines };
+      isFirst = false;
+    }
+  }
+
+  const steering = (verb: string) => (id: string) => ask(Api.SearchView, `${searchPath(id)}/${verb}`, posted());
+  const order = (verb: string) => (id: string) =>
+    ask(Api.WorkerView, `/workers/${encodeURIComponent(id)}/${verb}`, posted());
+
   return {
-    alert: async (alert) => void (await ask(z.object({}), "/alerts", posted(alert))),
+    searches: {
+      async submit(spec, { idempotencyKey = randomUUID() } = {}) {
+        // Every retry carries the same key, so an answer that was lost does not start the search twice.
+        const request = { ...posted(Api.SearchSpec.encode(spec)), headers: { "idempotency-key": idempotencyKey } };
+        return { search: await ask(Api.SearchView, "/searches", request) };
+      },
+      estimate: (spec) => ask(Api.Estimate, "/estimates", posted(Api.SearchSpec.encode(spec))),
+      get: (id) => ask(Api.SearchView, searchPath(id)),
+      list: async (searchParams) => (await ask(Api.SearchList, "/searches", { searchParams })).searches,
+      pause: steering("pause"),
+      resume: steering("resume"),
+      cancel: steering("cancel"),
+      delete: (id) => ask(Api.SearchView, searchPath(id), { method: "DELETE" }),
+      pages: (id, table) => pages(`${searchPath(id)}/${table === "rows" ? "results" : table}`),
+      resultsFile: (id, reporter) => download(`${searchPath(id)}/results.json.txt`, reporter),
+      takeWorkFile: async (bytes, form) =>
+        ask(Api.WorkFile, "/work-files", postedText((await blob(bytes)) as Blob, { form: form.name })),
+    },
+    exponents: {
+      range: (range, stop, form) =>
+        ask(Api.RangeView, rangePath(range), { searchParams: { form: form.name }, signal: stop ?? signal }),
+      openPages: (range, form) => pages(`${rangePath(range)}/open`, { form: form.name }),
+      async *handOff(source, work) {
+        const path = typeof source === "string" ? searchPath(source) : rangePath(source);
+        yield* download(`${path}/worktodo.txt`, work);
+        return ask(Api.HandOffSummary, `${path}/worktodo`, { searchParams: work });
+      },
+    },
+    workers: {
+      list: async () => (await ask(z.object({ workers: z.array(Api.WorkerView) }), "/workers")).workers,
+      release: order("release"),
+      pause: order("pause"),
+      resume: order("resume"),
+      forget: order("forget"),
+    },
+    keys: {
+      list: async () => (await ask(Api.KeyList, "/keys")).keys,
+      add: (key) => ask(Api.IssuedKey, "/keys", posted(key)),
+      revoke: (name, redo) =>
+        ask(Api.RevokedKey, `/keys/${encodeURIComponent(name)}`, { method: "DELETE", searchParams: { redo } }),
+    },
+    sources: {
+      list: async () => (await ask(Api.SourceList, "/sources")).sources,
+      async import(facts, { form, name }) {
+        const query = { form: form.name, name: name.slice(-Api.MAX_SOURCE_NAME), key: randomUUID() };
+        let added = 0;
+        for await (const body of requestBodies(facts, form)) {
+          const answer = await ask(Api.FactorImport, "/imports", postedText(body, query));
+          if (answer.rejected[0]) throw new Error(`the server refused a line: ${answer.rejected[0].reason}`);
+          added += answer.added;
+        }
+        return { added, ...(await ask(Api.ImportEnd, `/imports/${query.key}/end`, posted())) };
+      },
+      withdraw: (id) => ask(Api.WithdrawnSource, `/sources/${encodeURIComponent(id)}/withdraw`, posted()),
+    },
     feeds: {
-      open: (opening) => ask(OpenedFeed, "/feeds", posted(opening)),
-      exchange: (id, request) => ask(FeedReply, `/feeds/${id}/exchange`, posted(FeedRequest.encode(request))),
+      open: (opening) => ask(Api.OpenedFeed, "/feeds", posted(opening)),
+      exchange: (id, request) => ask(Api.FeedReply, `/feeds/${id}/exchange`, posted(Api.FeedRequest.encode(request))),
       assignments: async (id, limit) =>
-        (await ask(AssignmentList, `/feeds/${id}/assignments`, { searchParams: { limit } })).assignments,
+        (await ask(Api.AssignmentList, `/feeds/${id}/assignments`, { searchParams: { limit } })).assignments,
     },
-    estimate: (spec) => ask(Estimate, "/estimates", posted(SearchSpec.encode(spec))),
-    submit(spec, idempotencyKey = randomUUID()) {
-      // Every retry carries the same key, so an answer that was lost does not start the search twice.
-      return ask(SearchView, "/searches", {
-        ...posted(SearchSpec.encode(spec)),
-        headers: { "idempotency-key": idempotencyKey },
-      });
-    },
-    search: (id) => ask(SearchView, searchPath(id)),
-    async searches(limit) {
-      return (await ask(SearchList, "/searches", { searchParams: { limit } })).searches;
-    },
-    steer: (id, steering) => ask(SearchView, `${searchPath(id)}/${steering}`, { method: "POST" }),
-    delete: (id) => ask(SearchView, searchPath(id), { method: "DELETE" }),
-    async follow(id, report, stop) {
+    alert: async (alert) => void (await ask(z.object({}), "/alerts", posted(alert))),
+    async follow(id, report, stop = signal) {
       for (let delayMs = FIRST_POLL_MS; ; delayMs = Math.min(1.5 * delayMs, SLOWEST_POLL_MS)) {
-        const search = await ask(SearchView, searchPath(id), { signal: stop });
-        if (hasEnded(search.state)) return search;
+        const search = await ask(Api.SearchView, searchPath(id), { signal: stop });
+        if (Api.hasEnded(search.state)) return search;
         report(search);
         await sleep(delayMs, undefined, { signal: stop });
       }
     },
-    rows: (id, listing) => withoutHeader(download(`${searchPath(id)}/${listing}`, { format: "csv" })),
-    resultsFile: (id, reporter) => download(`${searchPath(id)}/results.json.txt`, reporter),
-    resultsSoFar: (id, reporter) => download(`${searchPath(id)}/results.json.txt`, reporter),
-    async *handOff(source, work) {
-      const path = typeof source === "string" ? searchPath(source) : rangePath(source);
-      yield* download(`${path}/worktodo.txt`, work);
-      return ask(HandOffSummary, `${path}/worktodo`, { searchParams: work });
-    },
-    range: (exponents, form) => ask(RangeView, rangePath(exponents), { searchParams: { form: form.name } }),
-    openExponents: (exponents, form) =>
-      withoutHeader(download(`${rangePath(exponents)}/open`, { format: "csv", form: form.name })),
-    async importFacts(batches, form, name) {
-      const key = randomUUID();
-      let added = 0;
-      for await (const body of requestBodies(batches, form)) {
-        const answer = await ask(FactorImport, "/imports", {
-          method: "POST",
-          headers: TEXT,
-          body,
-          searchParams: { form: form.name, name: name.slice(-MAX_SOURCE_NAME), key },
-        });
-        if (answer.rejected[0]) throw new Error(`the server refused a line: ${answer.rejected[0].reason}`);
-        added += answer.added;
-      }
-      return { added, ...(await ask(ImportEnd, `/imports/${key}/end`, { method: "POST" })) };
-    },
-    sources: async () => (await ask(SourceList, "/sources")).sources,
-    withdrawSource: (id) => ask(WithdrawnSource, `/sources/${encodeURIComponent(id)}/withdraw`, { method: "POST" }),
-    takeWorkFile(bytes, form) {
-      const body = new Blob([bytes as BlobPart]);
-      return ask(WorkFile, "/work-files", { method: "POST", headers: TEXT, body, searchParams: { form: form.name } });
-    },
-    workers: async () => (await ask(z.object({ workers: z.array(WorkerView) }), "/workers")).workers,
-    orderWorker: (id, order) => ask(WorkerView, `/workers/${encodeURIComponent(id)}/${order}`, { method: "POST" }),
-    keys: async () => (await ask(KeyList, "/keys")).keys,
-    addKey: (key) => ask(IssuedKey, "/keys", posted(key)),
-    revokeKey: (name, redo) =>
-      ask(RevokedKey, `/keys/${encodeURIComponent(name)}`, { method: "DELETE", searchParams: { redo } }),
+    // A server goes on clearing work by itself, and can be asked again.
+    async settle() {},
   };
 }

@@ -1,79 +1,89 @@
+/**
+ * What commands, feeders and the library ask of a coordinator, in this process or over HTTP.
+ *
+ * The parts are those of the coordinator itself, which satisfies them as it is. It answers most calls at once, and
+ * may throw at once, so a caller awaits each call and chains nothing to it.
+ */
 import type { Fact } from "@mfleet/gimps";
 import type { Form, FormName, Range } from "@mfleet/math";
-import type {
-  Alert,
-  AssignmentView,
-  Estimate,
-  FactorImport,
-  FeedOpening,
-  FeedReply,
-  FeedRequest,
-  HandOffSummary,
-  IssuedKey,
-  KeyView,
-  NewKey,
-  OpenedFeed,
-  RangeView,
-  RevokedKey,
-  SearchSpec,
-  SearchView,
-  SourceView,
-  WithdrawnSource,
-  WorkerView,
-  WorkFile,
-  WorkType,
-} from "@mfleet/protocol";
+import type * as Api from "@mfleet/protocol";
 
-export type Listing = "results" | "survivors";
+type Answer<T> = T | Promise<T>;
+
 export type Steering = "pause" | "resume" | "cancel";
 export type WorkerOrder = "release" | "pause" | "resume" | "forget";
 /** A file in pieces, each of which is whole lines. */
 export type Text = AsyncIterable<string>;
-/** Rows, or whole lines of CSV with no header. */
-export type Batch = readonly (readonly string[])[] | string;
+/** A table in pieces. Over HTTP the rows stay as they came, in whole lines of CSV, which is the fast way to print them. */
+export type Pages = AsyncIterable<{ readonly rows: Api.RowPage["rows"] | string }>;
 
-/** What the commands ask of a coordinator, whether it runs in this process or behind `--server`. */
-export interface Service {
-  /** The coordinator logs it and tells whoever it is set to tell. With a `subject`, it may be repeated at every poll. */
-  alert(alert: Alert): Promise<void>;
-  readonly feeds: {
-    open(opening: FeedOpening): Promise<OpenedFeed>;
-    exchange(id: string, request: FeedRequest): Promise<FeedReply>;
-    assignments(id: string, limit: number): Promise<AssignmentView[]>;
-  };
-  estimate(spec: SearchSpec): Promise<Estimate>;
-  submit(spec: SearchSpec, idempotencyKey?: string): Promise<SearchView>;
-  search(id: string): Promise<SearchView>;
-  searches(limit: number): Promise<SearchView[]>;
-  steer(id: string, steering: Steering): Promise<SearchView>;
-  /** Returns the search as it was. */
-  delete(id: string): Promise<SearchView>;
-  /** Reports on the search now and then, until it has ended or `stop` aborts. */
-  follow(id: string, report: (search: SearchView) => void, stop: AbortSignal): Promise<SearchView>;
-  rows(id: string, listing: Listing): AsyncIterable<Batch>;
-  /** GIMPS's results.json.txt. */
+interface Searches extends Record<Steering, (id: string) => Answer<Api.SearchView>> {
+  /** `reuse` takes up an identical search in place of a new one. A server ignores it, as others use its searches too. */
+  submit(
+    spec: Api.SearchSpec,
+    options?: { idempotencyKey?: string; reuse?: boolean },
+  ): Answer<{ search: Api.SearchView }>;
+  estimate(spec: Api.SearchSpec): Promise<Api.Estimate>;
+  get(id: string): Answer<Api.SearchView>;
+  list(query: { limit: number }): Answer<Api.SearchView[]>;
+  /** Gives the search as it was. */
+  delete(id: string): Promise<Api.SearchView>;
+  pages(id: string, table: "rows" | "survivors"): Pages;
+  /** GIMPS's results.json.txt, with the lines that are ready now. */
   resultsFile(id: string, reporter: { user?: string; computer?: string }): Text;
-  /** The same for a search that goes on: the lines that it has now. */
-  resultsSoFar(id: string, reporter: { user?: string; computer?: string }): Text;
+  takeWorkFile(bytes: AsyncIterable<Uint8Array>, form: Form): Promise<Api.WorkFile>;
+}
+
+interface Exponents {
+  range(exponents: Range, signal: AbortSignal | undefined, form: Form): Promise<Api.RangeView>;
+  openPages(exponents: Range, form: Form): Pages;
   /** The open exponents of a search or a range, as GIMPS's worktodo.txt. Its return value says what it held. */
   handOff(
     source: string | Range,
-    work: { type: WorkType; bits?: number; form?: FormName },
-  ): AsyncGenerator<string, HandOffSummary>;
-  range(exponents: Range, form: Form): Promise<RangeView>;
-  openExponents(exponents: Range, form: Form): AsyncIterable<Batch>;
-  /** Returns how many factors were new, and the source that it made. */
-  importFacts(
-    batches: AsyncIterable<readonly Fact[]>,
-    form: Form,
-    name: string,
-  ): Promise<Pick<FactorImport, "added" | "source">>;
-  sources(): Promise<SourceView[]>;
-  withdrawSource(id: string): Promise<WithdrawnSource>;
-  takeWorkFile(bytes: Buffer, form: Form): Promise<WorkFile>;
-  workers(): Promise<WorkerView[]>;
-  orderWorker(id: string, order: WorkerOrder): Promise<WorkerView>;
-  keys(): Promise<KeyView[]>;
-  addKey(key: NewKey): Promise<IssuedKey>;
-  revokeKey(name: string, redo: boolean): Promise<RevokedKey>;
+    work: { type: Api.WorkType; bits?: number; form?: FormName },
+  ): AsyncGenerator<string, Api.HandOffSummary>;
+}
+
+interface Workers extends Record<WorkerOrder, (id: string) => Answer<Api.WorkerView>> {
+  list(): Answer<Api.WorkerView[]>;
+}
+
+interface Keys {
+  list(): Answer<Api.KeyView[]>;
+  add(key: Api.NewKey): Answer<Api.IssuedKey>;
+  revoke(name: string, redo?: boolean): Answer<Api.RevokedKey>;
+}
+
+interface Sources {
+  list(): Answer<Api.SourceView[]>;
+  /** Gives how many factors were new, and the source that it made. */
+  import(
+    facts: AsyncIterable<readonly Fact[]>,
+    options: { form: Form; name: string },
+  ): Promise<Pick<Api.FactorImport, "added" | "source">>;
+  withdraw(id: string): Promise<Api.WithdrawnSource>;
+}
+
+interface Feeds {
+  open(opening: Api.FeedOpening): Answer<Api.OpenedFeed>;
+  exchange(id: number, request: Api.FeedRequest): Answer<Api.FeedReply>;
+  assignments(id: number, limit: number): Answer<Api.AssignmentView[]>;
+}
+
+export interface Service {
+  readonly searches: Searches;
+  readonly exponents: Exponents;
+  readonly workers: Workers;
+  readonly keys: Keys;
+  readonly sources: Sources;
+  readonly feeds: Feeds;
+  /** The coordinator logs it and tells whoever it is set to tell. With a `subject`, it may be repeated at every poll. */
+  alert(alert: Api.Alert): Answer<void>;
+  /** Reports on the search now and then, until it has ended or `stop` aborts. */
+  follow(id: string, report: (search: Api.SearchView) => void, stop?: AbortSignal): Promise<Api.SearchView>;
+  /**
+   * Call it before the last reading of a search's survivors or result lines, which count only cleared work. A
+   * coordinator that ends with this process first clears what it can.
+   */
+  settle(id: string): Promise<void>;
 }

@@ -56,18 +56,18 @@ export class Feeder {
   }
 
   async exchange(request: Omit<FeedRequest, "holder"> = {}): Promise<FeedReply> {
-    const reply = await this.service.feeds.exchange(this.feed.id, { ...request, holder: this.#holder });
+    const reply = await this.service.feeds.exchange(Number(this.feed.id), { ...request, holder: this.#holder });
     this.feed = reply.feed;
     const { id, state } = reply.feed;
     if (!hasEnded(state)) return reply;
-    const { error } = await this.service.search(id);
+    const { error } = await this.service.searches.get(id);
     throw new Error(
       `the feed's search, ${id}, ${error ? `failed: ${error}` : `is ${state}`}. The same command takes it up again`,
     );
   }
 
-  assignments(limit: number): Promise<AssignmentView[]> {
-    return this.service.feeds.assignments(this.feed.id, limit);
+  async assignments(limit: number): Promise<AssignmentView[]> {
+    return this.service.feeds.assignments(Number(this.feed.id), limit);
   }
 
   /** Logs it and shows it on the dashboard, once for as long as it lasts. */

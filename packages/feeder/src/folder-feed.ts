@@ -5,7 +5,7 @@
  * it is given again with the same bytes, and each step finds out whether it was done.
  */
 import { checkpointOf, ghzDaysOfLevels } from "@mfleet/gimps";
-import { type FeedResult, MAX_FEED_BATCH } from "@mfleet/protocol";
+import { type FeedResult, MAX_FEED_BATCH, VERSION } from "@mfleet/protocol";
 import type { Feeder } from "./feeder.ts";
 import { codeOf, Locked } from "./files/lock.ts";
 import { addResultLines } from "./files/results-file.ts";
@@ -18,7 +18,6 @@ const CHECKPOINTS_AT_ONCE = 8;
 class Watcher {
   readonly #feeder: Feeder;
   readonly #folder: WorkFolder;
-  readonly #version: string;
   /** The results that are in the file, and whose work lines still wait for a lock. */
   readonly #appended = new Set<number>();
   /** Undefined until the work file has been read. */
@@ -28,8 +27,7 @@ class Watcher {
   /** What the system refused in the last look, such as a write to a full disk. */
   fault?: Error;
 
-  constructor(feeder: Feeder, dir: string, version: string) {
-    this.#version = version;
+  constructor(feeder: Feeder, dir: string) {
     this.#feeder = feeder;
     this.#folder = new WorkFolder(dir, (message) => feeder.log.warn(message));
   }
@@ -103,7 +101,7 @@ class Watcher {
     const msPerGhzDay = (1000 * (secondsLeft ?? 0)) / ghzDaysInHand || 0;
     const checkpoints = front
       .filter(({ share }, place) => share > 0 || (place === 0 && msPerGhzDay > 0))
-      .map((assignment) => checkpointOf({ ...assignment, wholeMs: assignment.ghzDays * msPerGhzDay }, this.#version));
+      .map((assignment) => checkpointOf({ ...assignment, wholeMs: assignment.ghzDays * msPerGhzDay }, VERSION));
     this.#attempt(() => this.#folder.keepCheckpoints(checkpoints));
   }
 
@@ -123,16 +121,9 @@ class Watcher {
   }
 }
 
-interface FolderOptions {
-  readonly dir: string;
-  /** Ends when no line is left. */
-  readonly once?: boolean | undefined;
-  /** mfleet's, for the checkpoints. */
-  readonly version: string;
-}
-
-export async function feedFromFolder(feeder: Feeder, { dir, once, version }: FolderOptions): Promise<void> {
-  const watcher = new Watcher(feeder, dir, version);
+/** With `once`, it ends when no line is left. */
+export async function feedFromFolder(feeder: Feeder, dir: string, once = false): Promise<void> {
+  const watcher = new Watcher(feeder, dir);
   while (!feeder.stop.aborted) {
     const wasBusy = await watcher.look();
     if (once && watcher.fault) throw new Error(`${feeder.feed.problem}. Nothing is lost; the same command carries on`);

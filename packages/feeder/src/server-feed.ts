@@ -7,7 +7,13 @@
 
 import { cpus } from "node:os";
 import { ghzDaysOfLevels } from "@mfleet/gimps";
-import { type AssignmentView, type FeedResult, MAX_FEED_BATCH, MAX_LISTED_ASSIGNMENTS } from "@mfleet/protocol";
+import {
+  type AssignmentView,
+  type FeedResult,
+  MAX_FEED_BATCH,
+  MAX_LISTED_ASSIGNMENTS,
+  VERSION,
+} from "@mfleet/protocol";
 import { Demand } from "./demand.ts";
 import type { Feeder } from "./feeder.ts";
 import { PrimeNet } from "./servers/primenet.ts";
@@ -32,7 +38,7 @@ const LONGEST_WAIT_MS = 30 * 60_000;
 
 const SERVERS = { primenet: PrimeNet, tf1g: Tf1g };
 
-interface ServerFeedOptions extends Omit<ServerOptions, "memo" | "remember" | "machine" | "stop"> {
+interface ServerFeedOptions extends Omit<ServerOptions, "version" | "memo" | "remember" | "machine" | "stop"> {
   readonly source: keyof typeof SERVERS;
   /** Ends once the ledger has this many results acknowledged. */
   readonly count?: number | undefined;
@@ -247,13 +253,14 @@ class RefusedResult extends Refusal {}
 
 /** The fleet as one machine, named for a card if it has any. */
 async function machineOf({ service }: Feeder): Promise<Machine> {
-  const card = (await service.workers()).find(({ engine }) => engine?.isGpu && !engine.software)?.engine;
+  const card = (await service.workers.list()).find(({ engine }) => engine?.isGpu && !engine.software)?.engine;
   return { model: card?.name ?? cpus()[0]?.model ?? "unknown", isGpu: Boolean(card) };
 }
 
 export function feedFromServer(feeder: Feeder, options: ServerFeedOptions): Promise<void> {
   const server = new SERVERS[options.source]({
     ...options,
+    version: VERSION,
     memo: feeder.memo,
     remember: async (memo) => void (await feeder.exchange({ memo })),
     machine: () => machineOf(feeder),

@@ -1,6 +1,6 @@
 /** What `mfleet bench` times: the product's own searches and batches, which it can make any size. */
 import { randomFillSync } from "node:crypto";
-import { openCoordinator } from "@mfleet/coordinator";
+import { withLocalService } from "@mfleet/coordinator";
 import { CycleCache, cycleLines, type Engine, findOrders, testPrimality } from "@mfleet/engine";
 import { lastKBelow, primesBetween } from "@mfleet/math";
 import { parseInput, SearchSpec } from "@mfleet/protocol";
@@ -26,18 +26,14 @@ const range = (from: bigint, to: bigint): object => ({ from: `${from}`, to: `${t
 function searching(specFor: (size: number) => object): Workload {
   return {
     unit: "k",
-    prepare: (engine) => async (size) => {
+    prepare: (engine) => (size) =>
       // One unit drawn for a second run would be much of so short a search.
-      const coordinator = await openCoordinator({ engine, settings: { recheckShare: 0 } });
-      try {
-        const { search } = coordinator.searches.submit(parseInput(SearchSpec, { kind: "factor", ...specFor(size) }));
-        const { state, error, progress } = await coordinator.searches.wait(search.id);
+      withLocalService({ engine, settings: { recheckShare: 0 } }, async (service) => {
+        const { search } = await service.searches.submit(parseInput(SearchSpec, { kind: "factor", ...specFor(size) }));
+        const { state, error, progress } = await service.follow(search.id, () => {});
         if (state !== "done") throw new Error(`the benchmark's search ended as ${state}: ${error}`);
         return { count: Number(progress.work), ghzDays: progress.ghzDays };
-      } finally {
-        await coordinator.close();
-      }
-    },
+      }),
   };
 }
 

@@ -11,9 +11,12 @@ import { addReportOptions, type ReportOptions, runAndReport } from "./search/rep
 type DeepenOptions = Omit<SearchOptions, "format"> & ReportOptions & FormOptions & { readonly toBits?: number };
 
 /** Says how much of the work it will skip on the word of each source. */
-async function tellOfWord(service: Service, spec: SearchSpec): Promise<void> {
-  if ((await service.sources()).every(({ exponents }) => exponents === 0)) return;
-  const [{ noticesOfWord }, { onWord }] = await Promise.all([import("@mfleet/protocol"), service.estimate(spec)]);
+async function tellOfSkippedWork(service: Service, spec: SearchSpec): Promise<void> {
+  if ((await service.sources.list()).every(({ exponents }) => exponents === 0)) return;
+  const [{ noticesOfWord }, { onWord }] = await Promise.all([
+    import("@mfleet/protocol"),
+    service.searches.estimate(spec),
+  ]);
   for (const line of noticesOfWord(onWord)) notice(line);
 }
 
@@ -40,7 +43,7 @@ export function deepenCommand(): Command {
           toBits: options.toBits,
         },
         options,
-        { prepare: tellOfWord },
+        { prepare: tellOfSkippedWork },
       ),
     );
 }

@@ -11,7 +11,7 @@ export function deleteCommand(): Command {
     .addHelpText("after", examples({ "delete 12 --data runs": "Its rows and result lines go, so export them first" }))
     .action((id: string, options: LedgerOptions) =>
       withLedger(options, async (service): Promise<void> => {
-        const { summary } = await service.delete(id);
+        const { summary } = await service.searches.delete(id);
         notice(`Deleted search ${id} (${summary}). Its factors and depth stay in the ledger.`);
       }),
     );

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { examples, type FormatOptions, formatOption } from "../options/common.ts";
-import { printRows } from "../output/rows.ts";
+import { printItems } from "../output/rows.ts";
 
 export function devicesCommand(): Command {
   return new Command("devices")
@@ -9,14 +9,12 @@ export function devicesCommand(): Command {
     .addHelpText("after", examples({ devices: "The CPU engine and every GPU, by each runtime that reaches it" }))
     .action(async ({ format }: FormatOptions): Promise<void> => {
       const { listDevices } = await import("@mfleet/engine");
-      const devices = await listDevices();
-      const rows = devices.map(({ device, name, target, software, detail }) => [
-        device,
-        name,
-        target,
-        software,
-        detail,
-      ]);
-      await printRows(format, ["device", "name", "target", "software", "detail"], [rows]);
+      await printItems(format, await listDevices(), {
+        device: "device",
+        name: "name",
+        target: "target",
+        software: "software",
+        detail: "detail",
+      });
     });
 }

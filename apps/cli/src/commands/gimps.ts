@@ -1,7 +1,6 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
-import { VERSION } from "@mfleet/protocol";
 import { Command } from "commander";
 import { examples, parsedOption, setting, wholeNumber } from "../options/common.ts";
 import { DATA_DIR } from "../options/data-dir.ts";
@@ -54,7 +53,7 @@ async function gimps(options: GimpsOptions): Promise<void> {
   const name = options.feed ?? `${source}:${user}${url ? " (--url)" : ""}`;
   const { feedFromServer } = await import("@mfleet/feeder/server-feed");
   await runFeed(options, join(DATA_DIR, source), { name, source, user, computer, skipRefused }, (feeder) =>
-    feedFromServer(feeder, { ...options, origin: url, computer, version: VERSION }),
+    feedFromServer(feeder, { ...options, origin: url, computer }),
   );
 }
 

@@ -4,42 +4,36 @@ import type { KeyRole, KeyView } from "@mfleet/protocol";
 import { Command, Option } from "commander";
 import { examples, type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
-import { type Cells, type Format, printRows } from "../output/rows.ts";
+import { type Format, printItems } from "../output/rows.ts";
 import { write } from "../output/stdout.ts";
 import { notice } from "../output/terminal.ts";
 import { requireLedger, withLedger, withService } from "../service.ts";
 
-const COLUMNS = ["name", "role", "state", "workers", "units", "ghz_days", "created", "last_seen"];
-
-function printKeys(format: Format, keys: readonly KeyView[]): Promise<void> {
-  const rows = keys.map(
-    ({ name, role, state, workersOnline, unitsDone, ghzDays, createdAt, lastSeenAt }): Cells => [
-      name,
-      role,
-      state,
-      workersOnline,
-      unitsDone,
-      Number(ghzDays.toPrecision(6)),
-      createdAt,
-      lastSeenAt,
-    ],
-  );
-  return printRows(format, COLUMNS, [rows]);
-}
+const printKeys = (format: Format, keys: readonly KeyView[]): Promise<void> =>
+  printItems(format, keys, {
+    name: "name",
+    role: "role",
+    state: "state",
+    workers: "workersOnline",
+    units: "unitsDone",
+    ghz_days: ({ ghzDays }) => Number(ghzDays.toPrecision(6)),
+    created: "createdAt",
+    last_seen: "lastSeenAt",
+  });
 
 async function add(name: string, options: LedgerOptions & { role: KeyRole }): Promise<void> {
   const { NewKey, parseInput } = await import("@mfleet/protocol");
   const wanted = parseInput(NewKey, { name, role: options.role });
   // A fleet's keys may be made before its first start, so this may begin a ledger.
   requireLedger(options);
-  const { key } = await withService(options, (service) => service.addKey(wanted));
+  const { key } = await withService(options, (service) => service.keys.add(wanted));
   await write(`${key}\n`);
   if (process.stderr.isTTY) notice("Copy the key now: only its hash is stored.");
 }
 
 async function revoke(name: string, options: LedgerOptions & FormatOptions & { redo?: boolean }): Promise<void> {
   if (!name.trim()) throw new InputError("name the key; mfleet keys list shows them");
-  const revoked = await withLedger(options, (service) => service.revokeKey(name, options.redo === true));
+  const revoked = await withLedger(options, (service) => service.keys.revoke(name, options.redo));
   await printKeys(options.format, [revoked]);
   for (const line of revoked.notices) notice(line);
 }
@@ -65,7 +59,7 @@ export function keysCommand(): Command {
     .description("List the keys, with what each has done")
     .addOption(formatOption())
     .action((options: LedgerOptions & FormatOptions) =>
-      withLedger(options, async (service) => printKeys(options.format, await service.keys())),
+      withLedger(options, async (service) => printKeys(options.format, await service.keys.list())),
     );
   addLedgerOptions(keys.command("revoke"))
     .description("End a key, on its open connections too")

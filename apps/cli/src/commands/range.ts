@@ -5,7 +5,7 @@ import { examples, formatOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rounded } from "../output/figures.ts";
-import { type Cells, printRows } from "../output/rows.ts";
+import { type Cells, printPages, printRows } from "../output/rows.ts";
 import { notice } from "../output/terminal.ts";
 import { withLedger } from "../service.ts";
 import {
@@ -33,8 +33,8 @@ function range(
   checkHandOffOptions(options);
   return withLedger(options, async (service): Promise<void> => {
     if (isWorkFormat(format)) return printHandOff(service, exponents, { format, nextBits, form: form.name });
-    if (options.open) return printRows(format, ["exponent", "bits"], service.openExponents(exponents, form));
-    const view = await service.range(exponents, form);
+    if (options.open) return printPages(format, ["exponent", "bits"], service.exponents.openPages(exponents, form));
+    const view = await service.exponents.range(exponents, undefined, form);
     await printRows(format, ["state", "bits", "exponents"], [rowsOf(view)]);
     if (format !== "table" || view.counts.open === 0) return;
     const reported = view.depths.reduce(

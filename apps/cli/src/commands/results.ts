@@ -9,7 +9,7 @@ import { followSearch, requireDone } from "./search/run-search.ts";
 async function results(id: string, options: LedgerOptions & ReportOptions & { wait?: boolean }): Promise<void> {
   if (options.wait && !options.server) throw new InputError("--wait needs --server: nothing works on a ledger at rest");
   await withLedger(options, async (service): Promise<void> => {
-    let search = await service.search(id);
+    let search = await service.searches.get(id);
     await checkReportOptions(options, search.spec);
     if (options.wait) search = await followSearch(service, search);
     await report(service, search, options);

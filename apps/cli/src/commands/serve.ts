@@ -1,7 +1,6 @@
 import { isIP } from "node:net";
 import type { Settings } from "@mfleet/coordinator";
 import { InputError } from "@mfleet/math";
-import { VERSION } from "@mfleet/protocol";
 import { Command } from "commander";
 import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
 import { addDeviceOptions, type DeviceOptions, examples, setting, wholeNumber } from "../options/common.ts";
@@ -104,9 +103,7 @@ async function runServer(options: ServeOptions): Promise<void> {
     token: await readToken(options),
     alerts: await readAlertOptions(options, log),
   };
-  await untilStopped((stop) =>
-    serve({ ...options, ...read, dataDir: options.data, log, version: VERSION, onListening }, stop),
-  );
+  await untilStopped((stop) => serve({ ...options, ...read, dataDir: options.data, log, onListening }, stop));
 }
 
 export function serveCommand(): Command {

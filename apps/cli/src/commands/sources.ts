@@ -17,7 +17,7 @@ function printSources(format: Format, sources: readonly SourceView[]): Promise<v
 }
 
 async function withdraw(id: string, options: SourceOptions): Promise<void> {
-  const { reopened, ...source } = await withLedger(options, (service) => service.withdrawSource(id));
+  const { reopened, ...source } = await withLedger(options, (service) => service.sources.withdraw(id));
   await printSources(options.format, [source]);
   notice(`Source ${source.id} is no longer believed. Its verified factors stay.`);
   if (reopened.length === 0) return;
@@ -37,7 +37,7 @@ export function sourcesCommand(): Command {
       }),
     )
     .action((options: SourceOptions) =>
-      withLedger(options, async (service) => printSources(options.format, await service.sources())),
+      withLedger(options, async (service) => printSources(options.format, await service.sources.list())),
     );
   sources
     .command("withdraw")

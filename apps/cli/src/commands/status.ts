@@ -35,7 +35,10 @@ export function statusCommand(): Command {
     .addHelpText("after", examples({ "status --server http://rig1:8080": "What a fleet is doing" }))
     .action((id: string | undefined, options: LedgerOptions & FormatOptions & { limit: number }) =>
       withLedger(options, async (service): Promise<void> => {
-        await printSearches(options.format, id ? [await service.search(id)] : await service.searches(options.limit));
+        await printSearches(
+          options.format,
+          id ? [await service.searches.get(id)] : await service.searches.list({ limit: options.limit }),
+        );
       }),
     );
 }

@@ -14,7 +14,7 @@ function steeringCommand(steering: Steering, description: string): Command {
     .addOption(formatOption())
     .addHelpText("after", examples({ [`${steering} 12 --server http://rig1:8080`]: "Prints the search's new state" }))
     .action((id: string, options: LedgerOptions & FormatOptions) =>
-      withLedger(options, async (service) => printSearches(options.format, [await service.steer(id, steering)])),
+      withLedger(options, async (service) => printSearches(options.format, [await service.searches[steering](id)])),
     );
 }
 

@@ -2,7 +2,6 @@ import { access, constants, realpath, stat } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@mfleet/math";
-import { VERSION } from "@mfleet/protocol";
 import { Command } from "commander";
 import { refusePath } from "../input.ts";
 import { examples, setting } from "../options/common.ts";
@@ -32,7 +31,7 @@ async function watchFolder(given: string, options: WatchOptions): Promise<void> 
     options,
     join(dir, OWN_LEDGER),
     { name, source: "folder", user, computer, assumeLowerLevels },
-    (feeder) => feedFromFolder(feeder, { dir, once, version: VERSION }),
+    (feeder) => feedFromFolder(feeder, dir, once),
   );
 }
 

@@ -7,40 +7,23 @@ import { Argument, Command } from "commander";
 import { examples, type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rate } from "../output/figures.ts";
-import { type Cells, type Format, printRows } from "../output/rows.ts";
+import { type Format, printItems } from "../output/rows.ts";
 import { withLedger } from "../service.ts";
 
-const COLUMNS = ["name", "state", "adapter", "ghz_days_per_day", "units", "witnesses", "expected", "reason"];
-
-function printWorkers(format: Format, workers: readonly WorkerView[]): Promise<void> {
-  const showsKeys = workers.some(({ key }) => key !== null);
-  const rows = workers.map(
-    ({
-      name,
-      state,
-      engine,
-      ghzDaysPerDay,
-      rates,
-      unitsDone,
-      witnessesFound,
-      witnessesExpected,
-      reason,
-      key,
-    }): Cells => [
-      name,
-      state,
-      engine && `${engine.name}${engine.software ? " (software)" : ""}`,
-      format === "table" ? rate(ghzDaysPerDay, rates) : Number(ghzDaysPerDay.toPrecision(4)),
-      unitsDone,
-      witnessesFound,
-      Math.round(witnessesExpected),
-      reason,
-      ...(showsKeys ? [key] : []),
-    ],
-  );
-  const columns = COLUMNS.map((name) => (format === "table" && name === "ghz_days_per_day" ? "rate" : name));
-  return printRows(format, showsKeys ? [...columns, "key"] : columns, [rows]);
-}
+const printWorkers = (format: Format, workers: readonly WorkerView[]): Promise<void> =>
+  printItems(format, workers, {
+    name: "name",
+    state: "state",
+    adapter: ({ engine }) => engine && `${engine.name}${engine.software ? " (software)" : ""}`,
+    ...(format === "table"
+      ? { rate: ({ ghzDaysPerDay, rates }) => rate(ghzDaysPerDay, rates) }
+      : { ghz_days_per_day: ({ ghzDaysPerDay }) => Number(ghzDaysPerDay.toPrecision(4)) }),
+    units: "unitsDone",
+    witnesses: "witnessesFound",
+    expected: ({ witnessesExpected }) => Math.round(witnessesExpected),
+    reason: "reason",
+    ...(workers.some(({ key }) => key !== null) && { key: "key" }),
+  });
 
 /** By its own name, or that of its key. Holders of keys choose their workers' names, so one name may be several's. */
 function workersNamed(workers: readonly WorkerView[], name: string): WorkerView[] {
@@ -58,12 +41,12 @@ function workersNamed(workers: readonly WorkerView[], name: string): WorkerView[
 
 function giveOrder(order: WorkerOrder, name: string, options: LedgerOptions & FormatOptions): Promise<void> {
   return withLedger(options, async (service) => {
-    const named = workersNamed(await service.workers(), name);
+    const named = workersNamed(await service.workers.list(), name);
     // Of a key's or a name's workers, those that have stopped. If there are none, the refusal says why.
     const stopped = named.filter(({ online }) => !online);
     const changed: WorkerView[] = [];
     for (const { id } of order === "forget" && stopped.length > 0 ? stopped : named) {
-      changed.push(await service.orderWorker(id, order));
+      changed.push(await service.workers[order](id));
     }
     await printWorkers(options.format, changed);
   });
@@ -83,7 +66,8 @@ export function workersCommand(): Command {
       }),
     )
     .action((order: WorkerOrder | undefined, name: string | undefined, options: LedgerOptions & FormatOptions) => {
-      if (!order) return withLedger(options, async (service) => printWorkers(options.format, await service.workers()));
+      if (!order)
+        return withLedger(options, async (service) => printWorkers(options.format, await service.workers.list()));
       if (name === undefined) throw new InputError(`say which worker to ${order}; mfleet workers lists them`);
       return giveOrder(order, name, options);
     });

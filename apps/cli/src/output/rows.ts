@@ -1,4 +1,5 @@
 /** Rows as a table, CSV or JSON, a batch at a time: memory does not grow with their number. */
+import type { Pages } from "@mfleet/client";
 import { write } from "./stdout.ts";
 import { clearProgress, escapeControls, printable } from "./terminal.ts";
 
@@ -129,4 +130,23 @@ export async function printRows(
   } finally {
     clearProgress();
   }
+}
+
+/** For a table as a coordinator gives it. */
+export function printPages(format: Format, columns: readonly string[], pages: Pages): Promise<void> {
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const { rows } of pages) yield rows;
+  }
+  return printRows(format, columns, batches());
+}
+
+/** A row for each item. Each of `columns` is a heading, with the item's field or a function that gives the cell. */
+export function printItems<Item>(
+  format: Format,
+  items: readonly Item[],
+  columns: Readonly<Record<string, keyof Item | ((item: Item) => Cell)>>,
+): Promise<void> {
+  const rowOf = (item: Item): Cells =>
+    Object.values(columns).map((field) => (typeof field === "function" ? field(item) : (item[field] as Cell)));
+  return printRows(format, Object.keys(columns), [items.map(rowOf)]);
 }

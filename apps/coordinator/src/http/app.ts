@@ -39,7 +39,6 @@ export interface AppOptions {
   readonly engine: () => Promise<Engine>;
   readonly token?: string | undefined;
   readonly log: FastifyBaseLogger;
-  readonly version: string;
   readonly maxBodyBytes?: number | undefined;
   /** From one key, or else one address; 0 lifts the limit. */
   readonly requestsPerMinute?: number | undefined;
@@ -95,7 +94,7 @@ export async function buildApp(options: AppOptions): Promise<FastifyInstance> {
   if (requestsPerMinute > 0) await limitRequests(app, requestsPerMinute);
   enforceRoles(app, callers);
 
-  await describeRoutes(app, options.version);
+  await describeRoutes(app);
   await openToAnyone(app, async (open) => {
     await serveDescription(open);
     await open.register(healthRoutes, { coordinator });

@@ -1,17 +1,18 @@
 import swagger from "@fastify/swagger";
 import swaggerUi from "@fastify/swagger-ui";
+import { VERSION } from "@mfleet/protocol";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform } from "fastify-type-provider-zod";
 
 /** Describes the routes that are added after it, from their own schemas. */
-export async function describeRoutes(app: FastifyInstance, version: string): Promise<void> {
+export async function describeRoutes(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
     transform: jsonSchemaTransform,
     openapi: {
       openapi: "3.1.0",
       info: {
         title: "mfleet",
-        version,
+        version: VERSION,
         description: "Searches for factors of Mersenne numbers. Numbers that can pass 2^53 are decimal strings.",
       },
       tags: ["searches", "results", "exponents", "gimps", "numbers", "fleet", "work", "access", "operations"].map(

@@ -44,7 +44,7 @@ export async function openFleet({ settings, redisUrl, ...options } = {}) {
   const coordinator = await openCoordinator({ ...(redisUrl ? { redisUrl } : { engine }), settings: quiet });
   const [own] = coordinator.workers.list();
   if (own) coordinator.workers.pause(own.id);
-  const listening = { host: "127.0.0.1", port: 0, dataDir: "", token: "correct-horse", version: "0.0.0" };
+  const listening = { host: "127.0.0.1", port: 0, dataDir: "", token: "correct-horse" };
   const server = await startServer({ coordinator, engine: async () => engine, log, ...listening, ...options });
   closers.push(() => coordinator.close(), server.close);
 

@@ -3,7 +3,7 @@
  * card, driver, tuning and release. It is only a cache: one that cannot be read or written costs another test.
  */
 import { readFile, rm } from "node:fs/promises";
-import { VERSION } from "@mfleet/protocol";
+import { VERSION } from "@mfleet/protocol/version";
 import { GPU_RUNTIMES } from "@mfleet/runtime/registry";
 import { z } from "zod";
 import { kernelsOf } from "../gpu/print-kernel.ts";

@@ -1,5 +1,6 @@
 /** The files that GIMPS users bring. */
 
+import { Readable } from "node:stream";
 import type { Service } from "@mfleet/client";
 import type { ImportTally, KnownFactorFormat } from "@mfleet/gimps";
 import { type Form, InputError } from "@mfleet/math";
@@ -36,13 +37,15 @@ export const assumeOption = (): Option =>
 export async function readWorkFile(path: string, form: Form): Promise<SearchSteps["complete"]> {
   const bytes = await readInput(path);
   return async (service) => {
-    const { source, notices } = await service.takeWorkFile(bytes, form).catch(refuseFile(path));
+    const { source, notices } = await service.searches
+      .takeWorkFile(Readable.from([bytes]), form)
+      .catch(refuseFile(path));
     tell(path, notices);
     return { ...source, notices };
   };
 }
 
-export type Import = (service: Service) => Promise<ImportTally & Awaited<ReturnType<Service["importFacts"]>>>;
+export type Import = (service: Service) => Promise<ImportTally & Awaited<ReturnType<Service["sources"]["import"]>>>;
 
 /** Opens a file to import. Each line that is not taken is named or counted on standard error. */
 export async function openImport(
@@ -59,10 +62,10 @@ export async function openImport(
     onRejected: ({ line, reason }) => tell(path, [`line ${line}: ${reason}`]),
   });
   async function run(service: Service): ReturnType<Import> {
-    const quarantined = new Set((await service.workers()).filter(({ reason }) => reason).map(({ id }) => id));
-    const imported = await service.importFacts(reader.readAll(bytes), form, nameOfInput(path));
+    const quarantined = new Set((await service.workers.list()).filter(({ reason }) => reason).map(({ id }) => id));
+    const imported = await service.sources.import(reader.readAll(bytes), { form, name: nameOfInput(path) });
     // A factor that lies in finished work shows that its worker missed it.
-    for (const { id, name, state, reason } of imported.added > 0 ? await service.workers() : []) {
+    for (const { id, name, state, reason } of imported.added > 0 ? await service.workers.list() : []) {
       if (state === "quarantined" && !quarantined.has(id))
         notice(`Worker ${name} is in quarantine, and its work is open again: it ${reason}`);
     }

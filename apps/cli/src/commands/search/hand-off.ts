@@ -37,7 +37,7 @@ export async function printHandOff(
   source: string | Range,
   { format, nextBits, form }: HandOffOptions & FormOptions & { format: WorkFormat },
 ): Promise<void> {
-  const file = service.handOff(source, { type: WORK_TYPES[format], bits: nextBits, form });
+  const file = service.exponents.handOff(source, { type: WORK_TYPES[format], bits: nextBits, form });
   let step = await file.next();
   for (; !step.done; step = await file.next()) if (step.value) await write(step.value);
   for (const line of step.value.notices) notice(line);

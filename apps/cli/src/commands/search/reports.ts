@@ -8,7 +8,7 @@ import type { Command } from "commander";
 import { refusePath } from "../../input.ts";
 import { setting } from "../../options/common.ts";
 import type { SearchOptions } from "../../options/ledger.ts";
-import { printRows } from "../../output/rows.ts";
+import { printPages } from "../../output/rows.ts";
 import { write } from "../../output/stdout.ts";
 import { notice } from "../../output/terminal.ts";
 import { addHandOffOptions, checkHandOffOptions, type HandOffOptions, isWorkFormat, printHandOff } from "./hand-off.ts";
@@ -69,13 +69,14 @@ export async function report(
   writer = writerOf(options),
 ): Promise<void> {
   const { format, survivors, nextBits, user, computer } = options;
+  if (writer || survivors || format === "gimps" || isWorkFormat(format)) await service.settle(id);
   // First, as a reader of standard output may leave early.
-  await writer?.finish(service.resultsFile(id, { user, computer }));
+  await writer?.finish(service.searches.resultsFile(id, { user, computer }));
   if (format === "gimps")
-    return printText(service.resultsFile(id, { user, computer }), "no bit level was searched and checked");
+    return printText(service.searches.resultsFile(id, { user, computer }), "no bit level was searched and checked");
   if (isWorkFormat(format)) return printHandOff(service, id, { format, nextBits });
-  if (survivors) return printRows(format, ["exponent"], service.rows(id, "survivors"));
-  return printRows(format, columns, service.rows(id, "results"));
+  if (survivors) return printPages(format, ["exponent"], service.searches.pages(id, "survivors"));
+  return printPages(format, columns, service.searches.pages(id, "rows"));
 }
 
 /** The result of an assignment goes out as soon as it is ready, and at an interruption. */
@@ -86,13 +87,19 @@ function handingIn(
   const { format, user, computer, server } = options;
   const reporter = { user, computer };
   return {
-    accompany: writer && ((service, { id }, ended) => writer.follow(() => service.resultsSoFar(id, reporter), ended)),
+    accompany:
+      writer && ((service, { id }, ended) => writer.follow(() => service.searches.resultsFile(id, reporter), ended)),
     async suspend(service, { id }) {
       if (!writer && format !== "gimps") return;
-      // An idle engine is checked at once, which lets each "no factor" go. The same command resumes the search.
-      if (!server) await service.steer(id, "pause").catch(() => {});
-      await writer?.finish(service.resultsFile(id, reporter), PATIENCE_AT_STOP_MS);
-      if (format === "gimps") await printText(service.resultsFile(id, reporter), "no assignment is finished");
+      // Pausing idles the engine, which is then checked at once, so that its "no factor" lines may leave.
+      try {
+        if (!server) await service.searches.pause(id);
+      } catch {
+        // It has ended meanwhile, or the disk is full. The lines that are ready must still go out.
+      }
+      await service.settle(id);
+      await writer?.finish(service.searches.resultsFile(id, reporter), PATIENCE_AT_STOP_MS);
+      if (format === "gimps") await printText(service.searches.resultsFile(id, reporter), "no assignment is finished");
     },
   };
 }

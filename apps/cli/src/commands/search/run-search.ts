@@ -5,7 +5,7 @@ import { InputError } from "@mfleet/math";
 import type { SearchView, SearchSpec as Spec } from "@mfleet/protocol";
 import type { SearchOptions } from "../../options/ledger.ts";
 import { duration, percent, rounded } from "../../output/figures.ts";
-import { printRows } from "../../output/rows.ts";
+import { printPages } from "../../output/rows.ts";
 import { write } from "../../output/stdout.ts";
 import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
 import { addressOf, withWorkingService } from "../../service.ts";
@@ -86,7 +86,7 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     // Those of a work file were told as it was read.
     for (const line of noticesOf({ ...spec, notices: [] })) notice(line);
     await steps.prepare?.(service, spec);
-    const submitted = await service.submit(spec, idempotencyKey);
+    const { search: submitted } = await service.searches.submit(spec, { idempotencyKey, reuse: true });
     const { id, state, progress } = submitted;
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
     if (server) notice(`Search ${id} on ${server.origin}`);
@@ -108,7 +108,7 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     }
     if (interrupted && options.data) throw new Error(`${interrupted}; the same command resumes the search`);
     // With no ledger to come back to, this is the only chance to see what was found.
-    await (steps.present?.(service, search) ?? printRows(format, search.columns, service.rows(id, "results")));
+    await (steps.present?.(service, search) ?? printPages(format, search.columns, service.searches.pages(id, "rows")));
     if (interrupted) throw new Error(`${interrupted}, so the results are partial; with --data DIR a search can resume`);
     requireDone(search);
   }

@@ -29,7 +29,7 @@ export async function openTestCoordinator({ redisUrl, settings, dataDir } = {}) 
   const transport = redisUrl ? { redisUrl } : { engine: await sharedEngine() };
   const coordinator = await openCoordinator({ ...transport, settings, dataDir });
   opened.push(coordinator);
-  return { coordinator, engine: sharedEngine, version: "0.0.0" };
+  return { coordinator, engine: sharedEngine };
 }
 
 /** The real app on a real coordinator. `get`, `post` and `upload` take paths below /api/v1. */
