@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
 import { InputError } from "@mfleet/math";
 import { VERSION } from "@mfleet/protocol/version";
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
+import { Command } from "./command.ts";
 import { commandGroups } from "./commands/index.ts";
-import { examples } from "./options/common.ts";
 import { isReaderGone } from "./output/stdout.ts";
 import { notice } from "./output/terminal.ts";
 import { wasStopped } from "./signals.ts";
@@ -12,7 +12,7 @@ const EXIT_FAILURE = 1;
 const EXIT_BAD_INPUT = 2;
 
 function inheriting(command: Command, parent: Command): Command {
-  for (const subcommand of command.commands) inheriting(subcommand, parent);
+  for (const subcommand of command.commands) subcommand.copyInheritedSettings(parent);
   return command.copyInheritedSettings(parent);
 }
 
@@ -23,14 +23,11 @@ function createProgram(): Command {
     .exitOverride()
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
-    .addHelpText(
-      "after",
-      examples({
-        "factor 138000000..138010000 --bits 1..48": "Factors below 2^48 of the prime exponents in a range",
-        serve: "The dashboard and the HTTP API, computing on this machine",
-        "help factor": "A command's options and examples",
-      }),
-    );
+    .examples({
+      "factor 138000000..138010000 --bits 1..48": "Factors below 2^48 of the prime exponents in a range",
+      serve: "The dashboard and the HTTP API, computing on this machine",
+      "help factor": "A command's options and examples",
+    });
   for (const [heading, commands] of Object.entries(commandGroups)) {
     program.commandsGroup(heading);
     for (const create of commands) program.addCommand(inheriting(create(), program));

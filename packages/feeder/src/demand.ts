@@ -1,17 +1,17 @@
 /** How much work a feed asks a server for, and when. */
 import { type FeedView, MAX_FEED_BATCH } from "@mfleet/protocol";
 
-/** A store that is at least half full is topped up no more often than this. */
+/** While at least half of the wanted work is in hand, more is asked for no more often than this. */
 export const TOP_UP_MS = 30 * 60_000;
-const FIRST_DRY_MS = 5000;
-const DRY_GROWTH = 4;
+const FIRST_WAIT_MS = 5000;
+const WAIT_GROWTH = 4;
 
-const longerThan = (waitMs: number): number => Math.min(TOP_UP_MS, DRY_GROWTH * waitMs || FIRST_DRY_MS);
+const longerThan = (waitMs: number): number => Math.min(TOP_UP_MS, WAIT_GROWTH * waitMs || FIRST_WAIT_MS);
 
 export interface Limits {
   readonly days: number;
   readonly maxInHand: number;
-  /** Of assignments acknowledged in the ledger. */
+  /** No more is asked for than would bring the acknowledged results to this many. */
   readonly count?: number | undefined;
 }
 
@@ -19,11 +19,12 @@ export class Demand {
   readonly #limits: Limits;
   #isFilling = false;
   #askedAt = Number.NEGATIVE_INFINITY;
-  #dryMs = 0;
+  /** The wait after a request that got no work. */
+  #noWorkWaitMs = 0;
   /** When a result last expired, and the wait for more work that follows. */
   #expiry = { at: Number.NEGATIVE_INFINITY, waitMs: 0 };
   #hasWorkSinceExpiry = false;
-  /** Of the assignments that came last. */
+  /** The mean size of the assignments that came last. */
   #ghzDaysEach?: number;
 
   constructor(limits: Limits) {
@@ -40,7 +41,7 @@ export class Demand {
     const isFull = room <= 0 || (inHand > 0 && ghzDaysInHand >= target);
     const isLow = inHand === 0 || (ghzDaysInHand < target / 2 && reserved < maxInHand / 2);
     this.#isFilling = !isFull && (this.#isFilling || isLow || now - this.#askedAt >= TOP_UP_MS);
-    if (!this.#isFilling || state === "paused" || now - this.#askedAt < this.#dryMs) return 0;
+    if (!this.#isFilling || state === "paused" || now - this.#askedAt < this.#noWorkWaitMs) return 0;
     if (now - this.#expiry.at < this.#expiry.waitMs) return 0;
     const each = this.#ghzDaysEach ?? ghzDaysInHand / inHand;
     return Math.min(room, MAX_FEED_BATCH, Math.max(1, Math.ceil((target - ghzDaysInHand) / each) || 1));
@@ -49,15 +50,15 @@ export class Demand {
   /** After each request, with the size of each new assignment. A server that has none is left alone for longer and longer. */
   got(ghzDays: readonly number[], now: number): void {
     this.#askedAt = now;
-    this.#dryMs = ghzDays.length > 0 ? 0 : longerThan(this.#dryMs);
+    this.#noWorkWaitMs = ghzDays.length > 0 ? 0 : longerThan(this.#noWorkWaitMs);
     if (ghzDays.length === 0) return;
     this.#ghzDaysEach = ghzDays.reduce((a, b) => a + b) / ghzDays.length;
     this.#hasWorkSinceExpiry = true;
   }
 
   /**
-   * A server that turns down the result of each new assignment is left alone for longer and longer too. A whole store
-   * that expires together, as after a long stop, counts once.
+   * A server that turns down the result of each new assignment is left alone for longer and longer too. Many results
+   * that expire together, as after a long stop, count once.
    */
   expired(now: number): void {
     if (!this.#hasWorkSinceExpiry) return;

@@ -1,7 +1,7 @@
 /**
  * `mfleet gimps`: carries a feed's assignments from a server, and its results back.
  *
- * Neither side can be told in one step with the other. So an assignment that may have been lost on the way is found
+ * The server and the ledger cannot be changed in one transaction. So an assignment that may have been lost on the way is found
  * by asking the server what it holds, and a result that may have been is sent again with the same bytes.
  */
 
@@ -190,7 +190,7 @@ class ServerFeed {
     if (!first) return false;
     const others = fresh.length > 1 ? `, and ${fresh.length - 1} more` : "";
     feeder.log.info(`Got M${first.p} from 2^${first.fromBits} to 2^${first.toBits}${others}`);
-    // Should the server have thought better of it already, the next full report finds out.
+    // If the server has already withdrawn one of these, the next full report finds out.
     await this.#report(fresh.map((job) => ({ ...job, share: 0, secondsLeft: feeder.feed.secondsLeft })));
     return true;
   }

@@ -1,6 +1,5 @@
 /** `backup`, its inverse `restore`, and `check`: the commands that take a ledger as a file. */
-import { Command } from "commander";
-import { examples } from "../options/common.ts";
+import { Command } from "../command.ts";
 import { serverDataOption } from "../options/data-dir.ts";
 import { notice } from "../output/terminal.ts";
 
@@ -9,7 +8,7 @@ export function backupCommand(): Command {
     .description("Copy a ledger to one file, even while its coordinator runs")
     .argument("<file>", "the file to make")
     .addOption(serverDataOption())
-    .addHelpText("after", examples({ "backup monday.db --data runs": "A consistent copy of every search and factor" }))
+    .examples({ "backup monday.db --data runs": "A consistent copy of every search and factor" })
     .action(async (file: string, { data }: { data: string }): Promise<void> => {
       const { backupLedger } = await import("@mfleet/coordinator");
       backupLedger(data, file);
@@ -22,7 +21,7 @@ export function restoreCommand(): Command {
     .description("Put a backup in place of a ledger, which is kept beside it")
     .argument("<file>", "a file that backup made")
     .addOption(serverDataOption())
-    .addHelpText("after", examples({ "restore monday.db --data runs": "With the coordinator stopped" }))
+    .examples({ "restore monday.db --data runs": "With the coordinator stopped" })
     .action(async (file: string, { data }: { data: string }): Promise<void> => {
       const { restoreLedger } = await import("@mfleet/coordinator");
       restoreLedger(file, data);
@@ -35,7 +34,7 @@ export function checkCommand(): Command {
     .description("Verify every page, row and factor of a ledger, even while its coordinator runs")
     .argument("[file]", "a backup, in place of the data folder's ledger")
     .addOption(serverDataOption())
-    .addHelpText("after", examples({ "check --data runs": "Exits with 1, and names the damage, if there is any" }))
+    .examples({ "check --data runs": "Exits with 1, and names the damage, if there is any" })
     .action(async (backup: string | undefined, { data }: { data: string }): Promise<void> => {
       const { checkLedger, ledgerIn } = await import("@mfleet/coordinator");
       const file = backup ?? ledgerIn(data);

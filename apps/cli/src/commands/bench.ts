@@ -1,11 +1,11 @@
 import type { Engine } from "@mfleet/engine";
-import { Command, Option } from "commander";
+import { Option } from "commander";
 import { WORKLOAD_NAMES, type WorkloadName } from "../bench/names.ts";
+import { Command } from "../command.ts";
 import { withEngine } from "../engine.ts";
 import {
   addDeviceChoice,
   type DeviceOptions,
-  examples,
   type FormatOptions,
   formatOption,
   parsedOption,
@@ -56,14 +56,11 @@ export function benchCommand(): Command {
     )
     .option("--tune", "first find the fastest settings for this GPU and driver, and save them")
     .option("--report <file>", "self-test, tune and time every card by every runtime, and write a page to share")
-    .addHelpText(
-      "after",
-      examples({
-        "bench --device cpu --threads 1 --only deep-74": "One thread at p = 66362159, just below 2^74",
-        "bench --device gpu:0 --tune": "Tune a card; every later command on it uses the result",
-        "bench --report report.md": "A page for a bug report, with no host or user name in it",
-      }),
-    )
+    .examples({
+      "bench --device cpu --threads 1 --only deep-74": "One thread at p = 66362159, just below 2^74",
+      "bench --device gpu:0 --tune": "Tune a card; every later command on it uses the result",
+      "bench --report report.md": "A page for a bug report, with no host or user name in it",
+    })
     .action(async (options: BenchOptions): Promise<void> => {
       if (options.report !== undefined) {
         return (await import("../bench/report.ts")).report({ ...options, file: options.report });

@@ -1,8 +1,8 @@
 import type { Engine } from "@mfleet/engine";
 import { checkDivisor, checkRange, parseRange, type Range } from "@mfleet/math";
-import { Command } from "commander";
+import { Command } from "../command.ts";
 import { withEngine } from "../engine.ts";
-import { examples, named } from "../options/common.ts";
+import { named } from "../options/common.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { printRows } from "../output/rows.ts";
 import { showProgress } from "../output/terminal.ts";
@@ -34,13 +34,10 @@ export function cyclesCommand(): Command {
     .description("List the cycle of each odd divisor in a range: the doublings that lead from 1 back to 1")
     .argument("<divisors>", "A..B, below 2^64", parseDivisors);
   return addSearchOptions(command)
-    .addHelpText(
-      "after",
-      examples({
-        "cycles 1..61": "The first cycles",
-        "cycles 1e9..2e9 --format csv > cycles.csv": "Any number of rows, in constant memory",
-        "cycles 2^63..2^63+1999999 --server http://rig1:8080": "On a fleet, which stores up to a million rows",
-      }),
-    )
+    .examples({
+      "cycles 1..61": "The first cycles",
+      "cycles 1e9..2e9 --format csv > cycles.csv": "Any number of rows, in constant memory",
+      "cycles 2^63..2^63+1999999 --server http://rig1:8080": "On a fleet, which stores up to a million rows",
+    })
     .action(cycles);
 }

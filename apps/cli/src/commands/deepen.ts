@@ -1,8 +1,8 @@
 import type { Service } from "@mfleet/client";
 import { FACTOR_BITS, parseExponentRange } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
-import { Command } from "commander";
-import { examples, parsedOption, wholeNumber } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { parsedOption, wholeNumber } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
@@ -27,13 +27,10 @@ export function deepenCommand(): Command {
     .addOption(formOption())
     .addOption(parsedOption("--to-bits <bits>", "the depth to reach; by default GIMPS's", wholeNumber(2, FACTOR_BITS)));
   return addReportOptions(addSearchOptions(command))
-    .addHelpText(
-      "after",
-      examples({
-        "deepen 138e6..138.01e6 --to-bits 55 --data runs": "Only what the ledger lacks below 2^55",
-        "deepen 138e6..139e6 --server http://rig1:8080 --detach": "To GIMPS's depth, on a fleet",
-      }),
-    )
+    .examples({
+      "deepen 138e6..138.01e6 --to-bits 55 --data runs": "Only what the ledger lacks below 2^55",
+      "deepen 138e6..139e6 --server http://rig1:8080 --detach": "To GIMPS's depth, on a fleet",
+    })
     .action((exponents: Exponents, options: DeepenOptions) =>
       runAndReport(
         {

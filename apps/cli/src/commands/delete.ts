@@ -1,5 +1,4 @@
-import { Command } from "commander";
-import { examples } from "../options/common.ts";
+import { Command } from "../command.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
 import { withLedger } from "../service.ts";
@@ -8,7 +7,7 @@ export function deleteCommand(): Command {
   return addLedgerOptions(new Command("delete"))
     .description("Remove a search, keeping its verified factors and the depth that it reached")
     .argument("<id>", "the search")
-    .addHelpText("after", examples({ "delete 12 --data runs": "Its rows and result lines go, so export them first" }))
+    .examples({ "delete 12 --data runs": "Its rows and result lines go, so export them first" })
     .action((id: string, options: LedgerOptions) =>
       withLedger(options, async (service): Promise<void> => {
         const { summary } = await service.searches.delete(id);

@@ -1,12 +1,12 @@
-import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption } from "../options/common.ts";
 import { printItems } from "../output/rows.ts";
 
 export function devicesCommand(): Command {
   return new Command("devices")
     .description("List the devices that --device can name")
     .addOption(formatOption())
-    .addHelpText("after", examples({ devices: "The CPU engine and every GPU, by each runtime that reaches it" }))
+    .examples({ devices: "The CPU engine and every GPU, by each runtime that reaches it" })
     .action(async ({ format }: FormatOptions): Promise<void> => {
       const { listDevices } = await import("@mfleet/engine");
       await printItems(format, await listDevices(), {

@@ -1,6 +1,6 @@
 import { parseExponent, parseRange, type Range } from "@mfleet/math";
-import { Command } from "commander";
-import { examples, named, parsedOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { named, parsedOption } from "../options/common.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { runSearch } from "./search/run-search.ts";
 
@@ -11,14 +11,11 @@ export function divisorsCommand(): Command {
     .argument("<divisors>", "A..B, below 2^64", named("divisors", parseRange))
     .addOption(parsedOption("--exponents <p..p>", "keep only the factors of these exponents", parseExponents));
   return addSearchOptions(command)
-    .addHelpText(
-      "after",
-      examples({
-        "divisors 3..1e6": "Every Mersenne factor up to a million",
-        "divisors 276e6..3e8 --exponents 138e6..139e6": "Only those that rule out these exponents",
-        "divisors 2^40..2^41 --server http://rig1:8080 --detach": "Leave it to a fleet",
-      }),
-    )
+    .examples({
+      "divisors 3..1e6": "Every Mersenne factor up to a million",
+      "divisors 276e6..3e8 --exponents 138e6..139e6": "Only those that rule out these exponents",
+      "divisors 2^40..2^41 --server http://rig1:8080 --detach": "Leave it to a fleet",
+    })
     .action((divisors: Range, options: SearchOptions & { exponents?: Range }) =>
       runSearch({ kind: "divisors", divisors, exponents: options.exponents }, options),
     );

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import type { KnownFactorFormat } from "@mfleet/gimps";
 import { FACTOR_BITS, InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
-import { Command, Option } from "commander";
-import { examples, parsedOption } from "../options/common.ts";
+import { Option } from "commander";
+import { Command } from "../command.ts";
+import { parsedOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { requireLedger } from "../service.ts";
@@ -91,16 +92,13 @@ export function factorCommand(): Command {
     .option("--skip-factored", "skip exponents that already have a factor in the ledger")
     .option("--skip-searched", "take what the ledger has already searched from the ledger");
   return addReportOptions(addSearchOptions(command))
-    .addHelpText(
-      "after",
-      examples({
-        "factor 138000000..138010000 --bits 1..48": "Every factor below 2^48, for each prime exponent in the range",
-        "factor M66362159 --bits 60..66 --data runs": "One exponent, deep; the same command resumes it",
-        "factor 1e6..1001000 --k 1..1e4 --survivors": "The exponents with no factor in the range",
-        "factor 14e6..14.02e6 --k 1..1e4 --form wagstaff": "Factors of Wagstaff numbers",
-        "factor --worktodo worktodo.txt --stop-after level --results results.json.txt --user ME": "GIMPS assignments",
-        "factor 1e8..1.001e8 --bits 1..60 --server http://rig1:8080 --detach": "Leave it to a fleet",
-      }),
-    )
+    .examples({
+      "factor 138000000..138010000 --bits 1..48": "Every factor below 2^48, for each prime exponent in the range",
+      "factor M66362159 --bits 60..66 --data runs": "One exponent, deep; the same command resumes it",
+      "factor 1e6..1001000 --k 1..1e4 --survivors": "The exponents with no factor in the range",
+      "factor 14e6..14.02e6 --k 1..1e4 --form wagstaff": "Factors of Wagstaff numbers",
+      "factor --worktodo worktodo.txt --stop-after level --results results.json.txt --user ME": "GIMPS assignments",
+      "factor 1e8..1.001e8 --bits 1..60 --server http://rig1:8080 --detach": "Leave it to a fleet",
+    })
     .action(factor);
 }

@@ -1,7 +1,7 @@
 import type { Factorization } from "@mfleet/engine";
 import { checkPositive, DEFAULT_TRIAL_BOUND, MAX_TRIAL_BOUND } from "@mfleet/math";
-import type { Command } from "commander";
-import { examples, parsedOption, wholeNumber } from "../options/common.ts";
+import type { Command } from "../command.ts";
+import { parsedOption, wholeNumber } from "../options/common.ts";
 import { effortOption, type ListOptions, listCommand, runList } from "./number-list.ts";
 
 const productOf = ({ factors }: Factorization): string =>
@@ -13,13 +13,10 @@ export function factorizeCommand(): Command {
     .description("Factor numbers by trial division and Pollard's rho, as far as the effort reaches")
     .addOption(bound.default(DEFAULT_TRIAL_BOUND))
     .addOption(effortOption())
-    .addHelpText(
-      "after",
-      examples({
-        "factorize 2^67-1 2^128-1": "Prime powers, the cofactor that they leave, and whether that is 1",
-        "factorize 2^122-1 --bound 1e6 --effort 0": "Trial division alone",
-      }),
-    )
+    .examples({
+      "factorize 2^67-1 2^128-1": "Prime powers, the cofactor that they leave, and whether that is 1",
+      "factorize 2^122-1 --bound 1e6 --effort 0": "Trial division alone",
+    })
     .action((words: string[], options: ListOptions & { bound: number; effort: number }) =>
       runList(words, options, {
         columns: ["n", "factors", "cofactor", "complete"],

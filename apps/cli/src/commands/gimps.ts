@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
-import { Command } from "commander";
-import { examples, parsedOption, setting, wholeNumber } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { parsedOption, setting, wholeNumber } from "../options/common.ts";
 import { DATA_DIR } from "../options/data-dir.ts";
 import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
 import { parseBits } from "./factor.ts";
@@ -82,11 +82,12 @@ export function gimpsCommand(): Command {
   return addFeedOptions(command, "one for each source in mfleet's data folder")
     .addHelpText(
       "after",
-      `\nWhether these servers accept a program named mfleet is untested. Read docs/feeds.md first.\n${examples({
-        "gimps --user ME --source primenet --count 1": "One assignment, to see whether it is accepted",
-        "gimps --user ME --source tf1g --server http://rig1:8080": "Keep a fleet busy",
-        "gimps --user ME --source primenet --give-back": "Leave nothing reserved",
-      })}`,
+      "\nWhether these servers accept a program named mfleet is untested. Read docs/feeds.md first.",
     )
+    .examples({
+      "gimps --user ME --source primenet --count 1": "One assignment, to see whether it is accepted",
+      "gimps --user ME --source tf1g --server http://rig1:8080": "Keep a fleet busy",
+      "gimps --user ME --source primenet --give-back": "Leave nothing reserved",
+    })
     .action(gimps);
 }

@@ -1,7 +1,7 @@
 import type { KnownFactorFormat } from "@mfleet/gimps";
 import { InputError } from "@mfleet/math";
-import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption } from "../options/common.ts";
 import { chooseForm, type FormOptions, formOption } from "../options/form.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { printRows } from "../output/rows.ts";
@@ -36,12 +36,9 @@ export function importCommand(): Command {
     .addOption(assumeOption())
     .addOption(formOption())
     .addOption(formatOption())
-    .addHelpText(
-      "after",
-      examples({
-        "import results.json.txt --data runs": "Results of any GIMPS program",
-        "import known_factors.txt --known-format p,k --data runs": "Two bare columns, from mersenne.ca",
-      }),
-    )
+    .examples({
+      "import results.json.txt --data runs": "Results of any GIMPS program",
+      "import known_factors.txt --known-format p,k --data runs": "Two bare columns, from mersenne.ca",
+    })
     .action(importFile);
 }

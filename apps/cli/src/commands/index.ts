@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
 import { backupCommand, checkCommand, restoreCommand } from "./backup.ts";
 import { benchCommand } from "./bench.ts";
 import { cyclesCommand } from "./cycles.ts";

@@ -1,18 +1,14 @@
 import { checkOperand } from "@mfleet/math";
-import type { Command } from "commander";
-import { examples } from "../options/common.ts";
+import type { Command } from "../command.ts";
 import { type ListOptions, listCommand, runList } from "./number-list.ts";
 
 export function isprimeCommand(): Command {
   return listCommand("isprime", "numbers", "below 2^128")
     .description("Test numbers for primality: exact below 2^64, Baillie-PSW above")
-    .addHelpText(
-      "after",
-      examples({
-        "isprime 2047 2^61-1": "Two numbers",
-        "isprime --file numbers.txt --format csv": "A file with a number on each line",
-      }),
-    )
+    .examples({
+      "isprime 2047 2^61-1": "Two numbers",
+      "isprime --file numbers.txt --format csv": "A file with a number on each line",
+    })
     .action((words: string[], options: ListOptions) =>
       runList(words, options, {
         columns: ["n", "prime"],

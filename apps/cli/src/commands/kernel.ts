@@ -1,7 +1,8 @@
 import { EXPONENT_BITS, FACTOR_BITS, InputError, isPrime, lastKBelow, parseExponent } from "@mfleet/math";
 import { TYPICAL_CARDS } from "@mfleet/runtime/registry";
-import { Command, Option } from "commander";
-import { examples, parsedOption, wholeNumber } from "../options/common.ts";
+import { Option } from "commander";
+import { Command } from "../command.ts";
+import { parsedOption, wholeNumber } from "../options/common.ts";
 import { write } from "../output/stdout.ts";
 
 interface KernelOptions {
@@ -30,10 +31,7 @@ export function kernelCommand(): Command {
     .addOption(
       parsedOption("--bits <bits>", "for q just below 2^bits", wholeNumber(1, FACTOR_BITS)).makeOptionMandatory(),
     )
-    .addHelpText(
-      "after",
-      examples({ "kernel --target nvidia --exponent 66362159 --bits 76": "What an NVIDIA card compiles for 76 bits" }),
-    )
+    .examples({ "kernel --target nvidia --exponent 66362159 --bits 76": "What an NVIDIA card compiles for 76 bits" })
     .action(async ({ target, exponent, bits }: KernelOptions): Promise<void> => {
       if (lastKBelow(exponent, bits) < 1n)
         throw new InputError(`--bits: M${exponent} has no candidate below 2^${bits}`);

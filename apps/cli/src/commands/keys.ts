@@ -1,8 +1,9 @@
 /** `keys add`, `keys list` and `keys revoke`. */
 import { InputError } from "@mfleet/math";
 import type { KeyRole, KeyView } from "@mfleet/protocol";
-import { Command, Option } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { Option } from "commander";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { type Format, printItems } from "../output/rows.ts";
 import { write } from "../output/stdout.ts";
@@ -39,13 +40,10 @@ async function revoke(name: string, options: LedgerOptions & FormatOptions & { r
 }
 
 export function keysCommand(): Command {
-  const keys = new Command("keys").description("Make, list and revoke the keys of workers and viewers").addHelpText(
-    "after",
-    examples({
-      "keys add bob --role worker --server http://rig1:8080": "A key for MFLEET_KEY on Bob's machine",
-      "keys revoke bob --redo --server http://rig1:8080": "Shut Bob out, and search his work again",
-    }),
-  );
+  const keys = new Command("keys").description("Make, list and revoke the keys of workers and viewers").examples({
+    "keys add bob --role worker --server http://rig1:8080": "A key for MFLEET_KEY on Bob's machine",
+    "keys revoke bob --redo --server http://rig1:8080": "Shut Bob out, and search his work again",
+  });
   addLedgerOptions(keys.command("add"))
     .description("Make a key, and print it this once")
     .argument("<name>", "whom it is for")

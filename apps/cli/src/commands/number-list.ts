@@ -1,7 +1,8 @@
 /** The commands that answer for each number of a list. */
 import type { Engine } from "@mfleet/engine";
 import { DEFAULT_EFFORT, InputError, MAX_EFFORT, parseInteger } from "@mfleet/math";
-import { Command, type Option } from "commander";
+import type { Option } from "commander";
+import { Command } from "../command.ts";
 import { withEngine } from "../engine.ts";
 import { nameOfInput, readInput } from "../input.ts";
 import {

@@ -1,6 +1,5 @@
 import { checkOdd } from "@mfleet/math";
-import type { Command } from "commander";
-import { examples } from "../options/common.ts";
+import type { Command } from "../command.ts";
 import { notice } from "../output/terminal.ts";
 import { effortOption, type ListOptions, listCommand, runList } from "./number-list.ts";
 
@@ -22,12 +21,9 @@ export function orderCommand(): Command {
   return listCommand("order", "numbers", "odd and below 2^128")
     .description("Find the order of 2 modulo each number: the least e with 2^e = 1")
     .addOption(effortOption())
-    .addHelpText(
-      "after",
-      examples({
-        "order 2047 193707721": "Orders 11 and 67, so these divide 2^11 - 1 and 2^67 - 1",
-        "order --file hard.txt --effort 2^30": "Work longer before a row says unresolved",
-      }),
-    )
+    .examples({
+      "order 2047 193707721": "Orders 11 and 67, so these divide 2^11 - 1 and 2^67 - 1",
+      "order --file hard.txt --effort 2^30": "Work longer before a row says unresolved",
+    })
     .action(order);
 }

@@ -1,6 +1,6 @@
 import { MAX_PERFECT_EXPONENT, parseExponent, parseRange, type Range } from "@mfleet/math";
-import { Command } from "commander";
-import { examples, named } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { named } from "../options/common.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { runSearch } from "./search/run-search.ts";
 
@@ -14,12 +14,9 @@ export function perfectCommand(): Command {
       parseExponents,
     );
   return addSearchOptions(command)
-    .addHelpText(
-      "after",
-      examples({
-        "perfect 2..2300": "The first 17, each with its exponent and its number of digits",
-        "perfect 2..50000 --data runs": "A long search; the same command resumes it",
-      }),
-    )
+    .examples({
+      "perfect 2..2300": "The first 17, each with its exponent and its number of digits",
+      "perfect 2..50000 --data runs": "A long search; the same command resumes it",
+    })
     .action((exponents: Range, options: SearchOptions) => runSearch({ kind: "perfect", exponents }, options));
 }

@@ -1,6 +1,6 @@
 import { checkOperand, checkPositive, parseInteger } from "@mfleet/math";
-import type { Command } from "commander";
-import { examples, parsedOption } from "../options/common.ts";
+import type { Command } from "../command.ts";
+import { parsedOption } from "../options/common.ts";
 import { type ListOptions, listCommand, runList } from "./number-list.ts";
 
 export function pow2modCommand(): Command {
@@ -8,7 +8,7 @@ export function pow2modCommand(): Command {
   return listCommand("pow2mod", "exponents", "below 2^128")
     .description("Compute 2^e mod m for each exponent e")
     .addOption(modulus.makeOptionMandatory())
-    .addHelpText("after", examples({ "pow2mod --modulus 193707721 67": "The residue is 1, so this divides 2^67 - 1" }))
+    .examples({ "pow2mod --modulus 193707721 67": "The residue is 1, so this divides 2^67 - 1" })
     .action((words: string[], options: ListOptions & { modulus: bigint }) =>
       runList(words, options, {
         columns: ["exponent", "residue"],

@@ -1,7 +1,7 @@
 import { parseExponentRange } from "@mfleet/math";
 import type { RangeView } from "@mfleet/protocol";
-import { Command } from "commander";
-import { examples, formatOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { formatOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rounded } from "../output/figures.ts";
@@ -56,12 +56,9 @@ export function rangeCommand(): Command {
     .option("--open", "list each open exponent and its depth")
     .addOption(formatOption());
   return addHandOffOptions(addLedgerOptions(command))
-    .addHelpText(
-      "after",
-      examples({
-        "range 138e6..139e6 --data runs": "What is open, and how deep",
-        "range 138e6..139e6 --data runs --format prp": "The open exponents as primality tests",
-      }),
-    )
+    .examples({
+      "range 138e6..139e6 --data runs": "What is open, and how deep",
+      "range 138e6..139e6 --data runs --format prp": "The open exponents as primality tests",
+    })
     .action(range);
 }

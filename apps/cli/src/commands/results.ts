@@ -1,6 +1,6 @@
 import { InputError } from "@mfleet/math";
-import { Command } from "commander";
-import { examples, formatOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { withLedger } from "../service.ts";
 import { addReportOptions, checkReportOptions, type ReportOptions, report } from "./search/reports.ts";
@@ -24,13 +24,10 @@ export function resultsCommand(): Command {
     .option("--wait", "show progress until it ends")
     .addOption(formatOption());
   return addReportOptions(addLedgerOptions(command))
-    .addHelpText(
-      "after",
-      examples({
-        "results 12 --server http://rig1:8080 --wait --format csv": "The rows, once they are all there",
-        "results 12 --data runs --format gimps --user ME --computer rig1": "The lines of results.json.txt",
-        "results 12 --data runs --format worktodo --next-bits 76": "The survivors as Factor= lines",
-      }),
-    )
+    .examples({
+      "results 12 --server http://rig1:8080 --wait --format csv": "The rows, once they are all there",
+      "results 12 --data runs --format gimps --user ME --computer rig1": "The lines of results.json.txt",
+      "results 12 --data runs --format worktodo --next-bits 76": "The survivors as Factor= lines",
+    })
     .action(results);
 }

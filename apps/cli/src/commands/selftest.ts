@@ -1,6 +1,6 @@
-import { Command } from "commander";
+import { Command } from "../command.ts";
 import { withEngine } from "../engine.ts";
-import { addDeviceChoice, type DeviceOptions, examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { addDeviceChoice, type DeviceOptions, type FormatOptions, formatOption } from "../options/common.ts";
 import { printRows } from "../output/rows.ts";
 
 const COLUMNS = ["device", "name", "target", "known_factors", "residues", "widths", "result"];
@@ -8,10 +8,7 @@ const COLUMNS = ["device", "name", "target", "known_factors", "residues", "width
 export function selftestCommand(): Command {
   return addDeviceChoice(new Command("selftest").addOption(formatOption()))
     .description("Check a device against known factors and random residues at every width")
-    .addHelpText(
-      "after",
-      examples({ "selftest --device gpu:1": "Exits with 1, and says what was wrong, on any fault" }),
-    )
+    .examples({ "selftest --device gpu:1": "Exits with 1, and says what was wrong, on any fault" })
     .action((options: FormatOptions & DeviceOptions) =>
       withEngine({ ...options, callerTests: true }, async (engine): Promise<void> => {
         const { selfTest } = await import("@mfleet/engine");

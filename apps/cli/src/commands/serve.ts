@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import type { Settings } from "@mfleet/coordinator";
 import { InputError } from "@mfleet/math";
-import { Command } from "commander";
+import { Command } from "../command.ts";
 import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
-import { addDeviceOptions, type DeviceOptions, examples, setting, wholeNumber } from "../options/common.ts";
+import { addDeviceOptions, type DeviceOptions, setting, wholeNumber } from "../options/common.ts";
 import { serverDataOption } from "../options/data-dir.ts";
 import {
   addRedisOptions,
@@ -123,12 +123,9 @@ export function serveCommand(): Command {
     .addOption(logLevelOption());
   addRedisOptions(command, "hand units to workers through this Redis; without it, compute here");
   return addTuning(addAlertOptions(addDeviceOptions(command)))
-    .addHelpText(
-      "after",
-      examples({
-        serve: "The dashboard at http://127.0.0.1:8080, computing on this machine",
-        "serve --host 0.0.0.0 --redis redis://127.0.0.1:6379 --data /srv/mfleet": "The coordinator of a fleet",
-      }),
-    )
+    .examples({
+      serve: "The dashboard at http://127.0.0.1:8080, computing on this machine",
+      "serve --host 0.0.0.0 --redis redis://127.0.0.1:6379 --data /srv/mfleet": "The coordinator of a fleet",
+    })
     .action(runServer);
 }

@@ -1,7 +1,7 @@
 /** `sources` and `sources withdraw`. */
 import type { SourceView } from "@mfleet/protocol";
-import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { type Cells, type Format, printRows } from "../output/rows.ts";
 import { notice } from "../output/terminal.ts";
@@ -29,13 +29,10 @@ export function sourcesCommand(): Command {
   const sources = addLedgerOptions(new Command("sources"))
     .description("List the imports, work files and feeds that a ledger believes, or withdraw one")
     .addOption(formatOption())
-    .addHelpText(
-      "after",
-      examples({
-        "sources --data runs": "On whose word its depths and tests rest",
-        "sources withdraw 3 --data runs": "Take back an import of the wrong file",
-      }),
-    )
+    .examples({
+      "sources --data runs": "On whose word its depths and tests rest",
+      "sources withdraw 3 --data runs": "Take back an import of the wrong file",
+    })
     .action((options: SourceOptions) =>
       withLedger(options, async (service) => printSources(options.format, await service.sources.list())),
     );

@@ -1,6 +1,6 @@
 import type { SearchView } from "@mfleet/protocol";
-import { Command } from "commander";
-import { examples, type FormatOptions, formatOption, parsedOption, wholeNumber } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption, parsedOption, wholeNumber } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { duration, percent, rate } from "../output/figures.ts";
 import { type Cells, type Format, printRows } from "../output/rows.ts";
@@ -32,7 +32,7 @@ export function statusCommand(): Command {
     .argument("[id]", "the search")
     .addOption(parsedOption("--limit <count>", "how many to list", wholeNumber(1, MAX_LISTED)).default(20))
     .addOption(formatOption())
-    .addHelpText("after", examples({ "status --server http://rig1:8080": "What a fleet is doing" }))
+    .examples({ "status --server http://rig1:8080": "What a fleet is doing" })
     .action((id: string | undefined, options: LedgerOptions & FormatOptions & { limit: number }) =>
       withLedger(options, async (service): Promise<void> => {
         await printSearches(

@@ -1,8 +1,8 @@
 /** `pause`, `resume` and `cancel`, which differ only in their verb. */
 
 import type { Steering } from "@mfleet/client";
-import { Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { withLedger } from "../service.ts";
 import { printSearches } from "./status.ts";
@@ -12,7 +12,7 @@ function steeringCommand(steering: Steering, description: string): Command {
     .description(description)
     .argument("<id>", "the search")
     .addOption(formatOption())
-    .addHelpText("after", examples({ [`${steering} 12 --server http://rig1:8080`]: "Prints the search's new state" }))
+    .examples({ [`${steering} 12 --server http://rig1:8080`]: "Prints the search's new state" })
     .action((id: string, options: LedgerOptions & FormatOptions) =>
       withLedger(options, async (service) => printSearches(options.format, [await service.searches[steering](id)])),
     );

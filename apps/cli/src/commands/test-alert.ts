@@ -1,8 +1,7 @@
 import { hostname } from "node:os";
 import { InputError } from "@mfleet/math";
-import { Command } from "commander";
+import { Command } from "../command.ts";
 import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
-import { examples } from "../options/common.ts";
 import { notice } from "../output/terminal.ts";
 
 async function testAlert(flags: AlertFlags): Promise<void> {
@@ -28,12 +27,9 @@ async function testAlert(flags: AlertFlags): Promise<void> {
 
 export function testAlertCommand(): Command {
   return addAlertOptions(new Command("test-alert").description("Send a message to where alerts are set to go"))
-    .addHelpText(
-      "after",
-      examples({
-        "test-alert": "With the settings in the environment",
-        'test-alert --alert-command "mail -s mfleet root"': "By mail",
-      }),
-    )
+    .examples({
+      "test-alert": "With the settings in the environment",
+      'test-alert --alert-command "mail -s mfleet root"': "By mail",
+    })
     .action(testAlert);
 }

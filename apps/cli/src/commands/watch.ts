@@ -2,9 +2,9 @@ import { access, constants, realpath, stat } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@mfleet/math";
-import { Command } from "commander";
+import { Command } from "../command.ts";
 import { refusePath } from "../input.ts";
-import { examples, setting } from "../options/common.ts";
+import { setting } from "../options/common.ts";
 import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
 import { runFeed } from "./run-feed.ts";
 import { type AssumeOptions, assumeOption } from "./search/gimps-files.ts";
@@ -44,13 +44,10 @@ export function watchCommand(): Command {
     .addOption(setting("--user <name>", "the PrimeNet user in result lines", nameOf(50)))
     .addOption(setting("--computer <name>", "the computer in result lines", nameOf(50)));
   return addFeedOptions(command, `${OWN_LEDGER} in the work folder`)
-    .addHelpText(
-      "after",
-      examples({
-        "watch ~/gimps": "Beside AutoPrimeNet, on this machine",
-        "watch ~/gimps --server http://rig1:8080": "The same for a whole fleet",
-        "watch . --once --user ME": "Do the lines that are there, and stop",
-      }),
-    )
+    .examples({
+      "watch ~/gimps": "Beside AutoPrimeNet, on this machine",
+      "watch ~/gimps --server http://rig1:8080": "The same for a whole fleet",
+      "watch . --once --user ME": "Do the lines that are there, and stop",
+    })
     .action(watchFolder);
 }

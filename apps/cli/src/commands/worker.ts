@@ -2,8 +2,8 @@ import { parseServerUrl } from "@mfleet/client/server-url";
 import { InputError } from "@mfleet/math";
 import { DEVICE_NAMES } from "@mfleet/runtime/registry";
 import type { Coordinator } from "@mfleet/worker";
-import { Command } from "commander";
-import { addDeviceOptions, type DeviceOptions, examples, setting } from "../options/common.ts";
+import { Command } from "../command.ts";
+import { addDeviceOptions, type DeviceOptions, setting } from "../options/common.ts";
 import { addRedisOptions, type RedisOptions, readKey, readRedisUrl } from "../options/secrets.ts";
 import { logLevelOption, openLog } from "../output/log.ts";
 import { untilStopped } from "../signals.ts";
@@ -70,15 +70,11 @@ export function workerCommand(): Command {
       setting("--health-file <file>", "rewrite this file every few seconds while the coordinator or its Redis answers"),
     )
     .addOption(logLevelOption())
-    .addHelpText(
-      "after",
-      examples({
-        "worker --server https://fleet.example.org --key-file key.txt":
-          "The best device of this machine, from anywhere",
-        "worker --redis redis://127.0.0.1:6379": "The same, beside the coordinator",
-        "worker --redis rediss://worker@hub:6380 --redis-password-file password.txt --device all":
-          "Every card, for a coordinator elsewhere",
-      }),
-    )
+    .examples({
+      "worker --server https://fleet.example.org --key-file key.txt": "The best device of this machine, from anywhere",
+      "worker --redis redis://127.0.0.1:6379": "The same, beside the coordinator",
+      "worker --redis rediss://worker@hub:6380 --redis-password-file password.txt --device all":
+        "Every card, for a coordinator elsewhere",
+    })
     .action(() => untilStopped((stop) => work(command, stop)));
 }

@@ -3,8 +3,9 @@
 import type { WorkerOrder } from "@mfleet/client";
 import { InputError } from "@mfleet/math";
 import type { WorkerView } from "@mfleet/protocol";
-import { Argument, Command } from "commander";
-import { examples, type FormatOptions, formatOption } from "../options/common.ts";
+import { Argument } from "commander";
+import { Command } from "../command.ts";
+import { type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rate } from "../output/figures.ts";
 import { type Format, printItems } from "../output/rows.ts";
@@ -58,13 +59,10 @@ export function workersCommand(): Command {
     .addArgument(new Argument("[order]", "none of them takes back any work").choices(["pause", "resume", "forget"]))
     .argument("[name]", "the worker, or a key for all of its workers")
     .addOption(formatOption())
-    .addHelpText(
-      "after",
-      examples({
-        "workers --server http://rig1:8080": "Who is working, with witnesses found against expected",
-        "workers pause rig2/gpu:1 --server http://rig1:8080": "It finishes its units and gets no more",
-      }),
-    )
+    .examples({
+      "workers --server http://rig1:8080": "Who is working, with witnesses found against expected",
+      "workers pause rig2/gpu:1 --server http://rig1:8080": "It finishes its units and gets no more",
+    })
     .action((order: WorkerOrder | undefined, name: string | undefined, options: LedgerOptions & FormatOptions) => {
       if (!order)
         return withLedger(options, async (service) => printWorkers(options.format, await service.workers.list()));
@@ -78,9 +76,6 @@ export function releaseCommand(): Command {
     .description("Give a quarantined worker work again")
     .argument("<name>", "the worker, as mfleet workers names it, or its key")
     .addOption(formatOption())
-    .addHelpText(
-      "after",
-      examples({ "release rig2/gpu:1 --server http://rig1:8080": "After the card has been seen to" }),
-    )
+    .examples({ "release rig2/gpu:1 --server http://rig1:8080": "After the card has been seen to" })
     .action((name: string, options: LedgerOptions & FormatOptions) => giveOrder("release", name, options));
 }

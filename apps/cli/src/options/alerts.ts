@@ -2,7 +2,7 @@
 import type { AlertOptions, Channel, WebhookFormat } from "@mfleet/coordinator/alerts";
 import { InputError, parseInteger } from "@mfleet/math";
 import type { AlertEvent } from "@mfleet/protocol";
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
 import { notice, printable } from "../output/terminal.ts";
 import { named, setting } from "./common.ts";
 import { readSecret } from "./secrets.ts";

@@ -2,7 +2,8 @@
 
 import { InputError, parseInteger } from "@mfleet/math";
 import { DEVICE_NAMES } from "@mfleet/runtime/registry";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
+import type { Command } from "../command.ts";
 import { FORMATS, type Format } from "../output/rows.ts";
 
 const MAX_THREADS = 1024;
@@ -76,10 +77,4 @@ export function addDeviceOptions(command: Command, devices = DEVICE_NAMES): Comm
 /** `--format`, `--device`, `--threads` and `--duty`: what every command that computes rows takes. */
 export function addComputeOptions(command: Command): Command {
   return addDeviceOptions(command.addOption(formatOption()));
-}
-
-/** Text for `addHelpText("after", ...)`, from command lines (less `mfleet`) and what each does. */
-export function examples(purposes: Readonly<Record<string, string>>): string {
-  const entries = Object.entries(purposes).map(([line, purpose]) => `  # ${purpose}\n  mfleet ${line}`);
-  return `\nExamples:\n${entries.join("\n\n")}`;
 }

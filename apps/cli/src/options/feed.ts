@@ -1,5 +1,5 @@
 import { InputError } from "@mfleet/math";
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
 import { logLevelOption } from "../output/log.ts";
 import { addAlertOptions } from "./alerts.ts";
 import { addDeviceOptions, type DeviceOptions, setting, wholeNumber } from "./common.ts";

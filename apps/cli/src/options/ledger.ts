@@ -1,5 +1,6 @@
 import { parseServerUrl } from "@mfleet/client/server-url";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
+import type { Command } from "../command.ts";
 import { type AlertFlags, addAlertOptions } from "./alerts.ts";
 import {
   addComputeOptions,

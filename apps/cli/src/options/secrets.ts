@@ -1,6 +1,7 @@
 /** The API token, a worker's key and the Redis password. No message here repeats a value that may hold one. */
 import { InputError } from "@mfleet/math";
-import type { Command, Option } from "commander";
+import type { Option } from "commander";
+import type { Command } from "../command.ts";
 import { readInput } from "../input.ts";
 import { setting } from "./common.ts";
 

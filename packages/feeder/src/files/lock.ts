@@ -6,9 +6,12 @@ import { existsSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } f
 import { hostname } from "node:os";
 
 const OURS = /^mfleet (\d+) (.*)\n$/;
-/** mfleet holds a lock for one read or write. This outlasts any, where a process id says nothing: after a boot, or elsewhere. */
+/**
+ * mfleet holds a lock for one read or write, so one of its own that is this old was abandoned. The age decides where the
+ * process id cannot: after a reboot, or for a lock from another machine.
+ */
 const LONGEST_HOLD_MS = 60_000;
-/** Another program's lock is worth a word once it is this old. */
+/** Another program's lock is reported to the user once it is this old. */
 const USUAL_HOLD_MS = 3000;
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;

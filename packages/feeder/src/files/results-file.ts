@@ -6,10 +6,10 @@ const CHUNK_BYTES = 1 << 20;
 /** Far longer than a result line. */
 const TAIL_BYTES = 1 << 14;
 
-/** Two commands may give one result under other names. It is one result all the same. */
+/** A line less its user and computer, so that one result is not added twice under different names. */
 const unsigned = (line: string): string => line.replace(/,"(?:user|computer)":"(?:[^"\\]|\\.)*"/g, "");
 
-/** In flat memory. `lines` are by their `unsigned` text. */
+/** Deletes from `lines`, whose keys are `unsigned` lines, those that the file holds. It reads a chunk at a time. */
 function forgetHeld(file: number, lines: Map<string, string>): void {
   const [chunk, decoder] = [Buffer.allocUnsafe(CHUNK_BYTES), new TextDecoder()];
   let unended = "";

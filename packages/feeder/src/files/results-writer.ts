@@ -9,7 +9,7 @@ import { addResultLines } from "./results-file.ts";
 const LINES_PER_APPEND = 100_000;
 const LOCK_RETRY_MS = 100;
 const SHORTEST_REST_MS = 500;
-/** A look reads every finished line again, so it gets this small a share of the time, however long the search. */
+/** Each look reads every finished line again. The rest after it is this many times as long, to bound its cost. */
 const REST_PER_LOOK = 20;
 
 const digestOf = (line: string): string => createHash("md5").update(line).digest("binary");
@@ -17,7 +17,7 @@ const digestOf = (line: string): string => createHash("md5").update(line).digest
 export class ResultsWriter {
   readonly #path: string;
   readonly #notice: (line: string) => void;
-  /** Of the lines that are known to have reached the file. */
+  /** Hashes of the lines that are known to have reached the file. */
   readonly #digests = new Set<string>();
   #addedCount = 0;
   #lastNotice = "";

@@ -87,7 +87,7 @@ export class WorkFolder {
   readonly #dir: string;
   readonly #warn: (message: string) => void;
   #stamp = "";
-  /** For each line of the last read, so that a line is parsed, and warned of, once. */
+  /** What each line of the last read means, so that a line is parsed, and warned of, only once. */
   #meanings = new Map<string, WorkLine | undefined>();
   #checkpoints: Set<string>;
 
@@ -99,7 +99,7 @@ export class WorkFolder {
     this.#checkpoints = new Set(fs.readdirSync(dir).filter((name) => CHECKPOINT_NAME.test(name)));
   }
 
-  /** Even those that mfleet does not need now, since AutoPrimeNet would wait on them for ever. */
+  /** Removes every lock that mfleet left in a crash, needed now or not, since AutoPrimeNet would wait on it for ever. */
   recoverLocks(): void {
     for (const path of [this.workFile, this.resultsFile, ...this.#addFiles]) recoverLock(path);
   }
@@ -145,7 +145,7 @@ export class WorkFolder {
     });
   }
 
-  /** Leaves these, and no other that mfleet wrote. */
+  /** Writes these checkpoints, and removes the others that mfleet wrote. */
   keepCheckpoints(checkpoints: readonly { name: string; text: string }[]): void {
     const names = new Set(checkpoints.map(({ name }) => name));
     for (const name of this.#checkpoints) if (!names.has(name)) fs.rmSync(join(this.#dir, name), { force: true });

@@ -2,7 +2,7 @@
 
 import type { Service } from "@mfleet/client";
 import { FACTOR_BITS, InputError, type Range } from "@mfleet/math";
-import type { Command } from "commander";
+import type { Command } from "../../command.ts";
 import { parsedOption, wholeNumber } from "../../options/common.ts";
 import type { FormOptions } from "../../options/form.ts";
 import { FORMATS, type Format } from "../../output/rows.ts";

@@ -4,7 +4,7 @@ import type { Service, Text } from "@mfleet/client";
 import { ResultsWriter } from "@mfleet/feeder/results-writer";
 import { formOf, InputError } from "@mfleet/math";
 import type { SearchView } from "@mfleet/protocol";
-import type { Command } from "commander";
+import type { Command } from "../../command.ts";
 import { refusePath } from "../../input.ts";
 import { setting } from "../../options/common.ts";
 import type { SearchOptions } from "../../options/ledger.ts";
