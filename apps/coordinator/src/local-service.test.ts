@@ -16,7 +16,9 @@ test("an interrupted search with no ledger to come back to is checked, and gives
     { exponent: "66362159", bits: { from: 60, to: 90 } },
   ];
   const { id } = service.searches.submit(SearchSpec.parse({ kind: "factor", assignments })).search;
-  await until("the first line's work", () => coordinator.exponents.get(110503n).searchedToBits === 40);
+  // The first line has 5 million k, and lines are searched in order.
+  await until("the first line's work", () => Number(coordinator.searches.get(id).progress.work) > 2e7);
+  expect(await text(service.searches.resultsFile(id, {}))).toBe("");
 
   await service.settle(id);
   const [line] = (await text(service.searches.resultsFile(id, {}))).split("\n");
