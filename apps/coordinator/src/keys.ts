@@ -1,11 +1,39 @@
 /** What an operator does with keys. */
-import { type IssuedKey, type KeyView, NewKey, parseInput, type RevokedKey } from "@mfleet/protocol";
+import { type IssuedKey, type KeyFilter, type KeyView, NewKey, parseInput, type RevokedKey } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import type { Dispatcher } from "./dispatch/dispatcher.ts";
+import type { Member } from "./dispatch/member.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import type { KeyRecord, KeyStore } from "./ledger/stores/key-store.ts";
 import { ARCHIVED_UNITS } from "./ledger/stores/receipt-archive.ts";
+import type { KeyTotals } from "./ledger/stores/worker-store.ts";
+import type { Listing } from "./views/pages.ts";
 import { timeOf } from "./views/search-view.ts";
+
+function keyView(
+  key: KeyRecord,
+  totals: KeyTotals | undefined,
+  members: readonly Member[],
+  isNewest: boolean,
+): KeyView {
+  const { name, role, createdAt, revokedAt } = key;
+  const online = revokedAt === null ? members : [];
+  const lastSeenAt = Math.max(totals?.lastSeenAt ?? 0, ...online.map(({ heardAtWallMs }) => heardAtWallMs));
+  return {
+    name,
+    role,
+    state: revokedAt !== null ? "revoked" : totals?.isQuarantined ? "quarantined" : "active",
+    isNewest,
+    createdAt: timeOf(createdAt),
+    revokedAt: revokedAt === null ? null : timeOf(revokedAt),
+    lastSeenAt: lastSeenAt > 0 ? timeOf(lastSeenAt) : null,
+    workersOnline: online.length,
+    unitsDone: totals?.unitsDone ?? 0,
+    ghzDays: totals?.ghzDays ?? 0,
+    witnessesFound: totals?.witnessesFound ?? 0,
+    witnessesExpected: totals?.witnessesExpected ?? 0,
+  };
+}
 
 export class Keys {
   readonly store: KeyStore;
@@ -23,11 +51,29 @@ export class Keys {
   add(wanted: NewKey): IssuedKey {
     const { record, key } = this.store.add(parseInput(NewKey, wanted));
     this.#log?.info({ key: record.name, role: record.role }, "key added");
-    return { ...this.#viewOf(record), key };
+    return { ...this.#viewOfNewest(record), key };
+  }
+
+  /** Oldest first. */
+  find({ q = "" }: KeyFilter = {}): Listing<KeyRecord, KeyView> {
+    const keys = this.store.all();
+    const newest = new Map(keys.map(({ name, id }) => [name, id]));
+    const membersByKey = new Map<number | undefined, Member[]>(keys.map(({ id }) => [id, []]));
+    for (const member of this.#dispatcher?.roster.members ?? []) membersByKey.get(member.key)?.push(member);
+    return {
+      items: keys.filter(({ name }) => name.toLowerCase().includes(q.toLowerCase())),
+      viewsOf: (some) => {
+        const totals = this.#ledger.workers.totalsOfKeys(some.map(({ id }) => id));
+        return some.map((key) =>
+          keyView(key, totals.get(key.id), membersByKey.get(key.id) ?? [], newest.get(key.name) === key.id),
+        );
+      },
+    };
   }
 
   list(): KeyView[] {
-    return this.store.all().map((key) => this.#viewOf(key));
+    const { items, viewsOf } = this.find();
+    return viewsOf(items);
   }
 
   /** Its open units go to others. With `redo`, which may also be asked for later, so do those that it has finished. */
@@ -54,27 +100,11 @@ export class Keys {
         `Only a key's last ${ARCHIVED_UNITS} are on record, so ${unitsLeft} older ones stand. To repeat those, submit these searches again: ${searches}.`,
       );
     }
-    return { ...this.#viewOf(revoked), unitsReopened, unitsLeft, notices: redo ? notices : [] };
+    return { ...this.#viewOfNewest(revoked), unitsReopened, unitsLeft, notices: redo ? notices : [] };
   }
 
-  #viewOf({ id, name, role, createdAt, revokedAt }: KeyRecord): KeyView {
-    const accounts = this.#ledger.workers.ownedBy({ name, key: id });
-    const members = revokedAt === null ? (this.#dispatcher?.roster.ofKey(id) ?? []) : [];
-    const sum = (field: "unitsDone" | "ghzDays" | "witnessesFound" | "witnessesExpected"): number =>
-      accounts.reduce((total, account) => total + account[field], 0);
-    const seenAt = [...accounts.map((one) => one.lastSeenAt), ...members.map((one) => one.heardAtWallMs)];
-    return {
-      name,
-      role,
-      state: revokedAt !== null ? "revoked" : accounts.some(({ quarantine }) => quarantine) ? "quarantined" : "active",
-      createdAt: timeOf(createdAt),
-      revokedAt: revokedAt === null ? null : timeOf(revokedAt),
-      lastSeenAt: seenAt.length > 0 ? timeOf(Math.max(...seenAt)) : null,
-      workersOnline: members.length,
-      unitsDone: sum("unitsDone"),
-      ghzDays: sum("ghzDays"),
-      witnessesFound: sum("witnessesFound"),
-      witnessesExpected: sum("witnessesExpected"),
-    };
+  #viewOfNewest(key: KeyRecord): KeyView {
+    const totals = this.#ledger.workers.totalsOfKeys([key.id]).get(key.id);
+    return keyView(key, totals, this.#dispatcher?.roster.ofKey(key.id) ?? [], true);
   }
 }

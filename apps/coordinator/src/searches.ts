@@ -5,6 +5,7 @@ import { InputError, MERSENNE } from "@mfleet/math";
 import {
   type Assignment,
   type Estimate,
+  type FeedView,
   hasEnded,
   Priority,
   parseInput,
@@ -22,6 +23,7 @@ import { type Context, change } from "./context.ts";
 import { ConflictError, idOf, LimitError, QuarantineError } from "./errors.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
+import { type Demand, demandOf } from "./views/demand.ts";
 import { estimateOf } from "./views/estimate.ts";
 import { allPages, type PageQuery, rowPage, survivorPage } from "./views/pages.ts";
 import { searchMap } from "./views/search-map.ts";
@@ -80,6 +82,10 @@ export class Searches {
   estimate(given: SearchSpec): Promise<Estimate> {
     const spec = this.#ledger.transaction(() => withList(this.#ledger, given));
     return estimateOf(this.#ledger, spec, this.#context.dispatcher?.roster.trusted() ?? []);
+  }
+
+  demand(feeds: readonly FeedView[]): Promise<Demand> {
+    return demandOf(this.#context, feeds);
   }
 
   get(id: string): SearchView {

@@ -3,10 +3,9 @@ import { type Context, change } from "./context.ts";
 import { ConflictError, idOf } from "./errors.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import type { WorkerRecord } from "./ledger/stores/worker-store.ts";
-import { fleetTotals, rateHistory, workerView } from "./views/fleet-view.ts";
+import { Census } from "./views/census.ts";
+import { rateHistory, workerView } from "./views/fleet-view.ts";
 import { revocableWorkOf } from "./views/revocable-work.ts";
-
-const OFFLINE_LISTED_MS = 7 * 86_400_000;
 
 export class Workers {
   readonly #context: Context;
@@ -17,12 +16,14 @@ export class Workers {
     this.#ledger = context.ledger;
   }
 
+  census(): Census {
+    return new Census(this.#context);
+  }
+
+  /** Every one, by name, in one go: a server uses the census instead. */
   list(): WorkerView[] {
-    const members = new Map(this.#context.members().map((member) => [member.id, member]));
-    const accounts = this.#ledger.workers.list(Date.now() - OFFLINE_LISTED_MS, [...members.keys()]);
-    return accounts.map((account) =>
-      workerView(this.#ledger, account, members.get(account.id), this.#context.dispatcher?.rates),
-    );
+    const census = this.census();
+    return census.views(census.find());
   }
 
   /** What a quarantine of this worker would take back now. */
@@ -60,18 +61,7 @@ export class Workers {
   }
 
   fleet(): FleetView {
-    return {
-      mode: this.#context.mode,
-      ...fleetTotals(this.#ledger, this.#context.members(), this.#context.dispatcher?.rates),
-      counters: {
-        recorded: 0,
-        rechecked: 0,
-        failed: 0,
-        reclaimed: 0,
-        discarded: 0,
-        ...this.#context.dispatcher?.counters,
-      },
-    };
+    return this.census().fleet();
   }
 
   rateHistory(minutes = 180): RatePoint[] {

@@ -5,6 +5,7 @@ import { type ApiError, call } from "./client.ts";
 
 const RETRY_MS = 2000;
 const SLOW_REFRESH_MS = 5000;
+const TYPING_PAUSE_MS = 350;
 
 const mayPass = (error: ApiError): boolean => error.isOutage || error.status === 429 || error.status >= 500;
 
@@ -58,6 +59,16 @@ export function useSlowly(value: string): string {
     return () => clearInterval(timer);
   }, []);
   return shown;
+}
+
+/** `text`, once typing has paused. */
+export function useRested(text: string): string {
+  const [rested, setRested] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setRested(text), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return rested;
 }
 
 function firstFailure(): ApiError | undefined {

@@ -1,5 +1,5 @@
 /** A worker's life over either link: self-test, then units and orders until it is stopped. It also runs in a browser. */
-import { type Heartbeat, type Orders, PROTOCOL_VERSION, type UnitReturn } from "@mfleet/protocol";
+import { type Heartbeat, type Orders, PROTOCOL_VERSION, type UnitReturn, VERSION } from "@mfleet/protocol";
 import type { Link, LinkedWorker, Log, OpenLink } from "./link.ts";
 import { aborted } from "./signals.ts";
 import { Abandoned, type ComputeJob, Units } from "./units.ts";
@@ -79,6 +79,7 @@ class Session implements LinkedWorker {
     const { device, target, name, isGpu, software } = this.#options.device.info;
     return {
       protocol: PROTOCOL_VERSION,
+      version: VERSION,
       session: this.#id,
       name: this.#options.name,
       host: this.#options.host.slice(0, LABEL_LENGTH),

@@ -1,8 +1,19 @@
 /** What the HTTP API adds to the specs and views. */
 import { z } from "zod";
 import { FeedView } from "./feeds.ts";
+import { KeyView } from "./keys.ts";
 import { WordTaken } from "./sources.ts";
-import { FactorView, FleetView, Notices, RowPage, SearchView, WorkerView } from "./views.ts";
+import {
+  FactorView,
+  FleetView,
+  MAX_WORKERS_IN_FULL,
+  Notices,
+  RowPage,
+  SearchView,
+  WORKERS_IN_BRIEF,
+  WorkerState,
+  WorkerView,
+} from "./views.ts";
 
 export const Problem = z.object({
   error: z.string().describe("One line that names the cause"),
@@ -30,6 +41,30 @@ export type Readiness = z.output<typeof Readiness>;
 
 export const SearchList = z.object({ searches: z.array(SearchView), next: RowPage.shape.next });
 export type SearchList = z.output<typeof SearchList>;
+
+const Text = z.string().trim().normalize().max(200);
+
+export const WorkerFilter = z.object({
+  q: Text.optional().describe("Part of its name, host, key's name or version. A to Z match in either case."),
+  key: Text.optional().describe("The whole name of its key"),
+  state: WorkerState.optional(),
+  order: z
+    .enum(["name", "attention", "fastest", "slowest"])
+    .optional()
+    .describe("By name, unless given. `attention` is the order of the states. The others are by GHz-days a day."),
+});
+export type WorkerFilter = z.output<typeof WorkerFilter>;
+
+export const KeyFilter = z.object({ q: Text.optional().describe("Part of its name, in either case") });
+export type KeyFilter = z.output<typeof KeyFilter>;
+
+const Counted = z.object({ total: z.int().describe("How many match, on all pages"), next: RowPage.shape.next });
+
+export const WorkerList = Counted.extend({ workers: z.array(WorkerView) });
+export type WorkerList = z.output<typeof WorkerList>;
+
+export const KeyList = Counted.extend({ keys: z.array(KeyView) });
+export type KeyList = z.output<typeof KeyList>;
 
 export const ResultPage = RowPage.extend({
   rows: z
@@ -86,7 +121,9 @@ export const Overview = z.object({
   fleet: FleetView,
   searches: z.array(SearchView).describe("The newest, open ones first"),
   feeds: z.array(FeedView),
-  workers: z.array(WorkerView),
+  workers: z
+    .array(WorkerView)
+    .describe(`By name. Of more than ${MAX_WORKERS_IN_FULL}, the ${WORKERS_IN_BRIEF} that most need attention.`),
   factors: z.array(FactorView).describe("The latest"),
 });
 export type Overview = z.output<typeof Overview>;

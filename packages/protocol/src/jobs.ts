@@ -38,6 +38,8 @@ export const Greeting = z.object({
   session: z.string().regex(/^[\w-]{8,64}$/),
   /** The same after a restart, such as `rig1/0000:01:00.0`. A quarantine holds for every process of this name. */
   name: Label.min(1),
+  /** Of mfleet, which release 0.1.0 did not send. It is only shown, so a malformed one is dropped. */
+  version: z.string().min(1).max(40).optional().catch(undefined),
 });
 export type Greeting = z.output<typeof Greeting>;
 

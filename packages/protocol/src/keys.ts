@@ -26,6 +26,7 @@ export const KeyView = z.object({
   name: z.string(),
   role: KeyRole,
   state: z.enum(["active", "quarantined", "revoked"]),
+  isNewest: z.boolean().describe("Its name means this key, and not a later one"),
   createdAt: z.string(),
   revokedAt: z.string().nullable(),
   lastSeenAt: z.string().nullable().describe("When a worker of this key was last heard"),
@@ -36,8 +37,6 @@ export const KeyView = z.object({
   witnessesExpected: z.number(),
 });
 export type KeyView = z.output<typeof KeyView>;
-
-export const KeyList = z.object({ keys: z.array(KeyView) });
 
 export const IssuedKey = KeyView.extend({ key: z.string().describe("Shown this once: only its hash is stored") });
 export type IssuedKey = z.output<typeof IssuedKey>;

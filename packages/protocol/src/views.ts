@@ -20,6 +20,11 @@ export const hasEnded = (state: SearchState): boolean => ["done", "cancelled", "
 /** Costs are estimates, and a search that is not done must not look it. */
 export const MAX_OPEN_SHARE = 0.9999;
 
+/** A view lists every worker while there are at most this many. */
+export const MAX_WORKERS_IN_FULL = 200;
+/** Of more, it lists this many. */
+export const WORKERS_IN_BRIEF = 20;
+
 export const SearchView = z.object({
   id: z.string(),
   kind: z.string(),
@@ -50,7 +55,12 @@ export const SearchView = z.object({
     unitsOpen: z.int(),
     expectedFactors: z.number().describe("How many the work done so far would find on average"),
   }),
-  workers: z.array(z.object({ id: z.string(), name: z.string(), units: z.int() })).describe("Who did the units"),
+  workers: z
+    .array(z.object({ id: z.string(), name: z.string(), units: z.int() }))
+    .describe(
+      `Who did the units, by name. Of more than ${MAX_WORKERS_IN_FULL}, the ${WORKERS_IN_BRIEF} that did most.`,
+    ),
+  workerCount: z.int().describe("How many workers did the units"),
 });
 export type SearchView = z.output<typeof SearchView>;
 
@@ -77,6 +87,10 @@ export const WorkRate = z.object({ workUnit: z.string(), perSecond: z.number() }
 export type WorkRate = z.output<typeof WorkRate>;
 const WorkRates = z.array(WorkRate).describe("One for each unit of work that is being done, such as k or divisors");
 
+/** Those that most need an operator's attention come first. */
+export const WorkerState = z.enum(["quarantined", "refused", "paused", "idle", "working", "offline"]);
+export type WorkerState = z.output<typeof WorkerState>;
+
 export const WorkerView = z.object({
   id: z.string(),
   name: z.string(),
@@ -85,7 +99,8 @@ export const WorkerView = z.object({
   engine: WorkerEngine.extend({ runtime: z.string().describe("Such as OpenCL") })
     .nullable()
     .describe("Null for a worker of another protocol version"),
-  state: z.enum(["working", "idle", "offline", "paused", "quarantined", "refused"]),
+  version: z.string().nullable().describe("Of mfleet, as it last said; null if it did not, as 0.1.0 does not"),
+  state: WorkerState,
   online: z.boolean(),
   reason: z.string().nullable().describe("Why it is quarantined or refused"),
   lastSeenAt: Time,
@@ -125,6 +140,7 @@ export const FleetView = z.object({
   rates: WorkRates,
   workersOnline: z.int(),
   workersQuarantined: z.int(),
+  workers: z.record(WorkerState, z.int()).describe("How many of those that `/workers` lists are in each state"),
   unitsRunning: z.int(),
   unitsWaiting: z.int().describe("Queue depth: units that are cut and not yet started"),
   searches: z.record(SearchState, z.int()),

@@ -24,6 +24,7 @@ const printWorkers = (format: Format, workers: readonly WorkerView[]): Promise<v
     expected: ({ witnessesExpected }) => Math.round(witnessesExpected),
     reason: "reason",
     ...(workers.some(({ key }) => key !== null) && { key: "key" }),
+    version: "version",
   });
 
 /** By its own name, or that of its key. Holders of keys choose their workers' names, so one name may be several's. */

@@ -260,12 +260,12 @@ test("a worker of another protocol version is refused by name, and noise is igno
   const coordinator = await cluster();
   for (const json of ["{", "null", '{"protocol":1,"session":"a:b","name":"x"}'])
     await redis.call("xadd", HEARTBEAT_STREAM, "*", "json", json);
-  const future = await join(coordinator, "rig9", { protocol: PROTOCOL_VERSION + 1 });
+  const future = await join(coordinator, "rig9", { protocol: PROTOCOL_VERSION + 1, version: "9.0.0" });
   const id = submit(coordinator, SEARCH);
   expect(await until("the refusal", () => future.orders.refusal)).toContain(
     `rig9 speaks protocol version ${PROTOCOL_VERSION + 1}, and the coordinator speaks ${PROTOCOL_VERSION}`,
   );
-  expect(coordinator.workers.list()).toMatchObject([{ name: "rig9", state: "refused" }]);
+  expect(coordinator.workers.list()).toMatchObject([{ name: "rig9", state: "refused", version: "9.0.0" }]);
   expect([future.jobs, coordinator.searches.get(id).state]).toEqual([[], "queued"]);
 });
 

@@ -169,6 +169,7 @@ export class Roster {
       host: heartbeat?.host ?? "",
       cardMarks: heartbeat?.cardMarks ?? [],
       engine: heartbeat?.engine ?? null,
+      version: greeting.version ?? null,
       refusal: refusal ?? null,
     };
     // A check of this card would say nothing of the work that another left unchecked.

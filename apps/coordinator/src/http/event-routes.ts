@@ -6,20 +6,14 @@ import { isViewer } from "./roles.ts";
 import type { Routes } from "./route-parts.ts";
 
 const EVENT_INTERVAL_MS = 1000;
-/** An overview lists every worker. In a large fleet events come less often, so that they take little from its work. */
-const WORKERS_PER_INTERVAL = 200;
-/** The dashboard takes 15 s of silence for a dead connection. */
-const MOST_SKIPPED = 9;
 
 export const eventRoutes: Routes = async (app, { coordinator }) => {
   await app.register(sse, { serializer: String });
   const listeners = new Set<FastifyReply>();
-  let intervalsToSkip = 0;
 
   /** Reads the ledger once, however many listen. */
   async function announce(replies: FastifyReply[]): Promise<void> {
     const overview = overviewOf(coordinator);
-    intervalsToSkip = Math.min(MOST_SKIPPED, Math.floor(overview.workers.length / WORKERS_PER_INTERVAL));
     const texts = new Map<boolean, string>();
     function eventFor({ request }: FastifyReply): { event: string; data: string } {
       const isHidden = isViewer(request);
@@ -32,7 +26,6 @@ export const eventRoutes: Routes = async (app, { coordinator }) => {
   }
 
   const timer = setInterval(() => {
-    if (intervalsToSkip-- > 0) return;
     if (listeners.size > 0) announce([...listeners]).catch((error) => app.log.error({ err: error }, "event failed"));
   }, EVENT_INTERVAL_MS).unref();
 

@@ -1,5 +1,6 @@
-import { Overview, RatePoint, RevocableWork, WorkerView } from "@mfleet/protocol";
+import { Overview, RatePoint, RevocableWork, WorkerFilter, WorkerList, WorkerView } from "@mfleet/protocol";
 import { z } from "zod";
+import { ListingQuery, sendListing } from "./listing.ts";
 import { forViewer, overviewOf } from "./overview.ts";
 import { isViewer } from "./roles.ts";
 import { ById, type Routes, refusals } from "./route-parts.ts";
@@ -30,8 +31,16 @@ export const fleetRoutes: Routes = async (app, { coordinator }) => {
     points: coordinator.workers.rateHistory(query.minutes),
   }));
 
-  const workers = { tags, summary: "List workers", response: { 200: z.object({ workers: z.array(WorkerView) }) } };
-  app.get("/workers", { schema: workers }, async () => ({ workers: coordinator.workers.list() }));
+  const workers = {
+    tags,
+    summary: "List workers",
+    querystring: ListingQuery.extend(WorkerFilter.shape),
+    response: { 200: WorkerList, ...refusals },
+  };
+  app.get("/workers", { schema: workers }, async ({ query }, reply) => {
+    const census = coordinator.workers.census();
+    return sendListing(reply, "workers", { items: census.find(query), viewsOf: (ids) => census.views(ids) }, query);
+  });
 
   const revocable = {
     tags,

@@ -1,12 +1,18 @@
-import { IssuedKey, KeyList, NewKey, RevokedKey } from "@mfleet/protocol";
+import { IssuedKey, KeyFilter, KeyList, NewKey, RevokedKey } from "@mfleet/protocol";
 import { z } from "zod";
+import { ListingQuery, sendListing } from "./listing.ts";
 import { type Routes, refusals } from "./route-parts.ts";
 
 const tags = ["access"];
 
 export const keyRoutes: Routes = async (app, { coordinator: { keys } }) => {
-  const list = { tags, summary: "List keys, with what each has done", response: { 200: KeyList } };
-  app.get("/keys", { schema: list }, async () => ({ keys: keys.list() }));
+  const list = {
+    tags,
+    summary: "List keys, oldest first, with what each has done",
+    querystring: ListingQuery.extend(KeyFilter.shape),
+    response: { 200: KeyList, ...refusals },
+  };
+  app.get("/keys", { schema: list }, async ({ query }, reply) => sendListing(reply, "keys", keys.find(query), query));
 
   const add = { tags, summary: "Make a key", body: NewKey, response: { 201: IssuedKey, ...refusals } };
   app.post("/keys", { schema: add }, async ({ body }, reply) => reply.code(201).send(keys.add(body)));

@@ -24,13 +24,14 @@ function searchesToShow(coordinator: Coordinator): SearchView[] {
 }
 
 export function overviewOf(coordinator: Coordinator): Overview {
+  const census = coordinator.workers.census();
   return {
     at: new Date().toISOString(),
     readiness: readinessOf(coordinator),
-    fleet: coordinator.workers.fleet(),
+    fleet: census.fleet(),
     searches: searchesToShow(coordinator),
     feeds: coordinator.feeds.list(),
-    workers: coordinator.workers.list(),
+    workers: census.brief(),
     factors: coordinator.exponents.latestFactors(LATEST_FACTORS),
   };
 }

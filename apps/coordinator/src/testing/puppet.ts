@@ -23,6 +23,7 @@ export function startPuppet({
   engine,
   name,
   cardMarks,
+  version,
   protocol = PROTOCOL_VERSION,
   answer = (_job, honest) => honest(),
 }) {
@@ -35,6 +36,7 @@ export function startPuppet({
     if (puppet.silent) return;
     const json = JSON.stringify({
       protocol,
+      version,
       session,
       name,
       host: "test",

@@ -1,7 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { cardMarksOf, computeJob, type Engine } from "@mfleet/engine";
-import { HEARTBEAT_MS, type Heartbeat, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob } from "@mfleet/protocol";
+import {
+  HEARTBEAT_MS,
+  type Heartbeat,
+  PROTOCOL_VERSION,
+  UNITS_IN_FLIGHT,
+  type UnitJob,
+  VERSION,
+} from "@mfleet/protocol";
 import { messageOf } from "../errors.ts";
 import type { Outcome, Transport } from "./transport.ts";
 
@@ -89,6 +96,7 @@ export class EmbeddedTransport implements Transport {
   #beat(): void {
     this.#onHeartbeat?.({
       protocol: PROTOCOL_VERSION,
+      version: VERSION,
       session: this.#session,
       name: this.#name,
       host: hostname(),

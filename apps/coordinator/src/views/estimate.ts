@@ -34,14 +34,19 @@ function scaled(size: Size, part: Required<Size>, whole: Required<Size>): Requir
   };
 }
 
-async function likelySizeOf(ledger: Ledger, spec: SearchSpec, regions: readonly Region[]): Promise<Required<Size>> {
+export async function likelySizeOf(
+  ledger: Ledger,
+  spec: SearchSpec,
+  regions: readonly Region[],
+  maxParts = MAX_PARTS,
+): Promise<Required<Size>> {
   const kind = kindOf(spec.kind);
   const history = ledger.historyOf(spec);
   const pace = pacer();
   let [total, sampled, wanted] = [NO_SIZE, NO_SIZE, NO_SIZE];
   for (const region of regions) {
     total = addSize(total, kind.cutter.size(spec, region));
-    const parts = region.from === region.to ? [region] : partsOf(region, Math.ceil(MAX_PARTS / regions.length));
+    const parts = region.from === region.to ? [region] : partsOf(region, Math.ceil(maxParts / regions.length));
     for (const part of parts) {
       await pace();
       const sample = kind.cutter.sample(spec, part, history);

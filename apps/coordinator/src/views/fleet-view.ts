@@ -1,5 +1,4 @@
-import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import type { FleetView, RatePoint, WorkerView, WorkRate } from "@mfleet/protocol";
+import type { FleetView, RatePoint, WorkerView } from "@mfleet/protocol";
 import type { Member } from "../dispatch/member.ts";
 import type { Amounts } from "../dispatch/meter.ts";
 import type { Rates } from "../dispatch/rates.ts";
@@ -12,15 +11,20 @@ import { SECONDS_PER_DAY, timeOf } from "./search-view.ts";
 const MAX_RATE_POINTS = 360;
 const MINUTE_MS = 60_000;
 
-function speedOf(members: readonly Member[], rates?: Rates): Pick<FleetView, "kPerSecond" | "ghzDaysPerDay" | "rates"> {
-  const measured = members.flatMap((member) => [...(rates?.ofWorker(member) ?? [])]);
-  const total = (workUnit: string, amount: keyof Amounts): number =>
-    measured.reduce((sum, [unit, rate]) => sum + (unit === workUnit ? rate[amount] : 0), 0);
-  const units = new Set(measured.filter(([, { work }]) => work > 0).map(([unit]) => unit));
+/** Amounts a second, in one unit of work. */
+export type UnitRate = readonly [workUnit: string, perSecond: Amounts];
+
+export function speedOf(rates: Iterable<UnitRate>): Pick<FleetView, "kPerSecond" | "ghzDaysPerDay" | "rates"> {
+  const byUnit = new Map<string, number>();
+  let ghzDaysPerSecond = 0;
+  for (const [unit, { work, ghzDays }] of rates) {
+    if (work > 0) byUnit.set(unit, (byUnit.get(unit) ?? 0) + work);
+    ghzDaysPerSecond += ghzDays;
+  }
   return {
-    kPerSecond: total("k", "work"),
-    ghzDaysPerDay: total("k", "ghzDays") * SECONDS_PER_DAY,
-    rates: Array.from(units, (workUnit): WorkRate => ({ workUnit, perSecond: total(workUnit, "work") })),
+    kPerSecond: byUnit.get("k") ?? 0,
+    ghzDaysPerDay: ghzDaysPerSecond * SECONDS_PER_DAY,
+    rates: Array.from(byUnit, ([workUnit, perSecond]) => ({ workUnit, perSecond })),
   };
 }
 
@@ -34,11 +38,12 @@ export function workerView(ledger: Ledger, account: WorkerRecord, member?: Membe
     host: account.host,
     key: ledger.keys.get(account.key ?? 0)?.name ?? null,
     engine: engineView(account.engine),
+    version: account.version,
     state: account.refusal ? "refused" : account.quarantine ? "quarantined" : activity,
     online: member !== undefined,
     reason: account.refusal ?? account.quarantine,
     lastSeenAt: timeOf(member?.heardAtWallMs ?? account.lastSeenAt),
-    ...speedOf(member && units.length > 0 ? [member] : [], rates),
+    ...speedOf(member && rates && units.length > 0 ? rates.ofWorker(member) : []),
     currentUnits: running.map(({ id, search }) => ({
       searchId: String(search),
       summary: ledger.searches
@@ -48,27 +53,6 @@ export function workerView(ledger: Ledger, account: WorkerRecord, member?: Membe
     unitsDone: account.unitsDone,
     witnessesFound: account.witnessesFound,
     witnessesExpected: account.witnessesExpected,
-  };
-}
-
-export function fleetTotals(
-  ledger: Ledger,
-  members: readonly Member[],
-  rates?: Rates,
-): Omit<FleetView, "mode" | "counters"> {
-  const counts = ledger.work.unitCounts();
-  const unitsOf = ({ session }: Member): number => counts.get(session) ?? 0;
-  const sum = (amounts: Iterable<number>): number => [...amounts].reduce((a, b) => a + b, 0);
-  const unitsRunning = sum(members.map((member) => Math.min(unitsOf(member), member.heartbeat?.units.length ?? 0)));
-  return {
-    ...speedOf(members.filter(unitsOf), rates),
-    workersOnline: members.filter(({ refusal }) => !refusal).length,
-    workersQuarantined: ledger.workers.quarantines().size,
-    unitsRunning,
-    unitsWaiting: sum(counts.values()) - unitsRunning,
-    searches: ledger.searches.counts(),
-    factorCount: ledger.arrivals.last().total,
-    ghzDays: ghzDaysOfCredit(ledger.searches.totalCredit()),
   };
 }
 

@@ -71,3 +71,9 @@ export async function* allPages(read: (query: PageQuery) => RowPage | Promise<Ro
     after = page.next;
   }
 }
+
+/** A list whose views are costly, so that they are made only for the part that is wanted. */
+export interface Listing<Item, View> {
+  readonly items: readonly Item[];
+  viewsOf(items: readonly Item[]): View[];
+}

@@ -1,5 +1,5 @@
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import { MAX_OPEN_SHARE, noticesOf, type SearchView } from "@mfleet/protocol";
+import { MAX_OPEN_SHARE, MAX_WORKERS_IN_FULL, noticesOf, type SearchView, WORKERS_IN_BRIEF } from "@mfleet/protocol";
 import { kindOf } from "@mfleet/searches";
 import type { Amounts } from "../dispatch/meter.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -14,13 +14,17 @@ function noticesOfLeaning({ sources }: Ledger, { id }: SearchRecord): string[] {
   return names.length > 0 ? [`It skips whatever is done by the word of source ${names.join(", ")}.`] : [];
 }
 
+export function shareOf({ state, share, doneCost }: SearchRecord, costLeft: number): number {
+  return state === "done" ? 1 : Math.min(MAX_OPEN_SHARE, share ?? (doneCost / (doneCost + costLeft) || 0));
+}
+
 export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amounts): SearchView {
-  const { id, state, doneCost } = search;
+  const { id, state } = search;
   const { columns, workUnit } = kindOf(search.kind).labels;
   const costLeft = ledger.searches.costLeft(search);
-  const share = Math.min(MAX_OPEN_SHARE, search.share ?? (doneCost / (doneCost + costLeft) || 0));
   const rate = state === "running" ? measured : undefined;
-  const workers = ledger.workers.contributors(id);
+  const done = ledger.workers.contributionTotals(id);
+  const workers = ledger.workers.contributors(id, done.workers > MAX_WORKERS_IN_FULL ? WORKERS_IN_BRIEF : done.workers);
   const { notices, ...spec } = JSON.parse(search.briefSpec);
   return {
     id: String(id),
@@ -38,7 +42,7 @@ export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amou
     columns: [...columns],
     rowCount: search.rowCount,
     progress: {
-      share: state === "done" ? 1 : share,
+      share: shareOf(search, costLeft),
       work: search.work,
       workUnit,
       workPerSecond: rate?.work ?? 0,
@@ -47,10 +51,11 @@ export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amou
       ghzDaysPerDay: (rate?.ghzDays ?? 0) * SECONDS_PER_DAY,
       secondsLeft: rate?.cost ? costLeft / rate.cost : null,
       secondsRun: search.runMs === null ? null : search.runMs / 1000,
-      unitsDone: workers.reduce((sum, worker) => sum + worker.units, 0),
+      unitsDone: done.units,
       unitsOpen: ledger.work.countOfSearch(id),
       expectedFactors: search.expectedFactors,
     },
     workers: workers.map((worker) => ({ ...worker, id: String(worker.id) })),
+    workerCount: done.workers,
   };
 }

@@ -1,20 +1,21 @@
-import type { IssuedKey, KeyView, RevokedKey } from "@mfleet/protocol";
+import type { IssuedKey, KeyList, KeyView, RevokedKey } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { call } from "../client.ts";
 import { amount, counted, integer } from "../format.ts";
 import { ActionButton } from "../parts/action-button.tsx";
 import { faultOfInput, SelectField, TextField } from "../parts/field.tsx";
+import { TextFilter } from "../parts/filters.tsx";
 import { Form } from "../parts/form.tsx";
-import { Card, Failure, Notice, Table } from "../parts/layout.tsx";
+import { Card, Failure, Notice, Pending, Table } from "../parts/layout.tsx";
+import { usePages } from "../parts/pager.tsx";
 import { Ago, Badge } from "../parts/status.tsx";
-import { useResource } from "../resource.ts";
+import { useRested, useSlowly } from "../resource.ts";
+import { useParams } from "../route.ts";
 import { Issued } from "./issued.tsx";
 
 const ROLES = { worker: "Worker: takes and returns units", viewer: "Viewer: only reads" };
-/** Every key's accounts are summed for the list, so it is read less often than events come. */
-const REREAD_MS = 5000;
 
 export function NewKeyCard(): VNode {
   const [name, setName] = useState("");
@@ -44,8 +45,8 @@ export function NewKeyCard(): VNode {
   );
 }
 
-function KeyRow({ view, now, isNewest }: { view: KeyView; now: string; isNewest: boolean }): VNode {
-  const { name, role, state, lastSeenAt } = view;
+function KeyRow({ view, now }: { view: KeyView; now: string }): VNode {
+  const { name, role, state, isNewest, lastSeenAt } = view;
   const [redone, setRedone] = useState<RevokedKey | undefined>(undefined);
   const action = useAction();
   const revoke = (redo: boolean): Promise<RevokedKey> =>
@@ -101,17 +102,33 @@ function KeyRow({ view, now, isNewest }: { view: KeyView; now: string; isNewest:
 }
 
 export function KeysCard({ now }: { now: string }): VNode | null {
-  const keys = useResource<{ keys: KeyView[] }>("/keys", Math.floor(Date.parse(now) / REREAD_MS)).data?.keys ?? [];
-  if (keys.length === 0) return null;
-  // A name means the newest key that has it.
-  const newest = new Set(new Map(keys.map((view) => [view.name, view])).values());
+  const { key: typed = "" } = useParams();
+  const q = useRested(typed);
+  const [page, pager] = usePages<KeyList>("/keys", useSlowly(now), { q });
+  const { keys, total = 0 } = page.data ?? {};
+  // Once it is there the card stays, so that its filter is not taken from under the user's hands.
+  const isShown = useRef(false);
+  isShown.current ||= total > 0 || q !== "";
+  if (!isShown.current) return null;
+  const filter = (
+    <>
+      <span class="muted" role="status">
+        {keys && `${counted(total, "key")}${q && " found"}`}
+      </span>
+      <TextFilter label="Find a key" param="key" list="keys" />
+    </>
+  );
   return (
-    <Card title="Keys">
-      <Table class="stacked" columns={["Key", "State", "Workers", "GHz-days", "Action"]}>
-        {keys.map((view) => (
-          <KeyRow key={view.createdAt + view.name} view={view} now={now} isNewest={newest.has(view)} />
-        ))}
-      </Table>
+    <Card title="Keys" aside={filter}>
+      {!keys && <Pending resource={page} />}
+      {keys?.[0] && (
+        <Table class="stacked" columns={["Key", "State", "Workers", "GHz-days", "Action"]}>
+          {keys.map((view) => (
+            <KeyRow key={view.createdAt + view.name} view={view} now={now} />
+          ))}
+        </Table>
+      )}
+      {pager}
     </Card>
   );
 }

@@ -1,24 +1,16 @@
 import type { Estimate } from "@mfleet/protocol";
 import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { type ApiError, call } from "../client.ts";
 import { amount, duration } from "../format.ts";
 import { Notice, Stat } from "../parts/layout.tsx";
 import { Unbroken } from "../parts/numbers.tsx";
-import { queries, type Resource, resourceOf } from "../resource.ts";
+import { queries, type Resource, resourceOf, useRested } from "../resource.ts";
 import type { Draft } from "./kinds.ts";
-
-const TYPING_PAUSE_MS = 350;
 
 /** The estimate of this very draft, asked for once it is complete and typing has paused, and again for new workers. */
 export function useForecast({ id, missing, estimatePath, body }: Draft, workers: number): Resource<Estimate> {
-  const [restedId, setRestedId] = useState("");
-  useEffect(() => {
-    const timer = setTimeout(() => setRestedId(id), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [id]);
-
+  const restedId = useRested(id);
   const query = useQuery<Estimate, ApiError>(
     {
       queryKey: [estimatePath, id, workers],

@@ -4,17 +4,17 @@ import { useMemo } from "preact/hooks";
 import { FeedCard } from "../feeds/card.tsx";
 import { amount, counted, integer } from "../format.ts";
 import { FactorTable, whyNoFactors } from "../parts/factor-table.tsx";
+import { ChoiceFilter } from "../parts/filters.tsx";
 import { Card, Empty, Notice, PageHeading, Pending, Stat, Table } from "../parts/layout.tsx";
 import { NoTaker } from "../parts/no-taker.tsx";
 import { RateChart } from "../parts/rate-chart.tsx";
 import { SearchTable } from "../parts/search-table.tsx";
 import { ratesOf, Speed } from "../parts/speed.tsx";
 import { Badge } from "../parts/status.tsx";
-import { useResource } from "../resource.ts";
-import { setParams, useParams } from "../route.ts";
-import { NoWorkers } from "./workers.tsx";
+import { useResource, useSlowly } from "../resource.ts";
+import { useParams } from "../route.ts";
+import { listedIn, NoWorkers, statesOf } from "./workers.tsx";
 
-const HISTORY_REFRESH_MS = 5000;
 const SPANS_MINUTES = { 180: "3 hours", 1440: "1 day", 10080: "1 week" };
 const WORKERS_SHOWN = 6;
 const FACTORS_SHOWN = 5;
@@ -26,10 +26,7 @@ function sinceWorkBegan(points: RatePoint[]): RatePoint[] {
 }
 
 function History({ minutes, now }: { minutes: string; now: string }): VNode {
-  const history = useResource<{ points: RatePoint[] }>(
-    `/rates?minutes=${minutes}`,
-    Math.floor(Date.parse(now) / HISTORY_REFRESH_MS),
-  );
+  const history = useResource<{ points: RatePoint[] }>(`/rates?minutes=${minutes}`, useSlowly(now));
   const points = useMemo(() => sinceWorkBegan(history.data?.points ?? []), [history.data]);
   if (!history.data) return <Pending resource={history} />;
   if (points.length > 1) return <RateChart points={points} />;
@@ -38,19 +35,7 @@ function History({ minutes, now }: { minutes: string; now: string }): VNode {
 
 function HistoryCard({ now }: { now: string }): VNode {
   const { minutes = "180" } = useParams();
-  const spans = (
-    <select
-      aria-label="Time shown"
-      value={minutes}
-      onChange={(event) => setParams({ minutes: event.currentTarget.value })}
-    >
-      {Object.entries(SPANS_MINUTES).map(([value, words]) => (
-        <option key={value} value={value}>
-          {words}
-        </option>
-      ))}
-    </select>
-  );
+  const spans = <ChoiceFilter label="Time shown" param="minutes" choices={SPANS_MINUTES} usual={minutes} />;
   return (
     <Card title="GHz-days a day" aside={spans}>
       <History minutes={minutes} now={now} />
@@ -112,7 +97,7 @@ export function OverviewPage({ overview }: { overview: Overview }): VNode {
       <dl class="stats">
         <FleetSpeed fleet={fleet} />
         <Stat label="Workers online" note={isDeaf ? "unknown while searches are held up" : `${fleet.mode} mode`}>
-          {isDeaf ? "–" : fleet.workersOnline}
+          {isDeaf ? "–" : integer(fleet.workersOnline)}
         </Stat>
         <Stat label="Searches running" note={`${queued} queued, ${paused} paused`}>
           {running}
@@ -128,6 +113,11 @@ export function OverviewPage({ overview }: { overview: Overview }): VNode {
         <HistoryCard now={at} />
         <Card title="Workers" aside={<a href="#/workers">All workers</a>}>
           <WorkerSummary workers={workers} />
+          {listedIn(fleet) > WORKERS_SHOWN && (
+            <small>
+              {WORKERS_SHOWN} of {integer(listedIn(fleet))}: {statesOf(fleet)}.
+            </small>
+          )}
         </Card>
       </div>
       {overview.feeds.map((feed) => (

@@ -1,12 +1,15 @@
 import { type SearchList, SearchState } from "@mfleet/protocol";
 import type { VNode } from "preact";
+import { ChoiceFilter } from "../parts/filters.tsx";
 import { Empty, PageHeading, Pending } from "../parts/layout.tsx";
 import { usePages } from "../parts/pager.tsx";
 import { SearchTable } from "../parts/search-table.tsx";
-import { setParams, useParams } from "../route.ts";
+import { useParams } from "../route.ts";
+
+const STATES = { "": "Every state", ...Object.fromEntries(SearchState.options.map((state) => [state, state])) };
 
 function Listing({ state, now }: { state: string; now: string }): VNode {
-  const [page, pager] = usePages<SearchList>("/searches", now, state ? { state } : {});
+  const [page, pager] = usePages<SearchList>("/searches", now, { state });
   const searches = page.data?.searches;
   return (
     <div class="card">
@@ -24,15 +27,7 @@ function Listing({ state, now }: { state: string; now: string }): VNode {
 
 export function SearchesPage({ now }: { now: string }): VNode {
   const { state = "" } = useParams();
-  const choose = (choice: string): void => setParams({ state: choice || undefined, searches: undefined });
-  const filter = (
-    <select aria-label="State" value={state} onChange={(event) => choose(event.currentTarget.value)}>
-      <option value="">Every state</option>
-      {SearchState.options.map((option) => (
-        <option key={option}>{option}</option>
-      ))}
-    </select>
-  );
+  const filter = <ChoiceFilter label="State" param="state" list="searches" choices={STATES} />;
   return (
     <>
       <PageHeading title="Searches" aside={filter} />

@@ -1,4 +1,11 @@
-import type { Overview, RevocableWork, WorkerView } from "@mfleet/protocol";
+import {
+  type FleetView,
+  MAX_WORKERS_IN_FULL,
+  type Overview,
+  type RevocableWork,
+  type WorkerList,
+  type WorkerView,
+} from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { useAction } from "../action.ts";
@@ -6,12 +13,25 @@ import { call } from "../client.ts";
 import { amount, counted, integer } from "../format.ts";
 import { KeysCard, NewKeyCard } from "../keys/cards.tsx";
 import { ActionButton } from "../parts/action-button.tsx";
-import { Empty, Failure, PageHeading, Table } from "../parts/layout.tsx";
+import { ChoiceFilter, TextFilter } from "../parts/filters.tsx";
+import { Empty, Failure, PageHeading, Pending, Table } from "../parts/layout.tsx";
 import { Unbroken } from "../parts/numbers.tsx";
+import { usePages } from "../parts/pager.tsx";
 import { Speed } from "../parts/speed.tsx";
 import { Ago, Badge } from "../parts/status.tsx";
+import { useRested, useSlowly } from "../resource.ts";
 import { ViewerContext } from "../role.ts";
-import { pathTo } from "../route.ts";
+import { pathTo, useParams } from "../route.ts";
+
+const ORDERS = { name: "By name", attention: "Trouble first", fastest: "Fastest first", slowest: "Slowest first" };
+
+export const listedIn = (fleet: FleetView): number => Object.values(fleet.workers).reduce((sum, count) => sum + count);
+
+/** Such as "2 paused, 9,998 working". */
+export const statesOf = (fleet: FleetView): string =>
+  Object.entries(fleet.workers)
+    .flatMap(([state, count]) => (count > 0 ? [`${integer(count)} ${state}`] : []))
+    .join(", ");
 
 export function NoWorkers(): VNode {
   return (
@@ -53,6 +73,7 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
         <b>{name}</b>
         <small>{worker.host}</small>
         {worker.key !== null && <small>key: {worker.key}</small>}
+        <small>version {worker.version ?? "unknown"}</small>
       </td>
       <td class="words" data-label="State">
         <Badge state={state} />
@@ -112,25 +133,62 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
   );
 }
 
-export function WorkersPage({ overview: { workers, at } }: { overview: Overview }): VNode {
+function WorkerListing({ fleet, now }: { fleet: FleetView; now: string }): VNode {
+  const listed = listedIn(fleet);
+  // A small fleet is all on one page, and is read again at every event.
+  const isSmall = listed <= MAX_WORKERS_IN_FULL;
+  const { q = "", state, order = isSmall ? "name" : "attention" } = useParams();
+  const slowly = useSlowly(now);
+  const [page, pager] = usePages<WorkerList>(
+    "/workers",
+    isSmall ? now : slowly,
+    { q: useRested(q), state, order },
+    isSmall ? MAX_WORKERS_IN_FULL : undefined,
+  );
+  const { workers, total } = page.data ?? {};
+  const states = Object.entries(fleet.workers).map(([name, count]) => [name, `${name} (${integer(count)})`]);
+  return (
+    <div class="card">
+      <div class="row filters">
+        <TextFilter label="Name, host, key or version" param="q" list="workers" />
+        <ChoiceFilter
+          label="State"
+          param="state"
+          list="workers"
+          choices={{ "": "Every state", ...Object.fromEntries(states) }}
+        />
+        <ChoiceFilter label="Order" param="order" list="workers" choices={ORDERS} usual={order} />
+        <span class="muted" role="status">
+          {total !== undefined && (q || state) && `${integer(total)} of `}
+          {counted(listed, "worker")}
+        </span>
+      </div>
+      {!workers && <Pending resource={page} />}
+      {workers?.length === 0 && <Empty>No {pager && "further"} worker matches.</Empty>}
+      {workers?.[0] && (
+        <Table class="stacked" columns={["Worker", "State", "Adapter", "Rate", "Current unit", "Witnesses", "Action"]}>
+          {workers.map((worker) => (
+            <WorkerRow key={worker.id} worker={worker} now={now} />
+          ))}
+        </Table>
+      )}
+      {pager}
+    </div>
+  );
+}
+
+export function WorkersPage({ overview: { fleet, at } }: { overview: Overview }): VNode {
   const isViewer = useContext(ViewerContext);
   return (
     <>
       <PageHeading title="Workers" />
-      <div class="card">
-        {workers.length === 0 ? (
+      {listedIn(fleet) > 0 ? (
+        <WorkerListing fleet={fleet} now={at} />
+      ) : (
+        <div class="card">
           <NoWorkers />
-        ) : (
-          <Table
-            class="stacked"
-            columns={["Worker", "State", "Adapter", "Rate", "Current unit", "Witnesses", "Action"]}
-          >
-            {workers.map((worker) => (
-              <WorkerRow key={worker.id} worker={worker} now={at} />
-            ))}
-          </Table>
-        )}
-      </div>
+        </div>
+      )}
       <small>
         Witnesses are near misses that the coordinator rechecks, shown as found of expected. A sound card stays within a
         few σ of 100%; one that returns a false witness, fails a check, or falls well short, is quarantined.

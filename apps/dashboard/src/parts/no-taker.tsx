@@ -6,13 +6,14 @@ import { Notice } from "./layout.tsx";
  * Says why no worker can take a search that wants one. While the coordinator is not ready it cannot hear its workers,
  * and the cause already stands above the page.
  */
-export function NoTaker({ overview: { readiness, workers } }: { overview: Overview }): VNode | null {
-  const states = new Set(workers.filter(({ online }) => online).map(({ state }) => state));
-  if (!readiness.ready || states.has("working") || states.has("idle")) return null;
-  const isEmpty = states.size === 0;
+export function NoTaker({ overview: { readiness, fleet, workers } }: { overview: Overview }): VNode | null {
+  if (!readiness.ready || fleet.workers.working + fleet.workers.idle > 0) return null;
+  const states = (["paused", "quarantined", "refused"] as const).filter((state) => fleet.workers[state] > 0);
+  // The count leaves out those that are refused, and the list of a large fleet is short.
+  const isEmpty = fleet.workersOnline === 0 && !workers.some(({ online }) => online);
   return (
     <Notice tone="warn">
-      <b>Waiting for a worker.</b> {isEmpty ? "None is online." : `Those online are ${[...states].join(" or ")}.`}{" "}
+      <b>Waiting for a worker.</b> {isEmpty ? "None is online." : `Those online are ${states.join(" or ")}.`}{" "}
       <a href="#/workers">{isEmpty ? "Add one." : "See the workers."}</a>
     </Notice>
   );

@@ -1,5 +1,6 @@
 /** Lists are read a page at a time, so the dashboard is as quick with 100,000 rows as with ten. */
 import type { VNode } from "preact";
+import { integer } from "../format.ts";
 import { type Resource, useResource } from "../resource.ts";
 import { setParams, useParams } from "../route.ts";
 
@@ -7,19 +8,22 @@ const PAGE_ROWS = 25;
 
 /**
  * Returns the current page of the list at `path`, and the buttons that turn it, for the foot of its card.
- * The cursors that led there are in the address, under the last word of `path`.
+ * The cursors that led there are in the address, under the last word of `path`. An empty field of `filter` is left out.
  */
-export function usePages<Page extends { next: string | null }>(
+export function usePages<Page extends { next: string | null; total?: number }>(
   path: string,
   revision: unknown,
-  filter: Record<string, string> = {},
+  filter: Record<string, string | undefined> = {},
+  rows = PAGE_ROWS,
 ): [Resource<Page>, VNode | null] {
   const name = path.slice(path.lastIndexOf("/") + 1);
   const cursors = useParams()[name]?.split("_") ?? [];
   const after = cursors.at(-1);
-  const query = new URLSearchParams({ ...filter, limit: String(PAGE_ROWS), ...(after && { after }) });
+  const query = new URLSearchParams();
+  for (const [field, value] of Object.entries({ ...filter, limit: rows, after }))
+    if (value) query.set(field, `${value}`);
   const page = useResource<Page>(`${path}?${query}`, revision);
-  const next = page.data?.next;
+  const { next, total } = page.data ?? {};
   if (!after && !next) return [page, null];
 
   function turner(words: string, to: string[] | undefined): VNode {
@@ -41,7 +45,10 @@ export function usePages<Page extends { next: string | null }>(
     <nav key="pager" class="row" aria-label="Pages">
       {turner("Previous", after ? cursors.slice(0, -1) : undefined)}
       {turner("Next", next ? [...cursors, next] : undefined)}
-      <span class="muted">Page {cursors.length + 1}</span>
+      <span class="muted">
+        Page {cursors.length + 1}
+        {total !== undefined && ` of ${integer(Math.max(1, Math.ceil(total / rows)))}`}
+      </span>
     </nav>,
   ];
 }

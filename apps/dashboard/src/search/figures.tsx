@@ -30,7 +30,7 @@ function Time({ search, now }: { search: SearchView; now: string }): VNode {
 }
 
 export function Figures({ search, results, now }: { search: SearchView; results: string; now: string }): VNode {
-  const { progress, workers } = search;
+  const { progress, workerCount } = search;
   const { ghzDays, ghzDaysPerDay, workUnit } = progress;
   return (
     <dl class="stats">
@@ -46,7 +46,7 @@ export function Figures({ search, results, now }: { search: SearchView; results:
           {amount(ghzDays)}
         </Stat>
       )}
-      <Stat label="Units done" note={`by ${counted(workers.length, "worker")}`}>
+      <Stat label="Units done" note={`by ${counted(workerCount, "worker")}`}>
         {integer(progress.unitsDone)}
       </Stat>
     </dl>

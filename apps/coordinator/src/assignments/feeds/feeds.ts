@@ -141,7 +141,8 @@ export class Feeds {
   }
 
   #activityOf(search: number): FeedActivity {
-    this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
+    // It is a sum over every worker, so views leave it to `tend` to keep it fresh.
+    this.#fleetRate ||= this.#host.rateOf("fleet");
     return {
       heardAt: this.#notes.get(search)?.heardAt,
       fleetRate: this.#fleetRate,

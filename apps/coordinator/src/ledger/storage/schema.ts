@@ -326,6 +326,7 @@ export const SCHEMA_3 = `
   CREATE UNIQUE INDEX keyArchiveInOrder ON keyArchive (key, worker, total);
   -- A quarantine for a missed factor, as JSON, until a dispatcher has told of it.
   ALTER TABLE workers ADD COLUMN untold TEXT;
+  ALTER TABLE workers ADD COLUMN version TEXT;
 
   -- See source-store.ts. What they say is on the shelf "statements".
   CREATE TABLE sources (

@@ -73,6 +73,11 @@ export class Sql {
     return Object.values(this.first<Record<string, number | null>>(query, ...values) ?? {})[0] ?? 0;
   }
 
+  /** For a query that gives one JSON text. Many small rows come faster so, as libsql is slow to hand over each. */
+  json<Parsed>(query: string, ...values: Value[]): Parsed {
+    return JSON.parse(Object.values(this.first<Record<string, string>>(query, ...values) ?? {})[0] ?? "null");
+  }
+
   transaction<T>(body: () => T): T {
     this.exec("BEGIN");
     let result: T;

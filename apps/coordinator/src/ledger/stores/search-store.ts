@@ -183,6 +183,10 @@ export class SearchStore {
     return this.#sql.all("SELECT * FROM searches WHERE state IN ('queued', 'running') ORDER BY id");
   }
 
+  openIds(): number[] {
+    return this.#sql.json("SELECT json_group_array(id) FROM searches WHERE state IN ('queued', 'running', 'paused')");
+  }
+
   counts(): Record<SearchState, number> {
     const counts = { queued: 0, running: 0, paused: 0, done: 0, cancelled: 0, failed: 0 };
     const query = "SELECT state, count(*) AS count FROM searches GROUP BY state";

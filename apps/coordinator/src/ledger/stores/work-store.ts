@@ -184,6 +184,10 @@ export class WorkStore {
     return this.#sql.number("SELECT count(*) FROM units WHERE search = ?", search);
   }
 
+  unitCount(): number {
+    return this.#sql.number("SELECT count(*) FROM units");
+  }
+
   unitCounts(): Map<string | null, number> {
     // As one text, since every round asks, and libsql takes longer to hand over a row than to find it.
     const query = `SELECT json_group_array(json_array(session, count)) AS counts
@@ -194,6 +198,15 @@ export class WorkStore {
   openRegions(search: number): Region[] {
     const query = "SELECT regions FROM units WHERE search = ? AND firstWorker IS NULL";
     return this.#sql.all<{ regions: string }>(query, search).flatMap(({ regions }) => regionsFromText(regions));
+  }
+
+  /** A sample of the work left: the costliest pending regions or, once none is pending, those of some open units. */
+  costliestRegions(search: number, limit: number): Region[] {
+    const pending = this.#pending("SELECT * FROM pending WHERE search = ? ORDER BY cost DESC LIMIT ?", search, limit);
+    if (pending.length > 0) return pending.map(({ region }) => region);
+    const query = "SELECT regions FROM units WHERE search = ? AND firstWorker IS NULL ORDER BY cost DESC LIMIT ?";
+    const units = this.#sql.all<{ regions: string }>(query, search, limit);
+    return units.flatMap(({ regions }) => regionsFromText(regions).slice(0, 1));
   }
 
   /** The keys within `keys` on which the search has work left, and perhaps others. */

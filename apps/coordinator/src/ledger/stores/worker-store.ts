@@ -1,6 +1,6 @@
 /** Each worker's account: who it is, what it has done, and how it stands. */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import type { Heartbeat } from "@mfleet/protocol";
+import type { Heartbeat, WorkerFilter } from "@mfleet/protocol";
 import { NotFoundError } from "../../errors.ts";
 import type { Sql } from "../storage/sql.ts";
 
@@ -18,6 +18,7 @@ export interface Identity extends Owner {
   readonly host: string;
   readonly cardMarks: readonly string[];
   readonly engine: Heartbeat["engine"] | null;
+  readonly version: string | null;
   readonly refusal: string | null;
 }
 
@@ -34,6 +35,20 @@ export interface WorkerRecord extends Omit<Identity, "engine" | "cardMarks"> {
   readonly witnessesExpected: number;
   /** JSON, or null for a clean slate. */
   readonly tally: string | null;
+}
+
+/** What keeps a worker from work. */
+export type Bar = "refused" | "quarantined" | "paused";
+
+export interface KeyTotals
+  extends Pick<WorkerRecord, "lastSeenAt" | "unitsDone" | "ghzDays" | "witnessesFound" | "witnessesExpected"> {
+  readonly isQuarantined: 0 | 1;
+}
+
+export interface Contributor {
+  readonly id: number;
+  readonly name: string;
+  readonly units: number;
 }
 
 export interface Quarantine {
@@ -56,7 +71,7 @@ export class WorkerStore {
    * `onOtherCard` hears of one that was last held under another name, and by no card with these marks.
    */
   enrol(identity: Identity, isHeld: (id: number) => boolean, onOtherCard: (id: number) => void): number {
-    const { name, session, host, cardMarks, engine, refusal } = identity;
+    const { name, session, host, cardMarks, engine, version, refusal } = identity;
     const ofCard = this.#ofCard(identity);
     const kin = [...ofCard, ...this.ownedBy(identity)];
     const free = kin.filter(({ id }) => !isHeld(id)).sort((a, b) => b.lastSeenAt - a.lastSeenAt);
@@ -67,9 +82,9 @@ export class WorkerStore {
     const quarantine = own ? null : (kin.find((other) => other.quarantine)?.quarantine ?? null);
     this.#sql.run(
       `UPDATE workers SET name = ?, session = ?, host = ?, cardMarks = ?, engine = ?, refusal = ?, lastSeenAt = ?,
-       quarantine = coalesce(quarantine, ?), forgotten = 0 WHERE id = ?`,
+       quarantine = coalesce(quarantine, ?), version = ?, forgotten = 0 WHERE id = ?`,
       ...[name, session, host, JSON.stringify(cardMarks), engine && JSON.stringify(engine), refusal, Date.now()],
-      ...[quarantine, id],
+      ...[quarantine, version, id],
     );
     return id;
   }
@@ -101,13 +116,45 @@ export class WorkerStore {
     return this.#sql.all("SELECT * FROM workers WHERE session IN (SELECT session FROM units)");
   }
 
-  /** Those seen since a time, those in quarantine or paused, and those listed; but none that is forgotten. */
-  list(since: number, ids: readonly number[]): WorkerRecord[] {
-    return this.#sql.all(
-      `SELECT * FROM workers WHERE NOT forgotten
-       AND (lastSeenAt >= ? OR quarantine IS NOT NULL OR paused OR id IN (SELECT value FROM json_each(?))) ORDER BY name, id`,
-      since,
-      JSON.stringify(ids),
+  /** In the order of `ids`. */
+  getAll(ids: readonly number[]): WorkerRecord[] {
+    const query = "SELECT workers.* FROM json_each(?) AS wanted JOIN workers ON workers.id = value ORDER BY wanted.key";
+    return this.#sql.all(query, JSON.stringify(ids));
+  }
+
+  /** Those that are refused, in quarantine or paused, and not forgotten. */
+  bars(): Map<number, Bar> {
+    const query = `SELECT json_group_array(json_array(id,
+        CASE WHEN refusal IS NOT NULL THEN 'refused' WHEN quarantine IS NOT NULL THEN 'quarantined' ELSE 'paused' END))
+      FROM workers WHERE NOT forgotten AND (refusal IS NOT NULL OR quarantine IS NOT NULL OR paused)`;
+    return new Map(this.#sql.json<[number, Bar][]>(query));
+  }
+
+  /** Those seen since a time, in quarantine or paused; but none that is forgotten. */
+  notableIds(since: number): number[] {
+    const query = `SELECT json_group_array(id) FROM workers
+      WHERE NOT forgotten AND (lastSeenAt >= ? OR quarantine IS NOT NULL OR paused)`;
+    return this.#sql.json(query, since);
+  }
+
+  /** By name. `q` is part of its name, host, version or key's name, and `key` the whole name of its key. */
+  idsMatching({ q = "", key }: Pick<WorkerFilter, "q" | "key">): number[] {
+    const query = `SELECT json_group_array(id) FROM (SELECT id FROM workers
+      WHERE (?2 IS NULL OR key IN (SELECT id FROM keys WHERE name = ?2))
+      AND (?1 = '' OR instr(lower(name), lower(?1)) OR instr(lower(host), lower(?1)) OR instr(lower(version), lower(?1))
+        OR key IN (SELECT id FROM keys WHERE instr(lower(name), lower(?1))))
+      ORDER BY name, id)`;
+    return this.#sql.json(query, q, key ?? null);
+  }
+
+  /** Sums over the accounts of each of these keys. One that has none is left out. */
+  totalsOfKeys(keys: readonly number[]): Map<number, KeyTotals> {
+    const query = `SELECT key, max(quarantine IS NOT NULL) AS isQuarantined, max(lastSeenAt) AS lastSeenAt,
+        sum(unitsDone) AS unitsDone, total(ghzDays) AS ghzDays,
+        sum(witnessesFound) AS witnessesFound, total(witnessesExpected) AS witnessesExpected
+      FROM workers WHERE key IN (SELECT value FROM json_each(?)) GROUP BY key`;
+    return new Map(
+      this.#sql.all<KeyTotals & { key: number }>(query, JSON.stringify(keys)).map((row) => [row.key, row]),
     );
   }
 
@@ -195,10 +242,16 @@ export class WorkerStore {
     );
   }
 
-  contributors(search: number): { id: number; name: string; units: number }[] {
-    return this.#sql.all(
-      "SELECT id, name, units FROM contributions JOIN workers ON id = worker WHERE search = ? AND units > 0 ORDER BY name, id",
-      search,
-    );
+  contributionTotals(search: number): { workers: number; units: number } {
+    const query = "SELECT count(*) AS workers, total(units) AS units FROM contributions WHERE search = ? AND units > 0";
+    return this.#sql.first(query, search) ?? { workers: 0, units: 0 };
+  }
+
+  /** The `limit` that did most of a search's units, by name. */
+  contributors(search: number, limit: number): Contributor[] {
+    const query = `SELECT json_group_array(json_object('id', id, 'name', name, 'units', units) ORDER BY name, id)
+      FROM (SELECT worker, units FROM contributions WHERE search = ? AND units > 0 ORDER BY units DESC, worker LIMIT ?)
+      JOIN workers ON id = worker`;
+    return this.#sql.json(query, search, limit);
   }
 }
