@@ -6,8 +6,8 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { keyIn, useFragment } from "./invitation.ts";
 import type { Phase } from "./messages.ts";
-import { Progress } from "./progress.tsx";
 import { useWorker } from "./use-worker.ts";
+import { WorkDone } from "./work-done.tsx";
 
 const FIRST_DUTY = 50;
 /** The coordinator allows a unit that is under way a tenfold slowdown. */
@@ -97,7 +97,7 @@ export function JoinPage(): VNode {
         </div>
         {status?.reason && <Notice tone="bad">{sentence(status.reason)}</Notice>}
       </section>
-      {status && <Progress {...status} />}
+      {status && <WorkDone {...status} />}
     </main>
   );
 }

@@ -6,7 +6,7 @@ import { OutageContext } from "../outage.ts";
 import { pathTo } from "../route.ts";
 import { Table } from "./layout.tsx";
 import { Unbroken } from "./numbers.tsx";
-import { Ago, Badge, Progress } from "./status.tsx";
+import { Ago, Badge, ProgressBar } from "./status.tsx";
 
 export const titleOf = ({ name, summary }: SearchView): string => name?.trim() || summary;
 
@@ -40,7 +40,7 @@ export function SearchTable({ searches, now }: { searches: SearchView[]; now: st
           <td>
             <Badge state={search.state} />
           </td>
-          <td>{hasShare(search) ? <Progress share={search.progress.share} /> : "–"}</td>
+          <td>{hasShare(search) ? <ProgressBar share={search.progress.share} /> : "–"}</td>
           <td class="tight" data-label="Time left">
             <TimeLeft search={search} />
           </td>

@@ -5,7 +5,7 @@ export function Badge({ state }: { state: string }): VNode {
   return <span class={`badge ${state}`}>{state}</span>;
 }
 
-export function Progress({ share }: { share: number }): VNode {
+export function ProgressBar({ share }: { share: number }): VNode {
   return (
     <div class="progress">
       <progress value={share} aria-label="Share done" />

@@ -7,7 +7,7 @@ import { Card, Failure, Notice, PageHeading, Pending, PendingPage } from "../par
 import { NoTaker } from "../parts/no-taker.tsx";
 import { formNamed, SearchFormContext } from "../parts/number-form.tsx";
 import { Byline, hasShare, titleOf } from "../parts/search-table.tsx";
-import { Ago, Badge, Progress } from "../parts/status.tsx";
+import { Ago, Badge, ProgressBar } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
 import { decoded } from "../route.ts";
 import { Controls } from "./controls.tsx";
@@ -80,7 +80,7 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
       ))}
       {feed && <FeedCard feed={feed} overview={overview} isOwnPage />}
       <div class="card">
-        {hasShare(search) && <Progress share={progress.share} />}
+        {hasShare(search) && <ProgressBar share={progress.share} />}
         <Figures search={search} results={results} now={now} />
       </div>
       {isFactoring && <MapCard path={path} revision={revision} />}

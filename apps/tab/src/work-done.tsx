@@ -13,7 +13,7 @@ function Device({ isGpu, name, software, detail, threads }: NonNullable<Status["
 }
 
 /** The device, and what it has done since the page was opened. */
-export function Progress({ phase, engine, figures }: Status): VNode | null {
+export function WorkDone({ phase, engine, figures }: Status): VNode | null {
   if (!engine || !figures) return null;
   const rate = (perTime: number): string => amount(phase === "working" ? perTime : 0);
   const isUnrated = phase === "working" && figures.kPerSecond === 0;
