@@ -1,12 +1,12 @@
 /**
- * Distant workers, a thousand to a process. Each says over HTTP what the real link says and holds what it holds, but
+ * Distant workers, ten thousand to a process. Each says over HTTP what the real link says and holds what it holds, but
  * through Node's own client, as `fetch` would take the core that the coordinator needs. Their results are real.
  */
 import { randomUUID } from "node:crypto";
 import { Agent, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { computeJob, type Engine } from "@mfleet/engine";
-import { PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob, type WorkOffer } from "@mfleet/protocol";
+import { POLL_MS, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob, type WorkOffer } from "@mfleet/protocol";
 
 const RETRY_MS = 1000;
 
@@ -14,8 +14,9 @@ interface StandInOptions {
   readonly engine: Engine;
   readonly url: string;
   readonly key: string;
-  /** How long a job keeps the pretended device busy, one job after another. */
+  /** How long a job keeps the pretended device busy, one job after another. One of 0 is done as soon as it starts. */
   readonly msOf: (job: UnitJob) => number;
+  readonly onDone: (job: UnitJob) => void;
   readonly roundTripMs: number;
 }
 
@@ -42,8 +43,10 @@ export class HttpStandIn {
 
   /** Until its process ends. */
   async run(): Promise<never> {
-    for (;;) {
-      const { jobs }: WorkOffer = JSON.parse(await this.#post("/work", { held: [...this.#held] }));
+    for (let waitMs = POLL_MS; ; ) {
+      const { jobs, orders }: WorkOffer = JSON.parse(await this.#post("/work", { held: [...this.#held], waitMs }));
+      waitMs = orders.beatMs ?? waitMs;
+      for (const id of orders.abandon) this.#held.delete(id);
       for (const job of jobs) this.#held.add(job.id);
       this.#waiting.push(...jobs);
       this.#startWaiting();
@@ -56,13 +59,15 @@ export class HttpStandIn {
 
   async #answer(job: UnitJob): Promise<void> {
     const { engine } = this.#options;
-    const unitMs = this.#options.msOf(job);
+    // A fleet that has run for a while is not in step, so each starts somewhere within its first unit.
+    const unitMs = this.#options.msOf(job) * (this.#bookedMs === 0 ? Math.random() : 1);
     this.#running.add(job.id);
     const fromMs = performance.now();
     this.#busyUntilMs = Math.max(this.#busyUntilMs, fromMs) + unitMs;
     this.#bookedMs += unitMs;
-    const computing = computeJob(job, engine, new AbortController().signal);
-    const [returned] = await Promise.all([computing, sleep(this.#busyUntilMs - fromMs)]);
+    if (unitMs > 0) await sleep(this.#busyUntilMs - fromMs);
+    const returned = await computeJob(job, engine, new AbortController().signal);
+    this.#options.onDone(job);
     this.#running.delete(job.id);
     this.#startWaiting();
     const ran = { fromMs, toMs: performance.now() };

@@ -1,6 +1,7 @@
 /**
- * `npm run bench:keyed -- [--workers N] [--seconds N]`: one `mfleet serve` at its default limits, with a real Redis and
- * ledger, against workers that each have a key and are 200 ms away. As in `scale.ts`, their units are short ones.
+ * `npm run bench:keyed -- [--workers N] [--seconds N] [--assignments N]`: one `mfleet serve` with a real Redis and ledger,
+ * against stand-in workers that each have a key and are 200 ms away. Its settings are the defaults but for the cap on a
+ * unit: a stand-in computes a short one, and holds it for as long as the coordinator means a unit to last.
  */
 import assert from "node:assert/strict";
 import { cpus, loadavg } from "node:os";
@@ -12,34 +13,45 @@ import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, startServer } from "../../test/testing/mfleet.ts";
 import { startRedis } from "../../test/testing/redis.ts";
 import { until } from "../../test/testing/until.ts";
+import { FeedProbe, regionsOf } from "./feed-probe.ts";
 import { HttpStandIn } from "./http-stand-ins.ts";
 import { mainThreadMs } from "./main-thread.ts";
 
-const UNIT_MS = 3000;
 const ROUND_TRIP_MS = 200;
-const SETTLE_MS = 4 * UNIT_MS;
+const JOIN_MS_PER_WORKER = 3;
 const JOIN_LIMIT_MS = 300_000;
 const SEARCH = { kind: "factor", exponents: { from: "66362159", to: "66362159" }, bits: { from: 74, to: 75 } };
 
-/** A check reaches into other exponents, and takes a card next to no time. */
-function msOf({ unit }: UnitJob): number {
-  const { regions } = unit as { regions: { from: string }[] };
-  return regions.every(({ from }) => from === SEARCH.exponents.from) ? UNIT_MS : 0;
-}
-
 const { values } = parseArgs({
-  options: { workers: { type: "string", default: "1000" }, seconds: { type: "string", default: "60" } },
+  options: {
+    workers: { type: "string", default: "10000" },
+    seconds: { type: "string", default: "600" },
+    assignments: { type: "string", default: "100" },
+  },
 });
 const [count, seconds] = [Number(values.workers), Number(values.seconds)];
 assert(count >= 1 && seconds >= 1, "give --workers and --seconds of 1 or more");
+const probe = new FeedProbe(Number(values.assignments));
+const searched = new Set([SEARCH.exponents.from, ...probe.exponents]);
+let unitMs = 0;
+
+/** A check reaches into other exponents, and takes a card next to no time. */
+const msOf = (job: UnitJob): number => (regionsOf(job).every(({ from }) => searched.has(from)) ? unitMs : 0);
 
 const redis = await startRedis({ local: true });
-const server = await startServer({ redis: redis.url, args: ["--max-unit-cost", "1e5"] });
+// Making the keys in one go would pass the limit on one address's requests. A worker's key has a limit of its own.
+const server = await startServer({
+  redis: redis.url,
+  args: ["--max-unit-cost", "1e5", "--requests-per-minute", "60000"],
+});
 const engine = await openEngine({ device: "cpu", threads: 1 });
 const standIns: HttpStandIn[] = [];
 const report = (what: string, figure: string): void => console.log(`${what.padEnd(44)}${figure}`);
 
-type Reading = Record<"atMs" | "busyMs" | "cpuSeconds" | "mainMs" | "bytes" | "units" | "lost", number>;
+const quantile = (all: number[], share: number): number =>
+  all.sort((a, b) => a - b)[Math.ceil(share * all.length) - 1] ?? 0;
+
+type Reading = Record<"atMs" | "busyMs" | "cpuSeconds" | "mainMs" | "bytes" | "units" | "lost" | "unitMs", number>;
 
 async function read(): Promise<Reading> {
   const text = await (await fetch(`${server.url}/metrics`)).text();
@@ -53,28 +65,36 @@ async function read(): Promise<Reading> {
     mainMs: mainThreadMs(server.child.process.pid),
     bytes: metric("process_resident_memory_bytes"),
     units: units("recorded") + units("rechecked"),
+    unitMs: 1000 * metric("mfleet_unit_seconds"),
     lost: units("reclaimed") + units("failed"),
   };
 }
 
 async function measure(): Promise<void> {
   const joinedMs = performance.now();
+  await server.json("/searches", SEARCH);
+  let hasLines = false;
+  const probing = probe.run(server, 3 * unitMs).finally(() => {
+    hasLines = true;
+  });
   await until("all to have work", () => standIns.every(({ busyMs }) => busyMs > 0), JOIN_LIMIT_MS);
-  report("From the last to start until all have work", `${((performance.now() - joinedMs) / 1000).toFixed(1)} s`);
-  await sleep(SETTLE_MS);
+  report("From a search until all have work", `${((performance.now() - joinedMs) / 1000).toFixed(1)} s`);
+  await sleep(Math.min(4 * unitMs, 30_000));
   const before = await read();
   const getMs: number[] = [];
-  while (performance.now() < before.atMs + 1000 * seconds) {
+  while (performance.now() < before.atMs + 1000 * seconds || !hasLines) {
     const startMs = performance.now();
-    await server.json("/searches/1");
+    await server.json("/overview");
     getMs.push(performance.now() - startMs);
-    await sleep(250);
+    await sleep(1000);
   }
+  await probing;
   const after = await read();
   const change = (name: keyof typeof after): number => after[name] - before[name];
+  report("Measured for", `${(change("atMs") / 1000).toFixed(0)} s`);
   const cores = (1000 * change("cpuSeconds")) / change("atMs");
   report(
-    `${count} workers at 3 s a unit: kept busy`,
+    `${count} workers at ${unitMs / 1000} s a unit: kept busy`,
     `${((100 * change("busyMs")) / count / change("atMs")).toFixed(1)}%`,
   );
   report(
@@ -85,7 +105,12 @@ async function measure(): Promise<void> {
   report("Of that, on its main thread", `${(change("mainMs") / change("units")).toFixed(2)} ms`);
   report("Units taken back or failed", `${change("lost")}`);
   report("Requests that failed", `${standIns.reduce((sum, { failedRequests }) => sum + failedRequests, 0)}`);
-  report("GET meanwhile, p99", `${getMs.sort((a, b) => a - b)[Math.ceil(0.99 * getMs.length) - 1]?.toFixed(0)} ms`);
+  report(
+    "GET /overview meanwhile: median, p99",
+    `${quantile(getMs, 0.5).toFixed(0)}, ${quantile(getMs, 0.99).toFixed(0)} ms`,
+  );
+  const minutes = [0.5, 1].map((share) => (quantile(probe.waitsMs, share) / 60_000).toFixed(1));
+  if (probe.waitsMs.length > 0) report("Finished assignment to line: median, most", `${minutes.join(", ")} minutes`);
   report("Resident memory", `${(after.bytes / 1e6).toFixed(0)} MB`);
   report("The machine's load", `${loadavg()[0]?.toFixed(1)}`);
 }
@@ -94,13 +119,21 @@ async function join(): Promise<void> {
   console.log(`${cpus().length} x ${cpus()[0]?.model}, shared by the coordinator, Redis and the stand-ins`);
   const keys: string[] = [];
   while (keys.length < count) keys.push((await server.json("/keys", { name: `k${keys.length}`, role: "worker" })).key);
-  await server.json("/searches", SEARCH);
   for (const key of keys) {
-    const standIn = new HttpStandIn({ engine, url: server.url, key, msOf, roundTripMs: ROUND_TRIP_MS });
+    const standIn = new HttpStandIn({
+      engine,
+      url: server.url,
+      key,
+      msOf,
+      onDone: (job) => probe.noteDone(job),
+      roundTripMs: ROUND_TRIP_MS,
+    });
     standIns.push(standIn);
     void standIn.run();
-    await sleep((3 * UNIT_MS) / count);
+    await sleep(JOIN_MS_PER_WORKER);
   }
+  await until("all to join", async () => (await server.json("/overview")).fleet.workersOnline === count, JOIN_LIMIT_MS);
+  ({ unitMs } = await read());
 }
 
 try {

@@ -25,7 +25,8 @@ services:
       MFLEET_LOG_LEVEL: ${MFLEET_LOG_LEVEL:-}
       MFLEET_HEALTH_FILE: /tmp/healthy
     healthcheck:
-      test: [CMD-SHELL, "find /tmp/healthy -newermt '-30 seconds' | grep -q ."]
+      # In the largest fleets a worker's heartbeats are 50 s apart.
+      test: [CMD-SHELL, "find /tmp/healthy -newermt '-90 seconds' | grep -q ."]
       interval: 10s
       timeout: 5s
       # The engine is compiled and self-tested first, which takes minutes on a slow host. The first pass ends this period.

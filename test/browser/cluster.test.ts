@@ -1,9 +1,11 @@
 /** A cluster with a token, reached over plain http. */
-import { beforeAll, expect, test } from "vitest";
+import { PROTOCOL_VERSION } from "@mfleet/protocol";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Child } from "../testing/child.ts";
 import { LAN_HOST } from "../testing/chromium.ts";
 import { startServer, startWorker, type TestServer } from "../testing/mfleet.ts";
 import { startRedis, type TestRedis } from "../testing/redis.ts";
+import { until } from "../testing/until.ts";
 import {
   card,
   downloaded,
@@ -107,4 +109,27 @@ test("opens the API's page, and the queue board, which after signing out leads t
   await press("Sign in");
   await page.waitForURL(/\/queues$/);
   await sees(MARKUP);
+});
+
+test("the queue board lists a worker with a key by its name, finds it by that, and shows its jobs", async () => {
+  const { key } = await server.json("/keys", { name: "ann", role: "worker" });
+  const heartbeat = { protocol: PROTOCOL_VERSION, session: "a-session", name: "attic/100% card", host: "", units: [] };
+  const engine = { device: "cpu", target: "native", name: "", isGpu: false, software: false };
+  const poll = () =>
+    fetch(`${server.url}/api/v1/work`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
+      body: JSON.stringify({ heartbeat: { ...heartbeat, engine }, sequence: Math.ceil(performance.now()), held: [] }),
+    }).then((response) => response.json());
+  const beat = setInterval(poll, 500);
+  onTestFinished(() => clearInterval(beat));
+  await server.json("/searches", ENDLESS);
+  const job = await until("a job", async () => (await poll()).jobs[0]);
+
+  await page.reload();
+  const sidebar = page.locator("aside");
+  await sidebar.getByRole("searchbox").fill("attic");
+  await seesNo(MARKUP, sidebar);
+  await sidebar.getByRole("link", { name: "attic/100" }).click();
+  await sees(job.id.slice(0, 8));
 });

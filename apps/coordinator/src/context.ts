@@ -1,13 +1,13 @@
 import type { Logger } from "pino";
 import type { Dispatcher } from "./dispatch/dispatcher.ts";
 import type { Member } from "./dispatch/member.ts";
+import type { Timing } from "./dispatch/timing.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import type { Settings } from "./settings.ts";
 
 /** What the parts of a coordinator share. */
 export interface Context {
   readonly ledger: Ledger;
-  readonly settings: Settings;
+  readonly timing: Timing;
   readonly log?: Logger;
   /** Absent where there is neither an engine nor a Redis, so that no search runs. */
   readonly dispatcher?: Dispatcher;
@@ -19,6 +19,6 @@ export interface Context {
 /** Runs a transaction, and has the dispatcher look at what it changed. */
 export function change<T>({ ledger, dispatcher }: Context, body: () => T): T {
   const result = ledger.transaction(body);
-  dispatcher?.review();
+  dispatcher?.wake();
   return result;
 }

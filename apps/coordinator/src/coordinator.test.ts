@@ -213,7 +213,7 @@ describe("steering", () => {
       return verify(...given);
     });
     onTestFinished(() => held.mockRestore());
-    const coordinator = await open({ engine, settings: { stragglerMs: 100, recheckShare: 0 } });
+    const coordinator = await open({ engine, settings: { stragglerMs: 100, unitMs: 20, recheckShare: 0 } });
     const id = submit(coordinator, { kind: "perfect", exponents: range(2, 130) });
     await until("its examination", () => held.mock.calls.length > 0);
     const { reclaimed } = coordinator.workers.fleet().counters;
@@ -230,7 +230,7 @@ describe("steering", () => {
   test("a Lucas-Lehmer test near the limit is given its time, where trial factoring is taken back", async () => {
     const stuck = tampered(engine, (_task, _honest, signal) => untilAborted(signal));
     const start = async (spec) => {
-      const coordinator = await open({ engine: stuck, settings: { stragglerMs: 100 } });
+      const coordinator = await open({ engine: stuck, settings: { stragglerMs: 100, unitMs: 20, maxUnitCost: 2e5 } });
       const id = submit(coordinator, spec);
       await until("its first unit", () => coordinator.searches.get(id).state === "running");
       return () => coordinator.workers.fleet().counters.reclaimed;

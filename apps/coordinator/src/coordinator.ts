@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import type { Engine } from "@mfleet/engine";
-import { type Alert, parseInput, queueName } from "@mfleet/protocol";
+import { type Alert, parseInput } from "@mfleet/protocol";
 import type { Queue } from "bullmq";
 import type { Logger } from "pino";
 import { Alerter, type AlertOptions } from "./alerts/alerter.ts";
@@ -10,6 +10,7 @@ import { Feeds } from "./assignments/feeds/feeds.ts";
 import type { Context } from "./context.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import type { Member } from "./dispatch/member.ts";
+import { Timing } from "./dispatch/timing.ts";
 import { ConflictError, DiskError } from "./errors.ts";
 import { Exponents } from "./exponents/exponents.ts";
 import { Sources } from "./exponents/sources/sources.ts";
@@ -17,9 +18,9 @@ import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
 import { Searches } from "./searches.ts";
 import { Settings } from "./settings.ts";
-import { EmbeddedTransport } from "./transport/embedded-transport.ts";
-import { HttpDoor } from "./transport/http-door.ts";
-import type { Transport } from "./transport/transport.ts";
+import { EmbeddedBackend } from "./transport/embedded-backend.ts";
+import { Gateway } from "./transport/gateway.ts";
+import type { Backend } from "./transport/transport.ts";
 import { Workers } from "./workers.ts";
 
 export interface CoordinatorOptions {
@@ -44,26 +45,28 @@ export class Coordinator {
   readonly feeds: Feeds;
   readonly sources: Sources;
   readonly #ledger: Ledger;
-  readonly #settings: Settings;
+  readonly #timing: Timing;
+  readonly #backend?: Backend;
   readonly #log?: Logger;
-  readonly #transport?: HttpDoor;
+  readonly #transport?: Gateway;
   readonly #dispatcher?: Dispatcher;
   readonly #submitted?: Set<number>;
   #alerter?: Alerter;
   #closed?: Promise<void>;
 
-  private constructor(ledger: Ledger, settings: Settings, options: CoordinatorOptions, inner?: Transport) {
-    const transport = inner && new HttpDoor(inner, settings);
+  private constructor(ledger: Ledger, timing: Timing, options: CoordinatorOptions, backend?: Backend) {
+    const transport = backend && new Gateway(backend, timing);
     this.#ledger = ledger;
-    this.#settings = settings;
+    this.#timing = timing;
+    this.#backend = backend;
     this.#log = options.logger;
     this.#transport = transport;
     this.#submitted = options.onlySubmitted ? new Set() : undefined;
     const runs = (search: number): boolean => this.#submitted?.has(search) ?? true;
-    this.#dispatcher = transport && new Dispatcher({ ledger, settings, transport, log: this.#log, runs });
+    this.#dispatcher = transport && new Dispatcher({ ledger, timing, transport, log: this.#log, runs });
     const context: Context = {
       ledger,
-      settings,
+      timing,
       log: this.#log,
       dispatcher: this.#dispatcher,
       mode: transport?.embedded === false ? "cluster" : "embedded",
@@ -73,13 +76,13 @@ export class Coordinator {
     this.exponents = new Exponents(ledger);
     this.workers = new Workers(context);
     this.keys = new Keys(ledger, this.#dispatcher, this.#log);
-    this.sources = new Sources(ledger, () => this.#dispatcher?.review());
+    this.sources = new Sources(ledger, () => this.#dispatcher?.wake());
     this.feeds = new Feeds(ledger, {
       runs,
       createSearch: (spec) => this.searches.create(spec),
       review: (search) => {
         this.#submitted?.add(search);
-        this.#dispatcher?.review();
+        this.#dispatcher?.wake();
       },
       rateOf: (search) => (this.#dispatcher ? ghzDaysPerDayOf(this.#dispatcher, search) : 0),
     });
@@ -88,21 +91,21 @@ export class Coordinator {
 
   static async open(options: CoordinatorOptions = {}): Promise<Coordinator> {
     const { dataDir, redisUrl, engine } = options;
-    const settings = parseInput(Settings, options.settings ?? {});
+    const timing = new Timing(parseInput(Settings, options.settings ?? {}));
     const alerter = new Alerter({ log: options.logger, ...options.alerts }, dataDir);
     let ledger: Ledger | undefined;
     try {
       ledger = new Ledger(dataDir);
       alerter.attach(ledger);
-      let transport: Transport | undefined;
+      let backend: Backend | undefined;
       if (redisUrl !== undefined) {
         // Loaded only now: BullMQ takes longer to import than a small search takes to run.
-        const { RedisTransport } = await import("./transport/redis-transport.ts");
-        transport = new RedisTransport(redisUrl, dataDir && `${hostname()} ${resolve(dataDir)}`);
+        const { RedisBackend } = await import("./transport/redis-backend.ts");
+        backend = new RedisBackend(redisUrl, timing, dataDir && `${hostname()} ${resolve(dataDir)}`);
       } else if (engine) {
-        transport = new EmbeddedTransport(engine);
+        backend = new EmbeddedBackend(engine);
       }
-      const coordinator = new Coordinator(ledger, settings, options, transport);
+      const coordinator = new Coordinator(ledger, timing, options, backend);
       coordinator.#alerter = alerter;
       await coordinator.#dispatcher?.start();
       return coordinator;
@@ -115,7 +118,7 @@ export class Coordinator {
   }
 
   /** Where workers with a key come in. */
-  get door(): Pick<HttpDoor, "poll" | "report"> {
+  get gateway(): Pick<Gateway, "poll" | "report"> {
     if (!this.#transport) throw new ConflictError("this coordinator runs no searches");
     return this.#transport;
   }
@@ -136,14 +139,19 @@ export class Coordinator {
     this.#ledger.sql.markDamaged(finding);
   }
 
-  /** One for each live worker, or `undefined` without Redis. */
-  queues(): Queue[] | undefined {
-    return this.#transport?.queues();
-  }
-
-  /** The name of each queue's worker, by the queue's name. */
-  queueOwners(): Map<string, string> {
-    return new Map(this.#members.map(({ session, name }) => [queueName(session), name]));
+  /** Each live worker's BullMQ queue, by its name and, for a namesake, its id. `undefined` without Redis. */
+  queues(): Map<string, () => Queue> | undefined {
+    const { queues } = this.#backend ?? {};
+    const queueOf = queues?.bullQueueOf?.bind(queues);
+    if (!queueOf) return undefined;
+    const named = new Map<string, () => Queue>();
+    for (const { id, name, session } of this.#members) {
+      // The board decodes a name twice, and fails on a bare percent sign.
+      let label = name.replaceAll("%", " percent");
+      while (named.has(label)) label += ` #${id}`;
+      named.set(label, () => queueOf(session));
+    }
+    return named;
   }
 
   /** Open units stay in the ledger, for the next start. */
@@ -158,7 +166,7 @@ export class Coordinator {
     const members = this.#dispatcher?.roster.members ?? [];
     // While Redis is down nobody is taken for dead, but nor should anybody be shown as alive.
     return this.#transport?.problem()
-      ? members.filter((member) => Date.now() - member.heardAtWallMs < this.#settings.workerTimeoutMs)
+      ? members.filter((member) => Date.now() - member.heardAtWallMs < this.#timing.workerTimeoutMs)
       : members;
   }
 }

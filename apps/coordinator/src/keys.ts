@@ -87,7 +87,7 @@ export class Keys {
         ledger.reopener.handBack(ledger.work.unitsOfSession(session));
       if (redo) unitsReopened = ledger.reopener.disown(owner, "had its key revoked, and its work searched again");
     });
-    this.#dispatcher?.review();
+    this.#dispatcher?.wake();
     this.#log?.info({ key: key.name, unitsReopened }, "key revoked");
     const left = ledger.workers.contributionsOfKey(key.id);
     const unitsLeft = left.reduce((sum, { units }) => sum + units, 0);

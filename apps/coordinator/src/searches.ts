@@ -148,8 +148,8 @@ export class Searches {
 
   /** For a search that has stopped short: waits, for a bounded time, until the work that it has done is cleared. */
   async waitForChecks(id: string): Promise<void> {
-    const { dispatcher, settings } = this.#context;
-    const endsAt = performance.now() + settings.stragglerMs;
+    const { dispatcher, timing } = this.#context;
+    const endsAt = performance.now() + timing.settings.stragglerMs;
     const isAwaited = (): boolean => this.#ledger.receipts.workersAwaitedBy(idOf(id, "search")).length > 0;
     while (dispatcher && isAwaited() && performance.now() < endsAt) await once(dispatcher, "round");
   }
@@ -206,7 +206,7 @@ export class Searches {
   /** Call it in a transaction. */
   create(spec: SearchSpec): number {
     const { queued, running, paused } = this.#ledger.searches.counts();
-    const { maxOpenSearches } = this.#context.settings;
+    const { maxOpenSearches } = this.#context.timing.settings;
     if (queued + running + paused >= maxOpenSearches) {
       throw new LimitError(
         `the limit of ${maxOpenSearches} open searches is reached: cancel one, or wait for one to end`,

@@ -106,12 +106,13 @@ test("a key can neither see nor answer for another's units, even under its sessi
 
   const outcome = { id: job.id, returned: await honest(job, new AbortController().signal) };
   await post("eve", "/work/results", { heartbeat, sequence: 1, outcome });
-  await until("it to be discarded", () => coordinator.workers.fleet().counters.discarded > 0);
+  const stillOpen = await jobsOf("ann");
+  expect(stillOpen.map(({ id }) => id)).toContain(job.id);
   expect(coordinator.keys.list().map(({ unitsDone }) => unitsDone)).toEqual([0, 0]);
 });
 
 test("a slow, a silent and a malformed worker do not keep another from finishing", async () => {
-  const settings = { ...LARGE_UNITS, workerTimeoutMs: 2000, stragglerMs: 1000 };
+  const settings = { ...LARGE_UNITS, workerTimeoutMs: 2000, stragglerMs: 1000, unitMs: 200 };
   const { join, post, submit, rowsAtEnd, viewOf } = await openFleet({ settings });
   const signals = [];
   await join("slow", "slow", { compute: hang(signals) });
@@ -137,10 +138,10 @@ test("a key's limits on workers and bytes are named, and touch no other key", as
     });
     return [response.status, (await response.json()).error];
   };
-  expect(await report("eve", "first-of-eve")).toEqual([200, undefined]);
+  await until("it to be known", async () => (await report("eve", "first-of-eve"))[0] === 200);
   expect(await report("eve", "second-of-eve")).toEqual([429, expect.stringContaining("1 workers on one key")]);
   expect(await report("eve", "first-of-eve", "x".repeat(2000))).toEqual([413, expect.stringContaining("2000 bytes")]);
-  expect(await report("ann", "first-of-ann")).toEqual([200, undefined]);
+  await until("another key to be served", async () => (await report("ann", "first-of-ann"))[0] === 200);
 });
 
 test("a key's uploads that stall hold only so many bytes, and another key's go through", async () => {
@@ -155,11 +156,11 @@ test("a key's uploads that stall hold only so many bytes, and another key's go t
   );
   for (const upload of stalled) upload.write("{");
   const report = { heartbeat: heartbeatOf("some-session"), sequence: 0, outcome: { id: "1", error: "" } };
-  const statusOf = async (key) => (await post(key, "/work/results", report)).status;
-  await until("its next to be refused", async () => (await statusOf("eve")) === 429);
-  expect(await statusOf("ann")).toBe(200);
+  const faultOf = async (key) => (await (await post(key, "/work/results", report)).json()).error;
+  await until("its next to be refused", async () => /bytes a second/.test(await faultOf("eve")));
+  await until("another key to be served", async () => !(await faultOf("ann")));
   for (const upload of stalled) upload.destroy();
-  await until("it to have room again", async () => (await statusOf("eve")) === 200);
+  await until("it to have room again", async () => !(await faultOf("eve")));
 });
 
 test("a session of another protocol version has its outcomes refused, and its key's other workers go on", async () => {
@@ -176,10 +177,10 @@ test("a session of another protocol version has its outcomes refused, and its ke
 test("a result that finds no room is sent again after a second, and is not computed again", async () => {
   const { coordinator, join, submit, rowsAtEnd } = await openFleet();
   const tries = [];
-  const report = coordinator.door.report.bind(coordinator.door);
-  coordinator.door.report = (key, request) => {
+  const report = coordinator.gateway.report.bind(coordinator.gateway);
+  coordinator.gateway.report = async (key, request) => {
     if (tries.push({ id: request.outcome.id, atMs: performance.now() }) === 1) throw new LimitError("no room");
-    report(key, request);
+    await report(key, request);
   };
   const computed = [];
   await join("bob", "bob", { compute: (job, signal) => computed.push(job.id) && honest(job, signal) });
@@ -242,7 +243,7 @@ test("a key with many broken workers cannot fail a search that another key can d
 });
 
 test("a paused worker that hangs loses its units", async () => {
-  const { coordinator, join, submit, viewOf } = await openFleet({ settings: { stragglerMs: 300 } });
+  const { coordinator, join, submit, viewOf } = await openFleet({ settings: { stragglerMs: 300, unitMs: 60 } });
   const signals = [];
   await join("bob", "bob", { compute: hang(signals) });
   const id = submit(ENDLESS_JOB.spec);

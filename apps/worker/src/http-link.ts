@@ -8,7 +8,7 @@ import { InputError } from "@mfleet/math";
 import {
   type Heartbeat,
   type JobOutcome,
-  LONGEST_POLL_MS,
+  POLL_MS,
   UNITS_IN_FLIGHT,
   type UnitJob,
   WorkOffer,
@@ -19,8 +19,8 @@ import { HttpClient, type HttpOptions, TooLarge, TooMany } from "./http-client.t
 import { FAREWELL_MS, type Link, type LinkedWorker, type OpenLink } from "./link.ts";
 import { rest } from "./signals.ts";
 
-/** A connection that a cut has left open is given up after this, in time for the next to keep the worker alive. */
-const ANSWER_MS = LONGEST_POLL_MS + 5000;
+/** A poll that a cut has left open is given up this long after its answer was due, in time to keep the worker alive. */
+const LATE_MS = 5000;
 /** An upload is first given the time that it takes at 160 kbit/s, and twice as long after each try that ran out. */
 const SLOW_BYTES_PER_MS = 20;
 const FIRST_RETRY_MS = 100;
@@ -30,8 +30,8 @@ const ALLOWANCE_MS = 1000;
 const MAX_ERROR_LENGTH = 1000;
 
 /** Spread out, so that a fleet does not return to a restarted coordinator in step. */
-const retryMs = (failures: number): number =>
-  Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS) * (0.5 + Math.random() / 2);
+const retryMs = (failures: number, pollMs: number): number =>
+  Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS) * Math.max(1, pollMs / POLL_MS) * (0.5 + Math.random() / 2);
 
 const failure = (id: string, reason: string): JobOutcome => ({ id, error: reason.slice(0, MAX_ERROR_LENGTH) });
 
@@ -50,6 +50,7 @@ class HttpLink implements Link {
   #running = 0;
   #uploads = Promise.resolve();
   #sequence = 0;
+  #waitMs = POLL_MS;
 
   constructor(client: HttpClient, worker: LinkedWorker) {
     this.address = { server: client.base };
@@ -64,14 +65,21 @@ class HttpLink implements Link {
   }
 
   #poll(heartbeat: Heartbeat): string {
-    return JSON.stringify({ heartbeat, sequence: this.#sequence++, held: [...this.#held.keys()] } satisfies WorkPoll);
+    const poll: WorkPoll = {
+      heartbeat,
+      sequence: this.#sequence++,
+      held: [...this.#held.keys()],
+      waitMs: this.#waitMs,
+    };
+    return JSON.stringify(poll);
   }
 
   async #keepPolling(): Promise<void> {
     const { ending } = this.#worker;
     for (let failures = 0; !ending.aborted; ) {
       try {
-        const answer = await this.#client.post("/work", this.#poll(this.#worker.heartbeat()), ANSWER_MS, ending);
+        const poll = this.#poll(this.#worker.heartbeat());
+        const answer = await this.#client.post("/work", poll, this.#waitMs + LATE_MS, ending);
         this.#take(this.#offerIn(answer));
         failures = 0;
       } catch (error) {
@@ -91,6 +99,7 @@ class HttpLink implements Link {
   #take({ jobs, orders }: WorkOffer): void {
     if (this.#worker.ending.aborted) return;
     this.#client.accepted();
+    this.#waitMs = orders.beatMs ?? POLL_MS;
     this.#drop(orders.abandon);
     this.#worker.obey(orders);
     for (const job of jobs.filter(({ id }) => !this.#held.has(id))) {
@@ -131,7 +140,7 @@ class HttpLink implements Link {
     for (let failures = 0, timeouts = 0; !unwanted.aborted; failures++) {
       const report: WorkReport = { heartbeat: this.#worker.heartbeat(), sequence: this.#sequence++, outcome };
       const body = JSON.stringify(report);
-      const timeoutMs = ANSWER_MS + (body.length / SLOW_BYTES_PER_MS) * 2 ** timeouts;
+      const timeoutMs = this.#waitMs + LATE_MS + (body.length / SLOW_BYTES_PER_MS) * 2 ** timeouts;
       const startedMs = performance.now();
       try {
         await this.#client.post("/work/results", body, timeoutMs, unwanted);
@@ -150,6 +159,6 @@ class HttpLink implements Link {
     if (signal.aborted) return;
     if (error instanceof InputError) this.#worker.giveUp(error);
     else this.#client.complain(error);
-    await rest(retryMs(failures) + (error instanceof TooMany ? ALLOWANCE_MS : 0), signal);
+    await rest(retryMs(failures, this.#waitMs) + (error instanceof TooMany ? ALLOWANCE_MS : 0), signal);
   }
 }

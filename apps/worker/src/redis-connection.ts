@@ -4,6 +4,7 @@
  */
 import { InputError } from "@mfleet/math";
 import {
+  COMMON_ORDERS_KEY,
   HEARTBEAT_STREAM,
   HEARTBEAT_STREAM_LENGTH,
   type Heartbeat,
@@ -65,14 +66,15 @@ export class RedisConnection {
     try {
       if (!this.#everAccepted) await refuseCluster(this.redis, this.address);
       const json = JSON.stringify(heartbeat);
-      const [, orders] = await Promise.all([
+      const [, common, orders] = await Promise.all([
         this.redis.xadd(HEARTBEAT_STREAM, "MAXLEN", "~", HEARTBEAT_STREAM_LENGTH, "*", "json", json),
+        this.redis.get(COMMON_ORDERS_KEY),
         this.redis.get(ordersKey(heartbeat.session)),
       ]);
       if (this.#lost) this.#log.info({ redis: this.address }, "Redis answers again");
       this.#lost = false;
       this.#everAccepted = true;
-      return Orders.parse(JSON.parse(orders ?? "{}"));
+      return Orders.parse({ ...JSON.parse(common ?? "{}"), ...JSON.parse(orders ?? "{}") });
     } catch (error) {
       if (error instanceof InputError) this.#giveUp(error);
       else this.complain(error as Error);

@@ -1,4 +1,4 @@
-/** The link through Redis: jobs from a BullMQ queue of the worker's own, and a heartbeat every second. */
+/** The link through Redis: jobs from a BullMQ queue of the worker's own, and heartbeats. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EngineInfo } from "@mfleet/engine";
 import { HEARTBEAT_MS, type InPieces, KEY_PREFIX, queueName, UNITS_IN_FLIGHT, type UnitReturn } from "@mfleet/protocol";
@@ -32,7 +32,12 @@ export function redisLink(url: string, engine: EngineInfo, log: Log): OpenLink {
       const orders = worker.ending.aborted ? undefined : await connection.exchange(worker.heartbeat());
       if (!orders) return;
       worker.obey(orders);
-      if (await cardIsShared?.()) {
+      if (orders.beatMs && orders.beatMs !== beatMs && !worker.ending.aborted) {
+        beatMs = orders.beatMs;
+        clearInterval(timer);
+        timer = setInterval(beat, beatMs);
+      }
+      if (await cardIsShared?.(beatMs)) {
         log.warn({}, `Another worker seems to be using ${engine.name} too; run one a card, as --device all does`);
       }
     }
@@ -60,7 +65,8 @@ export function redisLink(url: string, engine: EngineInfo, log: Log): OpenLink {
     // This heartbeat is what tells the coordinator to collect the result and send the next unit.
     queue.on("completed", beat).on("failed", beat);
     connection.redis.on("ready", beat);
-    const timer = setInterval(beat, HEARTBEAT_MS);
+    let beatMs = HEARTBEAT_MS;
+    let timer = setInterval(beat, beatMs);
 
     return {
       address: { redis: connection.address },

@@ -16,7 +16,7 @@ test("two live workers on one card are noticed once, by any runtimes; a restart 
   const neighbour = watch("gpu:0", "0000:41:00.0", "c");
   const beats = async (...watchers) => {
     const seen = [];
-    for (const watcher of watchers) seen.push(await watcher());
+    for (const watcher of watchers) seen.push(await watcher(1000));
     return seen;
   };
 

@@ -6,10 +6,10 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import type { EngineInfo } from "@mfleet/engine";
-import { HEARTBEAT_MS, KEY_PREFIX } from "@mfleet/protocol";
+import { KEY_PREFIX } from "@mfleet/protocol";
 import type { Redis } from "ioredis";
 
-const CLAIM_MS = 5 * HEARTBEAT_MS;
+const BEATS_OF_CLAIM = 5;
 
 /** Each container has a host name of its own, but all on one machine see the same boot id. */
 function machineId(): string {
@@ -21,15 +21,15 @@ export function watchCard(
   redis: Redis,
   { device, label, name, detail }: EngineInfo,
   session: string,
-): () => Promise<boolean> {
+): (beatMs: number) => Promise<boolean> {
   // An address is the same by every runtime. Without one, each container may have its own gpu:0.
   const identity = label === device ? [device, name, detail] : [label];
   const card = createHash("sha256")
     .update([machineId(), ...identity].join("\n"))
     .digest("hex");
   let strangers = 0;
-  return async () => {
-    const previous = await redis.set(`${KEY_PREFIX}:cards:${card}`, session, "PX", CLAIM_MS, "GET");
+  return async (beatMs) => {
+    const previous = await redis.set(`${KEY_PREFIX}:cards:${card}`, session, "PX", BEATS_OF_CLAIM * beatMs, "GET");
     // One sighting may be the claim of this worker's last life.
     return previous !== null && previous !== session && ++strangers === 2;
   };

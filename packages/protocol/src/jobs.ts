@@ -2,7 +2,7 @@
  * What a coordinator and a worker say to each other through Redis. Over HTTP the same travels as in `keys.ts`.
  *
  * Each worker process draws a random session id and takes jobs from a BullMQ queue of that name. It appends a
- * heartbeat to one shared stream every second and after each job, and then reads its orders.
+ * heartbeat to one shared stream at the interval that it is told and after each job, and then reads its orders.
  */
 import { z } from "zod";
 
@@ -10,13 +10,18 @@ export const PROTOCOL_VERSION = 3;
 
 /** BullMQ's `prefix`. Every key of the product matches `mfleet:*`. */
 export const KEY_PREFIX = "mfleet";
-export const queueName = (session: string): string => `units-${session}`;
+/** The session of a worker with a key has a colon. Its queue's name lies outside what the workers on Redis may touch. */
+export const queueName = (session: string): string =>
+  session.includes(":") ? `units.${session.replace(":", ".")}` : `units-${session}`;
 /** `XADD <HEARTBEAT_STREAM> MAXLEN ~ <HEARTBEAT_STREAM_LENGTH> * json <Heartbeat>` */
 export const HEARTBEAT_STREAM = `${KEY_PREFIX}:heartbeats`;
 export const HEARTBEAT_STREAM_LENGTH = 2000;
+/** Until the coordinator says otherwise. */
 export const HEARTBEAT_MS = 1000;
 /** `GET` gives `Orders` as JSON, or nothing when there are none. */
 export const ordersKey = (session: string): string => `${KEY_PREFIX}:orders:${session}`;
+/** The same for orders that hold for every worker. No session is this short. */
+export const COMMON_ORDERS_KEY = ordersKey("all");
 
 /** A large return value waits in this hash, as pieces of its JSON numbered from 0, and its job returns `InPieces`. */
 export const piecesKey = (session: string, job: string): string => `${KEY_PREFIX}:${queueName(session)}:pieces-${job}`;
@@ -79,6 +84,8 @@ export const Orders = z.object({
   paused: z.boolean().optional(),
   /** Jobs to abort, as nobody waits for them any more. */
   abandon: z.array(z.string()).default([]),
+  /** The time to leave between heartbeats, which grows with the fleet. */
+  beatMs: z.int().min(1).optional(),
 });
 export type Orders = z.output<typeof Orders>;
 

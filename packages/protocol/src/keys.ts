@@ -48,8 +48,10 @@ export const RevokedKey = KeyView.extend({
 });
 export type RevokedKey = z.output<typeof RevokedKey>;
 
-/** The longest that a poll is held before it is answered with nothing. A busy worker's next unit comes sooner. */
-export const LONGEST_POLL_MS = 3750;
+/** How long a small fleet's polls are held before they are answered with nothing. A busy worker's next unit comes sooner. */
+export const POLL_MS = 3750;
+/** The same for the largest fleets. Proxies commonly end a request that is silent for a minute. */
+export const LONGEST_POLL_MS = 50_000;
 
 const JobId = z.string().max(200);
 
@@ -60,6 +62,7 @@ const WorkRequest = z.object({
 
 export const WorkPoll = WorkRequest.extend({
   held: z.array(JobId).max(64).describe("The jobs that it has been sent and has not yet returned"),
+  waitMs: z.int().min(1).default(POLL_MS).describe("The longest that it will wait: the `beatMs` of its last orders"),
 });
 export type WorkPoll = z.output<typeof WorkPoll>;
 

@@ -139,6 +139,7 @@ export const FleetView = z.object({
   kPerSecond: z.number(),
   rates: WorkRates,
   workersOnline: z.int(),
+  unitSeconds: z.number().describe("How long a unit is cut to last now. It grows with the fleet."),
   workersQuarantined: z.int(),
   workers: z.record(WorkerState, z.int()).describe("How many of those that `/workers` lists are in each state"),
   unitsRunning: z.int(),

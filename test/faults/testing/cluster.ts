@@ -1,12 +1,14 @@
 /** Real processes, and the things that can go wrong with them. */
 import { KEY_PREFIX, queueName } from "@mfleet/protocol";
 import type { Child } from "../../testing/child.ts";
-import { startServer, startWorker, type TestServer } from "../../testing/mfleet.ts";
+import { startMfleet, startServer, startWorker, type TestServer } from "../../testing/mfleet.ts";
 import { RedisEndpoint } from "../../testing/network.ts";
 import type { TestRedis } from "../../testing/redis.ts";
 import { until } from "../../testing/until.ts";
 
-const WORKERS = 3;
+/** On Redis. One more has a key. */
+const WORKERS = 2;
+const KEYED = "keyed";
 /** Many small units, a quick verdict on a silent worker, and enough second runs and checks for faults to hit them too. */
 const SETTINGS = {
   MFLEET_MAX_UNIT_COST: "5e6",
@@ -34,11 +36,17 @@ export class Cluster {
   endpoint!: RedisEndpoint;
   server!: TestServer;
   readonly members: Member[] = [];
+  keyed!: Child;
+  #key!: string;
 
   static async start(): Promise<Cluster> {
     const cluster = new Cluster();
     cluster.endpoint = await RedisEndpoint.start();
-    await Promise.all([cluster.startCoordinator(), ...Array.from({ length: WORKERS }, (_, n) => cluster.#join(n))]);
+    const withKey = cluster.startCoordinator().then(async () => {
+      cluster.#key = (await cluster.server.json("/keys", { name: KEYED, role: "worker" })).key;
+      await cluster.#joinWithKey();
+    });
+    await Promise.all([withKey, ...Array.from({ length: WORKERS }, (_, n) => cluster.#join(n))]);
     return cluster;
   }
 
@@ -48,7 +56,13 @@ export class Cluster {
   }
 
   async startCoordinator(data?: string): Promise<void> {
-    this.server = await startServer({ redis: this.endpoint.url, data, env: SETTINGS });
+    this.server = await startServer({ redis: this.endpoint.url, data, port: this.server?.port, env: SETTINGS });
+  }
+
+  async #joinWithKey(): Promise<void> {
+    const args = ["worker", "--server", this.server.url, "--device", "cpu", "--threads", "1", "--name", KEYED];
+    this.keyed = startMfleet(args, { env: { MFLEET_KEY: this.#key } });
+    await this.keyed.printed(/Ready for work/);
   }
 
   async #join(place: number): Promise<void> {
@@ -59,8 +73,7 @@ export class Cluster {
   }
 
   /** Silences a worker, and waits until the coordinator has given it up. */
-  async #lose(place: number, signal: "SIGKILL" | "SIGSTOP"): Promise<void> {
-    const { child, name } = this.members[place];
+  async #lose({ child, name }: Omit<Member, "queue">, signal: "SIGKILL" | "SIGSTOP"): Promise<void> {
     const isOnline = async () => {
       const { workers } = await this.server.json("/overview");
       return workers.some((worker) => worker.name === name && worker.state !== "offline");
@@ -71,13 +84,18 @@ export class Cluster {
   }
 
   async killWorker(place: number): Promise<void> {
-    await this.#lose(place, "SIGKILL");
+    await this.#lose(this.members[place], "SIGKILL");
     await this.#join(place);
+  }
+
+  async killKeyedWorker(): Promise<void> {
+    await this.#lose({ name: KEYED, child: this.keyed }, "SIGKILL");
+    await this.#joinWithKey();
   }
 
   /** Whatever it was computing comes back late. */
   async freezeWorker(place: number): Promise<void> {
-    await this.#lose(place, "SIGSTOP");
+    await this.#lose(this.members[place], "SIGSTOP");
     this.members[place].child.signal("SIGCONT");
   }
 
@@ -127,7 +145,7 @@ export class Cluster {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.server, ...this.members].map(({ child }) => child.stop("SIGKILL")));
+    await Promise.all([this.server, { child: this.keyed }, ...this.members].map(({ child }) => child.stop("SIGKILL")));
     await this.endpoint.stop();
   }
 }

@@ -67,6 +67,7 @@ function faultsOf(
   const anyWorker = () => pick(cluster.members.length);
   return {
     "kill a worker": () => cluster.killWorker(anyWorker()),
+    "kill the worker that has a key": () => cluster.killKeyedWorker(),
     "freeze a worker": () => cluster.freezeWorker(anyWorker()),
     "restart a worker quickly": () => cluster.restartWorkerQuickly(anyWorker()),
     "let a worker go bad part-way": () => ailAndGetCaught(cluster, AILMENTS[pick(AILMENTS.length)], watch),
@@ -91,7 +92,7 @@ export async function expectCalmResultsThroughFaults(
   const cluster = await Cluster.start();
   const pick = seededPicker(seed);
   const past: Delivery[] = [];
-  const dealt: string[] = [];
+  const suffered: string[] = [];
   const rounds = [await submitAll(cluster)];
 
   const searchesOf = (ids) => Promise.all(ids.map((id) => cluster.server.json(`/searches/${id}`)));
@@ -105,7 +106,7 @@ export async function expectCalmResultsThroughFaults(
     }
   };
   const expectCalm = async (ids) =>
-    expect(await outcomesOf(cluster, ids), `seed ${seed}, searches ${ids}, after ${dealt.slice(-5)}`).toEqual(calm);
+    expect(await outcomesOf(cluster, ids), `seed ${seed}, searches ${ids}, after ${suffered.slice(-5)}`).toEqual(calm);
   /** Gives the searches of the last round, or nothing if they have ended and another has begun. */
   const keepBusy = async () => {
     const searches = await searchesOf(rounds.at(-1));
@@ -120,7 +121,7 @@ export async function expectCalmResultsThroughFaults(
   // A unit must be recorded anew, so that a fault never lands on a cluster that is still stalled by the last.
   const workGoesOn = async () => {
     let before = Number.POSITIVE_INFINITY;
-    await until(`work to go on after: ${dealt.slice(-5).join(", ")}`, async () => {
+    await until(`work to go on after: ${suffered.slice(-5).join(", ")}`, async () => {
       const searches = await keepBusy();
       if (!searches) {
         before = 0;
@@ -133,14 +134,14 @@ export async function expectCalmResultsThroughFaults(
     });
   };
 
-  for (let deck = []; dealt.length < (faultCount ?? Object.keys(faults).length) && Date.now() < endsAt; ) {
+  for (let deck = []; suffered.length < (faultCount ?? Object.keys(faults).length) && Date.now() < endsAt; ) {
     if (deck.length === 0) deck = Object.keys(faults);
     const [fault] = deck.splice(pick(deck.length), 1);
     await noteLines(rounds.at(-1));
     await workGoesOn();
-    dealt.push(fault);
+    suffered.push(fault);
     await faults[fault]();
-    if (dealt.length % FAULTS_A_REPORT === 0) console.log(`seed ${seed}: ${dealt.length} faults so far`);
+    if (suffered.length % FAULTS_A_REPORT === 0) console.log(`seed ${seed}: ${suffered.length} faults so far`);
   }
 
   for (const ids of rounds) await expectCalm(ids);
@@ -153,8 +154,12 @@ export async function expectCalmResultsThroughFaults(
   }
   const { workers } = await cluster.server.json("/overview");
   expect(workers.filter(({ state }) => state === "quarantined")).toEqual([]);
-  expect(cluster.members.filter(({ child }) => !child.running).map(({ child }) => child.stderr)).toEqual([]);
+  expect(
+    [cluster.keyed, ...cluster.members.map(({ child }) => child)]
+      .filter(({ running }) => !running)
+      .map(({ stderr }) => stderr),
+  ).toEqual([]);
   const searches = await searchesOf(rounds.flat());
   await cluster.stop();
-  return `seed ${seed}: ${dealt.length} faults, ${searches.length} searches, ${unitsDone(searches)} units`;
+  return `seed ${seed}: ${suffered.length} faults, ${searches.length} searches, ${unitsDone(searches)} units`;
 }

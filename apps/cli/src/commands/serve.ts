@@ -72,13 +72,23 @@ function addTuning(command: Command): Command {
       ),
     )
     .addOption(setting("--workers-per-key <count>", "workers that may use one key at once; 64 by default", positive))
-    .addOption(setting("--unit-ms <ms>", "how long a unit should last its worker; 3000 by default", positive))
-    .addOption(setting("--max-unit-cost <k>", "largest unit, about in k; 4e12 by default", positive))
+    .addOption(
+      setting(
+        "--unit-ms <ms>",
+        "how long a unit should last its worker; 3000 by default, and more past 250 workers",
+        positive,
+      ),
+    )
+    .addOption(setting("--max-unit-cost <k>", "largest unit, about in k; 1e14 by default", positive))
     .addOption(
       setting("--worker-timeout-ms <ms>", "silence after which a worker counts as dead; 15000 by default", positive),
     )
     .addOption(
-      setting("--straggler-ms <ms>", "wait before a slow unit is also given to another; 15000 by default", positive),
+      setting(
+        "--straggler-ms <ms>",
+        "wait before a slow unit goes to another; 15000 by default, and five units at least",
+        positive,
+      ),
     );
 }
 

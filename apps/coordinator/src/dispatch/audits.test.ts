@@ -23,10 +23,12 @@ import {
   withholding,
 } from "../testing/searches.ts";
 import { COUNTED_SEARCHES, WIDE_BETWEEN_NARROW } from "../testing/withholders.ts";
-import { EmbeddedTransport } from "../transport/embedded-transport.ts";
+import { EmbeddedBackend } from "../transport/embedded-backend.ts";
+import { Gateway } from "../transport/gateway.ts";
 import { OwnCpu } from "../transport/own-cpu.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Planner } from "./planner.ts";
+import { Timing } from "./timing.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
 afterEach(async () => {
@@ -83,8 +85,9 @@ test("the first lines of a feed are audited before they clear, though they expec
   const line = { from: 100000037n, to: 100000037n, depth: { unit: "bits", from: 39n, to: 44n } };
   ledger.transaction(() => ledger.work.addPending(ledger.searches.plan(id), [line], freshAt));
   const taken = vi.spyOn(ledger.receipts, "take");
-  const transport = new EmbeddedTransport(passingChecks(engine));
-  const dispatcher = new Dispatcher({ ledger, settings: Settings.parse({}), transport, runs: () => true });
+  const timing = new Timing(Settings.parse({}));
+  const transport = new Gateway(new EmbeddedBackend(passingChecks(engine)), timing);
+  const dispatcher = new Dispatcher({ ledger, timing, transport, runs: () => true });
   await dispatcher.start();
   await until("the quarantine", () => ledger.workers.quarantines().size > 0);
   expect(ledger.workers.get(1).quarantine).toBe("missed the factor 579000214231 of M100000037 in search 1");

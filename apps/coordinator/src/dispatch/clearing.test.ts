@@ -150,7 +150,7 @@ test("a check that always throws fails its search with the reason, until it is r
 
 test.each([
   ["has gone", { workerTimeoutMs: 1000 }, (puppet) => puppet.vanish()],
-  ["does not answer its check", { stragglerMs: 2000 }, () => {}],
+  ["does not answer its check", { stragglerMs: 2000, unitMs: 400 }, () => {}],
 ])("the unchecked work of a worker that %s is done again by another, with no blame", async (_name, timeouts, end) => {
   const coordinator = await open({ redisUrl: redis.url, settings: { ...QUIET, ...timeouts } });
   const first = await join(coordinator, "first", { engine: failingLaterChecks(hang).engine });

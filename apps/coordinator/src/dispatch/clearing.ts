@@ -12,27 +12,28 @@ import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Receipt } from "../ledger/stores/receipt-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
-import type { Settings } from "../settings.ts";
 import { type Audit, Auditor } from "./auditor.ts";
 import { type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
 import type { Roster } from "./roster.ts";
 import { accuse, weigh } from "./settle.ts";
 import { afterAudit, isFarShort } from "./shortfall.ts";
 import { isInDoubt, tallyOf } from "./tally.ts";
+import type { Timing } from "./timing.ts";
 import type { Examination } from "./verifier.ts";
 
 /** Of the work that a check vouches for. */
 const LONG_CHECK_SHARE = 0.004;
 /** A worker that vanishes loses its work since its last check: at most this share of its stay, once that is long. */
 const SHARE_OF_STAY = 1 / 8;
-/** Bounds the coordinator's own work on the checks of a large fleet. */
-const MS_A_MEMBER = 500;
 /** When a large fleet joins at once, the checks that nothing waits for go out this far apart, after the first few. */
-const SPACING_MS = 100;
+const SPACING_MS = 40;
 const BURST = 32;
+/** When a large fleet goes idle at once, rounds and the verifying of their checks take turns. */
+const MOST_IN_A_ROUND = 64;
 /** A restarted worker is enrolled within this long of the end of its last life. */
 const RETURN_MS = 2 * HEARTBEAT_MS;
 const MAX_ERRORS = 5;
+const NO_JOBS: ReadonlyMap<string, UnitJob> = new Map();
 
 /** How a worker process stands with its checks. Times are on the dispatcher's clock. */
 interface Watch {
@@ -45,7 +46,9 @@ interface Watch {
   askedAt?: number;
   /** From the passing of a check until its receipts are cleared, if they need one. */
   audit?: Audit;
-  /** Unset until it has passed one. */
+  /** When its latest check was sent. */
+  sentAt: number;
+  /** Unset until it has passed one. A large fleet's checks come later than this. */
   dueAt?: number;
   /** The latest reasons, since it last passed one. */
   errors: string[];
@@ -56,18 +59,21 @@ export interface Round {
   readonly now: number;
   /** The searches that it runs. */
   readonly searches: readonly number[];
+  readonly visited: readonly Member[];
+  /** Every worker has been visited since this was last true. */
+  readonly endsRotation: boolean;
   /** Those that may be given work. */
   readonly workers: readonly Member[];
   readonly assigned: ReadonlySet<Member>;
   /** It ran out of time to cut units. A worker without one is then waiting its turn, and a check would add to the load. */
-  readonly isDealing: boolean;
+  readonly isCutShort: boolean;
   /** The accounts whose checks are all that some search still waits for. */
   readonly hurried: ReadonlySet<number>;
 }
 
 interface ClearingOptions {
   readonly ledger: Ledger;
-  readonly settings: Settings;
+  readonly timing: Timing;
   readonly transport: { readonly embedded: boolean };
   readonly log?: Logger;
 }
@@ -76,8 +82,6 @@ export class Clearing {
   readonly #options: ClearingOptions;
   readonly #roster: Roster;
   readonly #watches = new WeakMap<Member, Watch>();
-  /** For each account that has had a process since the start: when it last had one. */
-  readonly #presentAt = new Map<number, number>();
   readonly #auditor: Auditor;
   #spacedUntil = 0;
 
@@ -88,7 +92,7 @@ export class Clearing {
   }
 
   jobsOf(member: Member): ReadonlyMap<string, UnitJob> {
-    return this.#watches.get(member)?.jobs ?? new Map();
+    return this.#watches.get(member)?.jobs ?? NO_JOBS;
   }
 
   /** For the outcome of one of `jobsOf(member)`. */
@@ -134,7 +138,7 @@ export class Clearing {
 
   /** `audited` is how many of the factors that its receipts lack were expected in work that has been run again. */
   #clear(member: Member, watch: Watch, audited: number, now: number): void {
-    const { ledger, settings } = this.#options;
+    const { ledger, timing } = this.#options;
     ledger.transaction(() => {
       const tally = tallyOf(ledger.workers.tallyOf(member.id));
       const shortfall = afterAudit(tally.shortfall, audited);
@@ -143,9 +147,8 @@ export class Clearing {
       ledger.receipts.clear(member.id, watch.lastReceipt);
     });
     watch.errors = [];
-    const { checkMs } = settings;
-    const waitMs = Math.min(checkMs, SHARE_OF_STAY * Math.max(checkMs, now - watch.joinedAt));
-    watch.dueAt = now + Math.max(waitMs, MS_A_MEMBER * (this.#roster.members.length - 1));
+    const { checkMs } = timing.settings;
+    watch.dueAt = now + Math.min(checkMs, SHARE_OF_STAY * Math.max(checkMs, now - watch.joinedAt));
   }
 
   /** Acts on the audits that have ended. A factor that one has found, and its worker had not, quarantines that worker. */
@@ -155,8 +158,8 @@ export class Clearing {
       const { worker, expected, findings, error } = audit;
       ledger.transaction(() => this.#auditor.enter(audit));
       const { name, quarantine } = ledger.workers.get(worker);
-      const member = this.#roster.members.find((one) => this.#watches.get(one)?.audit === audit);
-      if (member) {
+      const member = this.#roster.ofAccount(worker);
+      if (member && this.#watches.get(member)?.audit === audit) {
         const watch = this.#watchOf(member, now);
         if (error) this.#fail(member, watch, `the coordinator could not run its work again: ${messageOf(error)}`, now);
         else if (!quarantine) this.#clear(member, watch, expected, now);
@@ -168,60 +171,57 @@ export class Clearing {
     }
   }
 
-  /** Sends the checks that are due and withdraws what is overdue. Gives the workers whose checks have changed. */
-  review(round: Round): Member[] {
-    const { ledger, settings } = this.#options;
-    if (!settings.checks) return [];
-    const { now, assigned, hurried } = round;
-    const owing = ledger.receipts.workersUncleared();
-    const quarantines = ledger.workers.quarantines();
-    const changed: Member[] = [];
-    const present = new Map<number, Member>();
-    for (const member of this.#roster.members) {
+  /** Sends the checks that are due to those visited, and withdraws what is overdue. */
+  review(round: Round, heldBack: ReadonlyMap<number, { readonly quarantine: string | null }>): void {
+    const { ledger, timing } = this.#options;
+    if (!timing.settings.checks) return;
+    const { now, assigned, hurried, visited } = round;
+    const owing = ledger.receipts.workersUncleared(visited.map(({ id }) => id));
+    let asked = 0;
+    for (const member of visited) {
       if (!member.heartbeat || this.#roster.hasLeft(member)) continue;
-      if (quarantines.has(member.id)) {
-        if (this.jobsOf(member).size > 0) changed.push(member);
+      if (heldBack.get(member.id)?.quarantine) {
         this.#watches.delete(member);
         continue;
       }
-      present.set(member.id, member);
-      this.#presentAt.set(member.id, now);
       const watch = this.#watchOf(member, now);
+      if (owing.has(member.id) && this.#giveUpIfUnanswered(member, round)) continue;
       if (watch.jobs.size > 0 || watch.audit || now < member.restsUntil) continue;
-      const isIdle = member.sent.size === 0 && !assigned.has(member) && !round.isDealing;
-      const isDue = owing.has(member.id) && (isIdle || hurried.has(member.id) || now >= (watch.dueAt ?? 0));
+      const isIdle = member.sent.size === 0 && !assigned.has(member) && !round.isCutShort;
+      const isUrgent = isIdle || hurried.has(member.id);
+      const dueAt = watch.dueAt === undefined ? 0 : Math.max(watch.dueAt, watch.sentAt + timing.checkGapMs);
+      const isDue = owing.has(member.id) && (isUrgent || now >= dueAt);
       const isNew = watch.dueAt === undefined && assigned.has(member);
-      const mayWait = !isIdle && !hurried.has(member.id);
-      if (mayWait && this.#spacedUntil > now + BURST * SPACING_MS) continue;
-      if (!(isDue || isNew) || !this.#ask(member, watch, now)) continue;
-      changed.push(member);
-      if (mayWait) this.#spacedUntil = Math.max(this.#spacedUntil, now) + SPACING_MS;
+      const mustWait = isUrgent ? asked >= MOST_IN_A_ROUND : this.#spacedUntil > now + BURST * SPACING_MS;
+      if (mustWait || !(isDue || isNew) || !this.#ask(member, watch, now)) continue;
+      asked++;
+      if (!isUrgent) this.#spacedUntil = Math.max(this.#spacedUntil, now) + SPACING_MS;
     }
-
-    for (const id of owing) {
-      const member = present.get(id);
-      if (!member) this.#reviewAbsent(id, round);
-      else if (this.#reviewUnanswered(member, round)) changed.push(member);
-    }
-    return changed;
+    if (round.endsRotation) this.#withdrawAbsent(round);
   }
 
   #watchOf(member: Member, now: number): Watch {
-    const watch = this.#watches.get(member) ?? { joinedAt: now, jobs: new Map(), lastReceipt: 0, errors: [] };
+    const watch = this.#watches.get(member) ?? {
+      joinedAt: now,
+      sentAt: now,
+      jobs: new Map(),
+      lastReceipt: 0,
+      errors: [],
+    };
     this.#watches.set(member, watch);
     return watch;
   }
 
   /** A check is made like the worker's own work, so a new one gets its first with its first unit of a kind that has checks. */
   #ask(member: Member, watch: Watch, now: number): boolean {
-    const { ledger, settings } = this.#options;
+    const { ledger, timing } = this.#options;
     const receipts = ledger.receipts.unclearedOf(member.id);
     const [last] = receipts;
     const work: readonly (Receipt | OpenUnit)[] = last ? receipts : this.#unitsInHand(member);
     if (work.length === 0) return false;
     const cost = receipts.reduce((sum, receipt) => sum + receipt.cost, 0);
     const effort = {
-      cost: Math.min(LONG_CHECK_SHARE * cost, settings.maxUnitCost),
+      cost: Math.min(LONG_CHECK_SHARE * cost, timing.settings.maxUnitCost),
       isInDoubt: isInDoubt(tallyOf(ledger.workers.get(member.id))),
     };
     for (const [{ job, checker }, units] of ledger.searches.byJob(work)) {
@@ -233,6 +233,7 @@ export class Clearing {
     }
     if (watch.jobs.size === 0) return false;
     watch.lastReceipt = last?.id ?? 0;
+    watch.sentAt = now;
     if (!last) watch.errors = [];
     watch.askedAt = last ? (watch.askedAt ?? now) : now;
     return true;
@@ -245,25 +246,29 @@ export class Clearing {
     return units.flatMap(({ id }) => work.unit(id) ?? []);
   }
 
-  #reviewAbsent(id: number, round: Round): void {
-    const { ledger, settings, transport } = this.#options;
+  #withdrawAbsent(round: Round): void {
+    const { ledger, timing, transport } = this.#options;
     if (round.searches.length === 0 || round.workers.length === 0) return;
-    const presentAt = this.#presentAt.get(id);
-    // After a start, live workers first get the time to be heard. Without Redis, only those with keys can be.
-    const mayBeAlive = presentAt === undefined && (!transport.embedded || ledger.workers.get(id).key !== null);
-    const leastMs = mayBeAlive ? settings.workerTimeoutMs : presentAt === undefined ? -1 : RETURN_MS;
-    const absentMs = round.now - (presentAt ?? 0);
-    const isOverdue = absentMs > WEDGED_FACTOR * settings.stragglerMs || hasIdle(round, id);
-    if (absentMs > leastMs && isOverdue) this.#withdraw(id, round, "has gone");
+    const isAnyIdle = hasIdle(round);
+    const isOverdue = (id: number): boolean => {
+      const leftAt = this.#roster.leftAt(id);
+      // After a start, live workers first get the time to be heard. Without Redis, only those with keys can be.
+      const mayBeAlive = leftAt === undefined && (!transport.embedded || ledger.workers.get(id).key !== null);
+      const leastMs = mayBeAlive ? timing.workerTimeoutMs : leftAt === undefined ? -1 : RETURN_MS;
+      const absentMs = round.now - (leftAt ?? 0);
+      return absentMs > leastMs && (isAnyIdle || absentMs > WEDGED_FACTOR * timing.stragglerMs);
+    };
+    const absent = [...ledger.receipts.workersUncleared()].filter((id) => !this.#roster.ofAccount(id)?.heartbeat);
+    this.#withdraw(absent.filter(isOverdue), round, "has gone");
   }
 
-  /** Says whether the worker's check was given up. */
-  #reviewUnanswered(member: Member, round: Round): boolean {
-    const { ledger, settings } = this.#options;
+  #giveUpIfUnanswered(member: Member, round: Round): boolean {
+    const { ledger, timing } = this.#options;
     const watch = this.#watchOf(member, round.now);
     const { askedAt, errors } = watch;
     if (askedAt === undefined) return false;
-    const lateness = (round.now - askedAt) / (settings.stragglerMs * member.duty.slowdownSince(askedAt));
+    const patienceMs = Math.max(timing.stragglerMs, member.patienceMs);
+    const lateness = (round.now - askedAt) / (patienceMs * member.duty.slowdownSince(askedAt));
     // A worker with news may have the answer waiting.
     const isLate = !member.woken && lateness > 1 && (lateness > WEDGED_FACTOR || hasIdle(round, member.id));
     if (!isLate && errors.length < MAX_ERRORS) return false;
@@ -272,9 +277,9 @@ export class Clearing {
     // No key can fail a search. Its errors stand, so that the next worker to come takes its work over at once.
     if (!hasRelief && member.key !== undefined && !isLate) return false;
     if (hasRelief) {
-      this.#withdraw(member.id, round, "does not answer its check");
+      this.#withdraw([member.id], round, "does not answer its check");
       // Or it would be the first to take that work again.
-      member.straggled(round.now, settings.stragglerMs);
+      member.straggled(round.now, timing.stragglerMs);
     } else if (errors.length >= MAX_ERRORS && member.key === undefined) {
       const reason = `the check of worker ${member.name} failed repeatedly: ${errors.at(-1)}`;
       ledger.transaction(() => {
@@ -287,20 +292,21 @@ export class Clearing {
   }
 
   #searchesAwaiting(id: number, { searches }: Round): number[] {
-    return searches.filter((search) => this.#options.ledger.receipts.workersAwaitedBy(search).includes(id));
+    return this.#options.ledger.receipts.searchesAwaiting(id).filter((search) => searches.includes(search));
   }
 
   /** Work that no running search waits for is left as it is, in case its worker returns. */
-  #withdraw(id: number, round: Round, why: string): void {
+  #withdraw(accounts: readonly number[], round: Round, why: string): void {
     const { ledger, log } = this.#options;
-    if (this.#searchesAwaiting(id, round).length === 0) return;
-    const units = ledger.transaction(() => ledger.reopener.withdraw(id));
-    log?.warn(
-      { worker: ledger.workers.get(id).name, units },
-      `searching unchecked units again, as their worker ${why}`,
-    );
+    const awaited = accounts.filter((id) => this.#searchesAwaiting(id, round).length > 0);
+    if (awaited.length === 0) return;
+    const units = ledger.transaction(() => ledger.reopener.withdraw(...awaited));
+    for (const [index, id] of awaited.entries()) {
+      const facts = { worker: ledger.workers.get(id).name, units: units[index] };
+      log?.warn(facts, `searching unchecked units again, as their worker ${why}`);
+    }
   }
 }
 
-const hasIdle = ({ workers, assigned }: Round, except: number): boolean =>
+const hasIdle = ({ workers, assigned }: Round, except?: number): boolean =>
   workers.some((worker) => worker.id !== except && worker.isIdle && !assigned.has(worker));

@@ -77,7 +77,7 @@ test("a small search is spread over all the workers present", async () => {
   const id = submit(coordinator, SEARCH);
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
   expect(coordinator.searches.get(id).workers.map(({ name }) => name)).toEqual(["a", "b", "c"]);
-  expect(coordinator.queues()).toHaveLength(3);
+  expect(coordinator.queues().size).toBe(3);
   expect(calm.rows.length).toBeGreaterThan(50);
 });
 
@@ -94,7 +94,7 @@ test("a dead worker's units are cut again to fit the one that is left, and its q
 });
 
 test("a slow worker does not hold up the end, and is told to stop", async () => {
-  const coordinator = await cluster({ stragglerMs: 500 });
+  const coordinator = await cluster({ stragglerMs: 500, unitMs: 100 });
   // Only an order that names a unit aborts it, and nothing else ends these.
   const signals = [];
   const hang = (_task, _honest, signal) => {
@@ -112,7 +112,7 @@ test("a slow worker does not hold up the end, and is told to stop", async () => 
 });
 
 test("a worker that eases off keeps the units that it holds, while one as slow at full duty loses them", async () => {
-  const coordinator = await cluster({ stragglerMs: 3000 });
+  const coordinator = await cluster({ stragglerMs: 3000, unitMs: 600 });
   const { open: release, answer } = gate();
   let duty = 100;
   const gentle = await join(coordinator, "gentle", { engine: { ...engine, duty: () => duty }, answer });

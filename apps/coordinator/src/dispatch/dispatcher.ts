@@ -1,6 +1,7 @@
 /**
  * The one loop that moves work. Each round collects and records results, takes back the units of workers that are
  * gone or slow, cuts new ones, sends the checks that are due, and makes each worker's queue match the ledger.
+ * It visits the workers that have news, and a slice of the others in turn.
  *
  * A round decides from the ledger and not from what happened before, so after any failure the next one simply runs.
  */
@@ -12,7 +13,6 @@ import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
-import type { Settings } from "../settings.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
 import { Clearing } from "./clearing.ts";
 import { type Answer, Examiner } from "./examiner.ts";
@@ -22,6 +22,7 @@ import { Rates } from "./rates.ts";
 import { Reclaimer } from "./reclaimer.ts";
 import { Roster } from "./roster.ts";
 import { type Examined, settleAll } from "./settle.ts";
+import { SMALL_FLEET, type Timing } from "./timing.ts";
 
 const TICK_MS = 250;
 /** For this long, a Redis that does not answer may only be starting too, on a machine that is busy with both. */
@@ -31,17 +32,22 @@ const RESEND_MS = 1000;
 /** Results share a transaction, and so a disk flush, up to this many rows or results. */
 const ROWS_PER_COMMIT = 2000;
 const RESULTS_PER_COMMIT = 64;
-/** A round looks at every worker, so in a large fleet rounds begin this far apart for each, and do more at once. */
-const SPACING_MS_PER_WORKER = 0.15;
+/** Finding the queues of workers that are gone reads the name of every key in Redis, so a large fleet does it less often. */
+const TIDY_MS_PER_WORKER = 10;
+
+const NO_ORDERS = "{}";
+
+/** Why a worker gets no work. */
+type Hold = Pick<WorkerRecord, "quarantine" | "paused">;
 
 /** What the ledger has for a worker. */
-interface Account extends Partial<Pick<WorkerRecord, "quarantine" | "paused">> {
+interface Account extends Partial<Hold> {
   readonly units?: readonly string[];
 }
 
 export interface DispatcherOptions {
   readonly ledger: Ledger;
-  readonly settings: Settings;
+  readonly timing: Timing;
   readonly transport: Transport;
   readonly log?: Logger;
   /** Whether a search is this dispatcher's to run. */
@@ -66,9 +72,12 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   #timer?: NodeJS.Timeout;
   #loop?: Promise<void>;
   #wanted = false;
+  /** The last round left work over, so the next follows at once. */
+  #isBehind = false;
   #stopped = false;
   /** The roster's count when the transport last held no queue of a worker that is gone. */
   #tidyAtDepartures?: number;
+  #tidiedAt = 0;
   #carryingFault?: string;
   #reported = "";
   /** A missed factor has had work taken back since the last round. */
@@ -79,24 +88,28 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     super();
     this.setMaxListeners(0);
     this.#options = options;
-    this.roster = new Roster(options.ledger, options.log);
-    this.#planner = new Planner(options.ledger, options.settings);
+    this.roster = new Roster(options.ledger, options.timing, options.log);
+    this.#planner = new Planner(options.ledger, options.timing);
     this.#clearing = new Clearing(options, this.roster, () => this.wake());
     this.#reclaimer = new Reclaimer(options, this.roster);
-    this.#examiner = new Examiner(options.ledger, () => this.wake());
+    options.timing.workers = this.#reclaimer.expected;
+    this.#examiner = new Examiner(options.ledger, (member) => {
+      this.roster.callOn(member);
+      this.wake();
+    });
     options.ledger.missedFactors.onTakenBack = () => {
       this.#hasUntold = true;
-      this.review();
+      this.wake();
     };
   }
 
   async start(): Promise<void> {
-    const { transport, settings } = this.#options;
+    const { transport, timing } = this.#options;
     this.#tellOfMissedFactors(true);
     await transport.start((heartbeat, arrival) => {
       if (this.roster.hear(heartbeat, arrival)) this.wake();
     });
-    const tickMs = Math.min(TICK_MS, settings.workerTimeoutMs / 4);
+    const tickMs = Math.min(TICK_MS, timing.settings.workerTimeoutMs / 4);
     let tickedAt = performance.now();
     this.#timer = setInterval(() => {
       if (!transport.problem()) this.#now += Math.min(performance.now() - tickedAt, 2 * tickMs);
@@ -106,16 +119,10 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     if (transport.embedded) await once(this, "round");
   }
 
-  /** Asks for a round soon. */
+  /** Asks for a round soon. Call it when the ledger has changed under the dispatcher. */
   wake(): void {
     this.#wanted = true;
     this.#loop ??= this.#runRounds();
-  }
-
-  /** The ledger has changed under the dispatcher: any worker may hold units that are no longer wanted. */
-  review(): void {
-    for (const member of this.roster.members) member.woken = true;
-    this.wake();
   }
 
   problems(): string[] {
@@ -135,24 +142,24 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
 
   async #runRounds(): Promise<void> {
     do {
-      const waitMs = this.#nextRoundAtMs - performance.now();
+      const waitMs = this.#isBehind ? 0 : this.#nextRoundAtMs - performance.now();
       await (waitMs > 2 ? sleep(waitMs) : setImmediate());
       if (this.#stopped) break;
-      this.#nextRoundAtMs = performance.now() + SPACING_MS_PER_WORKER * this.roster.members.length;
-      this.#wanted = false;
+      this.#nextRoundAtMs = performance.now() + this.#options.timing.roundMs;
+      this.#wanted = this.#isBehind = false;
       try {
         if (!this.#options.transport.problem()) await this.#round();
         this.fault = undefined;
       } catch (error) {
         this.fault = error;
         // Uncollected results are still there. The next tick tries again.
-        for (const member of this.roster.members) member.woken = true;
-        this.#wanted = false;
+        for (const member of this.roster.members) this.roster.callOn(member);
+        this.#wanted = this.#isBehind = false;
       }
-      if (this.problems().length > 0) this.rates.keepOnly([], []);
+      if (this.problems().length > 0) this.rates.keepOnly([]);
       this.#reportProblems();
       this.emit("round");
-    } while (this.#wanted);
+    } while (this.#wanted || this.#isBehind);
     this.#loop = undefined;
   }
 
@@ -181,43 +188,59 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   }
 
   async #round(): Promise<void> {
-    const { ledger, transport, settings } = this.#options;
+    const { ledger, transport, timing } = this.#options;
+    const { roster } = this;
     let carryingFault: string | undefined;
+    let hasCarried = false;
     // One worker's queue must not hold up the others.
-    const carry = (task: Promise<void>, member?: Member): Promise<void> =>
-      task.catch((error) => {
-        if (member) member.woken = true;
+    const carry = (task: Promise<void> | undefined, member?: Member): Promise<void> | undefined => {
+      hasCarried ||= task !== undefined;
+      return task?.catch((error) => {
+        if (member) {
+          // Nothing is known now of what reached it.
+          [member.isSupplied, member.orders] = [false, ""];
+          roster.callOn(member);
+        }
         carryingFault = `Redis is unusable: ${messageOf(error)}`;
       });
+    };
 
-    this.roster.admit(this.#now);
-    const woken = this.roster.members.filter((member) => member.woken);
+    roster.admit(this.#now);
+    timing.workers = Math.max(roster.size, this.#reclaimer.expected);
+    const { visited: called, endsRotation } = roster.nextVisits(SMALL_FLEET);
+    const isBehind = roster.hasBacklog;
     const ended = new Map<Member, Outcome[]>();
     const collect = async (member: Member): Promise<void> => {
       member.woken = false;
       ended.set(member, member.refusal ? [] : await transport.collect(member.session));
     };
-    await Promise.all(woken.map((member) => carry(collect(member), member)));
+    await Promise.all(called.filter(({ woken }) => woken).map((member) => carry(collect(member), member)));
     await this.#recordAll(ended);
     this.#clearing.endAudits(this.#now);
     if (this.#hasUntold) this.#tellOfMissedFactors(false);
 
-    this.roster.admit(this.#now);
-    this.counters.reclaimed += ledger.transaction(() => this.#reclaimer.fromGone(this.#now));
-    const touched = [...new Set([...woken, ...this.#assign()])];
-    const units = ledger.work.unitIdsOf(touched.map(({ session }) => session));
-    const heldBack = ledger.workers.heldBack(touched.map(({ id }) => id));
-    const supply = (member: Member): Promise<void> =>
-      this.#supply(member, ended.get(member) ?? [], { units: units.get(member.session), ...heldBack.get(member.id) });
-    await Promise.all(touched.map((member) => carry(supply(member), member)));
+    roster.admit(this.#now);
+    ledger.transaction(() => {
+      this.counters.reclaimed += this.#reclaimer.fromGone(this.#now, called);
+      if (endsRotation) this.#reclaimer.fromOrphans(this.#now);
+    });
+    const visited = called.filter(({ session }) => roster.has(session));
+    const heldBack = ledger.workers.heldBack(visited.map(({ id }) => id));
+    const isCutShort = this.#assign(visited, heldBack, endsRotation);
+    const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
+    const supply = (member: Member): Promise<void> | undefined =>
+      this.#supply(member, ended.get(member), { units: units.get(member.session), ...heldBack.get(member.id) });
+    await Promise.all(visited.map((member) => carry(supply(member), member)));
 
     // After a start, live workers first get the time to be heard.
-    const { departures } = this.roster;
-    if (departures !== this.#tidyAtDepartures && this.#now > settings.workerTimeoutMs) {
-      await carry(transport.keepOnly(new Set(this.roster.members.map(({ session }) => session))));
-      if (carryingFault === undefined) this.#tidyAtDepartures = departures;
+    const { departures } = roster;
+    const mayTidy = this.#now > Math.max(timing.workerTimeoutMs, this.#tidiedAt + TIDY_MS_PER_WORKER * roster.size);
+    if (departures !== this.#tidyAtDepartures && mayTidy) {
+      await carry(transport.keepOnly(new Set(roster.members.map(({ session }) => session))));
+      if (carryingFault === undefined) [this.#tidyAtDepartures, this.#tidiedAt] = [departures, this.#now];
     }
-    if (touched.length > 0 || this.roster.members.length === 0) this.#carryingFault = carryingFault;
+    if (hasCarried || roster.size === 0) this.#carryingFault = carryingFault;
+    this.#isBehind = (isBehind || isCutShort) && carryingFault === undefined;
   }
 
   /** Leaves out what answers nothing that its worker holds. A unit that closes after this is discarded later. */
@@ -267,8 +290,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   }
 
   #record(batch: readonly Examined[]): void {
-    const { ledger, settings, log } = this.#options;
-    const settled = ledger.transaction(() => settleAll(ledger, settings, batch));
+    const { ledger, timing, log } = this.#options;
+    const settled = ledger.transaction(() => settleAll(ledger, timing.settings, batch));
     for (const { member, unit, examination, as, quarantines } of settled) {
       this.counters[as]++;
       for (const quarantine of quarantines) log?.warn(quarantine, "worker quarantined");
@@ -289,83 +312,84 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     }
   }
 
-  /** Gives the workers that got a unit or a check. */
-  #assign(): Member[] {
+  /** Gives units and checks to those visited. Says whether time ran out before all had theirs. */
+  #assign(visited: readonly Member[], heldBack: ReadonlyMap<number, Hold>, endsRotation: boolean): boolean {
     const { ledger, log, runs } = this.#options;
     const workers = this.roster.trusted();
+    const isTrusted = ({ id, heartbeat }: Member): boolean => heartbeat !== undefined && !heldBack.has(id);
     // After a long round, a worker with news may have results waiting.
     const mayBeDone = (member: Member): boolean =>
       (member.woken && !this.#carryingFault) || this.#examiner.keepsWaiting(member);
     const searches = ledger.transaction(() => {
-      this.counters.reclaimed += this.#reclaimer.fromSlow(this.#now, workers, mayBeDone);
+      this.counters.reclaimed += this.#reclaimer.fromSlow(this.#now, visited, workers, mayBeDone);
       for (const [search, runMs] of this.rates.takeRunTimes()) ledger.searches.addRunTime(search, runMs);
       return ledger.searches.runnable().filter(({ id }) => runs(id));
     });
-    const { assigned, more, done, awaited } = ledger.transaction(() => ({
-      ...this.#planner.fill(searches, workers, this.#now),
+    const { assigned, unserved, done, awaited } = ledger.transaction(() => ({
+      ...this.#planner.fill(searches, visited.filter(isTrusted), workers, this.#now),
       ...ledger.finishEmpty(),
     }));
 
     // A feed with nothing in hand, or a search that only waits to be cleared, is open and yet has no rate.
-    const advancing = searches.filter(({ id, pendingCost }) => pendingCost >= 1 || ledger.work.countOfSearch(id) > 0);
-    this.rates.keepOnly(advancing, workers);
+    const advancing = searches.filter(({ id, pendingCost }) => pendingCost >= 1 || ledger.work.hasUnits(id));
+    this.rates.keepOnly(workers.length > 0 ? advancing : []);
+    for (const member of visited) this.rates.review(member, isTrusted(member));
     for (const { member, search, wasIdle } of assigned) {
       member.started(this.#now, wasIdle);
       this.rates.begin(member, search, wasIdle);
     }
     for (const search of done) log?.info({ search }, "search done");
-    this.#wanted ||= more;
-    const busy = new Set(assigned.map(({ member }) => member));
+    for (const member of unserved) this.roster.callOn(member, false);
     const round = {
       now: this.#now,
       searches: searches.map(({ id }) => id),
+      visited,
+      endsRotation,
       workers,
-      assigned: busy,
-      isDealing: more,
+      assigned: new Set(assigned.map(({ member }) => member)),
+      isCutShort: unserved.length > 0,
       hurried: awaited,
     };
-    return [...busy, ...this.#clearing.review(round)];
+    this.#clearing.review(round, heldBack);
+    return round.isCutShort;
   }
 
-  #jobOf(id: string): UnitJob | undefined {
-    const { work, searches } = this.#options.ledger;
-    const open = work.unit(id);
-    if (!open) return undefined;
-    const { kind } = searches.plan(open.search);
-    return { protocol: PROTOCOL_VERSION, id, kind: kind.job.name, unit: JSON.parse(open.unit) };
+  /** Gives the job of a unit or a check, and notes that it is sent. */
+  #send(member: Member, id: string): UnitJob[] {
+    const { ledger, timing } = this.#options;
+    const check = this.#clearing.jobsOf(member).get(id);
+    if (check) member.send(id, this.#now, timing);
+    const open = check ? undefined : ledger.work.unit(id);
+    if (!open) return check ? [check] : [];
+    const { kind } = ledger.searches.plan(open.search);
+    member.send(id, this.#now, timing, { kind, cost: open.cost });
+    return [{ protocol: PROTOCOL_VERSION, id, kind: kind.job.name, unit: JSON.parse(open.unit) }];
   }
 
-  /** Makes a worker's queue and orders match the ledger. */
-  async #supply(member: Member, ended: readonly Outcome[], account: Account): Promise<void> {
-    const { transport } = this.#options;
-    const { session, sent, refusal } = member;
-    const checks = this.#clearing.jobsOf(member);
-    const open = new Set([...checks.keys(), ...(account.units ?? [])]);
+  /** Makes a worker's queue and orders match the ledger, unless they do. `ended` is absent if it had no news. */
+  #supply(member: Member, ended: readonly Outcome[] | undefined, account: Account): Promise<void> | undefined {
+    const { session, sent, refusal, isSupplied } = member;
+    const open = new Set([...this.#clearing.jobsOf(member).keys(), ...(account.units ?? [])]);
     const running = member.heartbeat?.units ?? [];
-    const endedIds = ended.map(({ id }) => id);
+    const endedIds = ended?.map(({ id }) => id) ?? [];
 
     const stale = [...new Set([...endedIds, ...sent.keys()])].filter((id) => !open.has(id));
     for (const id of stale) sent.delete(id);
-    const resend = running.length < UNITS_IN_FLIGHT && this.#now >= member.resendAt;
+    const resend = ended && running.length < UNITS_IN_FLIGHT && this.#now >= member.resendAt;
     if (resend) member.resendAt = this.#now + RESEND_MS;
     const jobs = [...open]
-      .filter((id) => !sent.has(id) || (resend && !running.includes(id)))
-      .flatMap((id) => checks.get(id) ?? this.#jobOf(id) ?? []);
-    for (const { id } of jobs) sent.set(id, sent.get(id) ?? this.#now);
+      .filter((id) => !sent.has(id) || ((resend || !isSupplied) && !running.includes(id)))
+      .flatMap((id) => this.#send(member, id));
 
     const abandon = running.filter((id) => !open.has(id) && !endedIds.includes(id));
-    const standing = {
-      refusal,
-      quarantine: account.quarantine ?? undefined,
-      paused: account.paused ? true : undefined,
-    };
-    const wasUnderOrders = member.isUnderOrders;
-    member.isUnderOrders = Object.values(standing).some(Boolean);
-    await Promise.all([
-      stale.length > 0 && transport.remove(session, stale),
-      jobs.length > 0 && transport.send(session, jobs),
-      (abandon.length > 0 || wasUnderOrders || member.isUnderOrders) &&
-        transport.instruct(session, { abandon, ...standing }),
-    ]);
+    const held = { refusal, quarantine: account.quarantine ?? undefined, paused: account.paused ? true : undefined };
+    const heldText = JSON.stringify(held);
+    // Orders lapse in Redis, so they are repeated at each heartbeat with news, as an idle worker's always has.
+    const isRepeated = ended !== undefined && heldText !== NO_ORDERS;
+    const hasOrders = heldText !== member.orders || isRepeated || (abandon.length > 0 && (ended || stale.length > 0));
+    if (isSupplied && !hasOrders && jobs.length + stale.length === 0) return undefined;
+    [member.isSupplied, member.orders] = [true, heldText];
+    const orders = hasOrders ? { abandon, ...held } : undefined;
+    return this.#options.transport.supply(session, { open, jobs, stale, orders });
   }
 }

@@ -41,14 +41,14 @@ interface SetAside {
 
 export class Examiner {
   readonly #ledger: Ledger;
-  readonly #wake: () => void;
+  readonly #wake: (member: Member) => void;
   /** By unit. Its result stays in its worker's queue, and so is collected again. */
   readonly #setAside = new Map<string, SetAside>();
   /** For one round: a transport may give the same outcome again, and a thread that failed must then be tried anew. */
   readonly #begun = new Map<Outcome, Promise<Examination>>();
   #lastArrival = 0;
 
-  constructor(ledger: Ledger, wake: () => void) {
+  constructor(ledger: Ledger, wake: (member: Member) => void) {
     this.#ledger = ledger;
     this.#wake = wake;
   }
@@ -139,10 +139,7 @@ export class Examiner {
       .then((examination) => Object.assign(entry, { examination }))
       // The ledger could not be read. The result is collected again, and that round meets the fault.
       .catch(() => this.#setAside.delete(unit.id))
-      .then(() => {
-        member.woken = true;
-        this.#wake();
-      });
+      .then(() => this.#wake(member));
     return undefined;
   }
 }

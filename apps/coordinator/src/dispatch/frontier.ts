@@ -1,6 +1,6 @@
 /**
- * The pending work of one search, while a deal cuts it. A large fleet takes one slice after another of the same exponent,
- * so what is left of that is held here, and written once. `flush` must come before the deal's transaction ends.
+ * The pending work of one search, while a pass cuts it. A large fleet takes one slice after another of the same exponent,
+ * so what is left of that is held here, and written once. `flush` must come before the pass's transaction ends.
  */
 import type { Region } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -15,6 +15,7 @@ export class Frontier {
   /** These two are as the ledger has them, and are read again after any write. */
   #search?: SearchRecord;
   #retries?: PendingRegion[];
+  #isExhausted = false;
 
   constructor(ledger: Ledger, plan: Plan) {
     this.#ledger = ledger;
@@ -34,7 +35,10 @@ export class Frontier {
 
   /** The first on which none has. */
   next(): PendingRegion | undefined {
-    return this.#held ?? this.#ledger.work.nextPending(this.#plan.id);
+    if (this.#held || this.#isExhausted) return this.#held;
+    const first = this.#ledger.work.nextPending(this.#plan.id);
+    this.#isExhausted = !first;
+    return first;
   }
 
   /** Puts what a cut has left of a region in its place. */
@@ -66,5 +70,6 @@ export class Frontier {
   #write(regions: readonly Region[], position: number): void {
     this.#ledger.work.addPending(this.#plan, regions, () => freshAt(position));
     this.#search = undefined;
+    this.#isExhausted = false;
   }
 }

@@ -1,12 +1,13 @@
 /** What the dispatcher does only for many workers at once. */
 import { computeJob, openEngine } from "@mfleet/engine";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
-import { mergeRanges } from "@mfleet/searches";
+import { factor, mergeRanges } from "@mfleet/searches";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { fleetOf } from "../testing/fleet.ts";
 import { range } from "../testing/searches.ts";
 import { Clearing } from "./clearing.ts";
 import { CROWD, Examiner } from "./examiner.ts";
+import { Reclaimer } from "./reclaimer.ts";
 import { settleAll } from "./settle.ts";
 import { examineInThread } from "./verifier-threads.ts";
 
@@ -28,10 +29,16 @@ async function answerOf(member, unit) {
   return { member, unit, outcome: await outcomeOf(job) };
 }
 
-function clearingOf({ ledger, settings, roster, members, id }) {
-  const clearing = new Clearing({ ledger, settings, transport: { embedded: false } }, roster);
-  const round = { searches: [id], workers: members, assigned: new Set(members), isDealing: false, hurried: new Set() };
-  return { clearing, review: (now, fields = {}) => clearing.review({ ...round, now, ...fields }) };
+/** `review` gives the workers that it sent a check. */
+function clearingOf({ ledger, timing, roster, members, id }) {
+  const clearing = new Clearing({ ledger, timing, transport: { embedded: false } }, roster);
+  const round = { searches: [id], workers: members, visited: members, assigned: new Set(members), hurried: new Set() };
+  function review(now, fields = {}) {
+    const unasked = members.filter((member) => clearing.jobsOf(member).size === 0);
+    clearing.review({ ...round, now, ...fields }, new Map());
+    return unasked.filter((member) => clearing.jobsOf(member).size > 0);
+  }
+  return { clearing, review };
 }
 
 async function record(fleet, answers) {
@@ -47,7 +54,7 @@ async function record(fleet, answers) {
 const examineFully = (examiner, { member, unit, outcome }) =>
   vi.waitUntil(() => examiner.examine(member, unit, outcome), { timeout: 60_000 });
 
-test("slices dealt at once leave no k out, none twice, and the right cost pending", () => {
+test("slices cut at once leave no k out, none twice, and the right cost pending", () => {
   const { ledger, id, members } = fleetOf(40, engine, DEEP);
   const [open, pending] = [ledger.work.openRegions(id), ledger.work.pendingOfSearch(id)];
   const depths = [...open, ...pending.map(({ region }) => region)].map(({ depth }) => depth);
@@ -110,10 +117,51 @@ test("a quarantine takes back the totals of units recorded earlier in the same c
   });
 });
 
+test("a round visits those with news and a slice of the rest, so that all are visited in turn", () => {
+  const { roster, members } = fleetOf(25, engine, DEEP);
+  const placesOf = ({ visited, endsRotation }) => [visited.map((member) => members.indexOf(member)), endsRotation];
+  expect(placesOf(roster.nextVisits(25))).toEqual([[...members.keys()], true]);
+
+  const beat = (place, units) => roster.hear({ ...members[place].heartbeat, units });
+  for (const member of members) Object.assign(member, { isSupplied: true }).heartbeat.units = ["a", "b"];
+  expect([beat(24, ["a", "b"]), beat(22, ["b", "c"])]).toEqual([false, true]);
+  roster.admit(1);
+  const from = (first, length) => Array.from({ length }, (_, index) => first + index);
+  expect([1, 2, 3, 4].map(() => placesOf(roster.nextVisits(10)))).toEqual([
+    [[22, ...from(0, 10)], false],
+    [from(10, 10), false],
+    [from(20, 5), true],
+    [from(0, 10), false],
+  ]);
+});
+
+describe("a worker keeps its units for as long as they may take", () => {
+  function reclaimedAt(fleet, now) {
+    const { ledger, timing, roster, members } = fleet;
+    const reclaimer = new Reclaimer({ ledger, timing, transport: { embedded: false } }, roster);
+    return ledger.transaction(() => reclaimer.fromSlow(now, members, members, () => false));
+  }
+
+  test.each([
+    ["by default", {}, 2, 15_000],
+    ["with long units", { unitMs: 600_000 }, 2, 3_000_000],
+    ["with little patience", { stragglerMs: 100 }, 2, 15_000],
+    ["with both, and a first unit", { stragglerMs: 100, unitMs: 1, maxUnitCost: 1e9 }, 2, 10_000],
+    ["in a large fleet, even once it has shrunk", {}, 10_000, 600_000],
+  ])("%s", (_name, settings, workers, patienceMs) => {
+    const fleet = fleetOf(2, engine, DEEP, settings);
+    const [busy] = fleet.members;
+    fleet.timing.workers = workers;
+    for (const { id, cost } of fleet.unitsOf(busy)) busy.send(id, 0, fleet.timing, { kind: factor, cost });
+    fleet.timing.workers = 2;
+    expect([reclaimedAt(fleet, 0.99 * patienceMs), reclaimedAt(fleet, 1.01 * patienceMs)]).toEqual([0, 3]);
+  });
+});
+
 describe("the spacing of checks", () => {
-  test("when many join at once, the first few are checked at once and the rest ten a second, each once", () => {
+  test("when many join at once, the first few are checked at once and the rest 25 a second, each once", () => {
     const { review } = clearingOf(fleetOf(60, engine, DEEP));
-    const asked = [0, 99, 100, 1100, 60_000, 120_000].map((now) => review(now));
+    const asked = [0, 39, 40, 440, 60_000, 120_000].map((now) => review(now));
     expect(asked.map(({ length }) => length)).toEqual([33, 0, 1, 10, 16, 0]);
     expect(new Set(asked.flat()).size).toBe(60);
   });
@@ -126,7 +174,7 @@ describe("the spacing of checks", () => {
     expect(review(0)).toEqual(fleet.members.slice(0, 33));
     expect(review(0, { hurried: new Set([hurried.id]) })).toEqual([hurried]);
     const assigned = new Set(fleet.members.filter((member) => member !== idle));
-    expect(review(0, { assigned, isDealing: true })).toEqual([]);
+    expect(review(0, { assigned, isCutShort: true })).toEqual([]);
     expect(review(0, { assigned })).toEqual([idle]);
   });
 
@@ -134,9 +182,10 @@ describe("the spacing of checks", () => {
     ["an eighth of the usual time after it joins", 2, 0, 15_000],
     ["an eighth of its stay", 2, 400_000, 50_000],
     ["no more than the usual time", 2, 4_000_000, 120_000],
-    ["half a second for each other worker", 61, 0, 30_000],
+    ["57 ms for each other worker", 10_001, 0, 570_000],
   ])("a worker that has passed is next checked after %s", async (_name, count, passedAt, waitMs) => {
-    const fleet = fleetOf(count, engine, DEEP);
+    const fleet = fleetOf(2, engine, DEEP);
+    fleet.timing.workers = count;
     const { clearing, review } = clearingOf(fleet);
     const [member] = review(0);
     const examiner = new Examiner(fleet.ledger, () => {});

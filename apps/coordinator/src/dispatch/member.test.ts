@@ -2,6 +2,7 @@ import { factor } from "@mfleet/searches";
 import { expect, test } from "vitest";
 import { Settings } from "../settings.ts";
 import { Member } from "./member.ts";
+import { Timing } from "./timing.ts";
 
 const COST = 1e9;
 
@@ -16,12 +17,12 @@ test.each([
   for (const [from, to] of seconds.split(" ").map((span) => span.split("-").map(Number))) {
     member.finished(0, factor, COST, { fromMs: 1000 * from, toMs: 1000 * to });
   }
-  expect(member.unitCost(factor, Settings.parse({ unitMs: 3000 })) / COST).toBeCloseTo(1);
+  expect(member.unitCost(factor, new Timing(Settings.parse({ unitMs: 3000 }))) / COST).toBeCloseTo(1);
 });
 
 test("a unit that began before the first one measured still counts all of its time", () => {
   const member = new Member(1, { session: "session", name: "rig" });
   member.finished(0, factor, COST / 1000, { fromMs: 2990, toMs: 2993 });
   member.finished(0, factor, COST, { fromMs: 0, toMs: 3003 });
-  expect(member.unitCost(factor, Settings.parse({ unitMs: 3000 })) / COST).toBeCloseTo(1);
+  expect(member.unitCost(factor, new Timing(Settings.parse({ unitMs: 3000 }))) / COST).toBeCloseTo(1);
 });

@@ -1,12 +1,15 @@
 import type { Heartbeat, RunTime } from "@mfleet/protocol";
 import { runtimeOfTarget } from "@mfleet/runtime/registry";
 import type { Kind } from "@mfleet/searches";
-import type { Settings } from "../settings.ts";
 import { keyOfSession } from "../transport/transport.ts";
 import { BusyTime } from "./run-time.ts";
+import { type Timing, UNITS_OF_PATIENCE } from "./timing.ts";
 import { WorkerDuty } from "./worker-duty.ts";
 
-/** A fifth of a second on a software adapter. From here, units grow to a large GPU's size in five steps. */
+/**
+ * A fifth of a second on a software adapter. From here, units grow to a large GPU's size in five steps. A large
+ * fleet's begin and grow as many times larger as they last longer, or its joining would swamp the coordinator with short ones.
+ */
 const FIRST_UNIT_COST = 2e7;
 const GROWTH = 8;
 export const MIN_UNIT_COST = 1e5;
@@ -18,6 +21,17 @@ const FIRST_REST_MS = 100;
 const MAX_REST_MS = 30_000;
 /** Cost a second of a GPU that is emulated, whatever its runtime. It is the lowest, so it also serves for an unknown runtime. */
 const SOFTWARE_RATE = 1e8;
+/** Cost a second that even the slowest worker reaches, its first compiling included. */
+const LEAST_RATE = 1e7;
+
+/** A job that is believed to be in a worker's queue. */
+interface SentJob {
+  readonly at: number;
+  /** How long it should take by itself. */
+  readonly plannedMs: number;
+  /** The age at which it is late, fixed when it was sent: the fleet's units may be shorter by then. */
+  readonly patienceMs: number;
+}
 
 /** Recent units of one kind: their decayed sums, and the largest. Times are as they would be at full duty. */
 interface Pace {
@@ -38,6 +52,10 @@ export class Member {
   readonly refusal?: string;
   heardAt = 0;
   heardAtWallMs = 0;
+  /** When it counts as dead, unless it is heard again. */
+  silentAt = 0;
+  /** The transport has been told which jobs it has. */
+  isSupplied = false;
   /** It has fallen silent, and a new process waits for its account. */
   isReplaced = false;
   /** It may have ended a job. */
@@ -46,14 +64,14 @@ export class Member {
   progressAt = 0;
   restsUntil = 0;
   resendAt = 0;
-  /** It was last sent a refusal, a quarantine or a pause, and must be told when that ends. */
-  isUnderOrders = false;
+  /** The refusal, quarantine or pause that it was last sent, as JSON. It must be told when that ends. */
+  orders = "{}";
   /** Since its last good result. */
   setbacks = 0;
   /** Its count of factors is far short, in work that is too deep for the coordinator to run again. */
   lacksFactors = false;
-  /** The jobs believed to be in its queue, and when each was first sent. */
-  readonly sent = new Map<string, number>();
+  /** By id, in the order in which they were first sent. */
+  readonly sent = new Map<string, SentJob>();
   readonly duty = new WorkerDuty();
   readonly #paces = new Map<Kind, Pace>();
   readonly #busy = new BusyTime();
@@ -73,19 +91,35 @@ export class Member {
 
   /** Infinite if it holds none. */
   get oldestSentAt(): number {
-    // A map keeps the order in which they were sent.
-    return this.sent.values().next().value ?? Number.POSITIVE_INFINITY;
+    return this.sent.values().next().value?.at ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** How long the slowest of its jobs may take. */
+  get patienceMs(): number {
+    return Math.max(0, ...Array.from(this.sent.values(), ({ patienceMs }) => patienceMs));
+  }
+
+  /** A job waits behind those that it holds already. A check has no `size`, and is short. */
+  send(id: string, now: number, timing: Timing, size?: { kind: Kind; cost: number }): void {
+    if (this.sent.has(id)) return;
+    const pace = size && this.#paces.get(size.kind);
+    const rate = this.duty.share * (pace ? (1000 * pace.cost) / pace.busyMs : LEAST_RATE);
+    // Unmeasured, it may hold a full unit from before a restart, which takes it the usual time.
+    const cost = size ? Math.min(size.cost, pace ? size.cost : this.unitCost(size.kind, timing)) : 0;
+    const plannedMs = Math.max(timing.unitMs, (1000 * cost) / rate);
+    const longestMs = Math.max(plannedMs, ...Array.from(this.sent.values(), (job) => job.plannedMs));
+    this.sent.set(id, { at: now, plannedMs, patienceMs: Math.max(timing.stragglerMs, UNITS_OF_PATIENCE * longestMs) });
   }
 
   /** The cost of a unit that would last it `unitMs`. */
-  unitCost(kind: Kind, { unitMs, maxUnitCost }: Settings): number {
+  unitCost(kind: Kind, { unitMs, stretch, settings }: Timing): number {
     const pace = this.#paces.get(kind);
     const { share } = this.duty;
-    const firstCost = share * FIRST_UNIT_COST;
+    const firstCost = share * stretch * FIRST_UNIT_COST;
     const cost = pace
-      ? Math.min((pace.cost / pace.busyMs) * unitMs * share, Math.max(firstCost, GROWTH * pace.largestCost))
+      ? Math.min((pace.cost / pace.busyMs) * unitMs * share, Math.max(firstCost, stretch * GROWTH * pace.largestCost))
       : firstCost;
-    return Math.min(Math.max(cost, MIN_UNIT_COST), maxUnitCost);
+    return Math.min(Math.max(cost, MIN_UNIT_COST), settings.maxUnitCost);
   }
 
   /** Cost a second. Short units measure mostly their overhead, so until there are longer ones this is a guess. */
@@ -135,9 +169,13 @@ export function takersOf(kind: Kind, workers: readonly Member[]): readonly Membe
   return cpus.length > 0 ? cpus : workers;
 }
 
-/** Who may repeat an author's unit: the workers of other keys or, if there are none, the others of its own. */
-export function checkersOf(author: { id: number; key?: number | null }, workers: readonly Member[]): Member[] {
-  const others = workers.filter(({ id }) => id !== author.id);
-  const strangers = others.filter(({ key }) => key === undefined || key !== author.key);
-  return strangers.length > 0 ? strangers : others;
+/** Whether a worker may repeat an author's unit: it is another, and of another key unless there is none such. */
+export function checkerTest(
+  author: { id: number; key?: number | null },
+  workers: readonly Member[],
+): (worker: Member) => boolean {
+  const isOther = ({ id }: Member): boolean => id !== author.id;
+  const isStranger = (worker: Member): boolean =>
+    isOther(worker) && (worker.key === undefined || worker.key !== author.key);
+  return workers.some(isStranger) ? isStranger : isOther;
 }

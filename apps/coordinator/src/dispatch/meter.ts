@@ -1,10 +1,13 @@
 import type { RunTime } from "@mfleet/protocol";
 import { BusyTime } from "./run-time.ts";
 
-const WINDOW_MS = 30_000;
 const SAMPLE_MS = 1000;
-/** Results come seconds apart, so a shorter silence says nothing about the rate. */
-const GRACE_MS = 10_000;
+/** A shorter silence says nothing about the rate, and neither does one as short as the last unit took. */
+const LEAST_GRACE_MS = 10_000;
+/** Bounds the samples that a worker's own clock can have kept. */
+const MOST_GRACE_MS = 1_200_000;
+/** The rate is that of this many times the grace, and ends after a silence of four times that. */
+const GRACES_IN_WINDOW = 3;
 
 export interface Amounts {
   readonly cost: number;
@@ -25,6 +28,7 @@ export class Meter {
   #samples: (Amounts & { at: number })[] = [];
   /** By session, the time over which each worker has computed, for as long as the first sample is the start. */
   #sinceStart?: Map<string, BusyTime>;
+  #graceMs = LEAST_GRACE_MS;
 
   /** Work has been handed out. Unless some is already under way, the time until now does not count. */
   begin(underWay: boolean): void {
@@ -39,6 +43,7 @@ export class Meter {
   add({ cost, work, ghzDays }: Amounts, session: string, ran: RunTime): number {
     this.begin(true);
     const at = performance.now();
+    this.#graceMs = Math.max(LEAST_GRACE_MS, Math.min(MOST_GRACE_MS, ran.toMs - ran.fromMs));
     const samples = this.#samples;
     const [start] = samples;
     let elapsedMs = at - (samples.at(-1)?.at ?? at);
@@ -54,7 +59,7 @@ export class Meter {
     const last = samples.at(-1) ?? NOTHING;
     if (samples.length > 1 && at - (samples.at(-2)?.at ?? 0) < SAMPLE_MS) samples.pop();
     samples.push({ cost: last.cost + cost, work: last.work + work, ghzDays: last.ghzDays + ghzDays, at });
-    while (at - (samples[1]?.at ?? at) > WINDOW_MS) {
+    while (at - (samples[1]?.at ?? at) > GRACES_IN_WINDOW * this.#graceMs) {
       samples.shift();
       this.#sinceStart = undefined;
     }
@@ -64,8 +69,8 @@ export class Meter {
   perSecond(): Amounts {
     const [first, last] = [this.#samples[0], this.#samples.at(-1)];
     const now = performance.now();
-    if (!first || !last || last.at <= first.at || now - last.at > 4 * WINDOW_MS) return NOTHING;
-    const seconds = (Math.max(last.at, now - GRACE_MS) - first.at) / 1000;
+    if (!first || !last || last.at <= first.at || now - last.at > 4 * GRACES_IN_WINDOW * this.#graceMs) return NOTHING;
+    const seconds = (Math.max(last.at, now - this.#graceMs) - first.at) / 1000;
     const rateOf = (amount: keyof Amounts): number => (last[amount] - first[amount]) / seconds;
     return { cost: rateOf("cost"), work: rateOf("work"), ghzDays: rateOf("ghzDays") };
   }

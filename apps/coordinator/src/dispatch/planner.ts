@@ -6,35 +6,50 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { ERROR_STRIKES } from "../ledger/reopener.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
 import type { PendingRegion, UnitHead } from "../ledger/stores/work-store.ts";
-import type { Settings } from "../settings.ts";
 import { Frontier } from "./frontier.ts";
-import { checkersOf, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
+import { checkerTest, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
+import type { Timing } from "./timing.ts";
 
 /** One more than it computes at once, so that it never waits for the coordinator. */
 const UNITS_PER_WORKER = UNITS_IN_FLIGHT + 1;
-/** How long one deal may hold the event loop. Skipping can go on for long without yielding a unit. */
-const PASS_MS = 15;
-const PASS_MS_PER_WORKER = 0.05;
+/** How long one pass may hold the event loop. Skipping can go on for long without yielding a unit. */
+const PASS_MS = 20;
 /** A second run may be this many times the size of its worker's own units. */
 const SECOND_RUN_STRETCH = 3;
 /** Of the units of a worker that `lacksFactors`, so that one which withholds them is caught at about its fifth. */
 const RECHECK_SHARE_IN_DOUBT = 0.2;
 
+/** The workers that take a kind. */
+interface Takers {
+  readonly all: readonly Member[];
+  readonly has: Test;
+  /** The sum of their unit costs. */
+  fleetCost?: number;
+}
+
+type Test = (worker: Member) => boolean;
+
+/** Whether a worker passes the first of some tests that any worker passes. If none passes any, all do. */
+function isPreferred(member: Member, workers: readonly Member[], ...tests: Test[]): boolean {
+  return tests.find((test) => test(member) || workers.some(test))?.(member) ?? true;
+}
+
 /** One go at handing units to the workers. */
-interface Deal {
+interface Pass {
+  /** All that may be given work, though only some are topped up in this pass. */
   readonly workers: readonly Member[];
+  /** By kind. */
+  readonly takers: Map<Kind, Takers>;
   readonly endsAt: number;
   readonly searches: readonly SearchRecord[];
   readonly secondRuns: Set<UnitHead>;
-  /** By kind: the sum of the unit costs of the workers that take it. */
-  readonly fleetCosts: Map<Kind, number>;
   /** By search. */
   readonly frontiers: Map<number, Frontier>;
-  /** A deal ends early only once it has got somewhere, or the workers last in line might never be reached. */
+  /** A pass ends early only once it has got somewhere, or the workers last in line might never be reached. */
   hasCut: boolean;
 }
 
-const isOver = ({ hasCut, endsAt }: Deal): boolean => hasCut && performance.now() > endsAt;
+const isOver = ({ hasCut, endsAt }: Pass): boolean => hasCut && performance.now() > endsAt;
 
 /**
  * A ledger of schema 2 can have work pending twice. In one unit it would repeat its witnesses, and an honest
@@ -52,53 +67,74 @@ export interface Assigned {
   readonly wasIdle: boolean;
 }
 
+export interface Filled {
+  readonly assigned: Assigned[];
+  readonly unserved: Member[];
+}
+
 export class Planner {
   readonly #ledger: Ledger;
-  readonly #settings: Settings;
+  readonly #timing: Timing;
   /** Units of workers' time that each search has had, over its weight. The lowest goes next. */
   #served = new Map<number, number>();
 
-  constructor(ledger: Ledger, settings: Settings) {
+  constructor(ledger: Ledger, timing: Timing) {
     this.#ledger = ledger;
-    this.#settings = settings;
+    this.#timing = timing;
   }
 
-  /** Tops up the workers that are not resting, one unit each in turn. `more` asks for another deal. */
-  fill(searches: SearchRecord[], workers: readonly Member[], now: number): { assigned: Assigned[]; more: boolean } {
+  /** Tops up those of `members` that are not resting, one unit each in turn. `unserved` had room when time ran out. */
+  fill(searches: SearchRecord[], members: readonly Member[], workers: readonly Member[], now: number): Filled {
     const secondRuns = this.#ledger.work
       .unitsOfSession(null)
       .filter((unit) => searches.some(({ id }) => id === unit.search));
-    const deal: Deal = {
+    const pass: Pass = {
       workers,
-      endsAt: performance.now() + PASS_MS + PASS_MS_PER_WORKER * workers.length,
+      endsAt: performance.now() + PASS_MS,
       searches,
       secondRuns: new Set(secondRuns),
-      fleetCosts: new Map(),
+      takers: new Map(),
       frontiers: new Map(),
       hasCut: false,
     };
     this.#level(searches);
-    if (searches.length === 0) return { assigned: [], more: false };
-    const dealt = this.#deal(deal, now);
-    for (const frontier of deal.frontiers.values()) frontier.flush();
-    return dealt;
+    if (searches.length === 0) return { assigned: [], unserved: [] };
+    const filled = this.#topUp(
+      members.filter(({ restsUntil }) => now >= restsUntil),
+      pass,
+    );
+    for (const frontier of pass.frontiers.values()) frontier.flush();
+    return filled;
   }
 
-  #deal(deal: Deal, now: number): { assigned: Assigned[]; more: boolean } {
-    const counts = this.#ledger.work.unitCounts();
+  #topUp(members: readonly Member[], pass: Pass): Filled {
+    const units = this.#ledger.work.unitIdsOf(members.map(({ session }) => session));
+    const counts = new Map(members.map((member) => [member, units.get(member.session)?.length ?? 0]));
+    const countOf = (member: Member): number => counts.get(member) ?? 0;
     const assigned: Assigned[] = [];
     for (let held = 0; held < UNITS_PER_WORKER; held++) {
-      for (const member of deal.workers) {
-        if ((counts.get(member.session) ?? 0) !== held || now < member.restsUntil) continue;
-        const search = this.#assignSecondRun(member, deal) ?? this.#assignNew(member, deal);
+      for (const member of members) {
+        if (countOf(member) !== held) continue;
+        const search = this.#assignSecondRun(member, pass) ?? this.#assignNew(member, pass);
         if (search !== undefined) {
-          counts.set(member.session, held + 1);
+          counts.set(member, held + 1);
           assigned.push({ member, search, wasIdle: held === 0 });
         }
-        if (isOver(deal)) return { assigned, more: true };
+        if (isOver(pass)) return { assigned, unserved: members.filter((other) => countOf(other) < UNITS_PER_WORKER) };
       }
     }
-    return { assigned, more: false };
+    return { assigned, unserved: [] };
+  }
+
+  #takersOf(kind: Kind, { workers, takers }: Pass): Takers {
+    let known = takers.get(kind);
+    if (!known) {
+      const all = takersOf(kind, workers);
+      const some = all.length < workers.length ? new Set(all) : undefined;
+      known = { all, has: (worker) => some?.has(worker) ?? true };
+      takers.set(kind, known);
+    }
+    return known;
   }
 
   /** A search that is new or resumed starts level with the others. */
@@ -108,20 +144,23 @@ export class Planner {
     this.#served = new Map(searches.map(({ id }) => [id, (this.#served.get(id) ?? least) - least]));
   }
 
-  #assignSecondRun(member: Member, { workers, secondRuns }: Deal): number | undefined {
+  #assignSecondRun(member: Member, pass: Pass): number | undefined {
+    const { secondRuns } = pass;
     for (const unit of secondRuns) {
       const { kind } = this.#ledger.searches.plan(unit.search);
-      const able = takersOf(kind, workers);
+      const able = this.#takersOf(kind, pass);
+      if (!able.has(member)) continue;
       const first = this.#ledger.workers.get(unit.firstWorker ?? 0);
-      const others = checkersOf(
+      const mayCheck = checkerTest(
         first,
-        able.filter(({ setbacks }) => setbacks === 0),
+        able.all.filter(({ setbacks }) => setbacks === 0),
       );
-      const fitting = others.filter((other) => SECOND_RUN_STRETCH * other.unitCost(kind, this.#settings) >= unit.cost);
-      const author = able.filter(({ id }) => id === unit.firstWorker);
+      const isChecker: Test = (worker) => worker.setbacks === 0 && mayCheck(worker);
+      const fits: Test = (worker) =>
+        isChecker(worker) && SECOND_RUN_STRETCH * worker.unitCost(kind, this.#timing) >= unit.cost;
       // A key must not vouch for itself, even if the unit is long for every other worker.
-      const strangers = first.key === null ? [] : others;
-      if (![fitting, strangers, author, able].find((choice) => choice.length > 0)?.includes(member)) continue;
+      const isStranger: Test = (worker) => first.key !== null && isChecker(worker);
+      if (!isPreferred(member, able.all, fits, isStranger, ({ id }) => id === first.id)) continue;
       this.#ledger.work.assignUnit(unit.id, member.session);
       secondRuns.delete(unit);
       return unit.search;
@@ -129,18 +168,18 @@ export class Planner {
     return undefined;
   }
 
-  #assignNew(member: Member, deal: Deal): number | undefined {
+  #assignNew(member: Member, pass: Pass): number | undefined {
     const served = ({ id }: SearchRecord): number => this.#served.get(id) ?? 0;
     // On a tie the newer goes first, since the older has had its turn.
-    const inTurn = deal.searches.toSorted((a, b) => served(a) - served(b) || b.id - a.id);
+    const inTurn = pass.searches.toSorted((a, b) => served(a) - served(b) || b.id - a.id);
     for (const [place, search] of inTurn.entries()) {
       const { kind } = this.#ledger.searches.plan(search.id);
-      const cost = this.#cutUnit(search, member, deal);
-      if (cost === undefined && !isOver(deal)) continue;
+      const cost = this.#cutUnit(search, member, pass);
+      if (cost === undefined && !isOver(pass)) continue;
 
       // Those passed over had nothing for this worker, and must not save up turns meanwhile.
       for (const { id } of inTurn.slice(0, place)) this.#served.set(id, served(search));
-      const turns = cost === undefined ? 1 : Math.min(1, Math.max(0.01, cost / member.unitCost(kind, this.#settings)));
+      const turns = cost === undefined ? 1 : Math.min(1, Math.max(0.01, cost / member.unitCost(kind, this.#timing)));
       this.#served.set(search.id, served(search) + turns * 2 ** -search.priority);
       return cost === undefined ? undefined : search.id;
     }
@@ -148,49 +187,47 @@ export class Planner {
   }
 
   /** Near the end of a search units shrink, so that all workers take part and finish together. */
-  #costFor(member: Member, frontier: Frontier, kind: Kind, able: readonly Member[], { fleetCosts }: Deal): number {
-    const full = member.unitCost(kind, this.#settings);
-    if (able.length === 1) return full;
-    const fleetCost =
-      fleetCosts.get(kind) ?? able.reduce((sum, worker) => sum + worker.unitCost(kind, this.#settings), 0);
-    fleetCosts.set(kind, fleetCost);
-    const share = full / fleetCost;
+  #costFor(member: Member, frontier: Frontier, kind: Kind, able: Takers): number {
+    const full = member.unitCost(kind, this.#timing);
+    if (able.all.length === 1) return full;
+    able.fleetCost ??= able.all.reduce((sum, worker) => sum + worker.unitCost(kind, this.#timing), 0);
+    const share = full / able.fleetCost;
     const { pendingCost, totalCost } = frontier.costs;
-    const floor = Math.max(MIN_UNIT_COST, Math.min(full / 10, totalCost / (2 * UNITS_PER_WORKER * able.length)));
+    const floor = Math.max(MIN_UNIT_COST, Math.min(full / 10, totalCost / (2 * UNITS_PER_WORKER * able.all.length)));
     return Math.min(full, Math.max(floor, (pendingCost * share) / UNITS_PER_WORKER));
   }
 
   /** Work that threw goes to a healthy worker on which it has not, while there is one, and to another key first. */
   #retryFor(member: Member, frontier: Frontier, able: readonly Member[]): PendingRegion | undefined {
     return frontier.retries.find(({ failedOn }) => {
-      const untried = able.filter(({ id, setbacks }) => setbacks === 0 && !failedOn.includes(id));
+      const isUntried: Test = ({ id, setbacks }) => setbacks === 0 && !failedOn.includes(id);
       const triedKeys = failedOn.map((id) => this.#ledger.workers.get(id).key);
-      const strangers = untried.filter(({ key }) => key === undefined || !triedKeys.includes(key));
-      return untried.length === 0 || (strangers.length > 0 ? strangers : untried).includes(member);
+      const isStranger: Test = (worker) =>
+        isUntried(worker) && (worker.key === undefined || !triedKeys.includes(worker.key));
+      return isPreferred(member, able, isStranger, isUntried);
     });
   }
 
   /** Opens a unit of the search, if it has work for this worker, and gives its cost. */
-  #cutUnit(search: SearchRecord, member: Member, deal: Deal): number | undefined {
+  #cutUnit(search: SearchRecord, member: Member, pass: Pass): number | undefined {
     const { work, searches } = this.#ledger;
     const plan = searches.plan(search.id);
     const { spec, kind } = plan;
-    const able = takersOf(kind, deal.workers);
-    const frontier = deal.frontiers.get(search.id) ?? new Frontier(this.#ledger, plan);
-    deal.frontiers.set(search.id, frontier);
-    const next = (): PendingRegion | undefined => this.#retryFor(member, frontier, able) ?? frontier.next();
-    let pending = able.includes(member) ? next() : undefined;
+    const able = this.#takersOf(kind, pass);
+    const frontier = pass.frontiers.get(search.id) ?? new Frontier(this.#ledger, plan);
+    pass.frontiers.set(search.id, frontier);
+    const next = (): PendingRegion | undefined => this.#retryFor(member, frontier, able.all) ?? frontier.next();
+    let pending = able.has(member) ? next() : undefined;
     if (!pending) return undefined;
-    deal.hasCut = true;
+    pass.hasCut = true;
     if (search.state === "queued") searches.setState(search.id, "running");
 
     // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
-    const hasChecker = (): boolean => checkersOf(member, able).length > 0;
-    const leastShare = member.lacksFactors && hasChecker() ? RECHECK_SHARE_IN_DOUBT : 0;
-    const runTwice = Math.random() < Math.max(leastShare, this.#settings.recheckShare);
-    const checkers = runTwice ? checkersOf(member, able) : [];
-    const checkable = Math.max(0, ...checkers.map((other) => 2 * other.unitCost(kind, this.#settings)));
-    const budget = Math.min(this.#costFor(member, frontier, kind, able, deal), checkable || Number.POSITIVE_INFINITY);
+    const leastShare = member.lacksFactors && able.all.length > 1 ? RECHECK_SHARE_IN_DOUBT : 0;
+    const runTwice = Math.random() < Math.max(leastShare, this.#timing.settings.recheckShare);
+    const checkers = runTwice ? able.all.filter(checkerTest(member, able.all)) : [];
+    const checkable = checkers.reduce((most, other) => Math.max(most, 2 * other.unitCost(kind, this.#timing)), 0);
+    const budget = Math.min(this.#costFor(member, frontier, kind, able), checkable || Number.POSITIVE_INFINITY);
 
     const history = this.#ledger.historyOf(spec, search);
     const regions: Region[] = [];
@@ -207,7 +244,7 @@ export class Planner {
       // Only single exponents are packed together, and none that keeps failing: the others would share the blame.
       const full = cost > 0.75 * budget || regions.length >= kind.job.regionsPerUnit;
       const alone = taken.some(({ from, to }) => from < to) || (regions.length > 0 && standing.strikes > ERROR_STRIKES);
-      if (full || alone || isOver(deal)) break;
+      if (full || alone || isOver(pass)) break;
       pending = next();
       if (regions.length > 0 && (pending?.strikes !== standing.strikes || repeatsAny(pending.region, regions))) break;
     }

@@ -29,16 +29,19 @@ export class Rates {
     return new Map(Array.from(this.#ofWorkers.get(member) ?? [], ([unit, meter]) => [unit, meter.perSecond()]));
   }
 
-  /** Only these searches can advance, by these workers. Every other rate ends, and starts afresh when work does. */
-  keepOnly(searches: readonly SearchRecord[], workers: readonly Member[]): void {
-    this.#workUnits = new Map(
-      workers.length > 0 ? searches.map(({ id, kind }) => [id, kindOf(kind).labels.workUnit]) : [],
-    );
+  /** Only these searches can advance. Every other rate ends, and starts afresh when work does. */
+  keepOnly(searches: readonly SearchRecord[]): void {
+    this.#workUnits = new Map(searches.map(({ id, kind }) => [id, kindOf(kind).labels.workUnit]));
     for (const id of this.#ofSearches.keys()) if (!this.#workUnits.has(id)) this.#ofSearches.delete(id);
-    const units = new Set(this.#workUnits.values());
-    const kept = workers.map((member) => [member, this.#metersOf(member)] as const);
-    for (const [, meters] of kept) for (const unit of meters.keys()) if (!units.has(unit)) meters.delete(unit);
-    this.#ofWorkers = new WeakMap(kept);
+    if (searches.length === 0) this.#ofWorkers = new WeakMap();
+  }
+
+  /** Ends a worker's rates for work that no search has, or all of them if it gets no work. */
+  review(member: Member, isTrusted: boolean): void {
+    const meters = this.#ofWorkers.get(member);
+    for (const unit of meters?.keys() ?? []) {
+      if (!isTrusted || ![...this.#workUnits.values()].includes(unit)) meters?.delete(unit);
+    }
   }
 
   /** A worker was given a unit. */

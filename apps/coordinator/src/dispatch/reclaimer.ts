@@ -1,14 +1,14 @@
-/** Takes back the units of workers that are gone or slow. Both calls belong inside a transaction, and give a count of units. */
+/** Takes back the units of workers that are gone or slow. Every call belongs inside a transaction, and may give a count of units. */
 import type { Logger } from "pino";
 import { lostWorker, raiseAbsences } from "../alerts/ledger-events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { LOSS_STRIKES, type Setback } from "../ledger/reopener.ts";
 import type { UnitHead } from "../ledger/stores/work-store.ts";
 import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
-import type { Settings } from "../settings.ts";
 import { keyOfSession } from "../transport/transport.ts";
 import { type Member, takersOf, WEDGED_FACTOR } from "./member.ts";
 import type { Roster } from "./roster.ts";
+import type { Timing } from "./timing.ts";
 
 const ORPHAN_SEARCH_MS = 1000;
 /** After a start, a worker has this many timeouts to come back: its machine may be starting too. */
@@ -16,7 +16,7 @@ const RETURN_FACTOR = 8;
 
 interface ReclaimerOptions {
   readonly ledger: Ledger;
-  readonly settings: Settings;
+  readonly timing: Timing;
   readonly transport: { readonly embedded: boolean };
   readonly log?: Logger;
 }
@@ -34,6 +34,7 @@ export class Reclaimer {
   /** The workers of other processes that held units at the start. */
   readonly #awaited: WorkerRecord[];
   #orphanSearchAt = 0;
+  #hasOrphans = true;
 
   constructor(options: ReclaimerOptions, roster: Roster) {
     this.#options = options;
@@ -43,40 +44,50 @@ export class Reclaimer {
       .filter(({ key }) => key !== null || !options.transport.embedded);
   }
 
+  /** How many workers may be on their way back after a restart. Until they have had the time, they count in the fleet. */
+  get expected(): number {
+    return this.#hasOrphans ? this.#awaited.length : 0;
+  }
+
   /** Also strikes those workers off the roster. */
-  fromGone(now: number): number {
-    const { ledger, settings, transport, log } = this.#options;
+  fromGone(now: number, visited: readonly Member[]): number {
+    const { ledger, transport, log } = this.#options;
     let count = 0;
-    for (const member of this.#roster.members) {
+    for (const member of visited) {
       const isOwn = transport.embedded && member.key === undefined;
-      const silent = (member.isReplaced || now - member.heardAt > settings.workerTimeoutMs) && !isOwn;
+      const silent = (member.isReplaced || now > member.silentAt) && !isOwn;
       if (!silent && !this.#roster.hasLeft(member)) continue;
       const units = ledger.work.unitsOfSession(member.session);
       ledger.reopener.handBack(units, silent ? lossBy(member, "went silent") : undefined);
       const loss = silent ? "it went silent" : member.heartbeat?.failure;
       if (loss) ledger.alerts.raise(lostWorker(member.name, loss));
-      this.#roster.remove(member);
+      this.#roster.remove(member, now);
       count += units.length;
       log?.[silent ? "warn" : "info"](
         { worker: member.name, units: units.length },
         silent ? "worker lost" : "worker left",
       );
     }
-    this.#handBackOrphans(now);
     return count;
   }
 
   /** `workers` are those that could take over. One that `mayBeDone` is waiting for the coordinator, and is spared. */
-  fromSlow(now: number, workers: readonly Member[], mayBeDone: (member: Member) => boolean): number {
-    const { ledger, settings, log } = this.#options;
-    const hasIdle = workers.some(({ isIdle }) => isIdle);
+  fromSlow(
+    now: number,
+    visited: readonly Member[],
+    workers: readonly Member[],
+    mayBeDone: (member: Member) => boolean,
+  ): number {
+    const { ledger, timing, log } = this.#options;
+    let idle: Member[] | undefined;
     let count = 0;
     // Not only `workers`: one that is paused may hang on its last units.
-    for (const member of this.#roster.members) {
+    for (const member of visited) {
       const oldestMs = now - member.oldestSentAt;
-      if (oldestMs <= settings.stragglerMs || mayBeDone(member)) continue;
+      if (oldestMs <= member.patienceMs || mayBeDone(member)) continue;
+      idle ??= workers.filter(({ isIdle }) => isIdle);
       // When a whole fleet is late, asking the ledger about each worker would make it later still.
-      if (!hasIdle && now - member.progressAt <= WEDGED_FACTOR * settings.stragglerMs) continue;
+      if (idle.length === 0 && now - member.progressAt <= WEDGED_FACTOR * member.patienceMs) continue;
       const units = ledger.work.unitsOfSession(member.session);
       const patienceMs = this.#patienceMsFor(member, units);
       const relieved = units.some(({ search }) =>
@@ -86,8 +97,8 @@ export class Reclaimer {
       if (units.length === 0 || !(wedged || (relieved && oldestMs > patienceMs))) continue;
 
       ledger.reopener.handBack(units, lossBy(member, "did not finish it"));
-      member.straggled(now, relieved ? settings.stragglerMs : 0);
-      member.woken = true;
+      member.straggled(now, relieved ? timing.stragglerMs : 0);
+      this.#roster.callOn(member);
       count += units.length;
       log?.warn({ worker: member.name, units: units.length }, "took units back from a slow worker");
     }
@@ -95,23 +106,24 @@ export class Reclaimer {
   }
 
   /** Units from before a restart, whose workers have not been heard from since. */
-  #handBackOrphans(now: number): void {
-    const { ledger, settings, transport } = this.#options;
-    if (now < this.#orphanSearchAt || (!transport.embedded && now <= settings.workerTimeoutMs)) return;
-    this.#orphanSearchAt = now + ORPHAN_SEARCH_MS;
-    const live = new Set(this.#roster.members.map(({ session }) => session));
+  fromOrphans(now: number): void {
+    const { ledger, timing, transport } = this.#options;
+    const isOverdue = now > timing.workerTimeoutMs;
+    if (now < this.#orphanSearchAt || (!transport.embedded && !isOverdue)) return;
+    this.#orphanSearchAt = now + ORPHAN_SEARCH_MS * timing.stretch;
     for (const session of ledger.work.unitCounts().keys()) {
-      if (session === null || live.has(session)) continue;
-      if (keyOfSession(session) === undefined || now > settings.workerTimeoutMs)
+      if (session === null || this.#roster.has(session)) continue;
+      if (keyOfSession(session) === undefined || isOverdue)
         ledger.reopener.handBack(ledger.work.unitsOfSession(session));
     }
-    if (now > RETURN_FACTOR * settings.workerTimeoutMs) raiseAbsences(ledger, this.#awaited.splice(0));
+    if (isOverdue) this.#hasOrphans = false;
+    if (now > RETURN_FACTOR * timing.workerTimeoutMs) raiseAbsences(ledger, this.#awaited.splice(0));
   }
 
   /** Doubles with each strike, so that work which cannot be cut smaller is not passed around for ever. */
-  #patienceMsFor({ duty, oldestSentAt }: Member, units: readonly UnitHead[]): number {
-    const { ledger, settings } = this.#options;
-    let patienceMs = settings.stragglerMs * duty.slowdownSince(oldestSentAt);
+  #patienceMsFor({ duty, oldestSentAt, patienceMs: plainMs }: Member, units: readonly UnitHead[]): number {
+    const { ledger } = this.#options;
+    let patienceMs = plainMs * duty.slowdownSince(oldestSentAt);
     for (const { id, search } of units) {
       const { kind } = ledger.searches.plan(search);
       if (!kind.job.longestStepMs) continue;

@@ -1,14 +1,13 @@
 /** A verifier's thread: examines the results that it is sent, one at a time. */
-import { parentPort } from "node:worker_threads";
 import { kindOf } from "@mfleet/searches";
 import { unpackFactors } from "../ledger/stores/packed-factors.ts";
 import { type Examination, examine } from "./verifier.ts";
 import type { Case } from "./verifier-threads.ts";
 
-parentPort?.on("message", async (cases: readonly Case[]) => {
+export default async function examineAll(cases: readonly Case[]): Promise<Examination[]> {
   const examinations: Examination[] = [];
   for (const { kind, unit, outcome, known } of cases) {
     examinations.push(await examine(kindOf(kind), unit, outcome, (range) => unpackFactors(known, range)));
   }
-  parentPort?.postMessage(examinations);
-});
+  return examinations;
+}

@@ -2,4 +2,4 @@
 import { register } from "tsx/esm/api";
 
 register();
-await import("./verifier-main.ts");
+export default (await import("./verifier-main.ts")).default;

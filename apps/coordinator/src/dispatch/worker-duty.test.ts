@@ -2,10 +2,11 @@ import { factor } from "@mfleet/searches";
 import { expect, test } from "vitest";
 import { Settings } from "../settings.ts";
 import { Member } from "./member.ts";
+import { Timing } from "./timing.ts";
 import { WorkerDuty } from "./worker-duty.ts";
 
 const NONE_HELD = Number.POSITIVE_INFINITY;
-const settings = Settings.parse({ unitMs: 3000 });
+const settings = new Timing(Settings.parse({ unitMs: 3000 }));
 
 test("units shrink and grow with the duty at once, the first one too", () => {
   const member = new Member(1, { session: "session", name: "tab" });

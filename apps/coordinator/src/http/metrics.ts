@@ -69,6 +69,7 @@ function fleetMetrics(census: Census): Metric[] {
     single("k_per_second", "Values of k that the fleet covers a second", fleet.kPerSecond),
     single("workers_online", "Workers heard from lately", fleet.workersOnline),
     single("workers_quarantined", "Workers that wait for an operator's release", fleet.workersQuarantined),
+    single("unit_seconds", "How long a unit is cut to last now", fleet.unitSeconds),
     single("units_running", "Units being computed", fleet.unitsRunning),
     single("units_waiting", "Units cut and not yet started", fleet.unitsWaiting),
     single("factors", "Factors in the ledger", fleet.factorCount),

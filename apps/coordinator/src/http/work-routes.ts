@@ -43,12 +43,12 @@ export const workRoutes: Routes = async (app, { coordinator }) => {
 
   const poll = {
     tags,
-    summary: "A worker's heartbeat, answered once it has new jobs or orders, or after a few seconds",
+    summary: "A worker's heartbeat, answered once it has new jobs or orders, or after `waitMs` at most",
     body: WorkPoll,
     response: { 200: WorkOffer, ...refusals },
   };
   app.post("/work", { ...common, schema: poll, bodyLimit: MAX_POLL_BYTES, onRequest: limitBytesByKey() }, (request) =>
-    coordinator.door.poll(keyOf(request), request.body),
+    coordinator.gateway.poll(keyOf(request), request.body),
   );
 
   const report = {
@@ -58,7 +58,7 @@ export const workRoutes: Routes = async (app, { coordinator }) => {
     response: { 200: z.object({}), ...refusals },
   };
   app.post("/work/results", { ...common, schema: report, onRequest: limitBytesByKey() }, async (request) => {
-    coordinator.door.report(keyOf(request), request.body);
+    await coordinator.gateway.report(keyOf(request), request.body);
     return {};
   });
 };

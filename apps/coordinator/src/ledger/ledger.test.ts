@@ -7,10 +7,12 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { until } from "../../../../test/testing/until.ts";
 import { Dispatcher } from "../dispatch/dispatcher.ts";
+import { Timing } from "../dispatch/timing.ts";
 import { StorageError } from "../errors.ts";
 import { Settings } from "../settings.ts";
 import { bits, closeCoordinators, linesOf, open, range, run, specOf, submit } from "../testing/searches.ts";
-import { EmbeddedTransport } from "../transport/embedded-transport.ts";
+import { EmbeddedBackend } from "../transport/embedded-backend.ts";
+import { Gateway } from "../transport/gateway.ts";
 import { Ledger } from "./ledger.ts";
 import { backupLedger, restoreLedger } from "./storage/data-folder.ts";
 import { Sql } from "./storage/sql.ts";
@@ -79,7 +81,13 @@ test("a full disk is reported, loses nothing, and work goes on once there is roo
   // SQLite fails at this limit exactly as it does on a full disk.
   ledger.sql.exec(`PRAGMA max_page_count = ${ledger.sql.number("PRAGMA page_count") + 3}`);
   const settings = Settings.parse({ maxUnitCost: 1e7 });
-  const dispatcher = new Dispatcher({ ledger, settings, transport: new EmbeddedTransport(engine), runs: () => true });
+  const timing = new Timing(settings);
+  const dispatcher = new Dispatcher({
+    ledger,
+    timing,
+    transport: new Gateway(new EmbeddedBackend(engine), timing),
+    runs: () => true,
+  });
   await dispatcher.start();
   expect(await until("the disk to fill", () => dispatcher.problems()[0])).toMatch(
     /ledger.db: database or disk is full/,

@@ -107,9 +107,11 @@ export class Reopener {
     return this.quarantine(owner, reason);
   }
 
-  /** Reopens the uncleared work of a worker that cannot be checked, with no blame. Gives the number of units. */
-  withdraw(worker: number): number {
-    return this.takeBack(this.#ledger.receipts.take(worker, "uncleared"));
+  /** Reopens the uncleared work of workers that cannot be checked, with no blame. Gives the number of units of each. */
+  withdraw(...workers: readonly number[]): number[] {
+    const receipts = workers.map((worker) => this.#ledger.receipts.take(worker, "uncleared"));
+    this.takeBack(receipts.flat());
+    return receipts.map(({ length }) => length);
   }
 
   /** Takes back what was found in some regions without being checked in full. */

@@ -3,22 +3,25 @@ import { randomUUID } from "node:crypto";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
 import { Planner } from "../dispatch/planner.ts";
 import { Roster } from "../dispatch/roster.ts";
+import { Timing } from "../dispatch/timing.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { Settings } from "../settings.ts";
 import { specOf } from "./searches.ts";
 
 export function fleetOf(count, engine, search, given = {}) {
   const [ledger, settings] = [new Ledger(), Settings.parse({ recheckShare: 0, maxUnitCost: 2e5, ...given })];
-  const roster = new Roster(ledger);
+  const timing = Object.assign(new Timing(settings), { workers: count });
+  const roster = new Roster(ledger, timing);
   for (let n = 0; n < count; n++) {
     const identity = { protocol: PROTOCOL_VERSION, session: randomUUID(), name: `w${n}`, host: "test" };
     roster.hear({ ...identity, engine: engine.info, units: [] });
   }
-  roster.admit(0);
+  while (roster.size < count) roster.admit(0);
   const id = ledger.transaction(() => ledger.createSearch(specOf(search)));
-  const planner = new Planner(ledger, settings);
-  const deal = () => ledger.transaction(() => planner.fill(ledger.searches.runnable(), roster.members, 0));
-  while (deal().more);
+  const planner = new Planner(ledger, timing);
+  const { members } = roster;
+  const fill = () => ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, members, 0));
+  while (fill().unserved.length > 0);
   const unitsOf = ({ session }) => ledger.work.unitsOfSession(session).map((head) => ledger.work.unit(head.id));
-  return { ledger, settings, roster, members: roster.members, id, unitsOf };
+  return { ledger, settings, timing, roster, members, id, unitsOf };
 }

@@ -51,7 +51,7 @@ export class Census {
   }
 
   fleet(): FleetView {
-    const { ledger, dispatcher, mode } = this.#context;
+    const { ledger, dispatcher, mode, timing } = this.#context;
     let [workersOnline, unitsRunning] = [0, 0];
     for (const member of this.#members) {
       if (!member.refusal) workersOnline++;
@@ -63,6 +63,7 @@ export class Census {
       mode,
       ...speedOf(this.#unitCounts ? this.#members.flatMap((member) => this.#ratesOf(member)) : this.#ratesOfSearches()),
       workersOnline,
+      unitSeconds: timing.unitMs / 1000,
       workersQuarantined: ledger.workers.quarantines().size,
       workers,
       unitsRunning,

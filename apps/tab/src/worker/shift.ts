@@ -1,12 +1,11 @@
 /** From Start until Stop: an engine, and the worker's loop on it over HTTP. */
 import { openBrowserEngine } from "@mfleet/engine/browser";
 import { computeJob, type Engine } from "@mfleet/engine/portable";
-import { LONGEST_POLL_MS, type Orders, UnitJob, type UnitReturn } from "@mfleet/protocol";
+import { type Orders, POLL_MS, UnitJob, type UnitReturn } from "@mfleet/protocol";
 import { httpLink, type Log, runLoop } from "@mfleet/worker/portable";
 import type { Phase, Status } from "../messages.ts";
 import type { Contribution } from "./contribution.ts";
 
-const SILENCE_MS = 2 * LONGEST_POLL_MS;
 /** A worker that returns under the same name vouches for its unchecked work, and one link may be open on many machines. */
 const PAGE_ID = crypto.getRandomValues(new Uint32Array(1))[0]?.toString(36);
 
@@ -55,7 +54,8 @@ export class Shift {
   #phase(): Phase {
     if (this.#stop.signal.aborted) return "stopping";
     if (!this.#engine || this.#engine.isClosed()) return "testing";
-    if (performance.now() - this.#heardAtMs > SILENCE_MS) return "disconnected";
+    const silenceMs = 2 * Math.max(POLL_MS, this.#orders?.beatMs ?? 0);
+    if (performance.now() - this.#heardAtMs > silenceMs) return "disconnected";
     if (!this.#orders) return "connecting";
     if (this.#orders.quarantine) return "quarantined";
     if (this.#running > 0) return "working";

@@ -103,10 +103,18 @@ export class ReceiptStore {
     );
   }
 
-  workersUncleared(): Set<number> {
-    const query = `SELECT json_group_array(id) AS ids FROM workers
-      WHERE EXISTS (SELECT 1 FROM ${UNCLEARED} AND worker = workers.id)`;
-    return new Set(JSON.parse(this.#sql.first<{ ids: string }>(query)?.ids ?? "[]"));
+  /** Among some accounts, or all. */
+  workersUncleared(among?: readonly number[]): Set<number> {
+    const accounts = among ? "(SELECT value AS id FROM json_each(?))" : "workers";
+    const query = `SELECT json_group_array(id) AS ids FROM ${accounts} AS account
+      WHERE EXISTS (SELECT 1 FROM ${UNCLEARED} AND worker = account.id)`;
+    const values = among ? [JSON.stringify(among)] : [];
+    return new Set(JSON.parse(this.#sql.first<{ ids: string }>(query, ...values)?.ids ?? "[]"));
+  }
+
+  searchesAwaiting(worker: number): number[] {
+    const query = `SELECT DISTINCT search FROM ${UNCLEARED} AND worker = ?`;
+    return this.#sql.all<{ search: number }>(query, worker).map(({ search }) => search);
   }
 
   /** Newest first. */

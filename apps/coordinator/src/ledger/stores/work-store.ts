@@ -170,10 +170,20 @@ export class WorkStore {
 
   /** Oldest first. A session that holds none is left out. */
   unitIdsOf(sessions: readonly string[]): Map<string, string[]> {
-    const query = `SELECT session, json_group_array(id ORDER BY rowid) AS ids FROM units
-      WHERE session IN (SELECT value FROM json_each(?)) GROUP BY session`;
-    const rows = this.#sql.all<{ session: string; ids: string }>(query, JSON.stringify(sessions));
-    return new Map(rows.map(({ session, ids }) => [session, JSON.parse(ids)]));
+    // As one text, since libsql takes longer to hand over a row than to find it.
+    const query = `SELECT json_group_array(json_array(session, id) ORDER BY rowid) AS units FROM units
+      WHERE session IN (SELECT value FROM json_each(?))`;
+    const ids = new Map<string, string[]>();
+    for (const [session, id] of JSON.parse(
+      this.#sql.first<{ units: string }>(query, JSON.stringify(sessions))?.units ?? "[]",
+    )) {
+      if (!ids.get(session)?.push(id)) ids.set(session, [id]);
+    }
+    return ids;
+  }
+
+  hasUnits(search: number): boolean {
+    return this.#sql.number("SELECT EXISTS (SELECT 1 FROM units WHERE search = ?)", search) === 1;
   }
 
   unitsOfSearch(search: number): UnitHead[] {

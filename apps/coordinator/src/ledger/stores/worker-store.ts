@@ -174,8 +174,10 @@ export class WorkerStore {
     this.#sql.run("UPDATE workers SET lastSeenAt = ? WHERE id = ?", at, id);
   }
 
-  paused(): Set<number> {
-    return new Set(this.#sql.all<{ id: number }>("SELECT id FROM workers WHERE paused").map(({ id }) => id));
+  /** The accounts that get no work. */
+  barred(): Set<number> {
+    const query = "SELECT id FROM workers WHERE paused OR (quarantine IS NOT NULL AND NOT forgotten)";
+    return new Set(this.#sql.all<{ id: number }>(query).map(({ id }) => id));
   }
 
   setPaused(id: number, paused: boolean): void {

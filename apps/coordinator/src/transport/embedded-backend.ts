@@ -10,17 +10,17 @@ import {
   VERSION,
 } from "@mfleet/protocol";
 import { messageOf } from "../errors.ts";
-import type { Outcome, Transport } from "./transport.ts";
+import { MemoryQueues } from "./memory-queues.ts";
+import { type Backend, changeQueue, type Supply } from "./transport.ts";
 
-/** Hands jobs straight to an engine in this process. */
-export class EmbeddedTransport implements Transport {
+/** Queues in memory, one of which an engine in this process works on. */
+export class EmbeddedBackend implements Backend {
   readonly embedded = true;
+  readonly queues = new MemoryQueues();
   readonly #name: string;
   readonly #engine: Engine;
   readonly #session = randomUUID();
-  readonly #waiting = new Map<string, UnitJob>();
   readonly #running = new Map<string, AbortController>();
-  readonly #ended = new Map<string, Outcome>();
   #onHeartbeat?: (heartbeat: Heartbeat) => void;
   #cardMarks?: string[];
   #timer?: NodeJS.Timeout;
@@ -39,44 +39,26 @@ export class EmbeddedTransport implements Transport {
 
   problem(): undefined {}
 
-  async send(_session: string, jobs: readonly UnitJob[]): Promise<void> {
-    for (const job of jobs) if (!this.#running.has(job.id) && !this.#ended.has(job.id)) this.#waiting.set(job.id, job);
-    this.#startWaiting();
+  async supply(session: string, supply: Supply): Promise<void> {
+    for (const id of supply.stale) this.#running.get(id)?.abort();
+    await changeQueue(this.queues, session, supply);
+    await this.#startWaiting();
   }
-
-  async collect(): Promise<Outcome[]> {
-    return [...this.#ended.values()];
-  }
-
-  async remove(_session: string, ids: readonly string[]): Promise<void> {
-    for (const id of ids) {
-      this.#waiting.delete(id);
-      this.#running.get(id)?.abort();
-      this.#ended.delete(id);
-    }
-  }
-
-  async instruct(): Promise<void> {}
-
-  async keepOnly(): Promise<void> {}
-
-  queues(): undefined {}
 
   async close(): Promise<void> {
     clearInterval(this.#timer);
     this.#onHeartbeat = undefined;
-    this.#waiting.clear();
     for (const job of this.#running.values()) job.abort();
   }
 
-  #startWaiting(): void {
-    const before = this.#running.size;
-    for (const [id, job] of this.#waiting) {
-      if (this.#running.size >= UNITS_IN_FLIGHT) break;
-      this.#waiting.delete(id);
-      void this.#run(job);
-    }
-    if (this.#running.size > before) this.#beat();
+  async #startWaiting(): Promise<void> {
+    const isWanted = (id: string): boolean => !this.#running.has(id);
+    const jobs = await this.queues.take(this.#session, isWanted, UNITS_IN_FLIGHT);
+    // Another call may have started some meanwhile.
+    const started = jobs.filter(({ id }) => isWanted(id)).slice(0, UNITS_IN_FLIGHT - this.#running.size);
+    if (started.length === 0 || !this.#onHeartbeat) return;
+    for (const job of started) void this.#run(job);
+    this.#beat();
   }
 
   async #run(job: UnitJob): Promise<void> {
@@ -87,9 +69,9 @@ export class EmbeddedTransport implements Transport {
       (returned) => ({ id, returned }),
       (error) => ({ id, error: messageOf(error) }),
     );
+    if (!controller.signal.aborted) await this.queues.end(this.#session, outcome);
     this.#running.delete(id);
-    if (!controller.signal.aborted) this.#ended.set(id, outcome);
-    this.#startWaiting();
+    await this.#startWaiting();
     this.#beat();
   }
 

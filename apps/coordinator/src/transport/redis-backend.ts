@@ -1,31 +1,33 @@
-/** BullMQ over ioredis. No call waits for Redis to come back: it fails, and the dispatcher tries again. */
+/**
+ * BullMQ's queues, and the heartbeats and orders of the workers on Redis. No call waits for Redis to come back: it fails,
+ * and the dispatcher tries again.
+ */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "@mfleet/math";
 import {
+  COMMON_ORDERS_KEY,
+  HEARTBEAT_MS,
   HEARTBEAT_STREAM,
-  InPieces,
   isFromReplica,
   KEY_PREFIX,
-  type Orders,
   ordersKey,
   piecesKey,
-  queueName,
   redisAddress,
   redisOptions,
   refuseCluster,
-  type UnitJob,
 } from "@mfleet/protocol";
-import { type Job, Queue } from "bullmq";
 import { Redis } from "ioredis";
+import type { Timing } from "../dispatch/timing.ts";
 import { messageOf } from "../errors.ts";
-import type { Outcome, Transport } from "./transport.ts";
+import { parseJson, RedisQueues } from "./redis-queues.ts";
+import { type Backend, changeQueue, type Supply } from "./transport.ts";
 
 const COMMAND_TIMEOUT_MS = 5000;
 const LISTEN_MS = 1000;
 const RETRY_MS = 250;
 /** Orders are repeated while they hold, so they may lapse soon after. */
-const ORDERS_MS = 3000;
+const BEATS_OF_ORDERS = 3;
 /** Two ledgers on one Redis would each discard the other's results, so a coordinator holds a lease. */
 const LEASE_KEY = `${KEY_PREFIX}:coordinator`;
 const LEASE_MS = 5000;
@@ -36,29 +38,23 @@ const TAKE_LEASE = `
   return 1`;
 const DROP_LEASE = `if redis.call("GET", KEYS[1]) == ARGV[1] then redis.call("DEL", KEYS[1]) end`;
 
-function parseJson(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? "");
-  } catch {
-    return undefined;
-  }
-}
-
-export class RedisTransport implements Transport {
+export class RedisBackend implements Backend {
   readonly embedded = false;
+  readonly queues: RedisQueues;
+  readonly #timing: Timing;
   readonly #commands: Redis;
   /** A connection of its own, as reading the stream blocks. */
   readonly #listener: Redis;
   readonly #address: string;
   readonly #holder: string;
-  readonly #queues = new Map<string, Queue>();
   readonly #closing = new AbortController();
   #problem: string | undefined = "Redis is not connected yet";
   #connectionError = "the connection is closed";
   #listening?: Promise<void>;
 
   /** `holder` names the ledger, so that a restarted coordinator need not wait for its own lease to lapse. */
-  constructor(url: string, holder: string = randomUUID()) {
+  constructor(url: string, timing: Timing, holder: string = randomUUID()) {
+    this.#timing = timing;
     this.#holder = holder;
     this.#address = redisAddress(url);
     const connect = (): Redis =>
@@ -79,6 +75,7 @@ export class RedisTransport implements Transport {
       });
     this.#commands = connect();
     this.#listener = connect();
+    this.queues = new RedisQueues(this.#commands);
   }
 
   /** Resolves after the first attempt to connect, unless that shows a Redis that can never serve. */
@@ -97,62 +94,23 @@ export class RedisTransport implements Transport {
     return this.#commands.status === "ready" ? this.#problem : `Redis is unreachable: ${this.#connectionError}`;
   }
 
-  async send(session: string, jobs: readonly UnitJob[]): Promise<void> {
-    const bulk = jobs.map((job) => ({ name: job.kind, data: job, opts: { jobId: job.id } }));
-    await this.#withQueue(session, (queue) => queue.addBulk(bulk));
-  }
-
-  async collect(session: string): Promise<Outcome[]> {
-    const jobs = await this.#withQueue(session, (queue) => queue.getJobs(["completed", "failed"], 0, 15, true));
-    const outcomes = jobs.flatMap((job) => (job?.id ? [this.#outcomeOf(session, job.id, job)] : []));
-    return Promise.all(outcomes);
-  }
-
-  async remove(session: string, ids: readonly string[]): Promise<void> {
-    const pieces = ids.map((id) => piecesKey(session, id));
-    await this.#withQueue(session, (queue) =>
-      Promise.all([...ids.map((id) => queue.remove(id)), this.#commands.unlink(pieces)]),
-    );
-  }
-
-  async instruct(session: string, orders: Orders): Promise<void> {
-    await this.#commands.set(ordersKey(session), JSON.stringify(orders), "PX", ORDERS_MS);
-  }
-
-  async keepOnly(sessions: ReadonlySet<string>): Promise<void> {
-    for (const session of this.#queues.keys()) if (!sessions.has(session)) this.#dropQueue(session);
-    // Not BullMQ's `obliterate`, which leaves a queue paused if it is cut short, and the worker may yet return.
-    const start = `${KEY_PREFIX}:${queueName("")}`;
-    for await (const keys of this.#commands.scanStream({ match: `${start}*`, count: 1000 })) {
-      const stale = (keys as string[]).filter((key) => !sessions.has(key.slice(start.length).split(":")[0] ?? ""));
-      if (stale.length > 0) await this.#commands.unlink(stale);
-    }
-  }
-
-  queues(): Queue[] {
-    return [...this.#queues.values()];
+  async supply(session: string, supply: Supply): Promise<void> {
+    const { stale, orders } = supply;
+    const lastsMs = BEATS_OF_ORDERS * Math.max(HEARTBEAT_MS, Math.ceil(this.#timing.beatMs));
+    await Promise.all([
+      changeQueue(this.queues, session, supply),
+      stale.length > 0 && this.#commands.unlink(stale.map((id) => piecesKey(session, id))),
+      orders && this.#commands.set(ordersKey(session), JSON.stringify(orders), "PX", lastsMs),
+    ]);
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     this.#listener.disconnect();
     await this.#listening;
-    for (const session of this.#queues.keys()) this.#dropQueue(session);
     // If this fails, the lease lapses by itself.
     await this.#commands.eval(DROP_LEASE, 1, LEASE_KEY, this.#holder).catch(() => {});
     this.#commands.disconnect();
-  }
-
-  async #outcomeOf(session: string, id: string, { returnvalue, failedReason }: Job): Promise<Outcome> {
-    if (!returnvalue) return { id, error: failedReason ?? "no result" };
-    const count = InPieces.safeParse(returnvalue).data?.pieces;
-    if (!count) return { id, returned: returnvalue };
-    const pieces = await this.#commands.hgetall(piecesKey(session, id));
-    // Were one missing, the rest might still be JSON.
-    const texts = Array.from({ length: count }, (_, index) => pieces[index]);
-    return texts.includes(undefined)
-      ? { id, error: "a piece of the result is lost" }
-      : { id, returned: parseJson(texts.join("")) };
   }
 
   async #listen(onHeartbeat: (heartbeat: unknown) => void, tried: (error?: unknown) => void): Promise<void> {
@@ -164,6 +122,8 @@ export class RedisTransport implements Transport {
         if (lastId === undefined) await refuseCluster(this.#listener, this.#address);
         if (performance.now() >= renewAt) {
           await this.#renewLease();
+          const orders = JSON.stringify({ beatMs: Math.ceil(this.#timing.beatMs) });
+          await this.#listener.set(COMMON_ORDERS_KEY, orders, "PX", LEASE_MS);
           renewAt = performance.now() + LISTEN_MS;
         }
         // Redis's own clock, which stream ids follow: older heartbeats may be those of workers long gone.
@@ -206,36 +166,5 @@ export class RedisTransport implements Transport {
     if (error instanceof InputError) return error.message;
     const connected = this.#listener.status === "ready" && this.#commands.status === "ready";
     return connected ? `Redis is unusable: ${messageOf(error)}` : `Redis is unreachable: ${this.#connectionError}`;
-  }
-
-  async #withQueue<T>(session: string, action: (queue: Queue) => Promise<T>): Promise<T> {
-    // A queue made while the connection is down would wait for it.
-    if (this.#commands.status !== "ready") throw new Error(this.problem());
-    let queue = this.#queues.get(session);
-    if (!queue) {
-      const streams = { events: { maxLen: 100 } };
-      queue = new Queue(queueName(session), { connection: this.#commands, prefix: KEY_PREFIX, streams });
-      // The connection's own listener reports these.
-      this.#queues.set(
-        session,
-        queue.on("error", () => {}),
-      );
-    }
-    try {
-      return await action(queue);
-    } catch (error) {
-      // A queue whose first command failed goes on failing.
-      this.#dropQueue(session);
-      throw error;
-    }
-  }
-
-  #dropQueue(session: string): void {
-    // It shares the connection, so closing it only removes listeners.
-    void this.#queues
-      .get(session)
-      ?.close()
-      .catch(() => {});
-    this.#queues.delete(session);
   }
 }
