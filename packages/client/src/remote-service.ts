@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { blob } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Fact, factLine } from "@mfleet/gimps";
+import { type Fact, factLine, LineSplitter, requireShort } from "@mfleet/gimps";
 import type { Form, Range } from "@mfleet/math";
 import * as Api from "@mfleet/protocol";
 import { z } from "zod";
@@ -44,18 +44,16 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
   async function* download(path: string, searchParams: ApiRequest["searchParams"]): Text {
     const { body } = await requester.request(path, { searchParams, signal });
     const cutShort = `the download from ${requester.base} was cut short, so the output is incomplete`;
-    let unended = "";
+    const splitter = new LineSplitter();
     try {
       for await (const piece of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-        const text = unended + piece;
-        const end = text.lastIndexOf("\n") + 1;
-        unended = text.slice(end);
-        if (end > 0) yield text.slice(0, end);
+        const lines = splitter.split(piece).map(requireShort);
+        if (lines.length > 0) yield `${lines.join("\n")}\n`;
       }
     } catch {
       throw new Error(cutShort);
     }
-    if (unended) throw new Error(cutShort);
+    if (splitter.unended) throw new Error(cutShort);
   }
 
   async function* pages(path: string, query?: { form: string }): Pages {

@@ -2,7 +2,7 @@ import { InputError } from "@mfleet/math";
 import { decodeStream } from "./text.ts";
 
 const QUOTED_LENGTH = 60;
-const LINE_END = /\r\n|\r|\n/;
+export const LINE_END = /\r\n|\r|\n/;
 /** Prime95's own limit. */
 export const MAX_LINE_LENGTH = 16_384;
 
@@ -11,8 +11,35 @@ export interface NumberedLine {
   readonly content: string;
 }
 
-/** Each line that holds anything, trimmed, with its number. `trim` also drops a byte-order mark. */
-export const numberedLines = (text: string): NumberedLine[] => numbered(text.split(LINE_END), 1);
+/**
+ * Cuts text into lines as its pieces arrive. `readline` would hold an endless line whole. Here the start of one is given
+ * as soon as it is past the limit, for `requireShort` to refuse, and the rest is dropped.
+ */
+export class LineSplitter {
+  #unended = "";
+  /** A piece may end between the two halves of a CRLF. */
+  #followsReturn = false;
+  #isDropping = false;
+
+  /** What follows the last line's ending. */
+  get unended(): string {
+    return this.#unended;
+  }
+
+  /** The lines that this piece ends, without their endings. */
+  split(piece: string): string[] {
+    if (piece === "") return [];
+    const fresh = this.#followsReturn && piece.startsWith("\n") ? piece.slice(1) : piece;
+    this.#followsReturn = piece.endsWith("\r");
+    const lines = (this.#unended + fresh).split(LINE_END);
+    if (this.#isDropping) lines.shift();
+    const last = lines.at(-1);
+    if (last === undefined) return [];
+    this.#isDropping = last.length > MAX_LINE_LENGTH;
+    this.#unended = this.#isDropping ? "" : last;
+    return this.#isDropping ? lines : lines.slice(0, -1);
+  }
+}
 
 function numbered(lines: readonly string[], firstLine: number): NumberedLine[] {
   return lines
@@ -20,25 +47,19 @@ function numbered(lines: readonly string[], firstLine: number): NumberedLine[] {
     .filter(({ content }) => content);
 }
 
-/**
- * The same for a stream, in batches. `readline` would hold an endless line whole. Here the start of one is given as soon
- * as it is past the limit, for `requireShort` to refuse, and the rest is dropped.
- */
+/** Each line that holds anything, trimmed, with its number. `trim` also drops a byte-order mark. */
+export const numberedLines = (text: string): NumberedLine[] => numbered(text.split(LINE_END), 1);
+
+/** The same for a stream, in batches. */
 export async function* streamLines(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<NumberedLine[]> {
-  let [nextLine, unended, heldReturn, isDropping] = [1, "", "", false];
+  const splitter = new LineSplitter();
+  let nextLine = 1;
   for await (const piece of decodeStream(bytes)) {
-    const text = unended + heldReturn + piece;
-    heldReturn = text.endsWith("\r") ? "\r" : "";
-    const lines = text.slice(0, text.length - heldReturn.length).split(LINE_END);
-    if (isDropping) lines[0] = "";
-    const [endedCount, last = ""] = [lines.length - 1, lines.at(-1)];
-    const isTooLong = last.length > MAX_LINE_LENGTH;
-    isDropping = isTooLong || (isDropping && endedCount === 0);
-    unended = isTooLong ? "" : last;
-    yield numbered(isTooLong ? lines : lines.slice(0, -1), nextLine);
-    nextLine += endedCount;
+    const lines = splitter.split(piece);
+    yield numbered(lines, nextLine);
+    nextLine += lines.length;
   }
-  yield numbered([unended], nextLine);
+  yield numbered([splitter.unended], nextLine);
 }
 
 export function requireShort(content: string): string {

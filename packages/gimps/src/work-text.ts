@@ -1,8 +1,8 @@
 /** A work file that is edited in place. Lines that are not touched keep their bytes, whatever those are. */
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { MAX_LINE_LENGTH } from "./lines.ts";
+import { LINE_END, MAX_LINE_LENGTH } from "./lines.ts";
 
-const LINE_END = /\r\n|\r|\n/g;
+const LINE_ENDS = new RegExp(LINE_END, "g");
 const MARK_BYTES = { "utf-8": 3, "utf-16le": 2, "utf-16be": 2 };
 const PIECE_BYTES = 1 << 16;
 /** A line of more bytes than this is past the limit in any encoding. */
@@ -86,7 +86,7 @@ export class WorkText {
     for (let at = first; at < end; at = Math.max(at + PIECE_BYTES, start)) {
       // One more unit shows whether a CR at the end of the piece is half of a CRLF.
       const piece = this.#read(at, Math.min(at + PIECE_BYTES + width, end));
-      for (const { 0: ending, index } of piece.matchAll(LINE_END)) {
+      for (const { 0: ending, index } of piece.matchAll(LINE_ENDS)) {
         if (index * width >= PIECE_BYTES) break;
         const next = index + ending.length;
         lines.push(

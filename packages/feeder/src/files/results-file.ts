@@ -1,5 +1,7 @@
 /** A results file may hold lines that are not sent yet, so lines are only ever added to it: whole, and under its lock. */
+
 import { appendFileSync, closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, statSync } from "node:fs";
+import { LineSplitter } from "@mfleet/gimps";
 import { withLock } from "./lock.ts";
 
 const CHUNK_BYTES = 1 << 20;
@@ -11,14 +13,13 @@ const unsigned = (line: string): string => line.replace(/,"(?:user|computer)":"(
 
 /** Deletes from `lines`, whose keys are `unsigned` lines, those that the file holds. It reads a chunk at a time. */
 function forgetHeld(file: number, lines: Map<string, string>): void {
-  const [chunk, decoder] = [Buffer.allocUnsafe(CHUNK_BYTES), new TextDecoder()];
-  let unended = "";
+  const [chunk, decoder, splitter] = [Buffer.allocUnsafe(CHUNK_BYTES), new TextDecoder(), new LineSplitter()];
   for (let position = 0, length = 1; length > 0 && lines.size > 0; position += length) {
     length = readSync(file, chunk, 0, CHUNK_BYTES, position);
-    const held = (unended + decoder.decode(chunk.subarray(0, length), { stream: true })).split(/\r?\n/);
-    unended = length > 0 ? (held.pop() ?? "").slice(0, TAIL_BYTES) : "";
-    for (const line of held) lines.delete(unsigned(line));
+    const piece = decoder.decode(chunk.subarray(0, length), { stream: true });
+    for (const line of splitter.split(piece)) lines.delete(unsigned(line));
   }
+  lines.delete(unsigned(splitter.unended));
 }
 
 /** What follows the last newline. */
