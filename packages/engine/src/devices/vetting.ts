@@ -56,7 +56,7 @@ export async function tune(engine: Engine, options: TuneOptions = {}): Promise<T
   return { ...report, file };
 }
 
-export async function openVetted({ record, start }: Contender): Promise<Engine> {
+async function openVetted({ record, start }: Contender): Promise<Engine> {
   const engine = await start();
   try {
     if (engine.info.isGpu && !(await record.read())) await selfTest(engine);

@@ -15,7 +15,7 @@ import { listRoutine } from "./sieve-segment.ts";
 
 export const SWEEP_MODULUS = 12;
 /** Of the classes modulo 12, those whose q fits modulo 8 and is no multiple of 3. */
-export const SWEEP_CLASSES = 4;
+const SWEEP_CLASSES = 4;
 /** All are below FIRST_SWEEP_EXPONENT, so none is p or q. A deeper sieve costs as much as it saves. */
 export const SWEEP_PRIMES = primesBelow(256).subarray(2);
 /** Bits in a class. A longer slice is worth the deeper sieve that any other gets. */

@@ -100,4 +100,3 @@ export const SEGMENT = new RecordType({
   firstWord: PLACE,
   wordCount: MAX_SEGMENT_WORDS,
 });
-export type SegmentField = (typeof SEGMENT.fields)[number];

@@ -21,13 +21,16 @@ export function sieveKernel(width: Width): BatchKernel {
     const integers = new Integers(code, item.layout);
     const n = item.readNumber(0);
     const is = (value: number) => integers.equal(n, integers.constant(value));
-    const standing = code.variable(code.and(code.or(integers.isOdd(n), is(2)), code.not(is(1))), MASK, "lanes");
+    const mayBePrime = code.variable(code.and(code.or(integers.isOdd(n), is(2)), code.not(is(1))), MASK, "lanes");
     forEachPrime(code, item, SCREEN_PRIME_BITS, ({ prime, limbs, inverse }) => {
-      const goes = integers.isZero(integers.divide(n, limbs, inverse).excess);
-      code.assign(standing, code.and(standing, code.or(code.not(goes), integers.equal(n, integers.small(prime)))));
+      const divides = integers.isZero(integers.divide(n, limbs, inverse).excess);
+      code.assign(
+        mayBePrime,
+        code.and(mayBePrime, code.or(code.not(divides), integers.equal(n, integers.small(prime)))),
+      );
     });
     const isProven = integers.lessThan(n, integers.constant(4 ** SCREEN_PRIME_BITS));
-    item.write(words, code.select(standing, code.select(isProven, PRIME, PASSED), COMPOSITE));
+    item.write(words, code.select(mayBePrime, code.select(isProven, PRIME, PASSED), COMPOSITE));
   });
 }
 

@@ -5,7 +5,7 @@ import { regroup } from "../arithmetic/limbs.ts";
 import type { NumberItem } from "./width.ts";
 
 /** Keeps a dispatch short, and under the 65,535 turns after which older lavapipe silently ends an invocation's loops. */
-export const MAX_TABLE_PRIMES = 1 << 15;
+const MAX_TABLE_PRIMES = 1 << 15;
 
 const ENTRY_WORDS = 4;
 

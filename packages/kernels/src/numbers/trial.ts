@@ -4,7 +4,7 @@ import { Integers, whileAny } from "./integers.ts";
 import { forEachPrime } from "./prime-table.ts";
 import { numberKernel, type Width, wordsOf } from "./width.ts";
 
-export const TRIAL_PRIME_BITS = 24;
+const TRIAL_PRIME_BITS = 24;
 
 /** The most odd primes whose product, 3 * 5 * 7 * ..., is below 2^width. */
 export const TRIAL_SLOTS: Readonly<Record<Width, number>> = { 40: 10, 64: 15, 128: 25 };

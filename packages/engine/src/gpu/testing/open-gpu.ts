@@ -18,7 +18,7 @@ export async function firstOffer(runtime) {
 }
 
 /** The same device, whose shaders first go through `mutate(shader, name)`. */
-export function mutated(device, mutate) {
+function mutated(device, mutate) {
   const passOf = (pass) => ({ ...pass, shader: () => mutate(pass.shader(), pass.name) });
   return {
     abilities: device.abilities,
