@@ -1,6 +1,17 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { classify, divisorOf, isMersenneFactor, lastKBelow, lastPossibleK, powMod, residueOf } from "./index.ts";
+import {
+  classify,
+  divisorOf,
+  isMersenneFactor,
+  lastKBelow,
+  lastPossibleK,
+  MERSENNE,
+  powMod,
+  referenceWitnesses,
+  residueOf,
+  WAGSTAFF,
+} from "./index.ts";
 
 test("the residue is the inverse of 2^p", () => {
   const inverse = fc.property(fc.bigInt(3n, 2n ** 64n), fc.bigInt(1n, 2n ** 62n), (p, k) => {
@@ -26,4 +37,13 @@ test("a composite divisor, or M(p) itself, is no factor", () => {
   expect(isMersenneFactor(11n, 89n)).toBe(true);
   expect(isMersenneFactor(11n, 2047n)).toBe(false);
   expect(isMersenneFactor(7n, 127n)).toBe(false);
+});
+
+test("the candidates that the reference passes over hold no witness, not even a q that is a small prime", () => {
+  const slice = { p: 11n, firstK: 1n, lastK: 3000n };
+  const every = Array.from({ length: 3000 }, (_, index) => ({ p: 11n, k: BigInt(index + 1) }));
+  for (const form of [MERSENNE, WAGSTAFF]) {
+    expect(referenceWitnesses([slice], 0, 1, form)).toEqual(every.filter((each) => classify(each, 0, 1, form)));
+  }
+  expect(referenceWitnesses([slice], 0, 1)).toContainEqual({ p: 11n, k: 1n });
 });

@@ -1,7 +1,7 @@
 /** Candidates q = 2kp + 1 for factors of M(p) = 2^p - 1 or of another form of number, and the witnesses among them. */
 import { fitsMod8, isFactor, MERSENNE } from "./forms.ts";
 import { compare, min, powMod } from "./integers.ts";
-import { isPrime } from "./primality.ts";
+import { hasSmallFactor, isPrime } from "./primality.ts";
 import { isHit } from "./witness-hash.ts";
 
 export const EXPONENT_BITS = 64;
@@ -89,6 +89,14 @@ export function classify(
   return residue === 1n && isFactor(form, candidate.p, q) ? "factor" : "witness";
 }
 
+/** The candidates of a slice, less those that are plainly no witnesses: a residue costs far more than these tests. */
+export function* possibleWitnesses({ p, firstK, lastK }: Slice, form = MERSENNE): Generator<Candidate> {
+  for (let k = firstK; k <= lastK; k++) {
+    const q = divisorOf({ p, k });
+    if (fitsMod8(form, Number(q & 7n)) && !hasSmallFactor(q)) yield { p, k };
+  }
+}
+
 /** Every witness of the slices, factors included, by testing each k. This is what an engine must return. */
 export function referenceWitnesses(
   slices: readonly Slice[],
@@ -97,8 +105,9 @@ export function referenceWitnesses(
   form = MERSENNE,
 ): Candidate[] {
   const witnesses: Candidate[] = [];
-  for (const { p, firstK, lastK } of slices) {
-    for (let k = firstK; k <= lastK; k++) if (classify({ p, k }, witnessBits, salt, form)) witnesses.push({ p, k });
+  for (const slice of slices) {
+    for (const each of possibleWitnesses(slice, form))
+      if (classify(each, witnessBits, salt, form)) witnesses.push(each);
   }
   return witnesses;
 }

@@ -6,6 +6,9 @@ const BASES_BELOW_2_32 = [2n, 7n, 61n];
 /** Sinclair (2011): no composite below 2^64 passes these seven. */
 const BASES_BELOW_2_64 = [2n, 325n, 9375n, 28178n, 450775n, 9780504n, 1795265022n];
 
+/** Whether one of the first primes shows n to be composite, as it does three odd numbers in four. */
+export const hasSmallFactor = (n: bigint): boolean => TRIAL_PRIMES.some((prime) => n % prime === 0n && n !== prime);
+
 /** Exact below 2^64. Above, Baillie-PSW: a probable-prime test with no known counterexample. */
 export function isPrime(n: bigint): boolean {
   if (n < 2n) return false;

@@ -14,6 +14,7 @@ import {
   MERSENNE,
   max,
   min,
+  possibleWitnesses,
   residueOf,
   type Slice,
   saltOf,
@@ -60,9 +61,8 @@ async function expectTrueHits(
 /** Returns the number of hits. */
 async function expectReference(findHits: FindHits, slice: Slice, salt: number): Promise<number> {
   const found = await expectTrueHits(findHits, slice, 1, salt);
-  for (let k = slice.firstK; k <= slice.lastK; k++) {
-    const candidate = { p: slice.p, k };
-    if (!found.has(k) && classify(candidate, 1, salt)) fail(slice, `missed ${divisorOf(candidate)}`);
+  for (const candidate of possibleWitnesses(slice)) {
+    if (!found.has(candidate.k) && classify(candidate, 1, salt)) fail(slice, `missed ${divisorOf(candidate)}`);
   }
   return found.size;
 }
