@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, createServer } from "node:tls";
 import { HEARTBEAT_MS } from "@mfleet/protocol";
 import { afterAll, expect, test } from "vitest";
-import { digestOf, ENDLESS_JOB, MAIN_JOB } from "./testing/cases.ts";
+import { digestOf, ENDLESS_JOB, LIGHT_DUTY, MAIN_JOB } from "./testing/cases.ts";
 import { killChildren } from "./testing/child.ts";
 import { mfleet, removeScratchDirs, scratchDir, startServer, startWorker } from "./testing/mfleet.ts";
 import { RedisEndpoint, relay } from "./testing/network.ts";
@@ -53,7 +53,7 @@ test.concurrent.for([
     const args = ["--worker-timeout-ms", "600000", "--straggler-ms", "600000", "--unit-ms", "200"];
     const [server, worker] = await Promise.all([
       startServer({ redis: endpoint.url, args }),
-      startWorker({ redis: endpoint.url, args: ["--health-file", healthFile] }),
+      startWorker({ redis: endpoint.url, args: ["--health-file", healthFile, ...LIGHT_DUTY] }),
     ]);
     const { id } = await server.json("/searches", ENDLESS_JOB.spec);
     const unitsDone = async () => (await server.json(`/searches/${id}`)).progress.unitsDone;

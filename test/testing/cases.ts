@@ -16,3 +16,6 @@ export const ENDLESS_JOB = {
   command: "factor 66362159 --bits 90..95",
   spec: { kind: "factor", exponents: { from: "66362159", to: "66362159" }, bits: { from: 90, to: 95 } },
 };
+
+/** For a process that has endless work while its test waits for something else, so that other tests get the processor. */
+export const LIGHT_DUTY = ["--duty", "20"];

@@ -228,7 +228,7 @@ describe("a hand-off", () => {
     const file = [...quick.map((p) => `Factor=${p},1,40`), ...slow.map((p) => `Factor=${p},80,81`)].join("\n");
     const id = submit(coordinator, (await coordinator.searches.takeWorkFile(streamOf(file))).source);
     await expect
-      .poll(async () => (await coordinator.searches.survivors(id)).rows.length, { timeout: 60_000 })
+      .poll(async () => (await coordinator.searches.survivors(id)).rows.length, { timeout: 60_000, interval: 3000 })
       .toBe(expected.length);
     coordinator.searches.pause(id);
     expect(await coordinator.searches.survivors(id)).toMatchObject({ rows: expected.map((p) => [p]), next: null });

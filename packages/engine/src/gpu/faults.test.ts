@@ -1,4 +1,5 @@
 import { toValue } from "@mfleet/codegen";
+import { nameOfLayout } from "@mfleet/kernels";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
@@ -31,8 +32,11 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     ["the ladder", inStep, -1],
     ["the hash", () => isSumOfProducts, -1],
   ])("one product that is left out, in %s, fails the self-test", async (_, among, nth) => {
+    // Only the narrowest kernel has the fault, so the driver's cache serves for the others.
     const backend = await open((shader, name) =>
-      name.startsWith("test") ? withEdit(shader, among(shader), withoutProduct, nth) : shader,
+      name.startsWith(`test ${nameOfLayout(backend.layouts[0])} `)
+        ? withEdit(shader, among(shader), withoutProduct, nth)
+        : shader,
     );
     await expect(testFactoring(backend, goOn, runtime)).rejects.toThrow("self-test failed");
   });
