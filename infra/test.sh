@@ -1,10 +1,8 @@
 #!/usr/bin/env bash
-# `npm test`: set-up, lint, types, build and tests. Arguments go to Vitest.
+# `npm test`: set-up, lint, types and tests. Arguments go to Vitest, which builds first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-infra/setup/all.sh
-npm run lint
-npm run types
-npm run build
+infra/setup/all.sh sh -c 'npm run lint && npm run types'
+.cache/actionlint/bin/actionlint
 exec node_modules/.bin/vitest run "$@"

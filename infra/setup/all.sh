@@ -1,25 +1,23 @@
 #!/usr/bin/env bash
-# Installs whatever the tests need and this machine lacks.
+# Installs whatever the tests need and this machine lacks. The three installers work side by side.
+# Arguments are a command to run as soon as the npm packages are there.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source infra/setup/apt.sh
 
+infra/setup/debian.sh &
+debian=$!
+infra/setup/conda.sh &
+conda=$!
+# A failure here must not leave apt-get half done.
+trap wait EXIT
+
 if ! npm ls --include=dev >/dev/null 2>&1; then
   say "Installing the npm packages"
-  npm ci --include=dev
+  npm ci --include=dev --no-audit --no-fund
 fi
+"$@"
 
-missing=()
-has redis-server || missing+=(redis-server)
-has chromium || has chromium-browser || has google-chrome || missing+=(chromium)
-has cc && echo '#include <stdint.h>' | cc -E - >/dev/null 2>&1 || missing+=(gcc libc6-dev)
-has aarch64-linux-gnu-gcc && [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || missing+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
-has qemu-aarch64 || missing+=(qemu-user)
-has docker-compose || docker compose version >/dev/null 2>&1 || missing+=(docker-compose)
-has openssl || missing+=(openssl)
-has git || missing+=(git)
-[ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
-
+wait "$debian"
 infra/setup/vulkan.sh
-infra/setup/gpu-compilers.sh
-infra/setup/caddy.sh
+wait "$conda"

@@ -29,7 +29,6 @@ unpack_backported_lavapipe() (
   apt_install $(dpkg-deb -f ./*.deb Depends | sed -E 's/ \([^)]*\)//g; s/,//g')
 )
 
-[ "$(uname)" != Linux ] || has_library libvulkan.so.1 || apt_install libvulkan1
 has_adapter && exit
 [ -z "${VK_DRIVER_FILES:-}" ] || fail "Dawn finds no adapter with VK_DRIVER_FILES=$VK_DRIVER_FILES; unset it"
 
