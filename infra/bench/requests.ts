@@ -27,8 +27,8 @@ const assignmentsFrom = (first: bigint): string =>
   });
 
 const REQUESTS: Record<string, [path: string, body: () => string]> = {
-  "8 MB of false factors": ["known-factors?layout=p,q", () => filled("11,5\n")],
-  "8 MB of wide false factors": ["known-factors?layout=p,k", () => filled(`100000007,${2n ** 90n}\n`)],
+  "8 MB of false factors": ["imports?layout=p,q", () => filled("11,5\n")],
+  "8 MB of wide false factors": ["imports?layout=p,k", () => filled(`100000007,${2n ** 90n}\n`)],
   "JSON nested 4 million deep": ["searches", () => "[".repeat(BODY_BYTES / 2) + "]".repeat(BODY_BYTES / 2)],
   "JSON of 190,000 objects": ["searches", () => `{"kind":[[${'{"a":1},'.repeat(190_000)}1]]}`],
   "An 8 MB name": ["searches", () => JSON.stringify({ kind: "factor", name: filled("a") })],

@@ -20,3 +20,12 @@ test.each(["dispatch", "views", "exponents", "ledger"])("%s never asks a search 
   const frozen = /^storage.(?:migrations|inspection)/;
   expect(linesMatching(folder, asking).filter((line) => !frozen.test(line))).toEqual([]);
 });
+
+test("storage imports nothing of the ledger above it", () => {
+  expect(linesMatching("ledger/storage", /from "\.\.\/(?!\.\.\/errors\.ts"|sql\.ts")/)).toEqual([]);
+});
+
+test("a migration imports only its own folder, the connection and plain mathematics", () => {
+  const foreign = /from "(?!\.\/|\.\.\/sql\.ts"|node:|@mfleet\/math")/;
+  expect(linesMatching("ledger/storage/migrations", foreign)).toEqual([]);
+});

@@ -50,7 +50,7 @@ export const SearchView = z.object({
     ghzDays: z.number(),
     ghzDaysPerDay: z.number(),
     secondsLeft: z.number().nullable().describe("Null until a rate is measured, and while the search cannot advance"),
-    secondsRun: z.number().nullable().describe("Without pauses and outages; null if it began in a ledger of schema 1"),
+    secondsRun: z.number().describe("Without pauses and outages"),
     unitsDone: z.int(),
     unitsOpen: z.int(),
     expectedFactors: z.number().describe("How many the work done so far would find on average"),

@@ -31,13 +31,17 @@ function replaces({ id, claim }: Finished, stopAfter: StopAfter, held: Assignmen
   return !id && stopAfter !== held.stopAfter && wentFurther && claim.factors.length === held.claim.factors.length;
 }
 
-/** A feed that has sent a record's earlier claim owes its source the new one, under a new ticket. */
+/**
+ * The feed that last sent a record's earlier claim owes its source the new one, under a new ticket. So does any other
+ * that still holds the earlier line, or it would send that again.
+ */
 function sendAgain({ feeds }: Stores, record: AssignmentRecord): void {
-  if (!feeds.has(record.feed)) return;
-  const ticket = feeds.ticketFor(record.feed, record);
-  if (ticket?.line === null) return;
-  if (ticket) feeds.remove(ticket);
-  feeds.add(record.feed, record, 0, "ready");
+  for (const { search } of feeds.all()) {
+    const ticket = feeds.ticketFor(search, record);
+    if (ticket ? ticket.line === null : search !== record.feed) continue;
+    if (ticket) feeds.remove(ticket);
+    feeds.add(search, record, 0, "ready");
+  }
 }
 
 export function keepRecords(ledger: Stores, search: number, finished: readonly Finished[], origin: Origin): void {

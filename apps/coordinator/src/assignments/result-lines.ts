@@ -39,12 +39,18 @@ export const lineOf = (result: SignedResult): string => resultLine(result, resul
 
 /** In the order in which the feed got them. */
 async function* resultsOfFeed(ledger: Ledger, id: number): Results {
+  // An assignment that another feed had in between is noted again when it comes back.
+  const given = new Set<string>();
   for (let afterId = 0; ; await setImmediate()) {
     const sent = ledger.feeds.sentAfter(id, afterId, SENT_LINES_PER_TURN);
     const last = sent.at(-1);
     if (!last) return;
     const recordsOf = ledger.mersenne.assignments.ofExponents(sent.map(([, [p]]) => p));
-    const records = sent.map(([, [p, place]]) => recordsOf(p)[place]);
+    const records = sent.map(([, [p, place]]) => {
+      if (given.has(`${p} ${place}`)) return undefined;
+      given.add(`${p} ${place}`);
+      return recordsOf(p)[place];
+    });
     yield resultsOfRecords(ledger, records).filter((result) => result !== undefined);
     [afterId] = last;
   }

@@ -11,6 +11,8 @@ import { knownFactorsIn } from "./admit.ts";
 import { attainmentOf } from "./claims.ts";
 import { assumeLowerLevels, type Finished, keepRecords } from "./records.ts";
 
+const EXPONENTS_PER_PAGE = 10_000;
+
 type WorkFileSpec = FactorSpec & { readonly list: WorkList };
 
 function workFileOf(ledger: Stores, search: number): WorkFileSpec | undefined {
@@ -22,7 +24,7 @@ function workFileOf(ledger: Stores, search: number): WorkFileSpec | undefined {
  * Of some exponents, in any order. Gives the assignments that are finished. Once the search is cancelled, one that has found
  * a factor is put on record too: no more will be done, and the factor must not be lost for that.
  */
-export function recordLines(ledger: Stores, search: number, exponents: readonly bigint[]): Finished[] {
+function recordLines(ledger: Stores, search: number, exponents: readonly bigint[]): Finished[] {
   const spec = workFileOf(ledger, search);
   if (!spec) return [];
   const { stopAfter, skipSearched, carryOver } = spec;
@@ -78,4 +80,25 @@ export function withList({ lists }: Stores, spec: SearchSpec): SearchSpec {
   const { assignments, ...rest } = spec;
   // Parsing puts the fields in the order that a fingerprint expects.
   return FactorSpec.parse(FactorSpec.encode({ ...rest, list: lists.keep(assignments) }));
+}
+
+/**
+ * A migration lists the work files of an older ledger, which put only those lines on record that were read, and kept a
+ * short file in its spec. What they become depends on this release's rules, so it is done here, whenever a ledger opens.
+ */
+export function recordWorkFiles(ledger: Stores): void {
+  const { searches, lists } = ledger;
+  for (const id of searches.takeUnrecordedWorkFiles()) {
+    const spec = withList(ledger, searches.plan(id).spec);
+    if (spec.kind !== "factor" || !spec.list) continue;
+    const list = lists.idOf(spec.list);
+    searches.replaceSpec(id, spec, list);
+    for (let from = ALL_KEYS.from; ; ) {
+      const exponents = lists.lines(list, { ...ALL_KEYS, from }, EXPONENTS_PER_PAGE).map(({ exponent }) => exponent);
+      const last = exponents.at(-1);
+      if (last === undefined) break;
+      recordLines(ledger, id, exponents);
+      from = last + 1n;
+    }
+  }
 }

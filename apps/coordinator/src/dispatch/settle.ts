@@ -121,7 +121,6 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, sums: Bat
   const count = needsCheck ? verified.factorCount : undefined;
   const shortfall = count ? countFactors(before.shortfall, unit.search, count) : before.shortfall;
   const evidence = {
-    stops: verified.workedStops ?? [],
     missingFactors: count ? Math.max(0, count.least - count.found) : 0,
     isShort: isShort(shortfall),
   };

@@ -81,12 +81,11 @@ test("a range of k is refused as results.json.txt, and not as a broken download"
 });
 
 test("known factors are verified, the false ones named, and the layout never guessed", async () => {
-  expect((await api.upload("/known-factors", "43,5\n")).json().error).toMatch(/^layout: /);
-  expect((await api.upload("/known-factors?layout=p,k", "43,5\r\n43,6\r\n")).json()).toMatchObject({
+  expect((await api.upload("/imports?layout=p,k", "43,5\r\n43,6\r\n")).json()).toMatchObject({
     verified: 1,
     added: 1,
     rejected: [{ line: 2, reason: "517 is not a factor of M43" }],
   });
-  expect((await api.upload("/known-factors?layout=p,q", "43,431\n")).json()).toMatchObject({ verified: 1, added: 0 });
+  expect((await api.upload("/imports?layout=p,q", "43,431\n")).json()).toMatchObject({ verified: 1, added: 0 });
   expect((await api.get("/exponents/43")).json()).toMatchObject({ factors: [{ factor: "431", searchId: null }] });
 });

@@ -67,15 +67,6 @@ export const importRoutes: FastifyPluginAsyncZod<{ coordinator: Coordinator; max
     response: { 200: FactorImport, ...refusals },
   };
   app.post("/imports", { schema: imports }, ({ body, query }) => importFile(coordinator, fileOf(body), query));
-
-  const knownFactors = {
-    ...imports,
-    summary: "The same, with a layout",
-    querystring: ImportQuery.extend({ layout: Layout }),
-  };
-  app.post("/known-factors", { schema: knownFactors }, ({ body, query }) =>
-    importFile(coordinator, fileOf(body), query),
-  );
 };
 
 export const sourceRoutes: Routes = async (app, { coordinator: { sources } }) => {

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openEngine } from "@mfleet/engine";
 import { InputError } from "@mfleet/math";
+import { WorkList } from "@mfleet/protocol";
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
@@ -14,6 +15,7 @@ import { bits, closeCoordinators, linesOf, open, range, run, specOf, submit } fr
 import { EmbeddedBackend } from "../transport/embedded-backend.ts";
 import { Gateway } from "../transport/gateway.ts";
 import { Ledger } from "./ledger.ts";
+import { checksumOf } from "./storage/checksums.ts";
 import { backupLedger, restoreLedger } from "./storage/data-folder.ts";
 import { Sql } from "./storage/sql.ts";
 
@@ -128,4 +130,15 @@ test("a backup taken in mid-search restores, finishes with the same results, and
   expect(restored.searches.get(id).state).toBe("running");
   expect((await restored.searches.wait(id)).progress).toMatchObject({ work: progress.work, credit: progress.credit });
   expect(await linesOf(restored, id)).toEqual(await linesOf(live, id));
+});
+
+test("a work file is still known when another release has estimated its size otherwise", () => {
+  const ledger = new Ledger();
+  const lines = [{ exponent: 1000003n, bits: { from: 1, to: 30 } }];
+  const { digest, ...list } = ledger.lists.keep(lines);
+  const stored = { digest, ...list, size: { ...list.size, cost: 1 } };
+  const json = JSON.stringify(WorkList.encode(stored));
+  ledger.sql.run("UPDATE workLists SET json = ?, checksum = ?", json, checksumOf("workLists", { digest, json }));
+  expect([ledger.lists.keep(lines), ledger.lists.idOf(stored)]).toEqual([stored, 1]);
+  ledger.close();
 });

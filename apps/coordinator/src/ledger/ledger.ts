@@ -4,7 +4,7 @@ import { FORMS, formOf, MERSENNE, type Range } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { contains, type Findings, type History, kindOf, mergeRanges, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
-import { noteProgress } from "../assignments/work-file.ts";
+import { noteProgress, recordWorkFiles } from "../assignments/work-file.ts";
 import type { BatchTotals } from "./batch-totals.ts";
 import { MissedFactors } from "./missed-factors.ts";
 import { Reopener } from "./reopener.ts";
@@ -12,6 +12,7 @@ import { kOnWord, verdictOf } from "./statements.ts";
 import { BlockMap, type BlockMapName } from "./storage/block-map.ts";
 import { type OpenDatabase, openDatabase } from "./storage/data-folder.ts";
 import type { Evidence } from "./stores/receipt-store.ts";
+import { endedAtStops } from "./stores/region-sets.ts";
 import type { SearchRecord } from "./stores/search-store.ts";
 import { HERE } from "./stores/source-store.ts";
 import { Stores } from "./stores/stores.ts";
@@ -28,6 +29,12 @@ export class Ledger extends Stores {
     this.#database = database;
     for (const form of Object.values(FORMS))
       this.ofForm(form).factors.onNew = (factors) => this.missedFactors.hear(form, factors);
+    try {
+      this.transaction(() => recordWorkFiles(this));
+    } catch (error) {
+      database.close();
+      throw error;
+    }
   }
 
   createSearch(spec: SearchSpec): number {
@@ -109,17 +116,20 @@ export class Ledger extends Stores {
 
   /** Aggregates the first run of a unit that the caller has just closed. Its worker's account is the caller's to keep. */
   record(unit: OpenUnit & Evidence, worker: number, verified: Verified, needsCheck: boolean, sums: BatchTotals): void {
-    const { work, credit = 0n, expectedFactors = 0 } = verified;
+    const { work, credit = 0n, expectedFactors = 0, workedStops = [] } = verified;
     const totals = { cost: unit.cost, work, credit, expectedFactors };
     this.addFindings(unit.search, verified);
-    this.ofSearchForm(unit.search).coverage.add(unit.search, ...unit.regions);
+    // Coverage counts only up to a stop. A feed may lift its stops, so it must have none that was not really worked.
+    const isLiftable = workedStops.length > 0 && this.feeds.has(unit.search);
+    const regions = isLiftable ? endedAtStops(unit.regions, new Map(workedStops)) : unit.regions;
+    this.ofSearchForm(unit.search).coverage.add(unit.search, ...regions);
     noteProgress(
       this,
       unit.search,
       unit.regions.map(({ from }) => from),
     );
     sums.add(unit.search, totals);
-    this.receipts.add(worker, { ...unit, ...totals }, needsCheck);
+    this.receipts.add(worker, { ...unit, regions, ...totals }, needsCheck);
   }
 
   /**

@@ -7,7 +7,7 @@ import { bitLength, compare, type Form, isFactor, isPrime, type Range } from "@m
 import { contains, type Depth, kRangeOf, lengthOf, overlapOf, type Region } from "@mfleet/searches";
 import type { Reopener } from "./reopener.ts";
 import type { NewFactors } from "./stores/factor-store.ts";
-import { type Receipt, workedPartOf } from "./stores/receipt-store.ts";
+import type { Receipt } from "./stores/receipt-store.ts";
 import type { Stores } from "./stores/stores.ts";
 
 /** Up to this many factors are looked up one by one. Between them may lie the coverage of a whole work file. */
@@ -101,7 +101,7 @@ export class MissedFactors {
     const proofs = new Map<number, Miss>();
     for (const receipt of this.#ledger.receipts.everWithin(search, exponents)) {
       for (const region of proofs.has(receipt.worker) ? [] : receipt.regions) {
-        const { depth } = workedPartOf(receipt, region);
+        const { depth } = region;
         const miss = depth && within(misses, ({ p }) => p, region).find(({ p, q }) => holds(depth, p, q));
         if (miss) proofs.set(receipt.worker, miss);
       }
@@ -147,7 +147,6 @@ export class MissedFactors {
       search,
       position: 0,
       regions: [region],
-      stops: [],
       missingFactors: 0,
       isShort: false,
       ...totals,

@@ -2,19 +2,10 @@
 import { randomUUID } from "node:crypto";
 import { max, min, type Range } from "@mfleet/math";
 import { hasEnded, type SearchState } from "@mfleet/protocol";
-import {
-  type History,
-  type Kind,
-  kRangeOf,
-  lengthOf,
-  levelOf,
-  mergeRanges,
-  type Region,
-  subtractRanges,
-} from "@mfleet/searches";
+import { type History, type Kind, levelOf, mergeRanges, type Region, subtractRanges } from "@mfleet/searches";
 import { ALL_KEYS } from "./storage/block-map.ts";
 import { restoreReceipts } from "./stores/receipt-archive.ts";
-import { type Receipt, workedPartOf } from "./stores/receipt-store.ts";
+import type { Receipt } from "./stores/receipt-store.ts";
 import { subtractRegions } from "./stores/region-sets.ts";
 import type { Plan, SearchRecord } from "./stores/search-store.ts";
 import type { Stores } from "./stores/stores.ts";
@@ -167,8 +158,7 @@ export class Reopener {
 
   /** Gives the regions that are no longer done. */
   #revoke(receipt: Receipt): Region[] {
-    const { search, position, cost, work, credit, expectedFactors } = receipt;
-    const regions = receipt.regions.flatMap((region) => this.#ownPartOf(receipt, region));
+    const { search, position, regions, cost, work, credit, expectedFactors } = receipt;
     this.doubtFindings(search, this.#ledger.searches.kindOf(search), regions);
     const { coverage, statements } = this.#ledger.ofSearchForm(search);
     for (const region of regions) {
@@ -180,18 +170,6 @@ export class Reopener {
     const totals = { cost: -cost, work: -work, credit: -credit, expectedFactors: -expectedFactors };
     if (!this.#ledger.searches.kindOfDeleted(search)) this.#ledger.searches.addTotals(search, totals);
     return regions.map((region) => ({ ...region, position }));
-  }
-
-  /** Past a stop that has since been lifted, the region is other units' work. */
-  #ownPartOf(receipt: Receipt, region: Region): Region[] {
-    const { from: p, depth } = region;
-    const { depth: worked } = workedPartOf(receipt, region);
-    if (!depth || !worked || worked === depth) return [region];
-    const stop = this.#ledger.results.stops(receipt.search, region).get(p);
-    if (kRangeOf(depth, p, stop).to <= worked.to) return [region];
-    if (lengthOf(worked) === 0n) return [];
-    // Only a feed lifts stops, and its stops end levels.
-    return [{ ...region, depth: depth.unit === "k" ? worked : { ...depth, to: BigInt(levelOf(p, worked.to)) } }];
   }
 
   /** Reopens all that a search asks of some keys and has not searched itself. It skips again whatever it still may. */

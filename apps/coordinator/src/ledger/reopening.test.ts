@@ -248,12 +248,12 @@ describe("work that is reopened is credited once", () => {
   test.each([[[0]], [[1]], [[0, 1]]])("after a stop was lifted, and workers %j are quarantined", async (chosen) => {
     const fleet = fleetOf(3, engine, { kind: "feed", name: "feed" }, { maxUnitCost: 1e7 });
     const { ledger, members } = fleet;
+    ledger.feeds.create(1, "feed", "folder");
     const levels = (from, to) => ({ from: P, to: P, depth: { unit: "bits", from, to } });
     const queue = (region) => ledger.work.addPending(ledger.searches.plan(1), [region], freshAt);
     ledger.transaction(() => queue(levels(39n, 46n)));
     await work(fleet, [members[0]]);
     ledger.transaction(() => {
-      ledger.mersenne.coverage.remove(1, levels(40n, 128n));
       ledger.results.removeStop(1, P);
       queue(levels(43n, 46n));
     });

@@ -50,7 +50,7 @@ export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amou
       ghzDays: ghzDaysOfCredit(BigInt(search.credit)),
       ghzDaysPerDay: (rate?.ghzDays ?? 0) * SECONDS_PER_DAY,
       secondsLeft: rate?.cost ? costLeft / rate.cost : null,
-      secondsRun: search.runMs === null ? null : search.runMs / 1000,
+      secondsRun: search.runMs / 1000,
       unitsDone: done.units,
       unitsOpen: ledger.work.countOfSearch(id),
       expectedFactors: search.expectedFactors,

@@ -24,7 +24,7 @@ function Time({ search, now }: { search: SearchView; now: string }): VNode {
   );
   return (
     <Stat label={state === "done" ? "Took" : "Ran for"} note={ended}>
-      {secondsRun === null ? "–" : duration(secondsRun)}
+      {duration(secondsRun)}
     </Stat>
   );
 }

@@ -2,16 +2,14 @@
  * The work behind a feed's assignments. A search has one stop for each exponent, so the assignments of one exponent
  * take turns: each is queued once the one before has its line.
  */
-import { bitLength, type Range } from "@mfleet/math";
-import { type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
+import type { Range } from "@mfleet/math";
+import { contains, type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { byCluster } from "../../ledger/stores/clusters.ts";
 import { assignmentOf, type Ticket } from "../../ledger/stores/feed-store.ts";
 import { freshAt } from "../../ledger/stores/work-store.ts";
 import { knownFactorsIn } from "../admit.ts";
 import { type Attainment, attainmentOf, endOfLevel, levels } from "../claims.ts";
-
-const LAST_LEVEL = 128n;
 
 const only = (p: bigint): Range => ({ from: p, to: p });
 
@@ -34,14 +32,15 @@ export function attainmentsOf(ledger: Ledger, search: number, tickets: readonly 
   );
 }
 
-/** Coverage counts only up to a stop, so what lies past it must go before the stop does. */
-function liftStop(ledger: Ledger, search: number, p: bigint, stop: bigint): void {
-  const depths: Depth[] = [
-    { unit: "bits", from: BigInt(bitLength(stop)), to: LAST_LEVEL },
-    { unit: "k", from: (stop - 1n) / (2n * p) + 1n, to: 1n << LAST_LEVEL },
-  ];
-  for (const depth of depths) ledger.mersenne.coverage.remove(search, { ...only(p), depth });
-  ledger.results.removeStop(search, p);
+export const attainmentOfTicket = (ledger: Ledger, ticket: Ticket): Attainment =>
+  attainmentsOf(ledger, ticket.search, [ticket]).get(ticket) as Attainment;
+
+/** The work that was done past the stop counts again, and the factors that it found are rows again. */
+function liftStop({ results, mersenne }: Ledger, search: number, p: bigint): void {
+  results.removeStop(search, p);
+  const searched = mersenne.coverage.read(only(p), { only: search }).searchedK(p);
+  const rows = mersenne.factors.within(only(p)).filter(([, q]) => searched.some((k) => contains(k, q / (2n * p))));
+  results.add(search, { rows });
 }
 
 /** Queues what is left of an assignment. Gives false, and does nothing, while earlier work on its exponent is open. */
@@ -49,14 +48,15 @@ export function queue(ledger: Ledger, ticket: Ticket, attainment: Attainment, bu
   const { search, id, fromBits } = ticket;
   const p = BigInt(ticket.exponent);
   if (busy.has(p) || ledger.work.pendingOfExponent(search, p).length > 0) return false;
-  const { toBits, factors, gaps, isUntouched } = attainment;
 
   const stop = ledger.results.stops(search, only(p)).get(p);
-  if (stop !== undefined && stop < endOfLevel(toBits)) {
-    // A quarantine would reopen work from past the stop, and it would then be pending twice.
+  const isLifted = stop !== undefined && stop < endOfLevel(attainment.toBits);
+  if (isLifted) {
+    // A receipt from a ledger of schema 2 may reach past the stop, and would hide the new work until it was cleared.
     if (!ledger.clearanceOf(search)(p)) return false;
-    liftStop(ledger, search, p, stop);
+    liftStop(ledger, search, p);
   }
+  const { toBits, factors, gaps, isUntouched } = isLifted ? attainmentOfTicket(ledger, ticket) : attainment;
   if (factors.length > 0) ledger.results.add(search, { rows: [], stops: [[p, endOfLevel(toBits)]] });
 
   const depths = isUntouched ? [levels(fromBits, toBits)] : gaps.map((k): Depth => ({ unit: "k", ...k }));

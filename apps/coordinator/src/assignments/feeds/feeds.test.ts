@@ -15,6 +15,7 @@ import {
   tampered,
   untilAborted,
 } from "../../testing/searches.ts";
+import { levelResults } from "../result-lines.ts";
 import { Feeds, IDLE_ALERT_MS } from "./feeds.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
@@ -32,8 +33,8 @@ const claimOf = ({ line: text }) => {
   return `${exponent} ${bitlo}..${bithi} ${rangecomplete} [${factors}]`;
 };
 
-function feederOf(feeds) {
-  const opening = { name: "test", source: "primenet", holder: "first" };
+function feederOf(feeds, name = "test") {
+  const opening = { name, source: "primenet", holder: "first" };
   const id = Number(feeds.open(opening).feed.id);
   const exchange = (request) => feeds.exchange(id, { holder: "first", ...request });
   const answer = (results, outcome = "accepted") =>
@@ -156,6 +157,26 @@ describe("a feed", () => {
     expect(searched()).toEqual(before);
   });
 
+  test("searches nothing twice, and credits nothing twice, where a stop has hidden work that was done", async () => {
+    const { exchange, drain, coordinator, id } = await openFeed();
+    const linesFor = async (from, to) => {
+      exchange({ assignments: [line(100043, from, to)] });
+      return (await drain()).map(claimOf);
+    };
+    const work = () => Number(coordinator.searches.get(`${id}`).progress.work);
+    const lastK = (level) => Math.floor(2 ** (level - 1) / 100043);
+    expect(await linesFor(26, 30)).toEqual(["100043 26..30 true []"]);
+    expect(await linesFor(24, 26)).toEqual(["100043 24..26 true [47420383]"]);
+    // It stops at 18 bits, so its levels up to 25 are not searched, and those above are hidden.
+    expect(await linesFor(1, 25)).toEqual(["100043 1..18 true [200087]"]);
+    const before = work();
+    expect(await linesFor(27, 31)).toEqual(["100043 27..31 true []"]);
+    expect(await linesFor(25, 28)).toEqual(["100043 25..26 true [47420383]"]);
+    expect(work() - before).toBe(lastK(31) - lastK(30));
+    expect(coordinator.searches.rows(`${id}`).rows).toContainEqual(["100043", "47420383"]);
+    expect(await linesFor(18, 25)).toEqual(["100043 18..24 true [9604129]"]);
+  });
+
   test("is made by its feeder alone", async () => {
     const coordinator = await open();
     expect(() => submit(coordinator, { kind: "feed" })).toThrow(/mfleet watch/);
@@ -222,6 +243,26 @@ describe("a feed's outbox", () => {
     const fresh = { p: Float64Array.of(100043), k: Float64Array.of(1) };
     ledger.addFactors(id, { factors: [], swept: { fresh } });
     expect(exchange({ take: 5 }).results.map(claimOf)).toEqual(["100043 1..20 false [200087]"]);
+  });
+
+  test('sends no "no factor" again that has proved false, though another feed sent it last', () => {
+    const { ledger, feeds, finish, exchange, id } = bareFeed();
+    const assignment = line(1000151, 1, 30, AID);
+    expect(finish(assignment).map(claimOf)).toEqual(["1000151 1..30 true []"]);
+    const other = feederOf(feeds, "other");
+    expect(other.exchange({ assignments: [assignment], take: 1 }).results).toHaveLength(1);
+    ledger.addFactors(id, { factors: [[1000151n, 2000303n]] });
+    for (const { results } of [exchange({ take: 5 }), other.exchange({ take: 5 })])
+      expect(results.map(claimOf)).toEqual(["1000151 1..30 false [2000303]"]);
+  });
+
+  test("lists a line once, though it came back after another feed had it", async () => {
+    const { ledger, feeds, finish, answer, exchange, id } = bareFeed();
+    const assignments = [line(1000003, 1, 30, AID)];
+    answer(finish(assignments[0]));
+    feederOf(feeds, "other").exchange({ assignments, take: 1 });
+    expect(exchange({ assignments, take: 1 }).results).toHaveLength(1);
+    expect(await collect(levelResults(ledger, id))).toHaveLength(1);
   });
 
   test("hands in the factor of an assignment that is dropped before its level ends", () => {

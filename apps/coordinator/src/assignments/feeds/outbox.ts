@@ -12,7 +12,7 @@ import {
 } from "../../ledger/stores/feed-store.ts";
 import { assumeLowerLevels, keepRecords } from "../records.ts";
 import { lineOf, resultsOfRecords, type SignedResult } from "../result-lines.ts";
-import { attainmentsOf, busyExponents, queue } from "./assignment-work.ts";
+import { attainmentOfTicket, attainmentsOf, busyExponents, queue } from "./assignment-work.ts";
 import { headOf } from "./views.ts";
 
 /** Of each step, in one go. With `TURN_MS`, this keeps a feed from holding the event loop. */
@@ -88,7 +88,7 @@ export function advance(ledger: Ledger, feed: FeedRecord): void {
 
 /** For a ticket that is to be dropped. Gives whether it has found a factor, and so has been made ready instead. */
 export function cutShort(ledger: Ledger, ticket: Ticket): boolean {
-  const claim = attainmentsOf(ledger, ticket.search, [ticket]).get(ticket)?.claim;
+  const { claim } = attainmentOfTicket(ledger, ticket);
   if (!claim?.factors.length) return false;
   keepClaims(ledger, ticket.search, new Map([[ticket, claim]]));
   ledger.feeds.update(ticket, { state: "ready" });

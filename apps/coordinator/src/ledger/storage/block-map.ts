@@ -14,7 +14,7 @@ import type { Sql } from "./sql.ts";
  * The name is stored in the column `shelf`.
  */
 export type BlockMapName =
-  "factors" | "statements" | "coverage" | "assignments" | "results" | "stops" | "sent" | "lines" | "reports";
+  "factors" | "statements" | "coverage" | "assignments" | "results" | "stops" | "sent" | "lines";
 
 /** Gives the key's new values, where none removes it; or `undefined` to leave it as it is. */
 export type Change = (key: bigint, values: bigint[]) => readonly bigint[] | undefined;

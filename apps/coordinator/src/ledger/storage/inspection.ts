@@ -1,7 +1,6 @@
 /** Looks a ledger over for damage, and throws a DamageError at the first. It changes nothing. */
 import { divides, divisorOf, FORMS, MERSENNE } from "@mfleet/math";
 import { StorageError } from "../../errors.ts";
-import { checkArchive } from "../stores/receipt-archive.ts";
 import { ALL_KEYS, BlockMap, tuplesOf } from "./block-map.ts";
 import { check } from "./checksums.ts";
 import type { Sql } from "./sql.ts";
@@ -51,7 +50,9 @@ export function inspectWhole(sql: Sql, version: number): number {
     >(blocks)) {
       check(sql, "blocks", { shelf, form, owner, first, checksum, bytes: new Uint8Array(bytes) });
     }
-    checkArchive(sql);
+    const archive = "SELECT key, total, checksum, bytes FROM keyArchive";
+    for (const [key, total, checksum, bytes] of sql.stream<[number, number, number, ArrayBuffer]>(archive))
+      check(sql, "keyArchive", { key, total, checksum, bytes: new Uint8Array(bytes) });
     let count = 0;
     for (const form of Object.values(FORMS)) {
       for (const [p, values] of new BlockMap(sql, "factors", 0, form).entries(ALL_KEYS)) {

@@ -30,8 +30,8 @@ export class ArrivalStore {
   }
 
   /** `listed` are those of its factors that join the latest finds, unless they were imported. */
-  add(arrival: Omit<Arrival, "foundAt">, form: Form, listed: readonly Row[], foundAt = Date.now()): void {
-    const { search } = arrival;
+  add(arrival: Omit<Arrival, "foundAt">, form: Form, listed: readonly Row[]): void {
+    const [{ search }, foundAt] = [arrival, Date.now()];
     insertChecked(this.#sql, "arrivals", { ...arrival, foundAt });
     if (search === null) return;
     for (const [p, q] of listed.slice(-LATEST_KEPT))

@@ -20,6 +20,7 @@ import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { columnsOf, keysOf, keyText, type RegionColumns, regionOf, valueText } from "../storage/columns.ts";
 import type { Sql, Value } from "../storage/sql.ts";
 import type { ReceiptStore } from "./receipt-store.ts";
+import { shiftOf, stepsOf } from "./region-sets.ts";
 import type { ResultStore } from "./result-store.ts";
 
 export interface Patch extends Range {
@@ -45,9 +46,6 @@ type WidePatch = Patch & { readonly id: number };
 
 const isNarrow = ({ from, to }: Range): boolean => from === to;
 
-/** Bit levels lo..hi begin after lo. Shifting by this makes every depth a range with both ends included. */
-const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
-const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
 const depthOf = (like: Depth, { from, to }: Range): Depth => ({ unit: like.unit, from: from - shiftOf(like), to });
 
 /** What is left of a patch without a region that was added to it. If they do not meet, that is the patch itself. */
@@ -111,12 +109,12 @@ export class CoverageStore {
   add(search: number, ...regions: readonly Region[]): void {
     const finishedAt = Date.now();
     const patches = regions.flatMap(({ from, to, depth }) => (depth ? [{ from, to, depth, search, finishedAt }] : []));
-    this.addPatches(patches.filter(isNarrow));
-    for (const patch of patches) if (!isNarrow(patch)) this.addPatches([this.#widen(patch)]);
+    this.#addPatches(patches.filter(isNarrow));
+    for (const patch of patches) if (!isNarrow(patch)) this.#addPatches([this.#widen(patch)]);
   }
 
   /** With the times that they have. Wide ones are not merged. */
-  addPatches(patches: readonly Patch[]): void {
+  #addPatches(patches: readonly Patch[]): void {
     const { keys, groups } = groupByKey(patches.filter(isNarrow), ({ from }) => from);
     this.#map.update(keys, (p, held) => valuesOf((groups.get(p) ?? []).reduce(joined, patchesIn(p, held))));
     for (const patch of patches) {
@@ -136,7 +134,7 @@ export class CoverageStore {
       const left = without(patch, region);
       if (left[0] === patch) continue;
       this.#delete(patch);
-      this.addPatches(left);
+      this.#addPatches(left);
     }
   }
 

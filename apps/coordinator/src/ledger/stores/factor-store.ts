@@ -33,7 +33,7 @@ export class FactorStore {
   }
 
   /** Gives the number that were new. */
-  add(search: number | null, factors: readonly Row[], foundAt = Date.now()): number {
+  add(search: number | null, factors: readonly Row[]): number {
     if (factors.length === 0) return 0;
     const last = this.#arrivals.last();
     const id = last.id + 1;
@@ -50,7 +50,7 @@ export class FactorStore {
       return values.length > heldLength ? values : undefined;
     });
     if (added.length === 0) return 0;
-    this.#arrivals.add({ id, search, total: last.total + added.length }, this.#form, added, foundAt);
+    this.#arrivals.add({ id, search, total: last.total + added.length }, this.#form, added);
     if (search !== null) this.onFound?.(search, added);
     const exponents = { from: added[0]?.[0] ?? 0n, to: added.at(-1)?.[0] ?? 0n };
     this.onNew?.({ exponents, count: added.length, rows: () => added });

@@ -25,6 +25,11 @@ function linesIn(map: BlockMap, exponents: Range, count: number): ListedLine[] {
   return lines;
 }
 
+function rowOf(sql: Sql, digest: string): { id: number; json: string } | undefined {
+  const query = "SELECT * FROM workLists WHERE digest = ?";
+  return selectChecked<{ id: number; json: string }>(sql, "workLists", query, digest)[0];
+}
+
 /** A list that is being written. */
 export class ListDraft {
   readonly #sql: Sql;
@@ -70,12 +75,17 @@ export class ListDraft {
       [from, to, size] = [from || first.exponent, last.exponent, addSize(size, sizeOfLines(lines))];
     }
     const list = { digest: this.#hash.digest("hex"), lines: this.#lineCount, exponents: { from, to }, size };
-    const [{ digest }, json] = [list, JSON.stringify(WorkList.encode(list))];
-    if (this.#sql.run("UPDATE workLists SET usedAt = ? WHERE digest = ?", Date.now(), digest) > 0) this.abandon();
-    else {
-      const query = "UPDATE workLists SET digest = ?, json = ?, checksum = ? WHERE id = ?";
-      this.#sql.run(query, digest, json, checksumOf("workLists", { digest, json }), this.#id);
+    const { digest } = list;
+    const held = rowOf(this.#sql, digest);
+    if (held) {
+      this.#sql.run("UPDATE workLists SET usedAt = ? WHERE id = ?", Date.now(), held.id);
+      this.abandon();
+      // Another release may have estimated its size otherwise, and searches name it as it is stored.
+      return WorkList.parse(JSON.parse(held.json));
     }
+    const json = JSON.stringify(WorkList.encode(list));
+    const query = "UPDATE workLists SET digest = ?, json = ?, checksum = ? WHERE id = ?";
+    this.#sql.run(query, digest, json, checksumOf("workLists", { digest, json }), this.#id);
     return list;
   }
 
@@ -107,8 +117,7 @@ export class ListStore {
 
   /** Refuses a list that is not as the ledger has it. */
   idOf(list: WorkList): number {
-    const query = "SELECT * FROM workLists WHERE digest = ?";
-    const [row] = selectChecked<{ id: number; json: string }>(this.#sql, "workLists", query, list.digest);
+    const row = rowOf(this.#sql, list.digest);
     if (row?.json === JSON.stringify(WorkList.encode(list))) return row.id;
     throw new InputError("list: the ledger holds no such work file; send the file again");
   }

@@ -82,9 +82,3 @@ export function restoreReceipts(sql: Sql, account: number): void {
   }
   sql.run(`DELETE FROM ${OF_HOLDER}`, ...holder);
 }
-
-/** Throws for a row that fails its checksum. */
-export function checkArchive(sql: Sql): void {
-  for (const { id } of sql.all<{ id: number }>("SELECT rowid AS id FROM keyArchive"))
-    parcelsOf(sql, "keyArchive WHERE rowid = ?", id);
-}

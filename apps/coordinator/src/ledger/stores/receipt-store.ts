@@ -4,7 +4,7 @@
  */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import { max, min, type Range } from "@mfleet/math";
-import { kRangeOf, type Region, type Row } from "@mfleet/searches";
+import type { Region } from "@mfleet/searches";
 import { check, insertChecked, selectChecked } from "../storage/checksums.ts";
 import { keysOf, regionsFromText, regionsText } from "../storage/columns.ts";
 import type { Sql, Value } from "../storage/sql.ts";
@@ -13,8 +13,6 @@ import type { Totals } from "./search-store.ts";
 
 /** What a receipt keeps of its unit's result. */
 export interface Evidence {
-  /** Where the worker was to stop, for the regions of one exponent: a feed may lift such a stop later. */
-  readonly stops: readonly Row[];
   /** How many fewer factors it found than were expected, or 0. */
   readonly missingFactors: number;
   /** With this unit, its worker's count of factors was short enough to call for an audit. */
@@ -33,7 +31,6 @@ export interface Receipt extends Totals, Evidence {
 type ReceiptRow = Pick<Receipt, "id" | "worker" | "search" | "position" | "cost" | "expectedFactors"> &
   Record<"regions" | "work" | "credit", string> & {
     checksum: number;
-    stops?: string | null;
     missingFactors?: number;
     isShort?: number;
   };
@@ -43,19 +40,9 @@ const receiptOf = (row: ReceiptRow): Receipt => ({
   regions: regionsFromText(row.regions),
   work: BigInt(row.work),
   credit: BigInt(row.credit),
-  stops: JSON.parse(row.stops ?? "[]").map((stop: string[]) => stop.map(BigInt)),
   missingFactors: row.missingFactors ?? 0,
   isShort: row.isShort === 1,
 });
-
-/** One of a receipt's regions, ended at the stop that its worker had. */
-export function workedPartOf({ stops }: Receipt, region: Region): Region {
-  const { from: p, to, depth } = region;
-  const [, stop] = stops.find(([exponent]) => exponent === p && p === to) ?? [];
-  if (!depth || stop === undefined) return region;
-  const k = kRangeOf(depth, p, stop);
-  return k.to < kRangeOf(depth, p).to ? { ...region, depth: { unit: "k", ...k } } : region;
-}
 
 const UNCLEARED = "receipts INDEXED BY receiptsUncleared WHERE uncleared";
 const AWAITED = "receipts INDEXED BY receiptsUnclearedInOrder WHERE uncleared AND search = ?";
@@ -69,7 +56,6 @@ export class ReceiptStore {
 
   add(worker: number, receipt: Omit<Receipt, "id" | "worker">, needsCheck: boolean): void {
     const { search, position, regions, cost, work, credit, expectedFactors, missingFactors, isShort } = receipt;
-    const stops = receipt.stops.length > 0 ? JSON.stringify(receipt.stops.map((stop) => stop.map(String))) : null;
     const [first, last] = keysOf({
       from: regions.map(({ from }) => from).reduce(min),
       to: regions.map(({ to }) => to).reduce(max),
@@ -77,7 +63,7 @@ export class ReceiptStore {
     insertChecked(this.#sql, "receipts", {
       ...{ worker, search, position, first, last, regions: regionsText(regions), uncleared: Number(needsCheck) },
       ...{ cost, work: String(work), credit: String(credit), expectedFactors },
-      ...{ stops, missingFactors, isShort: Number(isShort) },
+      ...{ missingFactors, isShort: Number(isShort) },
     });
     this.#sql.run(
       "INSERT INTO contributions VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET units = units + 1",

@@ -1,5 +1,5 @@
 /** Regions as sets: of keys or, where they have a depth, of the k of each prime exponent. */
-import { compare, type Range } from "@mfleet/math";
+import { bitLength, compare, type Range } from "@mfleet/math";
 import {
   type Depth,
   exponentsOf,
@@ -13,9 +13,9 @@ import {
 
 const byFirstKey = (a: Range, b: Range): number => compare(a.from, b.from);
 
-/** Bit levels lo..hi begin after lo. */
-const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
-const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
+/** Bit levels lo..hi begin after lo. Shifting by this makes every depth a range with both ends included. */
+export const shiftOf = ({ unit }: Depth): bigint => (unit === "bits" ? 1n : 0n);
+export const stepsOf = (depth: Depth): Range => ({ from: depth.from + shiftOf(depth), to: depth.to });
 
 /** What a hole leaves of a region whose exponents it spans, or `undefined` if it takes nothing. */
 function besideDepth(region: Region, depth: Depth, hole: Depth): Region[] | undefined {
@@ -76,4 +76,17 @@ export function subtractRegions(regions: readonly Region[], holes: readonly Regi
     near.push(region);
   }
   return left;
+}
+
+/** Regions of one exponent each, without what lies past their stops. Every stop must be the end of a bit level. */
+export function endedAtStops(regions: readonly Region[], stops: ReadonlyMap<bigint, bigint>): Region[] {
+  return regions.flatMap((region) => {
+    const { from: p, depth } = region;
+    const stop = stops.get(p);
+    if (!depth || stop === undefined) return region;
+    const k = kRangeOf(depth, p, stop);
+    if (lengthOf(k) === lengthOf(kRangeOf(depth, p))) return region;
+    if (lengthOf(k) === 0n) return [];
+    return { ...region, depth: { ...depth, to: depth.unit === "k" ? k.to : BigInt(bitLength(stop)) } };
+  });
 }

@@ -28,8 +28,8 @@ export interface SearchRecord {
   readonly doneCost: number;
   /** See `advance`. Null before its first unit, and after work was taken back: the costs then give the share. */
   readonly share: number | null;
-  /** The time for which it was worked on. Null if it began in a ledger of schema 1, which did not keep that. */
-  readonly runMs: number | null;
+  /** The time for which it was worked on. */
+  readonly runMs: number;
   readonly work: string;
   readonly credit: string;
   readonly expectedFactors: number;
@@ -95,6 +95,12 @@ export class SearchStore {
     );
     insertChecked(this.#sql, "specs", { search: id, json });
     return this.#keep(id, spec);
+  }
+
+  takeUnrecordedWorkFiles(): number[] {
+    const rows = this.#sql.all<{ search: number }>("SELECT search FROM unrecordedWorkFiles ORDER BY search");
+    if (rows.length > 0) this.#sql.run("DELETE FROM unrecordedWorkFiles");
+    return rows.map(({ search }) => search);
   }
 
   /** For the same search in another shape. */

@@ -13,7 +13,12 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../../../test/testing/mfleet.ts";
 import { until } from "../../../../../../test/testing/until.ts";
 import { bits, closeCoordinators, open, submit } from "../../../testing/searches.ts";
+import { Ledger } from "../../ledger.ts";
+import { columnsOf } from "../columns.ts";
 import { checkLedger, ledgerIn } from "../data-folder.ts";
+import { Sql } from "../sql.ts";
+import { resetSums } from "../table-sums.ts";
+import { insertRow, shorten, writeMaps } from "./format-2.ts";
 import LINES from "./testing/schema-2-lines.json" with { type: "json" };
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
@@ -23,9 +28,14 @@ afterAll(async () => {
   removeScratchDirs();
 });
 
-async function upgraded(options) {
+function releasedFolder() {
   const dataDir = scratchDir();
   writeFileSync(ledgerIn(dataDir), gunzipSync(readFileSync(join(import.meta.dirname, "testing/schema-2.db.gz"))));
+  return dataDir;
+}
+
+async function upgraded(options) {
+  const dataDir = releasedFolder();
   const coordinator = await open({ dataDir, ...options });
   expect(checkLedger(ledgerIn(dataDir))).toBe(coordinator.workers.fleet().factorCount);
   return coordinator;
@@ -95,4 +105,27 @@ test("its feed owes the same bytes, counts nothing twice, and finishes what was 
   const versionOf = (exponent) => JSON.parse(given.get(exponent).line).program.version;
   expect([versionOf("1000121"), versionOf("1000193")]).toEqual(["0.1.0", VERSION]);
   expect([exchange().feed.results.acknowledged, coordinator.workers.fleet().workersQuarantined]).toEqual([6, 0]);
+});
+
+test("a feed keeps no coverage past a stop, which would count as searched once the stop was lifted", () => {
+  const dataDir = releasedFolder();
+  const [old, p] = [new Sql(ledgerIn(dataDir)), 100043n];
+  writeMaps(old, "stops", [{ form: 0, owner: 4, key: p, values: [shorten(p, 2n ** 24n - 1n)] }]);
+  for (const [unit, from, to] of [
+    ["bits", 18n, 28n],
+    ["bits", 28n, 30n],
+    ["k", 1n, 900n],
+    ["k", 9000n, 9900n],
+  ]) {
+    const region = columnsOf({ from: p, to: p, depth: { unit, from, to } });
+    insertRow(old, "coverage", { form: 0, search: 4, ...region, finishedAt: 1 });
+  }
+  resetSums(old);
+  old.close();
+  const ledger = new Ledger(dataDir);
+  expect(ledger.mersenne.coverage.read({ from: p, to: p }, { only: 4 }).patchesOf(p)).toMatchObject([
+    { depth: { unit: "bits", from: 18n, to: 24n } },
+    { depth: { unit: "k", from: 1n, to: 83n } },
+  ]);
+  ledger.close();
 });

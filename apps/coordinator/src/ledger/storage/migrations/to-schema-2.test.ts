@@ -38,6 +38,7 @@ test("every row, stop and factor of a released backup comes through, with who fo
     const { id } = search;
     const migrated = ledger.searches.get(id);
     expect(migrated).toMatchObject(search);
+    expect(migrated.runMs).toBe((search.finishedAt ?? search.createdAt) - search.createdAt);
     // A work file has become a list.
     if (migrated.workList === null) expect(migrated).toMatchObject({ briefSpec, fingerprint });
     const listed = (table) => pairs(old.all(`SELECT key, value FROM ${table} WHERE search = ? ORDER BY 1, 2`, id));
