@@ -82,6 +82,7 @@ test("where an import took the factors away, an honest worker is audited and cle
 test("the first lines of a feed are audited before they clear, though they expect too few factors to count", async () => {
   const ledger = new Ledger();
   const id = ledger.transaction(() => ledger.createSearch(specOf({ kind: "feed", name: "trickle" })));
+  ledger.feeds.create(id, "trickle", "folder");
   const line = { from: 100000037n, to: 100000037n, depth: { unit: "bits", from: 39n, to: 44n } };
   ledger.transaction(() => ledger.work.addPending(ledger.searches.plan(id), [line], freshAt));
   const taken = vi.spyOn(ledger.receipts, "take");
