@@ -118,7 +118,7 @@ test("takes a work file again once it is mended, and then offers the level above
   await press("Start search");
   await sees("Choose it again");
   await choose();
-  await page.getByLabel(/^Assume that the levels below/).check();
+  await page.getByRole("checkbox", { name: "Assume that the levels below" }).check();
   await sees("a work file, M100000007", card("Estimate"));
   await press("Start search");
   await stateIs("done");
