@@ -14,13 +14,13 @@ process.env.XDG_CONFIG_HOME = resolve(import.meta.dirname, ".cache/test-config")
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 /** Bounds on a hang only: a software adapter compiles wide shaders slowly on a busy machine. */
-const TIMEOUTS = { testTimeout: 120_000, hookTimeout: 120_000 };
+const TIMEOUTS = { testTimeout: 180_000, hookTimeout: 180_000 };
 const NOWHERE = "/no/such/path";
 
 export default defineConfig({
   test: {
     // Vitest would leave a core free, but many of these tests spend their time waiting for other processes or time-outs.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism() + 2,
     projects: [
       {
         plugins: [builtEntries],

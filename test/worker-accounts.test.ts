@@ -1,8 +1,10 @@
 /** An account follows its card, through restarts and into new containers. */
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openCoordinator } from "@mfleet/coordinator";
 import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
+import { LIGHT_DUTY } from "./testing/cases.ts";
 import { killChildren } from "./testing/child.ts";
 import { csvLines, mfleet, removeScratchDirs, scratchDir, startServer, startWorker } from "./testing/mfleet.ts";
 import { startRedis } from "./testing/redis.ts";
@@ -33,13 +35,13 @@ test("a worker that is killed and restarted before it is missed keeps its one ac
   const env = { MFLEET_WORKER_TIMEOUT_MS: "1000000", MFLEET_STRAGGLER_MS: "1000000", MFLEET_UNIT_MS: "100" };
   const [server, first] = await Promise.all([
     startServer({ redis: redis.url, env }),
-    startWorker({ redis: redis.url, name: "rig" }),
+    startWorker({ redis: redis.url, name: "rig", args: LIGHT_DUTY }),
   ]);
   await server.json("/searches", VAST);
   await until("some units", async () => (await workersOf(server))[0]?.unitsDone > 2);
   await first.stop("SIGKILL");
   const [before] = await workersOf(server);
-  await startWorker({ redis: redis.url, name: "rig" });
+  await startWorker({ redis: redis.url, name: "rig", args: LIGHT_DUTY });
 
   await until("more units", async () => (await workersOf(server))[0].unitsDone > before.unitsDone + 5);
   expect(await workersOf(server)).toMatchObject([{ id: before.id, state: "working" }]);
