@@ -1,2 +1,2 @@
 export { startWorker } from "./start.ts";
-export { type Coordinator, runWorker } from "./worker.ts";
+export type { Coordinator } from "./worker.ts";

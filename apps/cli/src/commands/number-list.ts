@@ -1,4 +1,4 @@
-/** The commands that answer for each number of a list. */
+/** Reads a list of numbers, and prints a row for each. */
 import type { Engine } from "@mfleet/engine";
 import { DEFAULT_EFFORT, InputError, MAX_EFFORT, parseInteger } from "@mfleet/math";
 import type { Option } from "commander";
@@ -27,7 +27,8 @@ export interface ListJob {
   readonly columns: readonly string[];
   /** Returns a number that the command takes, and throws `InputError` for any other. */
   check(n: bigint): bigint;
-  rowsOf(engine: Engine, numbers: bigint[]): Promise<Cells[]>;
+  /** For each number, the cells that follow it in its row. */
+  answer(engine: Engine, numbers: bigint[]): Promise<Cells[]>;
 }
 
 export function listCommand(name: string, noun: string, meaning: string): Command {
@@ -79,7 +80,8 @@ export async function runList(words: readonly string[], options: ListOptions, jo
     const length = BATCH_LENGTH * engine.threads;
     for (let start = 0; start < numbers.length; start += length) {
       if (start > 0) showProgress(start / numbers.length, `${start} of ${numbers.length}`);
-      yield await job.rowsOf(engine, numbers.slice(start, start + length));
+      const batch = numbers.slice(start, start + length);
+      yield (await job.answer(engine, batch)).map((cells, index) => [batch[index] ?? null, ...cells]);
     }
   }
   await withEngine(options, (engine) => printRows(options.format, job.columns, batches(engine)));

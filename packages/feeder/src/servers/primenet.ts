@@ -1,8 +1,7 @@
 /** PrimeNet's v5 protocol, for exponents below 10^9. */
 import { createHash, randomBytes } from "node:crypto";
 import { availableParallelism, cpus, totalmem } from "node:os";
-import { ghzDaysOfLevels, WorktodoReader } from "@mfleet/gimps";
-import { InputError } from "@mfleet/math";
+import { ghzDaysOfLevels } from "@mfleet/gimps";
 import { detailOf, request } from "./request.ts";
 import {
   type Finished,
@@ -11,6 +10,7 @@ import {
   type Memo,
   type ProgressReport,
   Refusal,
+  readJob,
   type ServerOptions,
   Unavailable,
   UnknownUser,
@@ -83,17 +83,10 @@ function creditOf(fields: Reply["fields"]): number {
   return Number(credit?.[1]?.replaceAll(",", "") ?? 0);
 }
 
-/** Checked as a line of a work file is. Anything that is not sound trial factoring gives `undefined`. */
 function jobOf(fields: Reply["fields"]): Job | undefined {
   if (!Object.values(WORK).includes(Number(fields.get("w")))) return undefined;
-  try {
-    const content = `Factor=${["k", "n", "sf", "ef"].map((key) => fields.get(key))}`;
-    const job = new WorktodoReader().read({ line: 1, content });
-    return job?.aid ? job : undefined;
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  const job = readJob(`Factor=${["k", "n", "sf", "ef"].map((key) => fields.get(key))}`);
+  return job?.aid ? job : undefined;
 }
 
 export class PrimeNet implements WorkServer {

@@ -1,12 +1,12 @@
 /** mersenne.ca's trial factoring of exponents from 10^9. Its assignments have no ids, and its replies are counts. */
 import { randomBytes } from "node:crypto";
-import { numberedLines, WorktodoReader } from "@mfleet/gimps";
-import { InputError } from "@mfleet/math";
+import { numberedLines } from "@mfleet/gimps";
 import { type Call, detailOf, request } from "./request.ts";
 import {
   type Finished,
   type Job,
   Refusal,
+  readJob,
   type ServerOptions,
   UnknownUser,
   type Verdict,
@@ -14,7 +14,7 @@ import {
 } from "./work-server.ts";
 
 const ORIGIN = "https://www.mersenne.ca";
-export const TF1G_EXPONENTS = { from: 1_000_000_000n, to: 9_999_999_999n };
+const TF1G_EXPONENTS = { from: 1_000_000_000n, to: 9_999_999_999n };
 
 /** This server names no user in its replies, and has no error codes. Only its words can tell these cases. */
 const UNKNOWN_USER =
@@ -49,14 +49,7 @@ const totalOf = (counts: unknown): number =>
 
 function readJobs(text: string): { jobs: Job[]; detail: string } | undefined {
   if (text.trimStart().startsWith("<")) return undefined;
-  const jobs = numberedLines(text).flatMap((line) => {
-    try {
-      return new WorktodoReader().read(line) ?? [];
-    } catch (error) {
-      if (error instanceof InputError) return [];
-      throw error;
-    }
-  });
+  const jobs = numberedLines(text).flatMap(({ content }) => readJob(content) ?? []);
   return { jobs, detail: jobs.length > 0 ? "" : detailOf(text) };
 }
 

@@ -1,9 +1,19 @@
 /** What mfleet asks of a server that hands out trial factoring. */
 
-import type { Assignment } from "@mfleet/gimps";
-import type { Range } from "@mfleet/math";
+import { type Assignment, WorktodoReader } from "@mfleet/gimps";
+import { InputError, type Range } from "@mfleet/math";
 
 export type Job = Omit<Assignment, "line">;
+
+/** Checks a server's assignment as a line of a work file. Anything that is not sound trial factoring gives `undefined`. */
+export function readJob(content: string): Job | undefined {
+  try {
+    return new WorktodoReader().read({ line: 1, content });
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
 
 export interface Finished {
   readonly id: number;
