@@ -1,7 +1,7 @@
-export { sizeOfLines } from "./factor/assignments.ts";
-export { exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
+export { depthsOfLines, sizeOfLines } from "./factor/assignments.ts";
+export { bitLevels, exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
 export { factor } from "./factor/factor.ts";
-export { addSize, NO_SIZE, sizeOfK } from "./factor/size.ts";
+export { addSize, NO_SIZE } from "./factor/size.ts";
 export { sweepOf } from "./factor/sweep.ts";
 export { type FactorResult, type FactorUnit, slicesOf } from "./factor/unit.ts";
 export * from "./kind.ts";

@@ -179,7 +179,7 @@ export interface Job<Spec, Unit, Result> {
 }
 
 /** What verifying a unit takes. */
-export interface Demand {
+export interface Needs {
   /** The exponents whose known factors it reads, merged. Only a unit with some may be verified in a thread. */
   readonly exponents: readonly Range[];
   /** It is worth a thread of its own. */
@@ -188,7 +188,7 @@ export interface Demand {
 
 /** How one result is judged. */
 export interface Validator<Unit, Result> {
-  demandOf(regions: readonly Region[]): Demand;
+  needsOf(regions: readonly Region[]): Needs;
   /** Throws `FalseResult`. It may run on the coordinator's event loop: await a `pacer` in any long loop. */
   verify(unit: Unit, result: Result, known?: KnownFactors): Promise<Verified>;
   /** The known factors that a result of these regions must hold, unless they lie past a stop. */

@@ -1,6 +1,7 @@
 /** Sets of whole numbers, as lists of ranges. */
 import { compare, max, min, type Range } from "@mfleet/math";
 
+export const only = (n: bigint): Range => ({ from: n, to: n });
 export const contains = ({ from, to }: Range, n: bigint): boolean => from <= n && n <= to;
 export const lengthOf = ({ from, to }: Range): bigint => max(0n, to - from + 1n);
 export const overlapOf = (a: Range, b: Range): Range => ({ from: max(a.from, b.from), to: min(a.to, b.to) });

@@ -3,12 +3,12 @@
  * that a line is given out, since work can be taken back and factors can arrive after a claim was made.
  */
 import type { Range } from "@mfleet/math";
-import { kRangeOf, subtractRanges } from "@mfleet/searches";
+import { bitLevels, kRangeOf, subtractRanges } from "@mfleet/searches";
 import { groupByKey } from "../ledger/storage/block-map.ts";
 import type { Claim } from "../ledger/stores/assignment-store.ts";
 import type { Coverage } from "../ledger/stores/coverage-store.ts";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
-import { isWithin, levels } from "./claims.ts";
+import { isWithin } from "./claims.ts";
 
 /** The factors of each of some exponents, in order, read once. */
 export function knownFactorsIn(stores: FormStores, exponents: Range): (p: bigint) => bigint[] {
@@ -28,7 +28,7 @@ export function admitterOf(stores: FormStores, exponents: Range): (p: bigint, cl
     if (claim.factors.length > 0) return deniesOne ? { ...claim, rangeComplete: false } : claim;
     if (deniesOne) return undefined;
     cleared ??= stores.coverage.readCleared(exponents);
-    const gaps = subtractRanges(kRangeOf(levels(claim.fromBits, claim.toBits), p), cleared.searchedK(p));
+    const gaps = subtractRanges(kRangeOf(bitLevels(claim.fromBits, claim.toBits), p), cleared.searchedK(p));
     return gaps.length === 0 ? claim : undefined;
   };
 }

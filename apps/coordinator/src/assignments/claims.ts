@@ -1,7 +1,7 @@
 /** What can be claimed of some bit levels, given the k that are searched and the factors that are known. */
 import { bitLength, type Range } from "@mfleet/math";
 import type { Assignment, StopAfter } from "@mfleet/protocol";
-import { contains, type Depth, kRangeOf, lengthOf, levelOf, overlapOf, subtractRanges } from "@mfleet/searches";
+import { bitLevels, contains, kRangeOf, lengthOf, levelOf, overlapOf, subtractRanges } from "@mfleet/searches";
 import type { Claim } from "../ledger/stores/assignment-store.ts";
 
 /** How far an assignment has got. */
@@ -17,7 +17,6 @@ export interface Attainment {
   readonly claim: Claim | undefined;
 }
 
-export const levels = (from: number, to: number): Depth => ({ unit: "bits", from: BigInt(from), to: BigInt(to) });
 export const endOfLevel = (level: number): bigint => (1n << BigInt(level)) - 1n;
 
 export const isWithin = (q: bigint, { fromBits, toBits }: Pick<Claim, "fromBits" | "toBits">): boolean =>
@@ -32,13 +31,13 @@ export function attainmentOf(
   known: readonly bigint[],
   stopAfter: StopAfter,
 ): Attainment {
-  const asked = kRangeOf(levels(bits.from, bits.to), p);
+  const asked = kRangeOf(bitLevels(bits.from, bits.to), p);
   const done = searched.map((k) => overlapOf(k, asked)).filter(lengthOf);
   const found = known.filter((q) => done.some((k) => contains(k, q / (2n * p))));
   const [first] = stopAfter === "never" ? [] : found;
   const toBits = first && stopAfter === "level" ? bitLength(first) : bits.to;
   const stop = first && stopAfter === "factor" ? first : endOfLevel(toBits);
-  const wanted = kRangeOf(levels(bits.from, bits.to), p, stop);
+  const wanted = kRangeOf(bitLevels(bits.from, bits.to), p, stop);
   const gaps = subtractRanges(wanted, done);
   const factors = found.filter((q) => q <= stop);
 
@@ -58,7 +57,7 @@ export function claimsOfRuns(
   found: readonly bigint[],
   stopsMidLevel: boolean,
 ): Claim[] {
-  const asked = kRangeOf(levels(bits.from, bits.to), p);
+  const asked = kRangeOf(bitLevels(bits.from, bits.to), p);
   const runs = searched.map((range) => overlapOf(range, asked)).filter(lengthOf);
   const factors = found.filter((q) => runs.some((run) => contains(run, q / (2n * p))));
   const whole = { fromBits: bits.from, toBits: bits.to, factors };

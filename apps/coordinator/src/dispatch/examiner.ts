@@ -81,7 +81,7 @@ export class Examiner {
         if (isCrowd) parcel.push({ kind: answer.check.kind, unit: asUnit(answer.check), outcome, known: [] });
       } else if (!this.#setAside.has(outcome.id)) {
         const { validator } = this.#ledger.searches.plan(answer.unit.search).kind;
-        const { exponents: spans, isHeavy } = validator.demandOf(answer.unit.regions);
+        const { exponents: spans, isHeavy } = validator.needsOf(answer.unit.regions);
         const [first, last] = [spans[0], spans.at(-1)];
         if (!first || !last) continue;
         const caseOf = (): Case => this.#caseOf(answer.unit, outcome, { from: first.from, to: last.to });

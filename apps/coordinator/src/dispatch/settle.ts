@@ -60,7 +60,9 @@ function lateFactorsOf(ledger: Ledger, { unit, lastArrival = 0 }: Examined): Row
   if (ledger.arrivals.last().id === lastArrival) return [];
   const { factors } = ledger.ofSearchForm(unit.search);
   const { validator } = ledger.searches.plan(unit.search).kind;
-  return validator.factorsDue(unit.regions, (exponents) => factors.since(lastArrival, exponents));
+  return validator.factorsDue(unit.regions, (exponents) =>
+    factors.within(exponents, (arrival) => arrival > lastArrival),
+  );
 }
 
 /** For a unit that is recorded, so that its stops are in the ledger. Gives the reason to quarantine its worker, if any. */

@@ -1,6 +1,15 @@
 /** The state and the depth of one exponent with no factor, from the k that are searched here and from what others say. */
 import { FACTOR_BITS, type Form, lastKBelow, lastPossibleK, min, type Range, squareRoot } from "@mfleet/math";
-import { type Depth, kRangeOf, lengthOf, levelOf, mergeRanges, overlapOf, subtractRanges } from "@mfleet/searches";
+import {
+  bitLevels,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  levelOf,
+  mergeRanges,
+  overlapOf,
+  subtractRanges,
+} from "@mfleet/searches";
 import { isOfLevels, kOnWord, levelsOf, type Statements, verdictOf } from "../ledger/statements.ts";
 import { HERE } from "../ledger/stores/source-store.ts";
 
@@ -43,7 +52,7 @@ export function reachOf(
   if (said.length === 0) return { known: searched, bits: ownBits, ownBits, sources: [] };
   const known = mergeRanges([...kOnWord(p, said), ...searched]);
   const bits = bitsOf(p, known, [...depths, ...said.map(levelsOf)]);
-  const lacking = subtractRanges(kRangeOf({ unit: "bits", from: 0n, to: BigInt(bits) }, p), searched);
+  const lacking = subtractRanges(kRangeOf(bitLevels(0, bits), p), searched);
   const needed = said.filter((each) => lacking.some((k) => lengthOf(overlapOf(k, kRangeOf(levelsOf(each), p)))));
   return { known, bits, ownBits, sources: [...new Set(needed.map(({ source }) => source))] };
 }

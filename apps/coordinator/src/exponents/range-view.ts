@@ -4,7 +4,7 @@ import { FACTOR_BITS, InputError, max, min, type Range } from "@mfleet/math";
 import type { RangeView, RowPage } from "@mfleet/protocol";
 import { lengthOf, pacer } from "@mfleet/searches";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
-import { type PageQuery, readQuery } from "../views/pages.ts";
+import { exponentPage, type PageQuery } from "../views/pages.ts";
 import { sourceOf } from "./depth.ts";
 import { exponentsIn, LISTING_WIDTH, type Stretch, stretchesOf } from "./statuses.ts";
 
@@ -107,18 +107,14 @@ export async function rangeView(stores: FormStores, range: Range, signal?: Abort
   };
 }
 
-export async function openPage(stores: FormStores, range: Range, query: PageQuery): Promise<RowPage> {
-  checkWidth(range);
-  const { last, limit } = readQuery(query);
-  const page: RowPage = { columns: ["exponent", "bits"], rows: [], next: null };
-  const rest = { from: max(range.from, last ? last[0] + 1n : 0n), to: range.to };
-  for await (const stretch of stretchesOf(stores, rest, LISTING_WIDTH)) {
-    if (stretch.statuses.every(({ state }) => state !== "open")) continue;
-    for (const { p, status } of exponentsIn(stretch)) {
-      if (status.state !== "open") continue;
-      if (page.rows.length === limit) return { ...page, next: page.rows.at(-1)?.[0] ?? null };
-      page.rows.push([`${p}`, `${status.bits}`]);
+export function openPage(stores: FormStores, range: Range, query: PageQuery): Promise<RowPage> {
+  return exponentPage(["exponent", "bits"], query, async function* (from) {
+    checkWidth(range);
+    for await (const stretch of stretchesOf(stores, { ...range, from: max(range.from, from) }, LISTING_WIDTH)) {
+      if (stretch.statuses.every(({ state }) => state !== "open")) continue;
+      yield [...exponentsIn(stretch)].flatMap(({ p, status }) =>
+        status.state === "open" ? [[`${p}`, `${status.bits}`]] : [],
+      );
     }
-  }
-  return page;
+  });
 }

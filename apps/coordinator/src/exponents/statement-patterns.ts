@@ -8,7 +8,7 @@ import { type Payload, unpack } from "../ledger/storage/packing.ts";
 import { MAX_CLUSTER_WIDTH } from "../ledger/stores/clusters.ts";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
 
-export const NO_STATEMENTS = 0;
+const NO_STATEMENTS = 0;
 export const IS_FACTORED = 1;
 /** With its length, this many bytes fit a double. */
 const BYTES_IN_A_KEY = 6;

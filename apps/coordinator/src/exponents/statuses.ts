@@ -19,7 +19,7 @@ import {
   type Range,
 } from "@mfleet/math";
 import type { ExponentState } from "@mfleet/protocol";
-import { contains, type Depth, kRangeOf, mergeRanges, pacer, subtractRanges } from "@mfleet/searches";
+import { bitLevels, contains, type Depth, kRangeOf, mergeRanges, pacer, subtractRanges } from "@mfleet/searches";
 import type { Statements } from "../ledger/statements.ts";
 import { clustersOf, MAX_CLUSTER_WIDTH } from "../ledger/stores/clusters.ts";
 import type { Patch } from "../ledger/stores/coverage-store.ts";
@@ -75,7 +75,7 @@ function statusOf(form: Form, p: bigint, depths: readonly Depth[], statements: S
   if (verdict) return { ...FACTORED, state: verdict.outcome, sources: verdict.source === HERE ? [] : [verdict.source] };
   const { known, bits, ownBits, sources } = reachOf(p, depths, searched, statements);
   const target = targetBits(p);
-  const left = subtractRanges(kRangeOf({ unit: "bits", from: 0n, to: BigInt(target) }, p), known);
+  const left = subtractRanges(kRangeOf(bitLevels(0, target), p), known);
   const ghzDays = left.reduce((sum, { from, to }) => sum + ghzDaysOfSlice({ p, firstK: from, lastK: to }), 0);
   const pminus1Sources = statements.filter(({ type }) => type === "pminus1").map(({ source }) => source);
   return {

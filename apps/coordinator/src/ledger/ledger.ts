@@ -72,7 +72,8 @@ export class Ledger extends Stores {
     return {
       stops: (keys) => (search ? this.results.stops(search.id, keys) : new Map()),
       factors: (exponents) => stores.factors.within(exponents),
-      factorsAtSubmission: (exponents) => stores.factors.within(exponents, search?.lastArrival),
+      factorsAtSubmission: (exponents) =>
+        stores.factors.within(exponents, (arrival) => !search || arrival <= search.lastArrival),
       searched: (exponents) => {
         const coverage = stores.coverage.readCleared(exponents, search?.id);
         if (coverage.isEmpty) return undefined;

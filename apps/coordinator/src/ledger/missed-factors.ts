@@ -4,7 +4,7 @@
  */
 import { creditOfSlice } from "@mfleet/gimps/credit";
 import { bitLength, compare, type Form, isFactor, isPrime, type Range } from "@mfleet/math";
-import { contains, type Depth, kRangeOf, lengthOf, overlapOf, type Region } from "@mfleet/searches";
+import { bitLevels, contains, type Depth, kRangeOf, lengthOf, only, overlapOf, type Region } from "@mfleet/searches";
 import type { Reopener } from "./reopener.ts";
 import type { NewFactors } from "./stores/factor-store.ts";
 import type { Receipt } from "./stores/receipt-store.ts";
@@ -22,7 +22,6 @@ interface Miss {
   readonly depth: Depth;
 }
 
-const only = (p: bigint): Range => ({ from: p, to: p });
 const holds = (depth: Depth, p: bigint, q: bigint, stop?: bigint): boolean =>
   contains(kRangeOf(depth, p, stop), q / (2n * p));
 
@@ -135,7 +134,7 @@ export class MissedFactors {
 
   /** As if one unit had searched the factor's level, or what the coverage holds of that. */
   #receiptOfLevel({ search, p, q, depth }: Miss): Receipt {
-    const level: Depth = { unit: "bits", from: BigInt(bitLength(q) - 1), to: BigInt(bitLength(q)) };
+    const level: Depth = bitLevels(bitLength(q) - 1, bitLength(q));
     const stop = this.#ledger.results.stops(search, only(p)).get(p);
     const k = overlapOf(kRangeOf(level, p, stop), kRangeOf(depth, p));
     const region: Region = { ...only(p), depth: depth.unit === "bits" ? level : { unit: "k", ...k } };

@@ -1,7 +1,16 @@
 /** What the views of a search by trial factoring have in common: its exponents, a few milliseconds' worth at a time. */
 import { type Form, formOf, InputError, max, min, type Range } from "@mfleet/math";
 import type { Assignment, WorkList } from "@mfleet/protocol";
-import { contains, type Depth, type DepthsAsked, exponentsOf, mergeRanges, overlapOf, pacer } from "@mfleet/searches";
+import {
+  contains,
+  type Depth,
+  type DepthsAsked,
+  depthsOfLines,
+  exponentsOf,
+  mergeRanges,
+  overlapOf,
+  pacer,
+} from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { groupByKey } from "../ledger/storage/block-map.ts";
 import { type Cluster, clustersOf } from "../ledger/stores/clusters.ts";
@@ -27,11 +36,6 @@ export interface FactorSearch extends DepthsAsked {
 const CHUNK_LENGTH = 1000;
 /** A listed exponent may need reads of its own, and one past 2^40 needs a primality test. */
 const SLOW_CHUNK_LENGTH = 64;
-
-function depthsOfLines(lines: readonly Assignment[]): Depth[] {
-  const levels = mergeRanges(lines.map(({ bits }) => ({ from: BigInt(bits.from + 1), to: BigInt(bits.to) })));
-  return levels.map(({ from, to }) => ({ unit: "bits", from: from - 1n, to }));
-}
 
 function chunkOfLines(range: Range, lines: readonly Assignment[], count: number): Chunk {
   const { keys: primes, groups } = groupByKey(lines, ({ exponent }) => exponent);
@@ -103,6 +107,7 @@ export async function* finishedChunksOf(
     const isDone = ledger.searches.get(id).state === "done";
     const left = isDone ? [] : [...ledger.work.unfinished(id, chunk), ...ledger.receipts.unclearedWithin(id, chunk)];
     const unfinished = mergeRanges(left.map((range) => overlapOf(range, chunk)));
-    yield { ...chunk, primes: chunk.primes.filter((p) => !unfinished.some((range) => contains(range, p))) };
+    const primes = chunk.primes.filter((p) => !unfinished.some((range) => contains(range, p)));
+    if (primes.length > 0) yield { ...chunk, primes };
   }
 }

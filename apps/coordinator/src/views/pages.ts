@@ -8,7 +8,7 @@ import { verdictOf } from "../ledger/statements.ts";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { factorSearch, finishedChunksOf } from "./factor-search.ts";
 
-export const MAX_PAGE_ROWS = 10_000;
+const MAX_PAGE_ROWS = 10_000;
 const DEFAULT_PAGE_ROWS = 1000;
 
 export interface PageQuery {
@@ -16,7 +16,7 @@ export interface PageQuery {
   readonly limit?: number;
 }
 
-export function readQuery({ after, limit = DEFAULT_PAGE_ROWS }: PageQuery): { last?: Row; limit: number } {
+function readQuery({ after, limit = DEFAULT_PAGE_ROWS }: PageQuery): { last?: Row; limit: number } {
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE_ROWS)
     throw new InputError(`limit must be from 1 to ${MAX_PAGE_ROWS}`);
   if (after === undefined) return { limit };
@@ -39,25 +39,33 @@ function settledIn({ form, factors, statements: said }: FormStores, exponents: R
   return [...factors.within(exponents), ...tested].map(([p]) => p);
 }
 
-/**
- * A survivor is searched through the whole range without a factor. One that was skipped as settled is none.
- * Only the last page is short.
- */
-export async function survivorPage(ledger: Ledger, id: number, query: PageQuery): Promise<RowPage> {
+/** A page of rows that begin with an exponent. `batchesFrom` gives them in order from an exponent on. Only the last page is short. */
+export async function exponentPage(
+  columns: string[],
+  query: PageQuery,
+  batchesFrom: (p: bigint) => AsyncIterable<Iterable<string[]>>,
+): Promise<RowPage> {
   const { last, limit } = readQuery(query);
-  const search = factorSearch(ledger, id, "survivors");
-  const page: RowPage = { columns: ["exponent"], rows: [], next: null };
-  for await (const chunk of finishedChunksOf(ledger, search, last ? last[0] + 1n : 0n)) {
-    if (chunk.primes.length === 0) continue;
-    const out = new Set([...ledger.results.rows(id, chunk), ...ledger.results.stops(id, chunk)].map(([p]) => p));
-    if (search.takesWord) for (const p of settledIn(ledger.ofSearchForm(id), chunk)) out.add(p);
-    for (const p of chunk.primes) {
-      if (out.has(p)) continue;
-      if (page.rows.length === limit) return { ...page, next: page.rows.at(-1)?.[0] ?? null };
-      page.rows.push([String(p)]);
+  const rows: string[][] = [];
+  for await (const batch of batchesFrom(last ? last[0] + 1n : 0n)) {
+    for (const row of batch) {
+      if (rows.length === limit) return { columns, rows, next: rows.at(-1)?.[0] ?? null };
+      rows.push(row);
     }
   }
-  return page;
+  return { columns, rows, next: null };
+}
+
+/** A survivor is searched through the whole range without a factor. One that was skipped as settled is none. */
+export function survivorPage(ledger: Ledger, id: number, query: PageQuery): Promise<RowPage> {
+  return exponentPage(["exponent"], query, async function* (from) {
+    const search = factorSearch(ledger, id, "survivors");
+    for await (const chunk of finishedChunksOf(ledger, search, from)) {
+      const out = new Set([...ledger.results.rows(id, chunk), ...ledger.results.stops(id, chunk)].map(([p]) => p));
+      if (search.takesWord) for (const p of settledIn(ledger.ofSearchForm(id), chunk)) out.add(p);
+      yield chunk.primes.filter((p) => !out.has(p)).map((p) => [`${p}`]);
+    }
+  });
 }
 
 const ROWS_PER_TURN = 2000;

@@ -1,7 +1,7 @@
 /** Exponent against bit level, in a size and a time that do not depend on the search's. */
 import { bitLength, isPrime, min, type Range } from "@mfleet/math";
 import type { SearchMap } from "@mfleet/protocol";
-import { type Depth, kRangeOf, lengthOf, levelOf, overlapOf, pacer } from "@mfleet/searches";
+import { bitLevels, type Depth, kRangeOf, lengthOf, levelOf, only, overlapOf, pacer } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type FactorSearch, factorSearch } from "./factor-search.ts";
 
@@ -69,7 +69,7 @@ const columnsFound = new WeakMap<FactorSearch, Column[]>();
 function* byLevel(p: bigint, k: Range): Generator<[level: number, count: number]> {
   if (k.from > k.to) return;
   for (let level = levelOf(p, k.from), last = levelOf(p, k.to); level <= last; level++) {
-    const whole = kRangeOf({ unit: "bits", from: BigInt(level - 1), to: BigInt(level) }, p);
+    const whole = kRangeOf(bitLevels(level - 1, level), p);
     yield [level, Number(lengthOf(overlapOf(whole, k)))];
   }
 }
@@ -97,9 +97,8 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
       return cell;
     };
     for (const [p, depths] of column.samples) {
-      const only = { from: p, to: p };
       const searched = (
-        search.skipsSearched ? coverage.readCleared(only, id) : coverage.read(only, { only: id })
+        search.skipsSearched ? coverage.readCleared(only(p), id) : coverage.read(only(p), { only: id })
       ).searchedK(p);
       for (const asked of depths.map((depth) => kRangeOf(depth, p))) {
         for (const [level, count] of byLevel(p, asked)) cellAt(level).asked += count;

@@ -1,30 +1,23 @@
-/**
- * Work files as regions. A work file lies in the ledger as a list, and a region without a depth stands for the list's
- * lines in its range until the search comes to them.
- */
-import type { Range } from "@mfleet/math";
 import type { Assignment, WorkList } from "@mfleet/protocol";
-import type { Cut, History, Region, Size } from "../kind.ts";
+import type { Cut, Depth, History, Region, Size } from "../kind.ts";
 import { lengthOf, mergeRanges } from "../ranges.ts";
 import { MAX_REGIONS } from "./cut.ts";
+import { bitLevels } from "./depth.ts";
 import { addSize, NO_SIZE, sizeOf } from "./size.ts";
 
 /** A longer file is worked by exponent, as its order would have all of its lines pending at once. */
 const MAX_LINES_IN_ORDER = 50_000;
 
-/** Lines of one exponent that touch or overlap become one region. */
+/** What the lines of one exponent ask for, lowest first. Those that touch or overlap become one. */
+export function depthsOfLines(lines: readonly Pick<Assignment, "bits">[]): Depth[] {
+  const levels = mergeRanges(lines.map(({ bits }) => ({ from: BigInt(bits.from + 1), to: BigInt(bits.to) })));
+  return levels.map(({ from, to }) => bitLevels(from - 1n, to));
+}
+
 export function regionsOfAssignments(assignments: readonly Assignment[]): Region[] {
-  const levels = new Map<bigint, Range[]>();
-  for (const { exponent, bits } of assignments) {
-    const ranges = levels.get(exponent) ?? [];
-    ranges.push({ from: BigInt(bits.from + 1), to: BigInt(bits.to) });
-    levels.set(exponent, ranges);
-  }
-  return [...levels].flatMap(([p, ranges]) =>
-    mergeRanges(ranges).map(
-      ({ from, to }): Region => ({ from: p, to: p, depth: { unit: "bits", from: from - 1n, to } }),
-    ),
-  );
+  const byExponent = new Map<bigint, Assignment[]>();
+  for (const line of assignments) if (!byExponent.get(line.exponent)?.push(line)) byExponent.set(line.exponent, [line]);
+  return [...byExponent].flatMap(([p, lines]) => depthsOfLines(lines).map((depth) => ({ from: p, to: p, depth })));
 }
 
 export const sizeOfLines = (lines: readonly Assignment[]): Required<Size> =>

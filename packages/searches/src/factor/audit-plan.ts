@@ -4,7 +4,7 @@
  */
 import { lastKBelow, max, min, type Range } from "@mfleet/math";
 import type { AuditPlan, Depth, Region, Shortage } from "../kind.ts";
-import { lengthOf, overlapOf } from "../ranges.ts";
+import { lengthOf, only, overlapOf } from "../ranges.ts";
 import { kRangeOf, levelOf } from "./depth.ts";
 import { sizeOfK } from "./size.ts";
 
@@ -30,8 +30,6 @@ interface Piece extends Region {
   /** How many of the missing factors are expected in it. */
   readonly missing: number;
 }
-
-const only = (p: bigint): Range => ({ from: p, to: p });
 
 /** A region's levels, with the factors that are expected of each where no exponent has a stop. */
 function levelsOf(search: number, { from, to, depth }: Region): [level: number, piece: Piece][] {

@@ -12,6 +12,13 @@ export function deep(region: Region): DeepRegion {
   return region as DeepRegion;
 }
 
+/** 2^from < q < 2^to. */
+export const bitLevels = (from: number | bigint, to: number | bigint): Depth => ({
+  unit: "bits",
+  from: BigInt(from),
+  to: BigInt(to),
+});
+
 /** The k that a depth names, whether or not M(p) is large enough to have such factors. */
 export function namedK({ unit, from, to }: Depth, p: bigint): Range {
   if (unit === "k") return { from: max(from, 1n), to };

@@ -2,7 +2,7 @@
 
 import { candidatesOfSweep, classify, type Form, formOf, MERSENNE, max, type Range } from "@mfleet/math";
 import type { FactorSpec } from "@mfleet/protocol";
-import type { Cut, Demand, Depth, DepthsAsked, History, Kind, Region, Sample } from "../kind.ts";
+import type { Cut, Depth, DepthsAsked, History, Kind, Needs, Region, Sample } from "../kind.ts";
 import { contains, lengthOf, mergeRanges } from "../ranges.ts";
 import { regionsOfAssignments, sizeOfListed, unfoldList } from "./assignments.ts";
 import { planAudit } from "./audit-plan.ts";
@@ -83,7 +83,7 @@ function depthsAsked(spec: FactorSpec): DepthsAsked {
   return { span, k, bitsOf: () => bits, stopAfter, skipsSearched: skipSearched || carryOver, takesWord: false };
 }
 
-function demandOf(regions: readonly Region[]): Demand {
+function needsOf(regions: readonly Region[]): Needs {
   const exponents = mergeRanges(regions);
   return { exponents, isHeavy: exponents.reduce((sum, span) => sum + lengthOf(span), 0n) >= HEAVY_WIDTH };
 }
@@ -115,7 +115,7 @@ export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
     unit: (spec, taken, history) => unitOf(taken, spec, history),
   },
   validator: {
-    demandOf,
+    needsOf,
     verify: (unit, result, known) =>
       typeof result === "string" ? verifySweep(unit, result, known) : verifyFactors(unit, result, known),
     factorsDue: (regions, known) =>

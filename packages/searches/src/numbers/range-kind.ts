@@ -29,7 +29,7 @@ export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Resul
       stopsOf: () => [],
     },
     job: { name, unitSchema, resultSchema, cpuOnly, regionsPerUnit: 1, longestStepMs, unit },
-    validator: { demandOf: () => ({ exponents: [], isHeavy: false }), verify, factorsDue: () => [], claims, isTrue },
+    validator: { needsOf: () => ({ exponents: [], isHeavy: false }), verify, factorsDue: () => [], claims, isTrue },
     checker: {
       unproven: parts.unproven,
       checks: () => [],

@@ -3,15 +3,23 @@
  * take turns: each is queued once the one before has its line.
  */
 import type { Range } from "@mfleet/math";
-import { contains, type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
+import {
+  bitLevels,
+  contains,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  mergeRanges,
+  only,
+  overlapOf,
+  type Region,
+} from "@mfleet/searches";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { byCluster } from "../../ledger/stores/clusters.ts";
 import { assignmentOf, type Ticket } from "../../ledger/stores/feed-store.ts";
 import { freshAt } from "../../ledger/stores/work-store.ts";
 import { knownFactorsIn } from "../admit.ts";
-import { type Attainment, attainmentOf, endOfLevel, levels } from "../claims.ts";
-
-const only = (p: bigint): Range => ({ from: p, to: p });
+import { type Attainment, attainmentOf, endOfLevel } from "../claims.ts";
 
 /** What a feed itself has done of each of some assignments, in their order. */
 export function attainmentsOf(ledger: Ledger, search: number, tickets: readonly Ticket[]): Map<Ticket, Attainment> {
@@ -59,7 +67,7 @@ export function queue(ledger: Ledger, ticket: Ticket, attainment: Attainment, bu
   const { toBits, factors, gaps, isUntouched } = isLifted ? attainmentOfTicket(ledger, ticket) : attainment;
   if (factors.length > 0) ledger.results.add(search, { rows: [], stops: [[p, endOfLevel(toBits)]] });
 
-  const depths = isUntouched ? [levels(fromBits, toBits)] : gaps.map((k): Depth => ({ unit: "k", ...k }));
+  const depths = isUntouched ? [bitLevels(fromBits, toBits)] : gaps.map((k): Depth => ({ unit: "k", ...k }));
   const regions = depths.map((depth): Region => ({ ...only(p), depth }));
   const cost = ledger.work.addPending(ledger.searches.plan(search), regions, () => freshAt(id));
   ledger.searches.setTotalCost(search, ledger.searches.get(search).totalCost + cost);
@@ -76,7 +84,7 @@ function deniedK(ledger: Ledger, search: number, p: bigint): Range[] {
   const sent = ledger.mersenne.assignments
     .ofExponent(p)
     .filter(({ feed, claim }) => feed === search && claim.factors.length === 0);
-  return mergeRanges(sent.map(({ claim }) => kRangeOf(levels(claim.fromBits, claim.toBits), p)));
+  return mergeRanges(sent.map(({ claim }) => kRangeOf(bitLevels(claim.fromBits, claim.toBits), p)));
 }
 
 /**

@@ -2,8 +2,7 @@
 import { ghzDaysOfSlice } from "@mfleet/gimps";
 import type { Range } from "@mfleet/math";
 import type { WordTaken } from "@mfleet/protocol";
-import { type DepthsAsked, kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
-import { levels } from "../../assignments/claims.ts";
+import { bitLevels, type DepthsAsked, kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
 import { kOnWord, verdictOf } from "../../ledger/statements.ts";
 import type { FormStores } from "../../ledger/stores/form-stores.ts";
 import { HERE, type SourceRecord, spanOfSource } from "../../ledger/stores/source-store.ts";
@@ -30,7 +29,7 @@ function countSpared(
   for (const [p, statements] of stores.statements.within(exponents)) {
     const verdict = verdictOf(stores.form, p, statements);
     if (factored.has(p) || verdict?.source === HERE) continue;
-    const lacking = subtractRanges(kRangeOf(levels(0, bitsOf(p)?.to ?? 0), p), coverage.searchedK(p));
+    const lacking = subtractRanges(kRangeOf(bitLevels(0, bitsOf(p)?.to ?? 0), p), coverage.searchedK(p));
     for (const source of new Set(statements.map((statement) => statement.source))) {
       const said = kOnWord(
         p,

@@ -5,22 +5,13 @@
  * lie in a block map, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
  */
 import { compare, type Form, type Range } from "@mfleet/math";
-import {
-  contains,
-  type Depth,
-  kRangeOf,
-  lengthOf,
-  mergeRanges,
-  overlapOf,
-  type Region,
-  subtractRanges,
-} from "@mfleet/searches";
+import { contains, type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
 import { BlockMap, groupByKey, tuplesOf } from "../storage/block-map.ts";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { columnsOf, keysOf, keyText, type RegionColumns, regionOf, valueText } from "../storage/columns.ts";
 import type { Sql, Value } from "../storage/sql.ts";
 import type { ReceiptStore } from "./receipt-store.ts";
-import { shiftOf, stepsOf } from "./region-sets.ts";
+import { shiftOf, stepsOf, without as withoutHole } from "./region-sets.ts";
 import type { ResultStore } from "./result-store.ts";
 
 export interface Patch extends Range {
@@ -48,17 +39,9 @@ const isNarrow = ({ from, to }: Range): boolean => from === to;
 
 const depthOf = (like: Depth, { from, to }: Range): Depth => ({ unit: like.unit, from: from - shiftOf(like), to });
 
-/** What is left of a patch without a region that was added to it. If they do not meet, that is the patch itself. */
-function without(patch: Patch, region: Region): Patch[] {
-  const { depth } = region;
-  const [shared, steps] = [overlapOf(patch, region), stepsOf(patch.depth)];
-  if (patch.depth.unit !== depth?.unit || !lengthOf(shared) || !lengthOf(overlapOf(steps, stepsOf(depth))))
-    return [patch];
-  return [
-    ...subtractRanges(patch, [region]).map((beside) => ({ ...patch, ...beside })),
-    ...subtractRanges(steps, [stepsOf(depth)]).map((left) => ({ ...patch, ...shared, depth: depthOf(depth, left) })),
-  ];
-}
+/** What is left of a patch without a region that was added to it, which has the same unit of depth. */
+const without = (patch: Patch, region: Region): Patch[] =>
+  patch.depth.unit === region.depth?.unit ? (withoutHole(patch, region) as Patch[]) : [patch];
 
 /** The patches of one exponent with one more, joined to those of its search that it touches. */
 function joined(held: readonly Patch[], added: Patch): Patch[] {

@@ -78,19 +78,12 @@ export class FactorStore {
     return [...this.map.blocks(exponents, Number.POSITIVE_INFINITY)];
   }
 
-  /** By exponent and then by factor. */
-  within(exponents: Range, lastArrival = Number.MAX_SAFE_INTEGER): Row[] {
+  /** By exponent and then by factor. `isWanted` chooses among their arrivals. */
+  within(exponents: Range, isWanted = (_arrival: number): boolean => true): Row[] {
     return [...this.map.entries(exponents)].flatMap(([p, values]) =>
       pairsOf(values)
-        .filter(({ arrival }) => arrival <= lastArrival)
+        .filter(({ arrival }) => isWanted(arrival))
         .map(({ k }): Row => [p, divisorOf({ p, k })]),
-    );
-  }
-
-  /** Those that came after an arrival. */
-  since(arrival: number, exponents: Range): Row[] {
-    return [...this.map.entries(exponents)].flatMap(([p, values]) =>
-      pairsOf(values).flatMap((pair): Row[] => (pair.arrival > arrival ? [[p, divisorOf({ p, k: pair.k })]] : [])),
     );
   }
 

@@ -34,7 +34,8 @@ function besideDepth(region: Region, depth: Depth, hole: Depth): Region[] | unde
   );
 }
 
-function without(region: Region, hole: Region): Region[] {
+/** What a hole leaves of a region. If it takes nothing, that is the region itself. */
+export function without(region: Region, hole: Region): Region[] {
   const shared = { ...region, ...overlapOf(region, hole) };
   if (lengthOf(shared) === 0n) return [region];
   // A part of a work list has no depth yet, and stands for all that is asked of its exponents.

@@ -37,19 +37,19 @@ export class Stores {
 
   constructor(sql: Sql) {
     this.sql = sql;
-    this.alerts = new AlertStore(this.sql);
-    this.searches = new SearchStore(this.sql);
-    this.work = new WorkStore(this.sql);
-    this.results = new ResultStore(this.sql);
-    this.lists = new ListStore(this.sql);
-    this.sources = new SourceStore(this.sql);
-    this.signers = new SignerStore(this.sql);
-    this.feeds = new FeedStore(this.sql);
-    this.workers = new WorkerStore(this.sql);
-    this.receipts = new ReceiptStore(this.sql);
-    this.finishTimes = new FinishTimes(this.sql);
-    this.keys = new KeyStore(this.sql);
-    this.arrivals = new ArrivalStore(this.sql);
+    this.alerts = new AlertStore(sql);
+    this.searches = new SearchStore(sql);
+    this.work = new WorkStore(sql);
+    this.results = new ResultStore(sql);
+    this.lists = new ListStore(sql);
+    this.sources = new SourceStore(sql);
+    this.signers = new SignerStore(sql);
+    this.feeds = new FeedStore(sql);
+    this.workers = new WorkerStore(sql);
+    this.receipts = new ReceiptStore(sql);
+    this.finishTimes = new FinishTimes(sql);
+    this.keys = new KeyStore(sql);
+    this.arrivals = new ArrivalStore(sql);
     this.mersenne = this.ofForm(MERSENNE);
   }
 

@@ -45,7 +45,9 @@ test("every row, stop and factor of a released backup comes through, with who fo
     expect(ledger.results.rows(id, ALL_KEYS)).toEqual(listed("results"));
     expect([...ledger.results.stops(id, ALL_KEYS)]).toEqual(listed("stops"));
     const known = old.all("SELECT exponent, factor FROM factors WHERE id <= ? ORDER BY 1, 2", lastKnownFactor);
-    expect(ledger.mersenne.factors.within(ALL_KEYS, migrated.lastArrival)).toEqual(pairs(known));
+    expect(ledger.mersenne.factors.within(ALL_KEYS, (arrival) => arrival <= migrated.lastArrival)).toEqual(
+      pairs(known),
+    );
   }
   const factors = old.all("SELECT * FROM factors ORDER BY id DESC").map(({ exponent, factor, search, foundAt }) => ({
     ...{ exponent: `${BigInt(exponent)}`, factor: `${BigInt(factor)}`, search, foundAt },
