@@ -55,7 +55,7 @@ test.each([
   const claims = async (from, search) =>
     (await collect(from.searches.levelResults(search))).map(({ p, toBits, factors }) => [p, toBits, factors]);
   expect(await claims(coordinator, id)).toEqual(await claims(plain, expected.id));
-  expect(await coordinator.exponents.exponents.range(boundsOf(exponents))).toEqual(
+  expect(await coordinator.exponents.range(boundsOf(exponents))).toEqual(
     await plain.exponents.range(boundsOf(exponents)),
   );
   expect((await coordinator.searches.map(id)).levels.at(-1)).toBe(toBits);
@@ -88,9 +88,7 @@ test.each([1e9, 3e5])("repeats nothing that is searched, reported or settled, in
       [],
     ]);
   }
-  expect((await coordinator.exponents.exponents.range(boundsOf(exponents))).depths.map((depth) => depth.bits)).toEqual([
-    40, 70,
-  ]);
+  expect((await coordinator.exponents.range(boundsOf(exponents))).depths.map((depth) => depth.bits)).toEqual([40, 70]);
   expect(await run(coordinator, deepen(exponents, 40))).toMatchObject({ rowCount: 0, progress: { work: "0" } });
 });
 
@@ -139,7 +137,7 @@ test("goes to GIMPS's depth by default, and is accepted for every exponent there
   const lines = [...primesBetween(999_900n, 1_000_100n)].map((p) => `M${p} no factor to 2^${p > 1e6 ? 60 : 43}`);
   await importText(coordinator, lines.join("\n"));
   expect((await run(coordinator, deepen(range(999_900, 1_000_100)))).summary).toContain("to 44-60 bits");
-  const { depths, shortOfTarget, ghzDaysLeft } = await coordinator.exponents.exponents.range({
+  const { depths, shortOfTarget, ghzDaysLeft } = await coordinator.exponents.range({
     from: 999_900n,
     to: 1_000_100n,
   });

@@ -52,9 +52,9 @@ async function examined({ ledger }, member, unit, on = engine) {
 
 const settle = ({ ledger, settings }, batch) => ledger.transaction(() => settleAll(ledger, settings, batch));
 
-function deal({ ledger, settings }, members) {
-  const planner = new Planner(ledger, settings);
-  while (ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, 0)).more);
+function deal({ ledger, timing }, members) {
+  const planner = new Planner(ledger, timing);
+  while (ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, members, 0)).unserved.length > 0);
 }
 
 /** Until no work is left, and then cleared. */

@@ -42,10 +42,14 @@ test("sweeps in any order, overlapping or not, leave what their rows would", () 
           asRows ? findings : { rows: [], factors: [], swept: { factors, fresh: factors, stopAfter } },
         );
       }
-      const contentOf = ({ results, factors, searches }) =>
+      const contentOf = ({ results, mersenne, arrivals, searches }) =>
         String([
           [results.rows(id, ALL_KEYS), [...results.stops(id, ALL_KEYS)], searches.get(id).rowCount],
-          [factors.within(span), factors.lastArrival().total, factors.latest(25).map(({ factor }) => factor)],
+          [
+            mersenne.factors.within(span),
+            arrivals.last().total,
+            arrivals.latestFactors(25).map(({ factor }) => factor),
+          ],
         ]);
       expect(contentOf(bulk)).toBe(contentOf(plain));
       expect(String(unpackFactors(bulk.mersenne.factors.packedWithin(span), span))).toBe(
