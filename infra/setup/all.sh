@@ -20,4 +20,5 @@ fi
 
 wait "$debian"
 infra/setup/vulkan.sh
+infra/setup/promtool.sh
 wait "$conda"
