@@ -1,12 +1,12 @@
 /** Lists that may have 10,000 entries, and that a client may take whole or in pages. */
 import { Readable } from "node:stream";
-import { setImmediate } from "node:timers/promises";
+import { pacer } from "@mfleet/searches";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import type { Listing } from "../views/pages.ts";
 
 /** Few enough that making their views holds the event loop for milliseconds. */
-const SLICE_LENGTH = 100;
+const SLICE_LENGTH = 50;
 
 export const ListingQuery = z.strictObject({
   limit: z.coerce.number().int().min(1).optional().describe("Without it, all that are left"),
@@ -18,10 +18,11 @@ export const ListingQuery = z.strictObject({
 });
 type ListingQuery = z.output<typeof ListingQuery>;
 
-/** Lets the event loop run between them. */
+/** Lets the event loop run between them, every few milliseconds. */
 export async function* slicesOf<Item>(items: readonly Item[]): AsyncGenerator<Item[]> {
+  const pace = pacer();
   for (let start = 0; start < items.length; start += SLICE_LENGTH) {
-    if (start > 0) await setImmediate();
+    await pace();
     yield items.slice(start, start + SLICE_LENGTH);
   }
 }

@@ -1,4 +1,5 @@
 import { Estimate, Priority, SearchList, SearchMap, SearchSpec, SearchState, SearchView } from "@mfleet/protocol";
+import { pacer } from "@mfleet/searches";
 import { z } from "zod";
 import { listLongAssignments } from "./long-assignments.ts";
 import { ById, markSubmitted, pageQuery, type Routes, refusals, SubmitHeaders } from "./route-parts.ts";
@@ -46,7 +47,13 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
     response: { 200: SearchList, ...refusals },
   };
   app.get("/searches", { schema: list }, async ({ query: { state, limit, after } }) => {
-    const found = coordinator.searches.list({ state, limit: limit + 1, before: after });
+    // One at a time, since the view of a search that 10,000 workers shared takes milliseconds.
+    const found: SearchView[] = [];
+    for (const pace = pacer(); found.length <= limit; await pace()) {
+      const [search] = coordinator.searches.list({ state, limit: 1, before: found.at(-1)?.id ?? after });
+      if (!search) break;
+      found.push(search);
+    }
     const searches = found.slice(0, limit);
     return { searches, next: found.length > limit ? (searches.at(-1)?.id ?? null) : null };
   });

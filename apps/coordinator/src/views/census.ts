@@ -81,9 +81,9 @@ export class Census {
     const ids = matching.filter((id) => (state ? this.#states.get(id) === state : this.#states.has(id)));
     if (order === "name") return ids;
     if (order === "attention") return this.#byAttention(ids);
-    const rates = new Map(ids.map((id) => [id, this.#ghzDaysPerDayOf(id)]));
     const direction = order === "slowest" ? 1 : -1;
-    return ids.sort((a, b) => direction * ((rates.get(a) ?? 0) - (rates.get(b) ?? 0)));
+    const ranked = ids.map((id) => ({ id, rank: direction * this.#ghzDaysPerDayOf(id) }));
+    return ranked.sort((a, b) => a.rank - b.rank).map(({ id }) => id);
   }
 
   /** All of a small fleet by name, or those of a large one that most need attention. */
