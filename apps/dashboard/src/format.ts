@@ -6,7 +6,7 @@ const threeDigits = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 
 const whole = new Intl.NumberFormat(LOCALE, { maximumFractionDigits: 0 });
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
-export const superscript = (n: number): string =>
+const superscript = (n: number): string =>
   String(n)
     .replace("-", "⁻")
     .replace(/\d/g, (digit) => SUPERSCRIPTS.charAt(Number(digit)));

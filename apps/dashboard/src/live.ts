@@ -7,7 +7,7 @@ import { API, type ApiError, call, noAnswer } from "./client.ts";
 const SILENCE_MS = 15_000;
 const RECONNECT_MS = 2000;
 
-export interface Live {
+interface Live {
   session?: Session | undefined;
   /** The latest that arrived, which is kept while the connection is lost. */
   overview?: Overview | undefined;

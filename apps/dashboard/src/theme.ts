@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
-export type Theme = "light" | "dark";
+type Theme = "light" | "dark";
 
 /** For what is painted on a canvas, which must be painted again when the theme changes. */
 export const ThemeContext = createContext<Theme>("light");

@@ -78,12 +78,7 @@ export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
         {takesNumberForm(kind) && (
           <NumberFormField form={formNamed(values.form)} onForm={({ name }) => onValue("form", name)} />
         )}
-        <SelectField
-          label="Priority"
-          hint={Priority.description}
-          choices={Object.fromEntries(PRIORITIES.map((choice) => [choice, choice]))}
-          {...bound("priority")}
-        />
+        <SelectField label="Priority" hint={Priority.description} choices={PRIORITIES} {...bound("priority")} />
         <TextField label="Name" hint="Optional" {...bound("name")} />
       </div>
       {isFactoring(kind) &&

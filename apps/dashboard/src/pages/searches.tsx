@@ -1,12 +1,13 @@
 import { type SearchList, SearchState } from "@mfleet/protocol";
 import type { VNode } from "preact";
+import { plainChoices } from "../parts/field.tsx";
 import { ChoiceFilter } from "../parts/filters.tsx";
 import { Empty, PageHeading, Pending } from "../parts/layout.tsx";
 import { usePages } from "../parts/pager.tsx";
 import { SearchTable } from "../parts/search-table.tsx";
 import { useParams } from "../route.ts";
 
-const STATES = { "": "Every state", ...Object.fromEntries(SearchState.options.map((state) => [state, state])) };
+const STATES = { "": "Every state", ...plainChoices(SearchState.options) };
 
 function Listing({ state, now }: { state: string; now: string }): VNode {
   const [page, pager] = usePages<SearchList>("/searches", now, { state });

@@ -9,7 +9,7 @@ const INPUT_STATUSES = [400, 401, 409, 413];
 export const faultOfInput = (error: ApiError | undefined): string | undefined =>
   error && INPUT_STATUSES.includes(error.status) ? sentence(error.issues[0]?.message ?? error.message) : undefined;
 
-export interface ControlProps {
+interface ControlProps {
   id: string;
   "aria-invalid": boolean;
   "aria-describedby": string;
@@ -85,9 +85,25 @@ export function FileField({ file, onFile, ...field }: FileFieldProps): VNode {
   );
 }
 
+/** `choices` has the words shown for each value. */
+export function Options({ choices }: { choices: Record<string, string> }): VNode {
+  return (
+    <>
+      {Object.entries(choices).map(([choice, words]) => (
+        <option key={choice} value={choice}>
+          {words}
+        </option>
+      ))}
+    </>
+  );
+}
+
+/** Choices that are shown as they are written. */
+export const plainChoices = (values: readonly (string | number)[]): Record<string, string> =>
+  Object.fromEntries(values.map((value) => [value, String(value)]));
+
 interface SelectFieldProps extends Omit<FieldProps, "children"> {
   value: string;
-  /** The words shown for each value. */
   choices: Record<string, string>;
   onValue: (value: string) => void;
 }
@@ -97,11 +113,7 @@ export function SelectField({ value, choices, onValue, ...field }: SelectFieldPr
     <Field {...field}>
       {(control) => (
         <select {...control} value={value} onChange={(event) => onValue(event.currentTarget.value)}>
-          {Object.entries(choices).map(([choice, words]) => (
-            <option key={choice} value={choice}>
-              {words}
-            </option>
-          ))}
+          <Options choices={choices} />
         </select>
       )}
     </Field>

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 
-export interface FileChoice {
+interface FileChoice {
   file: File | undefined;
   choose(file: File | undefined): void;
   /** Why the last drop was not taken. */

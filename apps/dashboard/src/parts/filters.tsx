@@ -1,6 +1,7 @@
 /** Controls that narrow a list. Each keeps its value in the address, and turns the list back to its first page. */
 import type { VNode } from "preact";
 import { setParams, useParams } from "../route.ts";
+import { Options } from "./field.tsx";
 
 interface FilterProps {
   label: string;
@@ -45,11 +46,7 @@ export function ChoiceFilter({
   const [value = usual, change] = useFilter(props);
   return (
     <select aria-label={props.label} value={value} onChange={change}>
-      {Object.entries(choices).map(([choice, words]) => (
-        <option key={choice} value={choice}>
-          {words}
-        </option>
-      ))}
+      <Options choices={choices} />
     </select>
   );
 }

@@ -4,11 +4,12 @@ import { useContext, useRef, useState } from "preact/hooks";
 import type { Action } from "../action.ts";
 import { type Call, call } from "../client.ts";
 import { ActionButton } from "../parts/action-button.tsx";
+import { Options, plainChoices } from "../parts/field.tsx";
 import { queries } from "../resource.ts";
 import { ViewerContext } from "../role.ts";
 import { goTo } from "../route.ts";
 
-export const PRIORITIES = Array.from({ length: Priority.maxValue ?? 0 }, (_, index) => String(index + 1));
+export const PRIORITIES = plainChoices(Array.from({ length: Priority.maxValue ?? 0 }, (_, index) => index + 1));
 
 interface ControlsProps {
   search: SearchView;
@@ -44,9 +45,7 @@ function PriorityChoice({ search: { id, priority }, action }: ControlsProps): VN
         disabled={useContext(ViewerContext)}
         onInput={(event) => choose({ priority: Number(event.currentTarget.value) })}
       >
-        {PRIORITIES.map((choice) => (
-          <option key={choice}>{choice}</option>
-        ))}
+        <Options choices={PRIORITIES} />
       </select>
     </label>
   );

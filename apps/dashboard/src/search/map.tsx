@@ -3,7 +3,7 @@
 import type { SearchMap } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { counted, percent } from "../format.ts";
+import { counted, percent, power } from "../format.ts";
 import { queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { pathTo } from "../route.ts";
 import { ThemeContext, themeColor } from "../theme.ts";
@@ -117,7 +117,7 @@ export function MapFigure({ map }: { map: SearchMap }): VNode {
           (level, index) =>
             (levels.length - 1 - index) % labelEvery === 0 && (
               <span key={level} style={{ bottom: up(index + 0.5) }}>
-                2<sup>{level}</sup>
+                {power(level)}
               </span>
             ),
         )}
