@@ -47,7 +47,7 @@ test("a worker with only an address and a key does the main job, outlasts a rest
   await until("work to go on", async () => (await unitsDone()) > before);
 
   const at = `--server ${server.url}`;
-  expect((await csvLines(`workers pause bob ${at}`, { env }))[1]).toMatch(/^attic,paused,.*,bob$/);
+  expect((await csvLines(`workers pause bob ${at}`, { env }))[1]).toMatch(/^attic,paused,.*,bob,\d+\.\d+\.\d+$/);
   await worker.printed(/Paused by an operator/);
   expect((await csvLines(`keys revoke bob ${at}`, { env }))[1]).toMatch(/^bob,worker,revoked,0,[1-9]/);
   const { status, stderr } = await worker.ended;
