@@ -88,12 +88,12 @@ describe("a factor in work that is on record as searched", () => {
     const fleet = fleetOf(2, engine, AROUND);
     const [bad, good] = fleet.members;
     await work(fleet, fleet.members, (member) => (member === bad ? sly : engine));
-    const units = fleet.ledger.workers.contributors(1).find(({ id }) => id === good.id);
+    const units = fleet.ledger.workers.contributors(1, 2).find(({ id }) => id === good.id);
     later(fleet);
     expect(isCovered(fleet)).toBe(true);
     add(fleet, [[P, Q]]);
     expect([...fleet.ledger.workers.quarantines()]).toEqual([[bad.id, MISSED]]);
-    expect([isCovered(fleet), fleet.ledger.workers.contributors(1)]).toEqual([false, [units]]);
+    expect([isCovered(fleet), fleet.ledger.workers.contributors(1, 2)]).toEqual([false, [units]]);
   });
 
   test("blames nobody where no receipt is left, and has its level searched again for the same credit", async () => {
