@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { blob } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Fact, factLine, LineSplitter, requireShort } from "@mfleet/gimps";
+import { type Fact, factLine, requireShort } from "@mfleet/gimps";
+import { LineSplitter } from "@mfleet/gimps/line-splitter";
 import type { Form, Range } from "@mfleet/math";
 import * as Api from "@mfleet/protocol";
 import { z } from "zod";

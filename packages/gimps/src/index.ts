@@ -3,7 +3,7 @@ export * from "./credit.ts";
 export { type Fact, factLine } from "./import/facts.ts";
 export { ImportReader, type ImportTally, type Rejection } from "./import/reader.ts";
 export type { KnownFactorFormat } from "./import/tables.ts";
-export { LineSplitter, numberedLines, requireShort, streamLines } from "./lines.ts";
+export { numberedLines, requireShort, streamLines } from "./lines.ts";
 export { requireMersenne } from "./mersenne-only.ts";
 export { type LevelResult, MAX_REPORTER_LENGTH, type Reporter, resultLine } from "./results.ts";
 export * from "./target.ts";

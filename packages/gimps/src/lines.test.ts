@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { MAX_LINE_LENGTH, numberedLines, streamLines } from "./lines.ts";
+import { MAX_LINE_LENGTH } from "./line-splitter.ts";
+import { numberedLines, streamLines } from "./lines.ts";
 import { decodeText } from "./text.ts";
 
 const SAVED_AS = {

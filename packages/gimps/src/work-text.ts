@@ -1,6 +1,6 @@
 /** A work file that is edited in place. Lines that are not touched keep their bytes, whatever those are. */
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { LINE_END, MAX_LINE_LENGTH } from "./lines.ts";
+import { LINE_END, MAX_LINE_LENGTH } from "./line-splitter.ts";
 
 const LINE_ENDS = new RegExp(LINE_END, "g");
 const MARK_BYTES = { "utf-8": 3, "utf-16le": 2, "utf-16be": 2 };

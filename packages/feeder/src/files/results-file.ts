@@ -1,7 +1,7 @@
 /** A results file may hold lines that are not sent yet, so lines are only ever added to it: whole, and under its lock. */
 
 import { appendFileSync, closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, statSync } from "node:fs";
-import { LineSplitter } from "@mfleet/gimps";
+import { LineSplitter } from "@mfleet/gimps/line-splitter";
 import { withLock } from "./lock.ts";
 
 const CHUNK_BYTES = 1 << 20;

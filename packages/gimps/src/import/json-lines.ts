@@ -1,6 +1,8 @@
 /** Finds the objects in JSON that comes a line at a time: one to a line, in an array, or indented over many lines. */
+
 import { InputError } from "@mfleet/math";
-import { MAX_LINE_LENGTH, quoted } from "../lines.ts";
+import { MAX_LINE_LENGTH } from "../line-splitter.ts";
+import { quoted } from "../lines.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
