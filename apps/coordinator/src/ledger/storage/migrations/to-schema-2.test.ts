@@ -1,6 +1,8 @@
 /** `testing/schema-1.db.gz` was written by release 0.1.0. It has every kind of search, one paused and one cancelled. */
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { openEngine } from "@mfleet/engine";
 import { afterAll, afterEach, expect, test } from "vitest";
@@ -76,6 +78,10 @@ test("its searches answer for exponents, its paused one goes on, and its workers
   expect((await coordinator.exponents.range({ from: 101_000_000n, to: 101_020_000n })).depths).toMatchObject([
     { bits: 46, exponents: 672 },
   ]);
+  // Under this release's version, a line that was handed in before would count as a second result.
+  const range = coordinator.searches.list({ state: "done" }).find(({ spec }) => spec.bits);
+  const lines = await text(coordinator.searches.resultsFile(range.id, {}));
+  expect(new Set(lines.match(/"version":"[\d.]+"/g))).toEqual(new Set(['"version":"0.1.0"']));
   const engines = coordinator.workers.list().map(({ engine }) => engine);
   expect(engines).toContainEqual(expect.objectContaining({ target: "native", runtime: "native", isGpu: false }));
   const { rowCount } = coordinator.searches.resume("9");
