@@ -3,7 +3,7 @@ import { cpus } from "node:os";
 import { computeJob, openEngine } from "@mfleet/engine";
 import { lastKBelow, MERSENNE } from "@mfleet/math";
 import { FactorSpec, PROTOCOL_VERSION } from "@mfleet/protocol";
-import { type FactorUnit, factor, type History, type Region } from "@mfleet/searches";
+import { type FactorUnit, factor, type History, type Region, secretRandom } from "@mfleet/searches";
 
 const P = 66362159n;
 const UNIT_K = 200_000_000;
@@ -37,11 +37,11 @@ async function report(what: string, unitOf: () => FactorUnit | undefined): Promi
   console.log(`${what.padEnd(36)}worker ${medianOf(computing).padEnd(12)}coordinator ${medianOf(verifying)}`);
 }
 
-const ordinary = (): FactorUnit => factor.job.unit(spec, [region], noStops as History);
+const ordinary = (): FactorUnit => factor.job.unit(spec, [region], noStops as History, secretRandom);
 console.log(`${cpus()[0]?.model}, ${engine.info.detail}`);
 await report(`A unit of ${UNIT_K} k`, ordinary);
 await report("The same with no witnesses", () => ({ ...ordinary(), witnessBits: 30 }));
 const done = [{ form: MERSENNE, regions: [region] }];
-await report("A short check", () => factor.checker.checks(done, { cost: 0, isInDoubt: false })[0]);
-await report(`A long check of ${UNIT_K} k`, () => factor.checker.checks(done, { cost: UNIT_K, isInDoubt: false })[1]);
+await report("A short check", () => factor.checker.checks(done, { cost: 0, isInDoubt: false }, secretRandom)[0]);
+await report(`A long check of ${UNIT_K} k`, () => factor.checker.checks(done, { cost: UNIT_K, isInDoubt: false }, secretRandom)[1]);
 await engine.close();

@@ -10,6 +10,8 @@ export const Settings = z.strictObject({
   checkMs: z.number().min(100).default(120_000),
   /** Off only in tests of other things. No command offers it. */
   checks: z.boolean().default(true),
+  /** Makes salts, second runs, checks and audits repeat, so that a failure replays. A worker that knows it can foresee them. */
+  seed: z.string().optional(),
   maxOpenSearches: z.int().min(1).default(100),
   /** Processes and tabs that may use one key at once. */
   workersPerKey: z.int().min(1).default(64),

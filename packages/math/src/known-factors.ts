@@ -69,16 +69,16 @@ function nextFactor(form: Form, k: number, start: bigint): readonly [bigint, big
 }
 
 /**
- * A factor of about `bits` bits, from 21 up to 69 at most, that no table holds: it is found at a random exponent, once
- * in a process. A worker cannot know that it is known.
+ * A factor of about `bits` bits, from 21 up to 69 at most, that no table holds: it is found once in a
+ * process, at an exponent that `draw`, from 0 to 1, chooses. A worker cannot know that it is known.
  */
-export function unlistedFactor(form: Form, bits: number): readonly [p: bigint, q: bigint] {
+export function unlistedFactor(form: Form, bits: number, draw: number): readonly [p: bigint, q: bigint] {
   const width = Math.min(bits, WIDEST_UNLISTED_BITS);
   const name = `${form.name} ${width}`;
   // A multiple of 4 suits both forms, and a multiple of 3 makes q likelier to be prime.
   const k = width <= 65 ? 1 : 12;
   // Up to a fifth above the least, which keeps p below 2^64 and q within its width.
-  const start = BigInt(Math.ceil((2 ** (width - 2) / k) * (1.01 + 0.2 * Math.random())));
+  const start = BigInt(Math.ceil((2 ** (width - 2) / k) * (1.01 + 0.2 * draw)));
   const found = unlisted.get(name) ?? nextFactor(form, k, start);
   unlisted.set(name, found);
   return found;

@@ -11,3 +11,4 @@ export { perfect } from "./numbers/perfect.ts";
 export * from "./pacer.ts";
 export * from "./ranges.ts";
 export * from "./registry.ts";
+export { type Random, secretRandom } from "./random.ts";

@@ -5,6 +5,7 @@
 import type { Form, Range, SweepCandidates } from "@mfleet/math";
 import type { Assignment, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
+import type { Random } from "./random.ts";
 
 /** Bit levels 2^from < q < 2^to, or the k from `from` to `to`. */
 export interface Depth extends Range {
@@ -175,7 +176,7 @@ export interface Job<Spec, Unit, Result> {
   readonly regionsPerUnit: number;
   /** Where one step, which no cut can shorten, may take far longer than `size` says: the time to add for it. */
   readonly longestStepMs: ((region: Region) => number) | undefined;
-  unit(spec: Spec, regions: readonly [Region, ...Region[]], history: History): Unit;
+  unit(spec: Spec, regions: readonly [Region, ...Region[]], history: History, random: Random): Unit;
 }
 
 /** What verifying a unit takes. */
@@ -233,11 +234,11 @@ export interface Checker<Unit> {
   /** What the ledger takes from a result without proof, and so what a quarantine takes back. Such rows are keyed as regions are. */
   readonly unproven: "nothing" | "coverage" | "rows" | "tests";
   /** Units with known answers that vouch for some work, which is given newest first. */
-  checks(work: readonly WorkDone[], effort: CheckEffort): Unit[];
+  checks(work: readonly WorkDone[], effort: CheckEffort, random: Random): Unit[];
   /** Chooses what to run again of work that is short of factors, for about `budget` at most. */
-  planAudit(work: readonly Shortage[], budget: number): AuditPlan;
+  planAudit(work: readonly Shortage[], budget: number, random: Random): AuditPlan;
   /** The unit that runs pieces of such a plan. */
-  auditUnit(work: WorkDone, stops: readonly Row[]): Unit;
+  auditUnit(work: WorkDone, stops: readonly Row[], random: Random): Unit;
 }
 
 export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {

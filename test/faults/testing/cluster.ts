@@ -39,8 +39,15 @@ export class Cluster {
   keyed!: Child;
   #key!: string;
 
-  static async start(): Promise<Cluster> {
-    const cluster = new Cluster();
+  readonly #seed: string;
+  #starts = 0;
+
+  constructor(seed: string) {
+    this.#seed = seed;
+  }
+
+  static async start(seed: string): Promise<Cluster> {
+    const cluster = new Cluster(seed);
     cluster.endpoint = await RedisEndpoint.start();
     const withKey = cluster.startCoordinator().then(async () => {
       cluster.#key = (await cluster.server.json("/keys", { name: KEYED, role: "worker" })).key;
@@ -56,7 +63,8 @@ export class Cluster {
   }
 
   async startCoordinator(data?: string): Promise<void> {
-    this.server = await startServer({ redis: this.endpoint.url, data, port: this.server?.port, env: SETTINGS });
+    const env = { ...SETTINGS, MFLEET_SEED: `${this.#seed}/${this.#starts++}` };
+    this.server = await startServer({ redis: this.endpoint.url, data, port: this.server?.port, env });
   }
 
   async #joinWithKey(): Promise<void> {

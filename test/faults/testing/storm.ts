@@ -1,6 +1,6 @@
 /**
  * Runs the same searches on a calm cluster and on one under a seeded series of faults, and compares all that they
- * report. The seed fixes the faults, their order and their victims; the instant at which each lands is the machine's.
+ * report. The seed fixes the faults, their order, their victims and the coordinator's draws; the instant at which each lands is the machine's.
  */
 import { createHash } from "node:crypto";
 import { hasEnded } from "@mfleet/protocol";
@@ -44,8 +44,8 @@ async function submitAll({ server }: Cluster): Promise<string[]> {
 
 const outcomesOf = (cluster, ids) => Promise.all(ids.map((id) => outcomeOf(cluster, id)));
 
-async function calmOutcomes() {
-  const cluster = await Cluster.start();
+async function calmOutcomes(seed) {
+  const cluster = await Cluster.start(seed);
   const outcomes = await outcomesOf(cluster, await submitAll(cluster));
   await cluster.stop();
   for (const { state, rows } of outcomes) expect([state, rows.length > 1]).toEqual(["done", true]);
@@ -88,8 +88,8 @@ export async function expectCalmResultsThroughFaults(
   faultCount?: number,
   endsAt = Number.POSITIVE_INFINITY,
 ): Promise<string> {
-  const calm = await calmOutcomes();
-  const cluster = await Cluster.start();
+  const calm = await calmOutcomes(seed);
+  const cluster = await Cluster.start(seed);
   const pick = seededPicker(seed);
   const past: Delivery[] = [];
   const suffered: string[] = [];

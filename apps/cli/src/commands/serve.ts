@@ -62,6 +62,7 @@ function addTuning(command: Command): Command {
     .optionsGroup("Checks, limits and timings:")
     .addOption(setting("--recheck-share <share>", "share of units that are run twice; 2% by default", parseShare))
     .addOption(setting("--check-ms <ms>", "time between a busy worker's checks; 120000 by default", positive))
+    .addOption(setting("--seed <text>", "for tests: draw salts, second runs and checks from this; secret by default"))
     .addOption(setting("--max-open-searches <count>", "unfinished searches at once; 100 by default", positive))
     .addOption(setting("--max-body-bytes <bytes>", "largest request; 8 MiB by default", wholeNumber(1024, 2 ** 28)))
     .addOption(

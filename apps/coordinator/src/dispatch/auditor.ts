@@ -5,6 +5,7 @@
 import { randomUUID } from "node:crypto";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
 import type { AuditPlan, Kind, Row } from "@mfleet/searches";
+import type { Random } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { rowsOfSweep } from "../ledger/stores/result-store.ts";
 import { OwnCpu } from "../transport/own-cpu.ts";
@@ -36,14 +37,16 @@ interface Rerun {
 
 export class Auditor {
   readonly #ledger: Ledger;
+  readonly #random: Random;
   readonly #wake: () => void;
   readonly #ended = new Set<Audit>();
   readonly #cpu = new OwnCpu();
   #budget = FULL_BUDGET;
   #budgetAt = 0;
 
-  constructor(ledger: Ledger, wake: () => void) {
+  constructor(ledger: Ledger, random: Random, wake: () => void) {
     this.#ledger = ledger;
+    this.#random = random;
     this.#wake = wake;
   }
 
@@ -55,7 +58,7 @@ export class Auditor {
     this.#budgetAt = now;
     const byJob = [...this.#ledger.searches.byJob(receipts)];
     const budget = Math.max(LEAST_BUDGET, this.#budget) / byJob.length;
-    const plans = byJob.map(([{ checker }, own]) => checker.planAudit(own, budget));
+    const plans = byJob.map(([{ checker }, own]) => checker.planAudit(own, budget, this.#random));
     const pieces = plans.flatMap((plan) => plan.pieces);
     if (pieces.length === 0) return undefined;
     const sum = (amount: "cost" | "missing"): number => plans.reduce((total, plan) => total + plan[amount], 0);
@@ -109,7 +112,7 @@ export class Auditor {
     const stops = regions.flatMap((region) => [...this.#ledger.results.stops(search, region)]);
     const { searches } = this.#ledger;
     const kind = searches.kindOf(search);
-    const unit = kind.checker.auditUnit({ form: searches.formOf(search), regions }, stops);
+    const unit = kind.checker.auditUnit({ form: searches.formOf(search), regions }, stops, this.#random);
     return { search, kind, unit: kind.job.unitSchema.encode(unit) };
   }
 

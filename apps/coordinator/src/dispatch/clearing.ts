@@ -18,6 +18,8 @@ import type { Roster } from "./roster.ts";
 import { accuse, weigh } from "./settle.ts";
 import { afterAudit, isFarShort } from "./shortfall.ts";
 import { isInDoubt, tallyOf } from "./tally.ts";
+import { randomFor } from "./random.ts";
+import type { Random } from "@mfleet/searches";
 import type { Timing } from "./timing.ts";
 import type { Examination } from "./verifier.ts";
 
@@ -83,10 +85,12 @@ export class Clearing {
   readonly #roster: Roster;
   readonly #watches = new WeakMap<Member, Watch>();
   readonly #auditor: Auditor;
+  readonly #random: Random;
   #spacedUntil = 0;
 
   constructor(options: ClearingOptions, roster: Roster, wake: () => void = () => {}) {
-    this.#auditor = new Auditor(options.ledger, wake);
+    this.#auditor = new Auditor(options.ledger, randomFor("audits", options.timing.settings), wake);
+    this.#random = randomFor("checks", options.timing.settings);
     this.#options = options;
     this.#roster = roster;
   }
@@ -226,7 +230,7 @@ export class Clearing {
     };
     for (const [{ job, checker }, units] of ledger.searches.byJob(work)) {
       const done = units.map(({ search, regions }) => ({ form: ledger.searches.formOf(search), regions }));
-      for (const unit of checker.checks(done, effort)) {
+      for (const unit of checker.checks(done, effort, this.#random)) {
         const id = randomUUID();
         watch.jobs.set(id, { protocol: PROTOCOL_VERSION, id, kind: job.name, unit: job.unitSchema.encode(unit) });
       }

@@ -2,6 +2,7 @@
 import { computeJob, openEngine } from "@mfleet/engine";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
 import { factor, mergeRanges } from "@mfleet/searches";
+import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { fleetOf } from "../testing/fleet.ts";
 import { range } from "../testing/searches.ts";
@@ -62,6 +63,47 @@ test("slices cut at once leave no k out, none twice, and the right cost pending"
   expect(mergeRanges(depths)).toMatchObject([{ from: 10n ** 12n, to: 2n * 10n ** 12n }]);
   expect(depths.reduce((sum, { from, to }) => sum + to - from + 1n, 0n)).toBe(10n ** 12n + 1n);
   expect(ledger.searches.get(id).pendingCost).toBeCloseTo(pending[0].cost, 0);
+});
+
+test("a seed replays salts, second runs and checks, and without one they differ", () => {
+  function drawsOf(seed) {
+    const fleet = fleetOf(4, engine, DEEP, { seed, recheckShare: 0.5 });
+    const { clearing, review } = clearingOf(fleet);
+    const checks = review(0).flatMap((member) => Array.from(clearing.jobsOf(member).values(), ({ unit }) => unit));
+    const units = fleet.members.flatMap(fleet.unitsOf);
+    return [units.map(({ unit }) => unit), units.map(({ runTwice }) => runTwice), checks];
+  }
+  const draws = drawsOf("a");
+  expect(drawsOf("a")).toEqual(draws);
+  for (const [place, other] of drawsOf("b").entries()) expect(other).not.toEqual(draws[place]);
+  expect(drawsOf(undefined)[0]).not.toEqual(drawsOf(undefined)[0]);
+});
+
+test("slices that end in any order cover their exponent, and can be taken back, in few rows", () => {
+  const { ledger, id } = fleetOf(0, engine, DEEP);
+  const { coverage } = ledger.storesOfSearch(id);
+  const sliceOf = (place) => ({ from: P, to: P, depth: { unit: "k", from: BigInt(10 * place + 1), to: BigInt(10 * place + 10) } });
+  const places = [...Array(60).keys()];
+  const order = fc.shuffledSubarray(places, { minLength: places.length });
+  fc.assert(
+    fc.property(order, fc.subarray(places), (ended, lost) => {
+      const done = new Set();
+      function change(place, isDone) {
+        ledger.transaction(() => coverage[isDone ? "add" : "remove"](id, sliceOf(place)));
+        done[isDone ? "add" : "delete"](place);
+        const expected = mergeRanges(Array.from(done, (each) => sliceOf(each).depth));
+        const read = coverage.read({ from: P, to: P }, "all");
+        expect(read.searchedK(P)).toMatchObject(expected.map(({ from, to }) => ({ from, to })));
+        expect(read.patchesOf(P)).toHaveLength(expected.length);
+      }
+      for (const place of ended.slice(0, 30)) change(place, true);
+      for (const place of lost) change(place, false);
+      for (const place of ended) if (!done.has(place)) change(place, true);
+      expect(ledger.sql.number("SELECT count(*) FROM coverage")).toBeLessThanOrEqual(1);
+      ledger.transaction(() => coverage.remove(id, { from: P, to: P, depth: { unit: "k", from: 1n, to: 600n } }));
+    }),
+    { seed: 20, numRuns: 8 },
+  );
 });
 
 test("a crowd is examined in a thread, and as strictly", async () => {

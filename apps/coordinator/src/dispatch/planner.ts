@@ -8,6 +8,8 @@ import type { SearchRecord } from "../ledger/stores/search-store.ts";
 import type { PendingRegion, UnitHead } from "../ledger/stores/work-store.ts";
 import { Frontier } from "./frontier.ts";
 import { checkerTest, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
+import { randomFor } from "./random.ts";
+import type { Random } from "@mfleet/searches";
 import type { Timing } from "./timing.ts";
 
 /** One more than it computes at once, so that it never waits for the coordinator. */
@@ -75,12 +77,14 @@ export interface Filled {
 export class Planner {
   readonly #ledger: Ledger;
   readonly #timing: Timing;
+  readonly #random: Random;
   /** Units of workers' time that each search has had, over its weight. The lowest goes next. */
   #served = new Map<number, number>();
 
   constructor(ledger: Ledger, timing: Timing) {
     this.#ledger = ledger;
     this.#timing = timing;
+    this.#random = randomFor("units", timing.settings);
   }
 
   /** Tops up those of `members` that are not resting, one unit each in turn. `unserved` had room when time ran out. */
@@ -224,7 +228,7 @@ export class Planner {
 
     // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
     const leastShare = member.lacksFactors && able.all.length > 1 ? RECHECK_SHARE_IN_DOUBT : 0;
-    const runTwice = Math.random() < Math.max(leastShare, this.#timing.settings.recheckShare);
+    const runTwice = this.#random() < Math.max(leastShare, this.#timing.settings.recheckShare);
     const checkers = runTwice ? able.all.filter(checkerTest(member, able.all)) : [];
     const checkable = checkers.reduce((most, other) => Math.max(most, 2 * other.unitCost(kind, this.#timing)), 0);
     const budget = Math.min(this.#costFor(member, frontier, kind, able), checkable || Number.POSITIVE_INFINITY);
@@ -251,7 +255,7 @@ export class Planner {
 
     const [first, ...others] = regions;
     if (!first) return undefined;
-    const unit = JSON.stringify(kind.job.unitSchema.encode(kind.job.unit(spec, [first, ...others], history)));
+    const unit = JSON.stringify(kind.job.unitSchema.encode(kind.job.unit(spec, [first, ...others], history, this.#random)));
     const { session } = member;
     work.addUnit({
       ...standing,

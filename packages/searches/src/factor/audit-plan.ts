@@ -4,6 +4,7 @@
  */
 import { lastKBelow, max, min, type Range } from "@mfleet/math";
 import type { AuditPlan, Depth, Region, Shortage } from "../kind.ts";
+import type { Random } from "../random.ts";
 import { lengthOf, only, overlapOf } from "../ranges.ts";
 import { kRangeOf, levelOf } from "./depth.ts";
 import { sizeOfK } from "./size.ts";
@@ -50,7 +51,7 @@ function levelsOf(search: number, { from, to, depth }: Region): [level: number, 
 }
 
 /** Each level of each search, with its parts. Where there are many regions, those that lack more are likelier to be among them. */
-function strataOf(units: readonly Shortage[], random: () => number): Piece[][] {
+function strataOf(units: readonly Shortage[], random: Random): Piece[][] {
   const drawn = units
     .filter(({ missingFactors }) => missingFactors > 0)
     .flatMap((unit) => unit.regions.map((region) => ({ unit, region })))
@@ -77,7 +78,7 @@ function strataOf(units: readonly Shortage[], random: () => number): Piece[][] {
 }
 
 /** Cuts a piece at a random place: the part to take, of about `share` of it, and what lies on either side. */
-function split(piece: Piece, share: number, random: () => number): [taken: Piece, ...rest: Piece[]] {
+function split(piece: Piece, share: number, random: Random): [taken: Piece, ...rest: Piece[]] {
   const isWide = piece.from < piece.to;
   const whole = isWide ? piece : kRangeOf(piece.depth, piece.from);
   const length = Number(lengthOf(whole));
@@ -98,7 +99,7 @@ function split(piece: Piece, share: number, random: () => number): [taken: Piece
 }
 
 /** Takes one out of a list, each with a chance in proportion to the factors that it lacks. */
-function draw(pieces: Piece[], random: () => number): Piece | undefined {
+function draw(pieces: Piece[], random: Random): Piece | undefined {
   let left = random() * pieces.reduce((sum, { missing }) => sum + missing, 0);
   const index = pieces.findIndex(({ missing }) => {
     left -= missing;
@@ -108,7 +109,7 @@ function draw(pieces: Piece[], random: () => number): Piece | undefined {
 }
 
 /** No two pieces overlap. They cost about `budget` at most. */
-export function planAudit(units: readonly Shortage[], budget: number, random = Math.random): AuditPlan {
+export function planAudit(units: readonly Shortage[], budget: number, random: Random): AuditPlan {
   const spareCost = Math.min(budget / 4, SPARE_SHARE * units.reduce((sum, { cost }) => sum + cost, 0));
   const plan = { pieces: [] as Piece[], cost: 0, missing: 0 };
   const isEnough = (): boolean =>

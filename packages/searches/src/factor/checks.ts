@@ -17,7 +17,7 @@ import {
 } from "@mfleet/math";
 import type { CheckEffort, Region, Row, WorkDone } from "../kind.ts";
 import { lengthOf, mergeRanges } from "../ranges.ts";
-import { randomIn } from "../spans.ts";
+import { type Random, randomIn, secretRandom } from "../random.ts";
 import { type DeepRegion, deep, kRangeOf, levelOf } from "./depth.ts";
 import { isSweep, LEAST_SWEEP_WIDTH } from "./sweep.ts";
 import type { FactorUnit } from "./unit.ts";
@@ -48,8 +48,8 @@ const DEEP_K = 1n << 39n;
 const kOf = ([p, q]: Row): bigint => q / (2n * p);
 
 /** A run of k that holds `k` at a random place. */
-function around(p: bigint, k: bigint, length: bigint): DeepRegion {
-  const from = max(1n, k - randomIn({ from: 0n, to: length - 1n }));
+function around(p: bigint, k: bigint, length: bigint, random: Random): DeepRegion {
+  const from = max(1n, k - randomIn({ from: 0n, to: length - 1n }, random));
   return { from: p, to: p, depth: { unit: "k", from, to: from + length - 1n } };
 }
 
@@ -66,18 +66,18 @@ function primeUpTo(n: bigint): bigint {
 }
 
 /** A run of k within a level: of the work's own exponent or, where that has too few there, of one that has enough. */
-function sliceAt(level: number, exponent: bigint, length: bigint): DeepRegion {
+function sliceAt(level: number, exponent: bigint, length: bigint, random: Random): DeepRegion {
   const kOfLevel = (p: bigint): Range => kRangeOf({ unit: "bits", from: BigInt(level - 1), to: BigInt(level) }, p);
   const own = primeUpTo(max(3n, exponent));
   const roomy = min(1n << 62n, (1n << BigInt(level - 2)) / length);
-  const p = lengthOf(kOfLevel(own)) >= length ? own : primeUpTo(randomIn({ from: roomy / 2n, to: roomy - 1n }));
+  const p = lengthOf(kOfLevel(own)) >= length ? own : primeUpTo(randomIn({ from: roomy / 2n, to: roomy - 1n }, random));
   const k = kOfLevel(p);
-  const from = randomIn({ from: k.from, to: k.to - length + 1n });
+  const from = randomIn({ from: k.from, to: k.to - length + 1n }, random);
   return { from: p, to: p, depth: { unit: "k", from, to: from + length - 1n } };
 }
 
-function unitOf(form: Form, regions: DeepRegion[], witnesses: number): FactorUnit {
-  return { form: form.name, regions, stops: [], stopAfter: "never", ...chooseTarget(regions, witnesses) };
+function unitOf(form: Form, regions: DeepRegion[], witnesses: number, random: Random): FactorUnit {
+  return { form: form.name, regions, stops: [], stopAfter: "never", ...chooseTarget(regions, random, witnesses) };
 }
 
 /** Those nearest in width come first. */
@@ -87,7 +87,7 @@ function factorsNear(form: Form, level: number): Row[] {
 }
 
 /** The nearest on both sides of each level, so that a worker which loses all factors past some width loses one of them. */
-function factorsAround(form: Form, levels: readonly number[]): Row[] {
+function factorsAround(form: Form, levels: readonly number[], random: Random): Row[] {
   const widest = Math.max(...levels);
   const beside = levels.flatMap((level) =>
     [1, -1].flatMap((side) =>
@@ -96,7 +96,7 @@ function factorsAround(form: Form, levels: readonly number[]): Row[] {
         .slice(0, 1),
     ),
   );
-  return [...new Set([...factorsNear(form, widest).slice(0, LEAST_FACTORS), ...beside]), unlistedFactor(form, widest)];
+  return [...new Set([...factorsNear(form, widest).slice(0, LEAST_FACTORS), ...beside]), unlistedFactor(form, widest, random())];
 }
 
 /** A k that is in a unit twice would repeat its witness. */
@@ -109,38 +109,37 @@ function withoutRepeats(slices: readonly DeepRegion[]): DeepRegion[] {
 }
 
 /** `levels` come widest first. */
-function shortCheck(form: Form, levels: readonly [level: number, exponent: bigint][]): FactorUnit {
+function shortCheck(form: Form, levels: readonly [level: number, exponent: bigint][], random: Random): FactorUnit {
   const own = levels.map(([level, exponent], index) =>
-    sliceAt(level, exponent, index === 0 ? WIDEST_LEVEL_K : LEVEL_K),
+    sliceAt(level, exponent, index === 0 ? WIDEST_LEVEL_K : LEVEL_K, random),
   );
   const factors = factorsAround(
     form,
-    levels.map(([level]) => level),
-  );
-  const slices = withoutRepeats([...own, ...factors.map((known) => around(known[0], kOf(known), AROUND_FACTOR_K))]);
-  return unitOf(form, slices, Math.max(SHORT_WITNESSES, WITNESSES_A_LEVEL * levels.length));
+    levels.map(([level]) => level), random);
+  const slices = withoutRepeats([...own, ...factors.map((known) => around(known[0], kOf(known), AROUND_FACTOR_K, random))]);
+  return unitOf(form, slices, Math.max(SHORT_WITNESSES, WITNESSES_A_LEVEL * levels.length), random);
 }
 
 /** The narrowest sweeps that there are, from somewhere in a wider one: its first k and, if it goes further, its last. */
-function sweepChecks(form: Form, like: Region): FactorUnit[] {
-  const from = randomIn({ from: like.from, to: like.to - LEAST_SWEEP_WIDTH });
+function sweepChecks(form: Form, like: Region, random: Random): FactorUnit[] {
+  const from = randomIn({ from: like.from, to: like.to - LEAST_SWEEP_WIDTH }, random);
   const to = from + LEAST_SWEEP_WIDTH;
   const lastK = kRangeOf(deep(like).depth, to).to;
   const ends = [min(SWEEP_K, lastKBelow(to, SWEEP_BITS)), ...(lastK > SWEEP_K ? [lastK] : [])];
   return ends.map((end) =>
-    unitOf(form, [{ from, to, depth: { unit: "k", from: max(1n, end - SWEEP_K + 1n), to: end } }], SHORT_WITNESSES),
+    unitOf(form, [{ from, to, depth: { unit: "k", from: max(1n, end - SWEEP_K + 1n), to: end } }], SHORT_WITNESSES, random),
   );
 }
 
 /** It is known by its factor and by its count. There is none too short for the deep sieve. */
-function longCheck(form: Form, like: Region, length: number): FactorUnit | undefined {
+function longCheck(form: Form, like: Region, length: number, random: Random): FactorUnit | undefined {
   const factor = factorsNear(form, levelsOf(like)[1]).find((known) => kOf(known) > DEEP_K);
   if (length < MIN_LONG_K || !factor) return undefined;
-  return unitOf(form, [around(factor[0], kOf(factor), BigInt(Math.floor(length)))], LONG_WITNESSES);
+  return unitOf(form, [around(factor[0], kOf(factor), BigInt(Math.floor(length)), random)], LONG_WITNESSES, random);
 }
 
 /** The parts for the units of one form. */
-function checksOfForm(form: Form, units: readonly (readonly Region[])[]): FactorUnit[] {
+function checksOfForm(form: Form, units: readonly (readonly Region[])[], random: Random): FactorUnit[] {
   // Each level that they reached, with an exponent that they had there.
   const levels = new Map<number, bigint>();
   for (const region of units.flat()) {
@@ -151,29 +150,28 @@ function checksOfForm(form: Form, units: readonly (readonly Region[])[]): Factor
   const [widest] = sweeps.sort((a, b) => levelsOf(b)[1] - levelsOf(a)[1]);
   const inOrder = [...levels].sort(([a], [b]) => b - a);
   const shorts: FactorUnit[] = [];
-  while (inOrder.length > 0) shorts.push(shortCheck(form, inOrder.splice(0, LEVELS_A_CHECK)));
-  return [...shorts, ...(widest ? sweepChecks(form, widest) : [])];
+  while (inOrder.length > 0) shorts.push(shortCheck(form, inOrder.splice(0, LEVELS_A_CHECK), random));
+  return [...shorts, ...(widest ? sweepChecks(form, widest, random) : [])];
 }
 
 /**
  * The check that vouches for some units of trial factoring, given newest first. Each form has its own kernels, and
  * sweeps have a sieve of their own. The last part may be a long one.
  */
-export function checkUnits(done: readonly WorkDone[], { cost, isInDoubt }: CheckEffort): FactorUnit[] {
+export function checkUnits(done: readonly WorkDone[], { cost, isInDoubt }: CheckEffort, random: Random = secretRandom): FactorUnit[] {
   const longK = Math.max(cost, isInDoubt ? DOUBT_K : 0);
   const forms = new Map(done.map(({ form }) => [form.name, form]));
   const parts = [...forms.values()].flatMap((form) =>
     checksOfForm(
       form,
-      done.filter((unit) => unit.form.name === form.name).map(({ regions }) => regions),
-    ),
+      done.filter((unit) => unit.form.name === form.name).map(({ regions }) => regions), random),
   );
   const [newest] = done;
-  const long = newest?.regions[0] && longCheck(newest.form, newest.regions[0], longK);
+  const long = newest?.regions[0] && longCheck(newest.form, newest.regions[0], longK, random);
   return long ? [...parts, long] : parts;
 }
 
 /** A unit that looks again for the factors of regions, which must not overlap. It has few other witnesses. */
-export function rerunUnit({ form, regions }: WorkDone, stops: readonly Row[]): FactorUnit {
-  return { ...unitOf(form, regions.map(deep), 1), stops: stops.map(([p, q]) => [p, q]) };
+export function rerunUnit({ form, regions }: WorkDone, stops: readonly Row[], random: Random): FactorUnit {
+  return { ...unitOf(form, regions.map(deep), 1, random), stops: stops.map(([p, q]) => [p, q]) };
 }

@@ -112,5 +112,5 @@ export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
     cut,
     stopsOf: (_spec, factors) => lowerStops(new Map(), factors, "level"),
   },
-  job: { ...factor.job, unit: ({ form }, taken, history) => unitOf(taken, { form, stopAfter: "level" }, history) },
+  job: { ...factor.job, unit: ({ form }, taken, ...rest) => unitOf(taken, { form, stopAfter: "level" }, ...rest) },
 };

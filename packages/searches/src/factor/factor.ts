@@ -3,6 +3,7 @@
 import { candidatesOfSweep, classify, type Form, formOf, MERSENNE, max, type Range } from "@mfleet/math";
 import type { FactorSpec } from "@mfleet/protocol";
 import type { Cut, Depth, DepthsAsked, History, Kind, Needs, Region, Sample } from "../kind.ts";
+import type { Random } from "../random.ts";
 import { contains, lengthOf, mergeRanges } from "../ranges.ts";
 import { regionsOfAssignments, sizeOfListed, unfoldList } from "./assignments.ts";
 import { planAudit } from "./audit-plan.ts";
@@ -55,10 +56,11 @@ export function unitOf(
   taken: readonly Region[],
   { form, stopAfter }: Pick<FactorSpec, "form" | "stopAfter">,
   history: History,
+  random: Random,
 ): FactorUnit {
   const regions = taken.map(deep);
   const stops = regions.flatMap((region) => [...history.stops(region)]);
-  return { form, regions, stops, stopAfter, ...chooseTarget(regions) };
+  return { form, regions, stops, stopAfter, ...chooseTarget(regions, random) };
 }
 
 function sample(spec: FactorSpec, region: Region, history: History): Sample | undefined {
@@ -112,7 +114,7 @@ export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
     cpuOnly: false,
     regionsPerUnit: MAX_REGIONS,
     longestStepMs: undefined,
-    unit: (spec, taken, history) => unitOf(taken, spec, history),
+    unit: (spec, taken, ...rest) => unitOf(taken, spec, ...rest),
   },
   validator: {
     needsOf,

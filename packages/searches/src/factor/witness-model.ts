@@ -6,7 +6,7 @@
  */
 import { type Form, HASH_BITS, MAX_WITNESS_BITS, type Slice, saltOf } from "@mfleet/math";
 import type { Count } from "../kind.ts";
-import { randomIn } from "../spans.ts";
+import { type Random, randomIn, secretRandom } from "../random.ts";
 import { type DeepRegion, namedK } from "./depth.ts";
 import { LIVE_DENSITY, liveCounter } from "./live-classes.ts";
 import { sizeOf } from "./size.ts";
@@ -35,6 +35,7 @@ const RARE_SALT = 2 ** 32;
 
 export function chooseTarget(
   regions: readonly DeepRegion[],
+  random: Random = secretRandom,
   minExpected = MIN_EXPECTED,
 ): Pick<FactorUnit, "witnessBits" | "salt"> {
   let primes = 0;
@@ -43,7 +44,7 @@ export function chooseTarget(
     primes += sizeOf(region).work / Math.log(largestQ);
   }
   const witnessBits = Math.max(0, Math.min(MAX_WITNESS_BITS, Math.floor(Math.log2(primes / minExpected))));
-  return { witnessBits, salt: saltOf(randomIn({ from: 1n, to: 1n << BigInt(HASH_BITS) })) };
+  return { witnessBits, salt: saltOf(randomIn({ from: 1n, to: 1n << BigInt(HASH_BITS) }, random)) };
 }
 
 /** What can be relied on of a number that chance fixed once, and that is the same each time that its range is searched. */

@@ -5,7 +5,8 @@ import { z } from "zod";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains } from "../ranges.ts";
-import { randomIn, Span, spanOf } from "../spans.ts";
+import { randomIn } from "../random.ts";
+import { Span, spanOf } from "../spans.ts";
 import { rangeKind } from "./range-kind.ts";
 
 const CYCLES_PER_UNIT = 1 << 14;

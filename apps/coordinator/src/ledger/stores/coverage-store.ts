@@ -3,6 +3,8 @@
  *
  * Batches of one depth merge along the exponents, and are rows of `coverage`. Slices of one exponent merge along k, and
  * lie in a block map, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
+ * A large fleet leaves thousands of gaps in one exponent for a while. Slices past the first few are then rows too, since
+ * a block is rewritten whole.
  */
 import { compare, type Form, type Range } from "@mfleet/math";
 import { contains, type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
@@ -33,7 +35,10 @@ export interface Coverage {
 
 type Scope = { readonly only: number } | "all";
 type PatchRow = RegionColumns & { id: number; search: number; finishedAt: number };
-type WidePatch = Patch & { readonly id: number };
+type RowPatch = Patch & { readonly id: number };
+
+/** Of one search and exponent. */
+const MOST_IN_BLOCK = 4;
 
 const isNarrow = ({ from, to }: Range): boolean => from === to;
 
@@ -43,16 +48,17 @@ const depthOf = (like: Depth, { from, to }: Range): Depth => ({ unit: like.unit,
 const without = (patch: Patch, region: Region): Patch[] =>
   patch.depth.unit === region.depth?.unit ? (withoutHole(patch, region) as Patch[]) : [patch];
 
-/** The patches of one exponent with one more, joined to those of its search that it touches. */
+const touches = (held: Patch, added: Patch): boolean =>
+  held.search === added.search &&
+  held.depth.unit === added.depth.unit &&
+  mergeRanges([held.depth, added.depth].map(stepsOf)).length === 1;
+
+/** The patches of one exponent with one more, joined to those of its search that it touches. That one comes last. */
 function joined(held: readonly Patch[], added: Patch): Patch[] {
-  const touches = ({ search, depth }: Patch): boolean =>
-    search === added.search &&
-    depth.unit === added.depth.unit &&
-    mergeRanges([depth, added.depth].map(stepsOf)).length === 1;
-  const parts = [added, ...held.filter(touches)];
+  const parts = [added, ...held.filter((patch) => touches(patch, added))];
   const [steps = stepsOf(added.depth)] = mergeRanges(parts.map(({ depth }) => stepsOf(depth)));
   const finishedAt = Math.max(...parts.map((part) => part.finishedAt));
-  return [...held.filter((patch) => !touches(patch)), { ...added, depth: depthOf(added.depth, steps), finishedAt }];
+  return [...held.filter((patch) => !touches(patch, added)), { ...added, depth: depthOf(added.depth, steps), finishedAt }];
 }
 
 const valuesOf = (patches: readonly Patch[]): bigint[] =>
@@ -79,10 +85,12 @@ export class CoverageStore {
   readonly #form: number;
   readonly #map: BlockMap;
   readonly #wide: string;
+  readonly #slices: string;
 
   constructor({ sql, results, receipts }: { sql: Sql; results: ResultStore; receipts: ReceiptStore }, form: Form) {
     this.#form = form.id;
     this.#wide = `coverage INDEXED BY coverageOfMany WHERE first < last AND form = ${form.id}`;
+    this.#slices = `coverage INDEXED BY coverageOfOne WHERE first = last AND form = ${form.id}`;
     this.#map = new BlockMap(sql, "coverage", 0, form);
     this.#sql = sql;
     this.#results = results;
@@ -99,26 +107,56 @@ export class CoverageStore {
   /** With the times that they have. Wide ones are not merged. */
   #addPatches(patches: readonly Patch[]): void {
     const { keys, groups } = groupByKey(patches.filter(isNarrow), ({ from }) => from);
-    this.#map.update(keys, (p, held) => valuesOf((groups.get(p) ?? []).reduce(joined, patchesIn(p, held))));
-    for (const patch of patches) {
-      if (isNarrow(patch)) continue;
-      const { search, finishedAt } = patch;
-      insertChecked(this.#sql, "coverage", { form: this.#form, search, ...columnsOf(patch), finishedAt });
-    }
+    this.#map.update(keys, (p, held) => {
+      const before = patchesIn(p, held);
+      const after = (groups.get(p) ?? []).reduce((kept, patch) => this.#place(kept, patch), before);
+      return after === before ? undefined : valuesOf(after);
+    });
+    for (const patch of patches) if (!isNarrow(patch)) this.#insert(patch);
+  }
+
+  /** Adds a patch of one exponent to the rows, or to those that its block holds, which it gives. */
+  #place(held: Patch[], patch: Patch): Patch[] {
+    const { search, from: p, depth } = patch;
+    if (depth.unit !== "k") return joined(held, patch);
+    const own = `${this.#slices} AND first = ?1 AND search = ?2`;
+    const neighbours = this.#select(
+      `SELECT * FROM ${own} AND depthFrom BETWEEN coalesce((SELECT max(depthFrom) FROM ${own} AND depthFrom <= ?3), ?3) AND ?4`,
+      ...[keyText(p), search, valueText(depth.from), valueText(depth.to + 1n)],
+    ).filter((row) => touches(row, patch));
+    for (const row of neighbours) this.#delete(row);
+    const [whole = patch] = joined(neighbours, patch);
+    const hasRoom = held.filter((other) => other.search === search).length < MOST_IN_BLOCK;
+    if (hasRoom || held.some((other) => touches(other, whole))) return joined(held, whole);
+    this.#insert(whole);
+    return held;
+  }
+
+  #insert(patch: Patch): void {
+    const { search, finishedAt } = patch;
+    insertChecked(this.#sql, "coverage", { form: this.#form, search, ...columnsOf(patch), finishedAt });
   }
 
   /** Takes back a region that was added. */
   remove(search: number, region: Region): void {
-    const keys = this.#narrowWithin(region, { only: search }).map(({ from }) => from);
+    const keys = this.#inBlocks(region, { only: search }).map(({ from }) => from);
+    const cutOff: Patch[] = [];
     this.#map.update([...new Set(keys)], (p, held) =>
-      valuesOf(patchesIn(p, held).flatMap((patch) => (patch.search === search ? without(patch, region) : patch))),
+      valuesOf(
+        patchesIn(p, held).flatMap((patch) => {
+          const left = patch.search === search ? without(patch, region) : [patch];
+          cutOff.push(...left.splice(1));
+          return left;
+        }),
+      ),
     );
-    for (const patch of this.#wideWithin(region, { only: search })) {
+    for (const patch of [...this.#slicesMeeting(search, region), ...this.#wideWithin(region, { only: search })]) {
       const left = without(patch, region);
       if (left[0] === patch) continue;
       this.#delete(patch);
-      this.#addPatches(left);
+      cutOff.push(...left);
     }
+    this.#addPatches(cutOff);
   }
 
   /** All that is recorded, cleared or not. It tells how far work has got, and nothing may be concluded from it. */
@@ -207,22 +245,34 @@ export class CoverageStore {
   }
 
   #narrowWithin(exponents: Range, scope: Scope): Patch[] {
+    const query = `SELECT * FROM ${this.#slices} AND first BETWEEN ?1 AND ?2 AND (?3 IS NULL OR search = ?3)`;
+    const rows = this.#select(query, ...keysOf(exponents), scope === "all" ? null : scope.only);
+    return [...this.#inBlocks(exponents, scope), ...rows];
+  }
+
+  #slicesMeeting(search: number, { depth, ...exponents }: Region): RowPatch[] {
+    if (depth?.unit !== "k") return [];
+    const query = `SELECT * FROM ${this.#slices} AND first BETWEEN ? AND ? AND search = ? AND depthTo >= ? AND depthFrom <= ?`;
+    return this.#select(query, ...keysOf(exponents), search, valueText(depth.from), valueText(depth.to));
+  }
+
+  #inBlocks(exponents: Range, scope: Scope): Patch[] {
     const all = [...this.#map.entries(exponents)].flatMap(([p, values]) => patchesIn(p, values));
     return scope === "all" ? all : all.filter(({ search }) => search === scope.only);
   }
 
-  #wideWithin(exponents: Range, scope: Scope): WidePatch[] {
+  #wideWithin(exponents: Range, scope: Scope): RowPatch[] {
     const query = `SELECT * FROM ${this.#wide} AND last >= ?1 AND first <= ?2 AND (?3 IS NULL OR search = ?3)`;
     return this.#select(query, ...keysOf(exponents), scope === "all" ? null : scope.only);
   }
 
-  #select(query: string, ...values: Value[]): WidePatch[] {
+  #select(query: string, ...values: Value[]): RowPatch[] {
     return selectChecked<PatchRow>(this.#sql, "coverage", query, ...values).map(
-      ({ id, search, finishedAt, ...columns }) => ({ ...regionOf(columns), id, search, finishedAt }) as WidePatch,
+      ({ id, search, finishedAt, ...columns }) => ({ ...regionOf(columns), id, search, finishedAt }) as RowPatch,
     );
   }
 
-  #delete({ id }: WidePatch): void {
+  #delete({ id }: RowPatch): void {
     this.#sql.run("DELETE FROM coverage WHERE id = ?", id);
   }
 }

@@ -67,6 +67,7 @@ export const SCHEMA_3 = `
   INSERT INTO sqlite_sequence SELECT 'tickets', seq FROM sqlite_sequence WHERE name = 'assignments';
 
   DROP INDEX coverageOfOne;
+  CREATE INDEX coverageOfOne ON coverage (form, first, search, depthFrom) WHERE first = last;
 
   -- Schema 1 kept no time run. A search that has ended gets the time for which it was open.
   UPDATE searches SET runMs = max(0, coalesce(finishedAt, createdAt) - createdAt) WHERE runMs IS NULL;
