@@ -43,5 +43,8 @@ await report(`A unit of ${UNIT_K} k`, ordinary);
 await report("The same with no witnesses", () => ({ ...ordinary(), witnessBits: 30 }));
 const done = [{ form: MERSENNE, regions: [region] }];
 await report("A short check", () => factor.checker.checks(done, { cost: 0, isInDoubt: false }, secretRandom)[0]);
-await report(`A long check of ${UNIT_K} k`, () => factor.checker.checks(done, { cost: UNIT_K, isInDoubt: false }, secretRandom)[1]);
+await report(
+  `A long check of ${UNIT_K} k`,
+  () => factor.checker.checks(done, { cost: UNIT_K, isInDoubt: false }, secretRandom)[1],
+);
 await engine.close();

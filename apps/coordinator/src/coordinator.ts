@@ -84,6 +84,7 @@ export class Coordinator {
         this.#submitted?.add(search);
         this.#dispatcher?.wake();
       },
+      restMs: () => timing.feedRestMs,
       rateOf: (search) => (this.#dispatcher ? ghzDaysPerDayOf(this.#dispatcher, search) : 0),
     });
     if (this.#dispatcher) tendAfterRounds(this.feeds, this.#dispatcher, this.#log);

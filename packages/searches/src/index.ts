@@ -9,6 +9,6 @@ export { cycles } from "./numbers/cycles.ts";
 export { divisors } from "./numbers/divisors.ts";
 export { perfect } from "./numbers/perfect.ts";
 export * from "./pacer.ts";
+export { type Random, secretRandom } from "./random.ts";
 export * from "./ranges.ts";
 export * from "./registry.ts";
-export { type Random, secretRandom } from "./random.ts";

@@ -5,7 +5,8 @@ import { lengthOf } from "./ranges.ts";
 export type Random = () => number;
 
 /** Unlike `Math.random`, its past tells a worker nothing of what will be checked next. */
-export const secretRandom: Random = () => Number((crypto.getRandomValues(new BigUint64Array(1))[0] ?? 0n) >> 11n) / 2 ** 53;
+export const secretRandom: Random = () =>
+  Number((crypto.getRandomValues(new BigUint64Array(1))[0] ?? 0n) >> 11n) / 2 ** 53;
 
 export const randomIn = (range: Range, random: Random = secretRandom): bigint =>
   range.from + ((BigInt(Math.floor(random() * 2 ** 53)) * lengthOf(range)) >> 53n);

@@ -6,4 +6,3 @@ import { z } from "zod";
 export const Span = z.object({ from: Decimal, to: Decimal });
 
 export const spanOf = ({ from, to }: Range): Range => ({ from, to });
-

@@ -4,8 +4,7 @@
  */
 import { randomUUID } from "node:crypto";
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
-import type { AuditPlan, Kind, Row } from "@mfleet/searches";
-import type { Random } from "@mfleet/searches";
+import type { AuditPlan, Kind, Random, Row } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { rowsOfSweep } from "../ledger/stores/result-store.ts";
 import { OwnCpu } from "../transport/own-cpu.ts";

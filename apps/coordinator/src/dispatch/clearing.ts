@@ -7,6 +7,7 @@
  */
 import { randomUUID } from "node:crypto";
 import { HEARTBEAT_MS, PROTOCOL_VERSION, type UnitJob } from "@mfleet/protocol";
+import type { Random } from "@mfleet/searches";
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -14,12 +15,11 @@ import type { Receipt } from "../ledger/stores/receipt-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import { type Audit, Auditor } from "./auditor.ts";
 import { type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
+import { randomFor } from "./random.ts";
 import type { Roster } from "./roster.ts";
 import { accuse, weigh } from "./settle.ts";
 import { afterAudit, isFarShort } from "./shortfall.ts";
 import { isInDoubt, tallyOf } from "./tally.ts";
-import { randomFor } from "./random.ts";
-import type { Random } from "@mfleet/searches";
 import type { Timing } from "./timing.ts";
 import type { Examination } from "./verifier.ts";
 

@@ -81,8 +81,12 @@ test("a seed replays salts, second runs and checks, and without one they differ"
 
 test("slices that end in any order cover their exponent, and can be taken back, in few rows", () => {
   const { ledger, id } = fleetOf(0, engine, DEEP);
-  const { coverage } = ledger.storesOfSearch(id);
-  const sliceOf = (place) => ({ from: P, to: P, depth: { unit: "k", from: BigInt(10 * place + 1), to: BigInt(10 * place + 10) } });
+  const { coverage } = ledger.ofSearchForm(id);
+  const sliceOf = (place) => ({
+    from: P,
+    to: P,
+    depth: { unit: "k", from: BigInt(10 * place + 1), to: BigInt(10 * place + 10) },
+  });
   const places = [...Array(60).keys()];
   const order = fc.shuffledSubarray(places, { minLength: places.length });
   fc.assert(

@@ -1,6 +1,7 @@
 /** Decides what each worker does next, and cuts a unit to fit it. */
 import { randomUUID } from "node:crypto";
 import { UNITS_IN_FLIGHT } from "@mfleet/protocol";
+import type { Random } from "@mfleet/searches";
 import { contains, type Kind, kRangeOf, lengthOf, overlapOf, type Region } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { ERROR_STRIKES } from "../ledger/reopener.ts";
@@ -9,7 +10,6 @@ import type { PendingRegion, UnitHead } from "../ledger/stores/work-store.ts";
 import { Frontier } from "./frontier.ts";
 import { checkerTest, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
 import { randomFor } from "./random.ts";
-import type { Random } from "@mfleet/searches";
 import type { Timing } from "./timing.ts";
 
 /** One more than it computes at once, so that it never waits for the coordinator. */
@@ -255,7 +255,9 @@ export class Planner {
 
     const [first, ...others] = regions;
     if (!first) return undefined;
-    const unit = JSON.stringify(kind.job.unitSchema.encode(kind.job.unit(spec, [first, ...others], history, this.#random)));
+    const unit = JSON.stringify(
+      kind.job.unitSchema.encode(kind.job.unit(spec, [first, ...others], history, this.#random)),
+    );
     const { session } = member;
     work.addUnit({
       ...standing,

@@ -6,5 +6,6 @@ import type { Settings } from "../settings.ts";
 export function randomFor(purpose: string, { seed }: Settings): Random {
   const key = seed ?? randomBytes(32);
   let draws = 0;
-  return () => Number(createHmac("sha256", key).update(`${purpose}/${draws++}`).digest().readBigUInt64BE() >> 11n) / 2 ** 53;
+  return () =>
+    Number(createHmac("sha256", key).update(`${purpose}/${draws++}`).digest().readBigUInt64BE() >> 11n) / 2 ** 53;
 }

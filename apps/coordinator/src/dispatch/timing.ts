@@ -66,6 +66,11 @@ export class Timing {
     return Math.min(LONGEST_ROUND_MS, ROUND_MS_PER_WORKER * this.workers);
   }
 
+  /** The time between looks at a feed's work: none in a small fleet, and ten seconds for ten thousand. */
+  get feedRestMs(): number {
+    return Math.max(0, this.workers - SMALL_FLEET);
+  }
+
   #intervalMs(usualMs: number): number {
     return this.#grown(Math.min(usualMs, this.settings.workerTimeoutMs / BEATS_OF_SILENCE), usualMs);
   }

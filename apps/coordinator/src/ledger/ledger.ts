@@ -2,7 +2,7 @@
 
 import { FORMS, formOf, MERSENNE, type Range } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
-import { contains, type Findings, type History, kindOf, mergeRanges, type Verified } from "@mfleet/searches";
+import { contains, type Findings, type History, kindOf, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
 import { noteProgress, recordWorkFiles } from "../assignments/work-file.ts";
 import type { BatchTotals } from "./batch-totals.ts";
@@ -138,10 +138,10 @@ export class Ledger extends Stores {
    * first asked. The answer changes only in a round of the dispatcher or at a quarantine.
    */
   clearanceOf(search: number): (exponent: bigint) => boolean {
-    let awaited: Range[] | undefined;
+    let awaited: { singles: Set<bigint>; others: Range[] } | undefined;
     return (exponent) => {
-      awaited ??= mergeRanges(this.receipts.regionsAwaitedBy(search));
-      return !awaited.some((range) => contains(range, exponent));
+      awaited ??= this.receipts.exponentsAwaitedBy(search);
+      return !awaited.singles.has(exponent) && !awaited.others.some((range) => contains(range, exponent));
     };
   }
 

@@ -16,8 +16,8 @@ import {
   unlistedFactor,
 } from "@mfleet/math";
 import type { CheckEffort, Region, Row, WorkDone } from "../kind.ts";
-import { lengthOf, mergeRanges } from "../ranges.ts";
 import { type Random, randomIn, secretRandom } from "../random.ts";
+import { lengthOf, mergeRanges } from "../ranges.ts";
 import { type DeepRegion, deep, kRangeOf, levelOf } from "./depth.ts";
 import { isSweep, LEAST_SWEEP_WIDTH } from "./sweep.ts";
 import type { FactorUnit } from "./unit.ts";
@@ -96,7 +96,10 @@ function factorsAround(form: Form, levels: readonly number[], random: Random): R
         .slice(0, 1),
     ),
   );
-  return [...new Set([...factorsNear(form, widest).slice(0, LEAST_FACTORS), ...beside]), unlistedFactor(form, widest, random())];
+  return [
+    ...new Set([...factorsNear(form, widest).slice(0, LEAST_FACTORS), ...beside]),
+    unlistedFactor(form, widest, random()),
+  ];
 }
 
 /** A k that is in a unit twice would repeat its witness. */
@@ -115,8 +118,13 @@ function shortCheck(form: Form, levels: readonly [level: number, exponent: bigin
   );
   const factors = factorsAround(
     form,
-    levels.map(([level]) => level), random);
-  const slices = withoutRepeats([...own, ...factors.map((known) => around(known[0], kOf(known), AROUND_FACTOR_K, random))]);
+    levels.map(([level]) => level),
+    random,
+  );
+  const slices = withoutRepeats([
+    ...own,
+    ...factors.map((known) => around(known[0], kOf(known), AROUND_FACTOR_K, random)),
+  ]);
   return unitOf(form, slices, Math.max(SHORT_WITNESSES, WITNESSES_A_LEVEL * levels.length), random);
 }
 
@@ -127,7 +135,12 @@ function sweepChecks(form: Form, like: Region, random: Random): FactorUnit[] {
   const lastK = kRangeOf(deep(like).depth, to).to;
   const ends = [min(SWEEP_K, lastKBelow(to, SWEEP_BITS)), ...(lastK > SWEEP_K ? [lastK] : [])];
   return ends.map((end) =>
-    unitOf(form, [{ from, to, depth: { unit: "k", from: max(1n, end - SWEEP_K + 1n), to: end } }], SHORT_WITNESSES, random),
+    unitOf(
+      form,
+      [{ from, to, depth: { unit: "k", from: max(1n, end - SWEEP_K + 1n), to: end } }],
+      SHORT_WITNESSES,
+      random,
+    ),
   );
 }
 
@@ -158,13 +171,19 @@ function checksOfForm(form: Form, units: readonly (readonly Region[])[], random:
  * The check that vouches for some units of trial factoring, given newest first. Each form has its own kernels, and
  * sweeps have a sieve of their own. The last part may be a long one.
  */
-export function checkUnits(done: readonly WorkDone[], { cost, isInDoubt }: CheckEffort, random: Random = secretRandom): FactorUnit[] {
+export function checkUnits(
+  done: readonly WorkDone[],
+  { cost, isInDoubt }: CheckEffort,
+  random: Random = secretRandom,
+): FactorUnit[] {
   const longK = Math.max(cost, isInDoubt ? DOUBT_K : 0);
   const forms = new Map(done.map(({ form }) => [form.name, form]));
   const parts = [...forms.values()].flatMap((form) =>
     checksOfForm(
       form,
-      done.filter((unit) => unit.form.name === form.name).map(({ regions }) => regions), random),
+      done.filter((unit) => unit.form.name === form.name).map(({ regions }) => regions),
+      random,
+    ),
   );
   const [newest] = done;
   const long = newest?.regions[0] && longCheck(newest.form, newest.regions[0], longK, random);

@@ -4,8 +4,8 @@ import { type CyclesSpec, Decimal } from "@mfleet/protocol";
 import { z } from "zod";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { contains } from "../ranges.ts";
 import { randomIn } from "../random.ts";
+import { contains } from "../ranges.ts";
 import { Span, spanOf } from "../spans.ts";
 import { rangeKind } from "./range-kind.ts";
 

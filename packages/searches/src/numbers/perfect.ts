@@ -12,8 +12,8 @@ import { Decimal, type PerfectSpec } from "@mfleet/protocol";
 import { z } from "zod";
 import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { contains, lengthOf } from "../ranges.ts";
 import { randomIn } from "../random.ts";
+import { contains, lengthOf } from "../ranges.ts";
 import { Span, spanOf } from "../spans.ts";
 import { rangeKind } from "./range-kind.ts";
 

@@ -76,8 +76,7 @@ export function queue(ledger: Ledger, ticket: Ticket, attainment: Attainment, bu
 }
 
 /** The exponents that are with a worker. */
-export const busyExponents = (ledger: Ledger, search: number): Set<bigint> =>
-  new Set(ledger.work.openRegions(search).map(({ from }) => from));
+export const busyExponents = (ledger: Ledger, search: number): Set<bigint> => new Set(ledger.work.openKeys(search));
 
 /** The k of an exponent for which a "no factor" has left the ledger. */
 function deniedK(ledger: Ledger, search: number, p: bigint): Range[] {

@@ -189,7 +189,13 @@ describe("a feed's outbox", () => {
     const ledger = new Ledger();
     const alerts = [];
     ledger.alerts.on("raised", ({ event }) => alerts.push(event));
-    const host = { createSearch: (spec) => ledger.createSearch(spec), review() {}, runs: () => true, rateOf: () => 0 };
+    const host = {
+      createSearch: (spec) => ledger.createSearch(spec),
+      review() {},
+      runs: () => true,
+      rateOf: () => 0,
+      restMs: () => 0,
+    };
     const feeds = new Feeds(ledger, host);
     const feeder = feederOf(feeds);
     function finish(assignment) {

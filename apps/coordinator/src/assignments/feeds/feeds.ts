@@ -26,6 +26,8 @@ export interface FeedHost {
   /** The search has new work, or has lost some. */
   review(search: number): void;
   runs(search: number): boolean;
+  /** The least time between looks at all of a feed's open units and receipts, of which a large fleet has very many. */
+  restMs(): number;
   /** In GHz-days a day, or 0 if it is not known now. */
   rateOf(search: number | "fleet"): number;
 }
@@ -33,6 +35,7 @@ export interface FeedHost {
 /** What need not outlast the process. */
 interface Notes {
   heardAt?: number;
+  restsUntil?: number;
   /** Infinite once the lack of work has been told. */
   idleSince?: number;
 }
@@ -93,7 +96,7 @@ export class Feeds {
       if (memo) feeds.change(search, { memo: JSON.stringify(memo) });
       if (problem !== undefined && problem !== feed.problem) feeds.change(search, { problem });
       if (request.isLast) feeds.change(search, { holder: null });
-      advance(ledger, feed);
+      this.#advance(feed);
       return { added, results: take(ledger, feed, request.take ?? 0) };
     });
     if (assignments || ids.length > 0) this.#host.review(search);
@@ -116,16 +119,22 @@ export class Feeds {
 
   /** Keeps the feeds moving while their feeders are busy or gone, and tells of one that has run dry. Call it often. */
   tend(now = Date.now()): void {
-    if (Math.abs(now - this.#tendedAt) < TEND_MS) return;
+    if (Math.abs(now - this.#tendedAt) < Math.max(TEND_MS, this.#host.restMs())) return;
     this.#tendedAt = now;
     this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
     for (const feed of this.#ledger.feeds.all()) {
       if (!this.#host.runs(feed.search)) continue;
       this.#ledger.transaction(() => {
-        advance(this.#ledger, feed);
+        this.#advance(feed);
         this.#noteIdleness(feed, now);
       });
     }
+  }
+
+  #advance(feed: FeedRecord): void {
+    const notes = this.#notesOf(feed.search);
+    if (performance.now() < (notes.restsUntil ?? 0)) return;
+    if (advance(this.#ledger, feed)) notes.restsUntil = performance.now() + this.#host.restMs();
   }
 
   #noteIdleness({ search, name, holder, problem }: FeedRecord, now: number): void {

@@ -21,11 +21,13 @@ const TURN_MS = 20;
 /** Neighbouring exponents share their blocks, which are then read and written once for this many. */
 const TICKETS_PER_BATCH = 50;
 
-/** Calls `step` for as many batches as one turn allows. */
-function forOneTurn(tickets: readonly Ticket[], step: (batch: readonly Ticket[]) => void): void {
+/** Calls `step` for as many batches as one turn allows, and says whether that was all. */
+function forOneTurn(tickets: readonly Ticket[], step: (batch: readonly Ticket[]) => void): boolean {
   const endsAt = performance.now() + TURN_MS;
-  for (let start = 0; start < tickets.length && performance.now() < endsAt; start += TICKETS_PER_BATCH)
+  let start = 0;
+  for (; start < tickets.length && performance.now() < endsAt; start += TICKETS_PER_BATCH)
     step(tickets.slice(start, start + TICKETS_PER_BATCH));
+  return start >= tickets.length && tickets.length < TICKETS_PER_TURN;
 }
 
 function keepClaims(ledger: Ledger, search: number, claims: ReadonlyMap<Ticket, Claim>): void {
@@ -72,18 +74,20 @@ function judge(ledger: Ledger, feed: FeedRecord, tickets: readonly Ticket[], bus
   }
 }
 
-/** Readies the lines that may leave, and queues what waited for them. */
-export function advance(ledger: Ledger, feed: FeedRecord): void {
+/** Readies the lines that may leave, and queues what waited for them. Says whether it got to all of that. */
+export function advance(ledger: Ledger, feed: FeedRecord): boolean {
   const { feeds } = ledger;
   const { search } = feed;
   const [busy, isCleared] = [busyExponents(ledger, search), ledger.clearanceOf(search)];
-  const judgeAll = (tickets: readonly Ticket[]): void =>
+  const judgeAll = (tickets: readonly Ticket[]): boolean =>
     forOneTurn(tickets, (batch) => judge(ledger, feed, batch, busy));
   // Work that was taken back has no receipt, so it too is looked at again.
   const released = feeds.heldExponents(search).filter(({ exponent }) => isCleared(BigInt(exponent)));
-  judgeAll(released.slice(0, TICKETS_PER_TURN).flatMap(({ id }) => feeds.ticket(search, id) ?? []));
-  judgeAll(feeds.workedOut(search, [...busy].map(keyText), TICKETS_PER_TURN));
-  judgeAll(feeds.nextInLine(search, TICKETS_PER_TURN));
+  return [
+    judgeAll(released.slice(0, TICKETS_PER_TURN).flatMap(({ id }) => feeds.ticket(search, id) ?? [])),
+    judgeAll(feeds.workedOut(search, [...busy].map(keyText), TICKETS_PER_TURN)),
+    judgeAll(feeds.nextInLine(search, TICKETS_PER_TURN)),
+  ].every(Boolean);
 }
 
 /** For a ticket that is to be dropped. Gives whether it has found a factor, and so has been made ready instead. */

@@ -58,7 +58,10 @@ function joined(held: readonly Patch[], added: Patch): Patch[] {
   const parts = [added, ...held.filter((patch) => touches(patch, added))];
   const [steps = stepsOf(added.depth)] = mergeRanges(parts.map(({ depth }) => stepsOf(depth)));
   const finishedAt = Math.max(...parts.map((part) => part.finishedAt));
-  return [...held.filter((patch) => !touches(patch, added)), { ...added, depth: depthOf(added.depth, steps), finishedAt }];
+  return [
+    ...held.filter((patch) => !touches(patch, added)),
+    { ...added, depth: depthOf(added.depth, steps), finishedAt },
+  ];
 }
 
 const valuesOf = (patches: readonly Patch[]): bigint[] =>

@@ -4,7 +4,7 @@
  */
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import { max, min, type Range } from "@mfleet/math";
-import type { Region } from "@mfleet/searches";
+import { mergeRanges, type Region } from "@mfleet/searches";
 import { check, insertChecked, selectChecked } from "../storage/checksums.ts";
 import { keysOf, regionsFromText, regionsText } from "../storage/columns.ts";
 import type { Sql, Value } from "../storage/sql.ts";
@@ -114,8 +114,13 @@ export class ReceiptStore {
       .map(({ worker }) => worker);
   }
 
-  regionsAwaitedBy(search: number): Region[] {
-    return this.#select(`SELECT * FROM ${AWAITED}`, search).flatMap(({ regions }) => regions);
+  /** The exponents of a search's uncleared units. Most units have just one, which the index gives. */
+  exponentsAwaitedBy(search: number): { singles: Set<bigint>; others: Range[] } {
+    const query = `SELECT json_group_array(DISTINCT last) AS keys FROM ${AWAITED} AND first = last`;
+    const keys: string[] = JSON.parse(this.#sql.first<{ keys: string }>(query, search)?.keys ?? "[]");
+    const regions = this.#select(`SELECT * FROM ${AWAITED} AND first < last`, search).flatMap(({ regions }) => regions);
+    const singles = [...keys.map(BigInt), ...regions.flatMap(({ from, to }) => (from === to ? from : []))];
+    return { singles: new Set(singles), others: mergeRanges(regions.filter(({ from, to }) => from < to)) };
   }
 
   /** The regions of a search's uncleared units that meet some exponents, and perhaps others. */

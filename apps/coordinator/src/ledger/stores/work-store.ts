@@ -219,6 +219,13 @@ export class WorkStore {
     return units.flatMap(({ regions }) => regionsFromText(regions).slice(0, 1));
   }
 
+  /** The first key of each of those regions, once. */
+  openKeys(search: number): bigint[] {
+    const query = `SELECT json_group_array(DISTINCT value ->> 'first') AS keys FROM units, json_each(regions)
+      WHERE search = ? AND firstWorker IS NULL`;
+    return JSON.parse(this.#sql.first<{ keys: string }>(query, search)?.keys ?? "[]").map(BigInt);
+  }
+
   /** The keys within `keys` on which the search has work left, and perhaps others. */
   unfinished(search: number, keys: Range): Range[] {
     return mergeRanges(this.regionsLeft(search, keys));
