@@ -18,7 +18,7 @@ import { HttpStandIn } from "./http-stand-ins.ts";
 import { mainThreadMs } from "./main-thread.ts";
 
 const ROUND_TRIP_MS = 200;
-const JOIN_MS_PER_WORKER = 3;
+const JOIN_MS_PER_WORKER = 2;
 const JOIN_LIMIT_MS = 300_000;
 const SEARCH = { kind: "factor", exponents: { from: "66362159", to: "66362159" }, bits: { from: 74, to: 75 } };
 
@@ -42,7 +42,7 @@ const redis = await startRedis({ local: true });
 // Making the keys in one go would pass the limit on one address's requests. A worker's key has a limit of its own.
 const server = await startServer({
   redis: redis.url,
-  args: ["--max-unit-cost", "1e5", "--requests-per-minute", "60000"],
+  args: ["--max-unit-cost", "1e5", "--requests-per-minute", "600000"],
 });
 const engine = await openEngine({ device: "cpu", threads: 1 });
 const standIns: HttpStandIn[] = [];
@@ -118,7 +118,11 @@ async function measure(): Promise<void> {
 async function join(): Promise<void> {
   console.log(`${cpus().length} x ${cpus()[0]?.model}, shared by the coordinator, Redis and the stand-ins`);
   const keys: string[] = [];
-  while (keys.length < count) keys.push((await server.json("/keys", { name: `k${keys.length}`, role: "worker" })).key);
+  let named = 0;
+  const addKeys = async (): Promise<void> => {
+    while (named < count) keys.push((await server.json("/keys", { name: `k${named++}`, role: "worker" })).key);
+  };
+  await Promise.all([addKeys(), addKeys(), addKeys()]);
   for (const key of keys) {
     const standIn = new HttpStandIn({
       engine,

@@ -259,7 +259,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     let batch: Examined[] = [];
     let rows = 0;
     const answers = [...ended].flatMap(([member, outcomes]) => this.#answersOf(member, outcomes));
-    this.#examiner.begin(answers);
+    this.#examiner.begin(answers, this.roster.size > SMALL_FLEET);
     for (const answer of answers) {
       const { member, outcome } = answer;
       if ("unit" in answer) {

@@ -70,10 +70,10 @@ export class Examiner {
   }
 
   /** Lets the threads work on a round's results at once, while it records them one after another. */
-  begin(answers: readonly Answer[]): void {
+  begin(answers: readonly Answer[], isLargeFleet = false): void {
     this.#begun.clear();
     if (answers.length > 0) this.#lastArrival = this.#ledger.arrivals.last().id;
-    const isCrowd = answers.length >= CROWD;
+    const isCrowd = isLargeFleet || answers.length >= CROWD;
     const parcel: Case[] = [];
     for (const answer of answers) {
       const { outcome } = answer;

@@ -42,16 +42,15 @@ interface Pass {
   readonly workers: readonly Member[];
   /** By kind. */
   readonly takers: Map<Kind, Takers>;
-  readonly endsAt: number;
   readonly searches: readonly SearchRecord[];
   readonly secondRuns: Set<UnitHead>;
   /** By search. */
   readonly frontiers: Map<number, Frontier>;
-  /** A pass ends early only once it has got somewhere, or the workers last in line might never be reached. */
-  hasCut: boolean;
+  /** Set at its first cut. A pass must get somewhere, or the workers last in line might never be reached. */
+  endsAt: number;
 }
 
-const isOver = ({ hasCut, endsAt }: Pass): boolean => hasCut && performance.now() > endsAt;
+const isOver = ({ endsAt }: Pass): boolean => performance.now() > endsAt;
 
 /**
  * A ledger of schema 2 can have work pending twice. In one unit it would repeat its witnesses, and an honest
@@ -94,12 +93,11 @@ export class Planner {
       .filter((unit) => searches.some(({ id }) => id === unit.search));
     const pass: Pass = {
       workers,
-      endsAt: performance.now() + PASS_MS,
       searches,
       secondRuns: new Set(secondRuns),
       takers: new Map(),
       frontiers: new Map(),
-      hasCut: false,
+      endsAt: Number.POSITIVE_INFINITY,
     };
     this.#level(searches);
     if (searches.length === 0) return { assigned: [], unserved: [] };
@@ -223,7 +221,6 @@ export class Planner {
     const next = (): PendingRegion | undefined => this.#retryFor(member, frontier, able.all) ?? frontier.next();
     let pending = able.has(member) ? next() : undefined;
     if (!pending) return undefined;
-    pass.hasCut = true;
     if (search.state === "queued") searches.setState(search.id, "running");
 
     // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
@@ -233,6 +230,7 @@ export class Planner {
     const checkable = checkers.reduce((most, other) => Math.max(most, 2 * other.unitCost(kind, this.#timing)), 0);
     const budget = Math.min(this.#costFor(member, frontier, kind, able), checkable || Number.POSITIVE_INFINITY);
 
+    pass.endsAt = Math.min(pass.endsAt, performance.now() + PASS_MS);
     const history = this.#ledger.historyOf(spec, search);
     const regions: Region[] = [];
     let standing = pending;

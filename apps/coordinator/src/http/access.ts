@@ -45,8 +45,14 @@ export function identifyCallers(app: FastifyInstance, callers: Callers): void {
 /** Holds every route to `roles.ts`, for as long as its answer lasts: a stream is cut once its caller's access ends. */
 export function enforceRoles(app: FastifyInstance, callers: Callers): void {
   const answering = new Map<FastifyReply["raw"], Caller>();
+  let revocations = 0;
   const timer = setInterval(() => {
-    for (const [response, caller] of answering) if (!caller.isValid()) response.destroy();
+    // A whole fleet's polls are here, and only a revocation ends their access.
+    const mayBeRevoked = revocations !== callers.keys.revocations;
+    ({ revocations } = callers.keys);
+    answering.forEach((caller, response) => {
+      if ((mayBeRevoked || caller.session) && !caller.isValid()) response.destroy();
+    });
   }, RECHECK_MS).unref();
   app.addHook("onClose", async () => clearInterval(timer));
 

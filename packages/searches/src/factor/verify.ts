@@ -9,6 +9,7 @@ import {
   isHit,
   isPrime,
   knownFactorsOf,
+  possibleWitnesses,
   powMod,
   residueOf,
   type Slice,
@@ -17,7 +18,6 @@ import { FalseResult, type KnownFactors, type Row, type Verified } from "../kind
 import { pacer } from "../pacer.ts";
 import { contains } from "../ranges.ts";
 import { kRangeOf, lowerStops } from "./depth.ts";
-import { liveCounter } from "./live-classes.ts";
 import { expectedFactors } from "./size.ts";
 import { type FactorUnit, slicesOf } from "./unit.ts";
 import { Expectation } from "./witness-model.ts";
@@ -87,11 +87,8 @@ async function requireKnownFactors(
 
 async function requireEveryWitness(unit: FactorUnit, slices: readonly Slice[], returned: Returned): Promise<void> {
   const [form, pace] = [formOf(unit), pacer()];
-  for (const { p, firstK, lastK } of slices) {
-    const countLive = liveCounter(form, p, firstK);
-    for (let offset = 0, length = Number(lastK - firstK) + 1; offset < length; offset++) {
-      if (countLive(offset, 1) === 0) continue;
-      const k = firstK + BigInt(offset);
+  for (const slice of slices) {
+    for (const { p, k } of possibleWitnesses(slice, form)) {
       const missed = !returned.get(p)?.has(k) && classify({ p, k }, unit.witnessBits, unit.salt, form);
       if (missed) throw new FalseResult(`the ${missed} ${divisorOf({ p, k })} of ${form.letter}${p} is missing`);
       const turn = pace();

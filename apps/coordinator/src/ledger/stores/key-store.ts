@@ -21,9 +21,13 @@ export const hashOfKey = (key: string): string => createHash("sha256").update(ke
 
 /** Its changes each commit by themselves, before the copy in memory follows. */
 export class KeyStore {
+  /** How many keys have been revoked since the start. */
+  revocations = 0;
   readonly #sql: Sql;
   readonly #byHash = new Map<string, KeyRecord>();
   readonly #byId = new Map<number, KeyRecord>();
+  /** The newest of each name. */
+  readonly #byName = new Map<string, KeyRecord>();
   readonly #signedOut: Set<string>;
 
   constructor(sql: Sql) {
@@ -34,7 +38,7 @@ export class KeyStore {
 
   /** Gives the key itself, which is kept nowhere. A revoked key's name may be used again. */
   add({ name, role }: NewKey): { record: KeyRecord; key: string } {
-    if (this.all().some((other) => other.name === name && other.revokedAt === null)) {
+    if (this.#byName.get(name)?.revokedAt === null) {
       throw new ConflictError(`there is a key named ${name} already: revoke it, or choose another name`);
     }
     const key = KEY_MARK + randomBytes(32).toString("hex");
@@ -59,7 +63,7 @@ export class KeyStore {
 
   /** The newest of that name. */
   named(name: string): KeyRecord {
-    const key = this.all().findLast((other) => other.name === name.trim().normalize());
+    const key = this.#byName.get(name.trim().normalize());
     if (!key) throw new NotFoundError(`there is no key named ${name.slice(0, 80)}`);
     return key;
   }
@@ -75,6 +79,7 @@ export class KeyStore {
       this.#sql.run("UPDATE keys SET revokedAt = ? WHERE id = ?", revokedAt, key.id);
       alongside();
     });
+    this.revocations++;
     return this.#remember({ ...key, revokedAt });
   }
 
@@ -92,6 +97,7 @@ export class KeyStore {
   #remember(key: KeyRecord): KeyRecord {
     this.#byHash.set(key.hash, key);
     this.#byId.set(key.id, key);
+    this.#byName.set(key.name, key);
     return key;
   }
 }
