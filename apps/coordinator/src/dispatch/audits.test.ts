@@ -132,16 +132,17 @@ test("an audit keeps to its budget, takes no k twice, reaches every level, and l
 
 test("a worker that lacks factors in deep work has more of its units run by another", () => {
   const deep = { exponents: range(66362159), bits: bits(73, 74) };
-  vi.spyOn(Math, "random").mockReturnValue(0.1);
-  const { ledger, settings, members, unitsOf } = fleetOf(2, engine, deep);
-  ledger.transaction(() => ledger.reopener.handBack(members.flatMap(unitsOf)));
+  const { ledger, timing, members, unitsOf } = fleetOf(2, engine, deep, { seed: "doubt" });
   members[0].lacksFactors = true;
-  const planner = new Planner(ledger, settings);
-  while (ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, 0)).more);
-  expect(members.map((member) => unitsOf(member).map(({ runTwice }) => runTwice))).toEqual([
-    [true, true, true],
-    [false, false, false],
-  ]);
+  const planner = new Planner(ledger, timing);
+  const runTwice = [0, 0];
+  for (let round = 0; round < 50; round++) {
+    ledger.transaction(() => ledger.reopener.handBack(members.flatMap(unitsOf)));
+    while (ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, members, 0)).unserved.length > 0);
+    for (const [place, member] of members.entries())
+      runTwice[place] += unitsOf(member).filter((unit) => unit.runTwice).length;
+  }
+  expect(runTwice.map((count) => count / 150)).toEqual([expect.closeTo(0.2, 1), 0]);
 });
 
 test.each(["mersenne", "wagstaff"])(
