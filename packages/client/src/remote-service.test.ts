@@ -8,7 +8,7 @@ afterEach(() => {
   vi.unstubAllGlobals();
 });
 
-const ok = () => Response.json({ keys: [], total: 0 });
+const ok = () => Response.json({ keys: [], total: 0, next: null });
 const down = () => Promise.reject(new TypeError("fetch failed", { cause: new Error("connect ECONNREFUSED") }));
 const silent = () => new Promise(() => {});
 const status = (status, headers?) => () => Response.json({ error: "not now" }, { status, headers });
