@@ -3,7 +3,7 @@
 import { InputError } from "@mfleet/math";
 import type { Backend, Checkpoint } from "./backend.ts";
 import { testFactoring } from "./factor/self-test.ts";
-import { type SweepTask, sweepOn } from "./factor/sweeps.ts";
+import { sweepOn } from "./factor/sweeps.ts";
 import { measureRate } from "./factor/timed-search.ts";
 import { witnessesOn } from "./factor/witnesses.ts";
 import type { TuneOptions } from "./gpu/tune.ts";
@@ -12,7 +12,7 @@ import { NUMBER_OPERATIONS } from "./numbers/operations/index.ts";
 export const OPERATIONS = {
   ...NUMBER_OPERATIONS,
   findWitnesses: witnessesOn,
-  sweep: (backend: Backend, task: SweepTask, checkpoint: Checkpoint) => sweepOn(backend, task, checkpoint),
+  sweep: sweepOn,
   selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) =>
     backend.throttle.atFullDuty(() => testFactoring(backend, checkpoint)),
   measureRate,

@@ -7,13 +7,7 @@
 
 import { cpus } from "node:os";
 import { ghzDaysOfLevels } from "@mfleet/gimps";
-import {
-  type AssignmentView,
-  type FeedResult,
-  MAX_FEED_BATCH,
-  MAX_LISTED_ASSIGNMENTS,
-  VERSION,
-} from "@mfleet/protocol";
+import { type FeedAnswer, type FeedResult, MAX_FEED_BATCH, MAX_LISTED_ASSIGNMENTS, VERSION } from "@mfleet/protocol";
 import { Demand } from "./demand.ts";
 import type { Feeder } from "./feeder.ts";
 import { PrimeNet } from "./servers/primenet.ts";
@@ -21,11 +15,11 @@ import { Tf1g } from "./servers/tf1g.ts";
 import {
   type Job,
   type Machine,
+  type ProgressReport,
   Refusal,
   type ServerOptions,
   Unavailable,
   UnknownUser,
-  type Verdict,
   type WorkServer,
 } from "./servers/work-server.ts";
 
@@ -158,7 +152,7 @@ class ServerFeed {
     );
   }
 
-  async #verdictsOn(results: readonly FeedResult[]): Promise<Verdict[]> {
+  async #verdictsOn(results: readonly FeedResult[]): Promise<FeedAnswer[]> {
     this.#unarrived = new Set();
     try {
       return await this.#server.submit(results);
@@ -218,9 +212,7 @@ class ServerFeed {
   }
 
   /** Gives those that the server no longer wants. A report that it refuses costs no result, so the feed goes on. */
-  async #report<Item extends Pick<AssignmentView, "aid" | "fromBits" | "share" | "secondsLeft">>(
-    items: readonly Item[],
-  ): Promise<Item[]> {
+  async #report<Item extends ProgressReport>(items: readonly Item[]): Promise<Item[]> {
     const unwanted: Item[] = [];
     try {
       for (const item of items) if ((await this.#server.report?.(item, REPORT_SECONDS)) === false) unwanted.push(item);

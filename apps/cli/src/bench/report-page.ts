@@ -1,6 +1,7 @@
 /** The Markdown of `bench --report`. What a driver says stays text, and names nobody. */
 
 import { cpus, homedir, hostname, release, type, userInfo } from "node:os";
+import { LINE_END } from "@mfleet/gimps/line-splitter";
 import { VERSION } from "@mfleet/protocol";
 import type { Finding } from "./examination.ts";
 
@@ -43,6 +44,6 @@ export function markdownOf(finding: Finding): string {
   if ("sentence" in finding) return `\n${inline(finding.sentence)}\n`;
   if ("columns" in finding) return `\n${tableLine(finding.columns)}${tableLine(finding.columns.map(() => "---"))}`;
   if ("cells" in finding) return tableLine(finding.cells);
-  const log = anonymous(finding.log ?? "").split(/\r\n?|\n/, MAX_LOG_LINES);
+  const log = anonymous(finding.log ?? "").split(LINE_END, MAX_LOG_LINES);
   return `\n**Failed:** ${inline(finding.fault)}\n${finding.log ? `\n${log.map((line) => `    ${line}\n`).join("")}` : ""}`;
 }

@@ -1,5 +1,7 @@
 /** Rows as a table, CSV or JSON, a batch at a time: memory does not grow with their number. */
+
 import type { Pages } from "@mfleet/client";
+import { LineSplitter } from "@mfleet/gimps/line-splitter";
 import { write } from "./stdout.ts";
 import { clearProgress, escapeControls, printable } from "./terminal.ts";
 
@@ -106,10 +108,7 @@ const WRITERS = { table: tableWriter, csv: csvWriter, json: jsonWriter };
 
 function splitLines(lines: string | Uint8Array): Cells[] {
   const text = typeof lines === "string" ? lines : new TextDecoder().decode(lines);
-  return text
-    .split(/\r?\n/)
-    .slice(0, -1)
-    .map((line) => line.split(","));
+  return new LineSplitter().split(text).map((line) => line.split(","));
 }
 
 /** Prints the header and every batch. A source that fails before its first row leaves standard output empty. */

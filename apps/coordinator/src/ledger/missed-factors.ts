@@ -22,8 +22,7 @@ interface Miss {
   readonly depth: Depth;
 }
 
-const holds = (depth: Depth, p: bigint, q: bigint, stop?: bigint): boolean =>
-  contains(kRangeOf(depth, p, stop), q / (2n * p));
+const holds = (depth: Depth, p: bigint, q: bigint): boolean => contains(kRangeOf(depth, p), q / (2n * p));
 
 /** Those of some items, which are in order, whose exponents lie in a range. */
 function within<Item>(items: readonly Item[], exponentOf: (item: Item) => bigint, { from, to }: Range): Item[] {

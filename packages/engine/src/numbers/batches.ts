@@ -105,15 +105,3 @@ export async function findOrders(
   const run = (chunk: bigint[]): Promise<Order[]> => engine.run("orders", { numbers: chunk, effort }, signal);
   return joined(inChunks(engine, numbers.map(checkOdd), MAX_WALKING_CHUNK, run));
 }
-
-/** The same orders by doubling until 1 comes back, or `undefined` past `maxSteps`. It takes time in proportion. */
-export async function countDoublings(
-  engine: Engine,
-  numbers: readonly bigint[],
-  maxSteps: number,
-  signal?: AbortSignal,
-): Promise<Order[]> {
-  checkSetting("maxSteps", maxSteps, 0, Number.MAX_SAFE_INTEGER);
-  const run = (chunk: bigint[]): Promise<Order[]> => engine.run("doublings", { numbers: chunk, maxSteps }, signal);
-  return joined(inChunks(engine, numbers.map(checkOdd), MAX_WALKING_CHUNK, run));
-}

@@ -1,4 +1,4 @@
-export { countDoublings, factorize, findOrders, powersOfTwo, testPrimality } from "./batches.ts";
+export { factorize, findOrders, powersOfTwo, testPrimality } from "./batches.ts";
 export { CycleCache } from "./cycle-cache.ts";
 export { cycleLines } from "./cycle-lines.ts";
 export { type CycleRun, findCycles } from "./cycles.ts";

@@ -6,7 +6,6 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openEngine } from "../devices/open-engine.ts";
 import type { Engine } from "../threads/engine.ts";
 import {
-  countDoublings,
   factorize,
   findCycles,
   findFactorsByDivisor,
@@ -15,6 +14,8 @@ import {
   testMersenneNumbers,
   testPrimality,
 } from "./index.ts";
+
+const countDoublings = (engine, numbers, maxSteps) => engine.run("doublings", { numbers, maxSteps });
 
 const ENGINES = {
   wgsl: { device: "gpu" },

@@ -1,7 +1,9 @@
 /** `--results FILE`: adds a search's result lines to a file, each once, as often as it is asked to look. */
+
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Text } from "@mfleet/client";
+import { LineSplitter } from "@mfleet/gimps/line-splitter";
 import { Locked } from "./lock.ts";
 import { addResultLines } from "./results-file.ts";
 
@@ -44,8 +46,9 @@ export class ResultsWriter {
 
   async #add(text: Text, patienceMs: number): Promise<void> {
     const fresh: string[] = [];
+    const splitter = new LineSplitter();
     for await (const lines of text) {
-      for (const line of lines.split("\n").slice(0, -1)) if (!this.#digests.has(digestOf(line))) fresh.push(line);
+      for (const line of splitter.split(lines)) if (!this.#digests.has(digestOf(line))) fresh.push(line);
       if (fresh.length >= LINES_PER_APPEND) await this.#append(fresh.splice(0), patienceMs);
     }
     await this.#append(fresh, patienceMs);

@@ -1,10 +1,11 @@
 /** PrimeNet's v5 protocol, for exponents below 10^9. */
+
 import { createHash, randomBytes } from "node:crypto";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { ghzDaysOfLevels } from "@mfleet/gimps";
+import type { FeedAnswer, FeedResult } from "@mfleet/protocol";
 import { detailOf, request } from "./request.ts";
 import {
-  type Finished,
   type Job,
   type Machine,
   type Memo,
@@ -14,7 +15,6 @@ import {
   type ServerOptions,
   Unavailable,
   UnknownUser,
-  type Verdict,
   type WorkServer,
 } from "./work-server.ts";
 
@@ -146,8 +146,8 @@ export class PrimeNet implements WorkServer {
     return jobs;
   }
 
-  async submit(results: readonly Finished[]): Promise<Verdict[]> {
-    const verdicts: Verdict[] = [];
+  async submit(results: readonly FeedResult[]): Promise<FeedAnswer[]> {
+    const verdicts: FeedAnswer[] = [];
     for (const result of results) verdicts.push(await this.#submit(result));
     return verdicts;
   }
@@ -178,7 +178,7 @@ export class PrimeNet implements WorkServer {
     return true;
   }
 
-  async #submit({ id, exponent, aid, line, mayHaveArrived }: Finished): Promise<Verdict> {
+  async #submit({ id, exponent, aid, line, mayHaveArrived }: FeedResult): Promise<FeedAnswer> {
     const { bitlo, bithi, rangecomplete, factors } = JSON.parse(line);
     const { code, detail, fields, wasRepeated } = await this.#ask({
       t: "ar",

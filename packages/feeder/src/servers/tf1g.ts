@@ -1,17 +1,10 @@
 /** mersenne.ca's trial factoring of exponents from 10^9. Its assignments have no ids, and its replies are counts. */
+
 import { randomBytes } from "node:crypto";
 import { numberedLines } from "@mfleet/gimps";
+import type { FeedAnswer, FeedResult } from "@mfleet/protocol";
 import { type Call, detailOf, request } from "./request.ts";
-import {
-  type Finished,
-  type Job,
-  Refusal,
-  readJob,
-  type ServerOptions,
-  UnknownUser,
-  type Verdict,
-  type WorkServer,
-} from "./work-server.ts";
+import { type Job, Refusal, readJob, type ServerOptions, UnknownUser, type WorkServer } from "./work-server.ts";
 
 const ORIGIN = "https://www.mersenne.ca";
 const TF1G_EXPONENTS = { from: 1_000_000_000n, to: 9_999_999_999n };
@@ -54,7 +47,7 @@ function readJobs(text: string): { jobs: Job[]; detail: string } | undefined {
 }
 
 /** The server may quote a line in its own spelling, so a line is known by its exponent and its lower level. */
-function reasonFor({ exponent, fromBits }: Finished, { lines }: Receipt): string | undefined {
+function reasonFor({ exponent, fromBits }: FeedResult, { lines }: Receipt): string | undefined {
   const isQuoted = (quote: unknown): boolean => {
     const text = typeof quote === "string" ? quote : JSON.stringify(quote);
     return (
@@ -102,7 +95,7 @@ export class Tf1g implements WorkServer {
     return totalOf(unreserved_count);
   }
 
-  async submit(results: readonly Finished[]): Promise<Verdict[]> {
+  async submit(results: readonly FeedResult[]): Promise<FeedAnswer[]> {
     const { origin = ORIGIN, user } = this.#options;
     const body = new FormData();
     body.set("gimps_login", user);
@@ -113,7 +106,7 @@ export class Tf1g implements WorkServer {
       ["accepted", "unknown", "rejected", "ghd"] as const
     ).map((key) => totalOf(reply.results?.[key]));
     const message = detailOf(`${reply.error ?? reply.user_message ?? ""}`);
-    const accept = ({ id }: Finished): Verdict => ({
+    const accept = ({ id }: FeedResult): FeedAnswer => ({
       id,
       outcome: "accepted",
       detail: message,
@@ -123,11 +116,11 @@ export class Tf1g implements WorkServer {
 
     // The counts do not say which lines were taken. Those that were are no longer reserved.
     const reserved = new Set((await this.recover()).map(({ p, fromBits }) => `${p},${fromBits}`));
-    const isReserved = ({ exponent, fromBits }: Finished): boolean => reserved.has(`${exponent},${fromBits}`);
+    const isReserved = ({ exponent, fromBits }: FeedResult): boolean => reserved.has(`${exponent},${fromBits}`);
     const reasons = new Map(results.map((result) => [result, reasonFor(result, reply)]));
     const unnamed = results.filter((result) => reasons.get(result) === undefined);
     const taken = [unnamed, unnamed.filter((result) => !isReserved(result))].find(({ length }) => length === accepted);
-    return results.map((result): Verdict => {
+    return results.map((result): FeedAnswer => {
       if (taken?.includes(result)) return accept(result);
       const reason = reasons.get(result);
       const isRepeat = reason !== undefined && /duplicate|already/i.test(reason);

@@ -2,6 +2,7 @@
 
 import { type Assignment, WorktodoReader } from "@mfleet/gimps";
 import { InputError, type Range } from "@mfleet/math";
+import type { AssignmentView, FeedAnswer, FeedResult } from "@mfleet/protocol";
 
 export type Job = Omit<Assignment, "line">;
 
@@ -15,31 +16,7 @@ export function readJob(content: string): Job | undefined {
   }
 }
 
-export interface Finished {
-  readonly id: number;
-  readonly exponent: string;
-  readonly fromBits: number;
-  readonly aid?: string | undefined;
-  /** As results.json.txt holds it. */
-  readonly line: string;
-  /** It was sent before, and the reply was lost. A server that has it will then refuse it. */
-  readonly mayHaveArrived: boolean;
-}
-
-export interface Verdict {
-  readonly id: number;
-  /** `expired` concerns this assignment alone. A refusal may hold for every result. */
-  readonly outcome: "accepted" | "arrivedEarlier" | "expired" | "refused" | "refusedForGood";
-  readonly detail: string;
-  readonly ghzDays?: number;
-}
-
-export interface ProgressReport {
-  readonly aid?: string | undefined;
-  readonly fromBits: number;
-  readonly share: number;
-  readonly secondsLeft: number | null;
-}
+export type ProgressReport = Pick<AssignmentView, "aid" | "fromBits" | "share" | "secondsLeft">;
 
 export interface Machine {
   readonly model: string;
@@ -82,7 +59,8 @@ export interface WorkServer {
   fetch(count: number, ghzDays?: number): Promise<{ jobs: Job[]; detail?: string }>;
   /** All that the server holds for this machine. */
   recover(): Promise<Job[]>;
-  submit(results: readonly Finished[]): Promise<Verdict[]>;
+  /** An answer of `expired` concerns its assignment alone. A refusal may hold for every result. */
+  submit(results: readonly FeedResult[]): Promise<FeedAnswer[]>;
   /** Gives false if the server no longer wants the assignment from us. */
   report?(progress: ProgressReport, nextReportSeconds: number): Promise<boolean>;
   /** Everything, which includes these. Gives the number given back. */

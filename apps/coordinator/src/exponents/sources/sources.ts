@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Fact } from "@mfleet/gimps";
 import { FORMS, type Form, min } from "@mfleet/math";
-import { MAX_SOURCE_NAME, type SourceView, type WithdrawnSource } from "@mfleet/protocol";
+import { type FactorImport, MAX_SOURCE_NAME, type SourceView, type WithdrawnSource } from "@mfleet/protocol";
 import type { Row } from "@mfleet/searches";
 import { writeInOrder } from "../../assignments/in-order.ts";
 import { ConflictError, idOf } from "../../errors.ts";
@@ -21,12 +21,7 @@ export interface ImportOptions {
   readonly key?: string | undefined;
 }
 
-export interface Imported {
-  /** The number of new factors. */
-  readonly added: number;
-  /** Null if nothing was taken. */
-  readonly source: string | null;
-}
+type Imported = Pick<FactorImport, "added" | "source">;
 
 const viewOf = ({ id, kind, name, createdAt, exponents, factors }: SourceRecord): SourceView => ({
   ...{ id: String(id), kind, name, exponents, factors },

@@ -3,6 +3,7 @@
  * edit of a file, pause or quarantine can give an assignment a second line. Records are packed under their exponents, and
  * keep their places there.
  */
+import type { LevelResult } from "@mfleet/gimps";
 import { divisorOf, type Form, type Range } from "@mfleet/math";
 import { type Assignment, StopAfter } from "@mfleet/protocol";
 import { BlockMap, groupByKey } from "../storage/block-map.ts";
@@ -11,12 +12,7 @@ import type { Sql } from "../storage/sql.ts";
 import { byCluster } from "./clusters.ts";
 
 /** What a result line says of 2^fromBits < q < 2^toBits. */
-export interface Claim {
-  readonly fromBits: number;
-  readonly toBits: number;
-  readonly rangeComplete: boolean;
-  readonly factors: readonly bigint[];
-}
+export type Claim = Pick<LevelResult, "fromBits" | "toBits" | "rangeComplete" | "factors">;
 
 export interface AssignmentRecord extends Assignment {
   readonly claim: Claim;

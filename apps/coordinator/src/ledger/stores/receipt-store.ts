@@ -95,7 +95,7 @@ export class ReceiptStore {
     const query = `SELECT json_group_array(id) AS ids FROM ${accounts} AS account
       WHERE EXISTS (SELECT 1 FROM ${UNCLEARED} AND worker = account.id)`;
     const values = among ? [JSON.stringify(among)] : [];
-    return new Set(JSON.parse(this.#sql.first<{ ids: string }>(query, ...values)?.ids ?? "[]"));
+    return new Set(this.#sql.json<number[]>(query, ...values));
   }
 
   searchesAwaiting(worker: number): number[] {
@@ -117,7 +117,7 @@ export class ReceiptStore {
   /** The exponents of a search's uncleared units. Most units have just one, which the index gives. */
   exponentsAwaitedBy(search: number): { singles: Set<bigint>; others: Range[] } {
     const query = `SELECT json_group_array(DISTINCT last) AS keys FROM ${AWAITED} AND first = last`;
-    const keys: string[] = JSON.parse(this.#sql.first<{ keys: string }>(query, search)?.keys ?? "[]");
+    const keys = this.#sql.json<string[]>(query, search);
     const regions = this.#select(`SELECT * FROM ${AWAITED} AND first < last`, search).flatMap(({ regions }) => regions);
     const singles = [...keys.map(BigInt), ...regions.flatMap(({ from, to }) => (from === to ? from : []))];
     return { singles: new Set(singles), others: mergeRanges(regions.filter(({ from, to }) => from < to)) };

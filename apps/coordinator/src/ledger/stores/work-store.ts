@@ -174,9 +174,7 @@ export class WorkStore {
     const query = `SELECT json_group_array(json_array(session, id) ORDER BY rowid) AS units FROM units
       WHERE session IN (SELECT value FROM json_each(?))`;
     const ids = new Map<string, string[]>();
-    for (const [session, id] of JSON.parse(
-      this.#sql.first<{ units: string }>(query, JSON.stringify(sessions))?.units ?? "[]",
-    )) {
+    for (const [session, id] of this.#sql.json<[string, string][]>(query, JSON.stringify(sessions))) {
       if (!ids.get(session)?.push(id)) ids.set(session, [id]);
     }
     return ids;
@@ -202,7 +200,7 @@ export class WorkStore {
     // As one text, since every round asks, and libsql takes longer to hand over a row than to find it.
     const query = `SELECT json_group_array(json_array(session, count)) AS counts
       FROM (SELECT session, count(*) AS count FROM units GROUP BY session)`;
-    return new Map(JSON.parse(this.#sql.first<{ counts: string }>(query)?.counts ?? "[]"));
+    return new Map(this.#sql.json<[string | null, number][]>(query));
   }
 
   openRegions(search: number): Region[] {
@@ -223,7 +221,7 @@ export class WorkStore {
   openKeys(search: number): bigint[] {
     const query = `SELECT json_group_array(DISTINCT value ->> 'first') AS keys FROM units, json_each(regions)
       WHERE search = ? AND firstWorker IS NULL`;
-    return JSON.parse(this.#sql.first<{ keys: string }>(query, search)?.keys ?? "[]").map(BigInt);
+    return this.#sql.json<string[]>(query, search).map(BigInt);
   }
 
   /** The keys within `keys` on which the search has work left, and perhaps others. */
