@@ -138,7 +138,17 @@ test("a worker that lacks factors in deep work has more of its units run by anot
   const runTwice = [0, 0];
   for (let round = 0; round < 50; round++) {
     ledger.transaction(() => ledger.reopener.handBack(members.flatMap(unitsOf)));
-    while (ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, members, 0)).unserved.length > 0);
+    while (
+      ledger.transaction(() =>
+        planner.fill(
+          ledger.searches.runnable(),
+          members,
+          ledger.work.unitIdsOf(members.map(({ session }) => session)),
+          members,
+          0,
+        ),
+      ).unserved.length > 0
+    );
     for (const [place, member] of members.entries())
       runTwice[place] += unitsOf(member).filter((unit) => unit.runTwice).length;
   }

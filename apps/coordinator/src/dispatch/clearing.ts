@@ -14,14 +14,14 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Receipt } from "../ledger/stores/receipt-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import { type Audit, Auditor } from "./auditor.ts";
+import type { Verdict } from "./check-examiner.ts";
 import { type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
 import { randomFor } from "./random.ts";
 import type { Roster } from "./roster.ts";
 import { accuse, weigh } from "./settle.ts";
 import { afterAudit, isFarShort } from "./shortfall.ts";
-import { isInDoubt, tallyOf } from "./tally.ts";
+import { isInDoubt, type Tally, tallyOf } from "./tally.ts";
 import type { Timing } from "./timing.ts";
-import type { Examination } from "./verifier.ts";
 
 /** Of the work that a check vouches for. */
 const LONG_CHECK_SHARE = 0.004;
@@ -99,8 +99,15 @@ export class Clearing {
     return this.#watches.get(member)?.jobs ?? NO_JOBS;
   }
 
-  /** For the outcome of one of `jobsOf(member)`. */
-  take(member: Member, job: string, examination: Examination, now: number): void {
+  /** With one commit. A verdict on what is no longer among `jobsOf` its worker is passed over. */
+  take(verdicts: readonly Verdict[], now: number): void {
+    if (verdicts.length === 0) return;
+    this.#options.ledger.transaction(() => {
+      for (const verdict of verdicts) if (this.jobsOf(verdict.member).has(verdict.job)) this.#enter(verdict, now);
+    });
+  }
+
+  #enter({ member, job, examination }: Verdict, now: number): void {
     const { ledger, log } = this.#options;
     const watch = this.#watchOf(member, now);
     if (examination.type === "error") {
@@ -108,25 +115,25 @@ export class Clearing {
       return;
     }
 
-    const { quarantine, isPassed } = ledger.transaction(() => {
-      const tally = tallyOf(ledger.workers.tallyOf(member.id));
-      const fault =
-        examination.type === "good"
-          ? !examination.verified.isRecomputed && weigh(ledger, member.id, tally, examination.verified.witnesses)
-          : `failed a check: ${examination.reason}`;
-      if (fault) return { quarantine: accuse(ledger, member.id, fault) };
-      return { isPassed: watch.jobs.size === 1 && !isInDoubt(tallyOf(ledger.workers.tallyOf(member.id))) };
-    });
-    if (isPassed) {
-      watch.audit = this.#auditor.begin(member.id, now);
-      if (!watch.audit) this.#clear(member, watch, 0, now);
+    const tally = (): Tally => tallyOf(ledger.workers.tallyOf(member.id));
+    const fault =
+      examination.type === "good"
+        ? !examination.verified.isRecomputed && weigh(ledger, member.id, tally(), examination.verified.witnesses)
+        : `failed a check: ${examination.reason}`;
+    if (fault) {
+      // The job stays open until the commit. So no other part can pass the check, and a failed commit loses no fault.
+      const quarantine = accuse(ledger, member.id, fault);
+      ledger.sql.afterCommit(() => {
+        if (this.#watches.delete(member)) log?.warn(quarantine, "worker quarantined");
+      });
+      return;
     }
     watch.jobs.delete(job);
-    if (watch.jobs.size === 0) watch.askedAt = undefined;
-    if (quarantine) {
-      log?.warn(quarantine, "worker quarantined");
-      this.#watches.delete(member);
-    }
+    if (watch.jobs.size > 0) return;
+    watch.askedAt = undefined;
+    if (isInDoubt(tally())) return;
+    watch.audit = this.#auditor.begin(member.id, now);
+    if (!watch.audit) this.#clear(member, watch, 0, now);
   }
 
   close(): Promise<void> {
@@ -143,13 +150,11 @@ export class Clearing {
   /** `audited` is how many of the factors that its receipts lack were expected in work that has been run again. */
   #clear(member: Member, watch: Watch, audited: number, now: number): void {
     const { ledger, timing } = this.#options;
-    ledger.transaction(() => {
-      const tally = tallyOf(ledger.workers.tallyOf(member.id));
-      const shortfall = afterAudit(tally.shortfall, audited);
-      if (audited > 0) ledger.workers.setTally(member.id, { ...tally, shortfall });
-      member.lacksFactors = isFarShort(shortfall);
-      ledger.receipts.clear(member.id, watch.lastReceipt);
-    });
+    const tally = tallyOf(ledger.workers.tallyOf(member.id));
+    const shortfall = afterAudit(tally.shortfall, audited);
+    if (audited > 0) ledger.workers.setTally(member.id, { ...tally, shortfall });
+    member.lacksFactors = isFarShort(shortfall);
+    ledger.receipts.clear(member.id, watch.lastReceipt);
     watch.errors = [];
     const { checkMs } = timing.settings;
     watch.dueAt = now + Math.min(checkMs, SHARE_OF_STAY * Math.max(checkMs, now - watch.joinedAt));
@@ -166,7 +171,7 @@ export class Clearing {
       if (member && this.#watches.get(member)?.audit === audit) {
         const watch = this.#watchOf(member, now);
         if (error) this.#fail(member, watch, `the coordinator could not run its work again: ${messageOf(error)}`, now);
-        else if (!quarantine) this.#clear(member, watch, expected, now);
+        else if (!quarantine) ledger.transaction(() => this.#clear(member, watch, expected, now));
         watch.audit = undefined;
       }
       this.#auditor.forget(audit);
@@ -226,7 +231,7 @@ export class Clearing {
     const cost = receipts.reduce((sum, receipt) => sum + receipt.cost, 0);
     const effort = {
       cost: Math.min(LONG_CHECK_SHARE * cost, timing.settings.maxUnitCost),
-      isInDoubt: isInDoubt(tallyOf(ledger.workers.get(member.id))),
+      isInDoubt: isInDoubt(tallyOf(ledger.workers.tallyOf(member.id))),
     };
     for (const [{ job, checker }, units] of ledger.searches.byJob(work)) {
       const done = units.map(({ search, regions }) => ({ form: ledger.searches.formOf(search), regions }));
@@ -270,7 +275,7 @@ export class Clearing {
     const { ledger, timing } = this.#options;
     const watch = this.#watchOf(member, round.now);
     const { askedAt, errors } = watch;
-    if (askedAt === undefined) return false;
+    if (askedAt === undefined || member.checksBeingExamined.size > 0) return false;
     const patienceMs = Math.max(timing.stragglerMs, member.patienceMs);
     const lateness = (round.now - askedAt) / (patienceMs * member.duty.slowdownSince(askedAt));
     // A worker with news may have the answer waiting.

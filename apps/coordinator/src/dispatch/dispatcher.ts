@@ -14,8 +14,9 @@ import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
+import { type CheckAnswer, CheckExaminer } from "./check-examiner.ts";
 import { Clearing } from "./clearing.ts";
-import { type Answer, Examiner } from "./examiner.ts";
+import { type Answer, CROWD, Examiner } from "./examiner.ts";
 import type { Member } from "./member.ts";
 import { Planner } from "./planner.ts";
 import { Rates } from "./rates.ts";
@@ -64,6 +65,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   readonly #options: DispatcherOptions;
   readonly #planner: Planner;
   readonly #examiner: Examiner;
+  readonly #checkExaminer: CheckExaminer;
   readonly #clearing: Clearing;
   readonly #reclaimer: Reclaimer;
   /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
@@ -78,6 +80,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   /** The roster's count when the transport last held no queue of a worker that is gone. */
   #tidyAtDepartures?: number;
   #tidiedAt = 0;
+  /** For choices among all workers, such as who repeats a unit. A large fleet's list is made once a rotation. */
+  #trusted: readonly Member[] = [];
   #carryingFault?: string;
   #reported = "";
   /** A missed factor has had work taken back since the last round. */
@@ -93,10 +97,12 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.#clearing = new Clearing(options, this.roster, () => this.wake());
     this.#reclaimer = new Reclaimer(options, this.roster);
     options.timing.workers = this.#reclaimer.expected;
-    this.#examiner = new Examiner(options.ledger, (member) => {
-      this.roster.callOn(member);
+    const wakeFor = (member: Member, mustCollect?: boolean): void => {
+      this.roster.callOn(member, mustCollect);
       this.wake();
-    });
+    };
+    this.#examiner = new Examiner(options.ledger, wakeFor);
+    this.#checkExaminer = new CheckExaminer(wakeFor);
     options.ledger.missedFactors.onTakenBack = () => {
       this.#hasUntold = true;
       this.wake();
@@ -133,6 +139,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   async stop(): Promise<void> {
     this.#stopped = true;
     clearInterval(this.#timer);
+    this.#checkExaminer.close();
     await this.#options.transport.close();
     await this.#loop;
     await this.#clearing.close();
@@ -226,8 +233,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     });
     const visited = called.filter(({ session }) => roster.has(session));
     const heldBack = ledger.workers.heldBack(visited.map(({ id }) => id));
-    const isCutShort = this.#assign(visited, heldBack, endsRotation);
-    const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
+    if (endsRotation || this.#trusted.length <= SMALL_FLEET) this.#trusted = roster.trusted();
+    const { units, isCutShort } = this.#assign(visited, heldBack, endsRotation);
     const supply = (member: Member): Promise<void> | undefined =>
       this.#supply(member, ended.get(member), { units: units.get(member.session), ...heldBack.get(member.id) });
     await Promise.all(visited.map((member) => carry(supply(member), member)));
@@ -244,49 +251,47 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   }
 
   /** Leaves out what answers nothing that its worker holds. A unit that closes after this is discarded later. */
-  #answersOf(member: Member, outcomes: readonly Outcome[]): Answer[] {
-    return outcomes.flatMap((outcome): Answer[] => {
-      const check = this.#clearing.jobsOf(member).get(outcome.id);
-      if (check) return [{ member, outcome, check }];
-      const unit = this.#options.ledger.work.unit(outcome.id);
-      if (unit?.session === member.session) return [{ member, outcome, unit }];
-      this.counters.discarded++;
-      return [];
-    });
+  #answersOf(ended: ReadonlyMap<Member, readonly Outcome[]>): { units: Answer[]; checks: CheckAnswer[] } {
+    const answers = { units: [] as Answer[], checks: [] as CheckAnswer[] };
+    for (const [member, outcomes] of ended) {
+      for (const outcome of outcomes) {
+        const check = this.#clearing.jobsOf(member).get(outcome.id);
+        const unit = check ? undefined : this.#options.ledger.work.unit(outcome.id);
+        if (check) answers.checks.push({ member, outcome, check });
+        else if (unit?.session === member.session) answers.units.push({ member, outcome, unit });
+        else this.counters.discarded++;
+      }
+    }
+    return answers;
   }
 
   async #recordAll(ended: ReadonlyMap<Member, readonly Outcome[]>): Promise<void> {
     let batch: Examined[] = [];
     let rows = 0;
-    const answers = [...ended].flatMap(([member, outcomes]) => this.#answersOf(member, outcomes));
-    this.#examiner.begin(answers, this.roster.size > SMALL_FLEET);
-    for (const answer of answers) {
-      const { member, outcome } = answer;
-      if ("unit" in answer) {
-        // Requests are served between answers, and one may have deleted this unit's search.
-        if (!this.#options.ledger.work.unit(outcome.id)) {
-          this.counters.discarded++;
-          continue;
-        }
-        const examination = await this.#examiner.examine(member, answer.unit, outcome);
-        if (!examination) continue;
-        batch.push({ member, unit: answer.unit, examination, lastArrival: this.#examiner.lastArrivalFor(answer.unit) });
-        if (examination.type === "good")
-          rows += (examination.verified.swept?.factors.p ?? examination.verified.rows).length;
-        if (rows >= ROWS_PER_COMMIT || batch.length >= RESULTS_PER_COMMIT) {
-          this.#record(batch);
-          [batch, rows] = [[], 0];
-        }
-      } else if (this.#clearing.jobsOf(member).has(outcome.id)) {
-        this.#clearing.take(member, outcome.id, await this.#examiner.examineCheck(answer.check, outcome), this.#now);
-      } else {
-        // The other half of its check has just failed.
+    const { units, checks } = this.#answersOf(ended);
+    const isCrowd = units.length + checks.length >= CROWD || this.roster.size > SMALL_FLEET;
+    this.#examiner.begin(units, isCrowd);
+    for (const { member, unit, outcome } of units) {
+      // Requests are served between answers, and one may have deleted this unit's search.
+      if (!this.#options.ledger.work.isOpen(unit.id)) {
         this.counters.discarded++;
+        continue;
+      }
+      const examination = await this.#examiner.examine(member, unit, outcome);
+      if (!examination) continue;
+      batch.push({ member, unit, examination, lastArrival: this.#examiner.lastArrivalFor(unit) });
+      if (examination.type === "good")
+        rows += (examination.verified.swept?.factors.p ?? examination.verified.rows).length;
+      if (rows >= ROWS_PER_COMMIT || batch.length >= RESULTS_PER_COMMIT) {
+        this.#record(batch);
+        [batch, rows] = [[], 0];
       }
       await setImmediate();
     }
     if (batch.length > 0) this.#record(batch);
     this.#examiner.forgetClosedUnits();
+    await this.#checkExaminer.examine(checks, isCrowd);
+    this.#clearing.take(this.#checkExaminer.takeVerdicts(), this.#now);
   }
 
   #record(batch: readonly Examined[]): void {
@@ -312,10 +317,14 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     }
   }
 
-  /** Gives units and checks to those visited. Says whether time ran out before all had theirs. */
-  #assign(visited: readonly Member[], heldBack: ReadonlyMap<number, Hold>, endsRotation: boolean): boolean {
+  /** Gives units and checks to those visited. Gives the units that each now has, and whether time ran out first. */
+  #assign(
+    visited: readonly Member[],
+    heldBack: ReadonlyMap<number, Hold>,
+    endsRotation: boolean,
+  ): { units: Map<string, string[]>; isCutShort: boolean } {
     const { ledger, log, runs } = this.#options;
-    const workers = this.roster.trusted();
+    const workers = this.#trusted;
     const isTrusted = ({ id, heartbeat }: Member): boolean => heartbeat !== undefined && !heldBack.has(id);
     // After a long round, a worker with news may have results waiting.
     const mayBeDone = (member: Member): boolean =>
@@ -325,13 +334,14 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       for (const [search, runMs] of this.rates.takeRunTimes()) ledger.searches.addRunTime(search, runMs);
       return ledger.searches.runnable().filter(({ id }) => runs(id));
     });
+    const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
     const { assigned, unserved, done, awaited } = ledger.transaction(() => ({
-      ...this.#planner.fill(searches, visited.filter(isTrusted), workers, this.#now),
+      ...this.#planner.fill(searches, visited.filter(isTrusted), units, workers, this.#now),
       ...ledger.finishEmpty(),
     }));
 
     // A feed with nothing in hand, or a search that only waits to be cleared, is open and yet has no rate.
-    const advancing = searches.filter(({ id, pendingCost }) => pendingCost >= 1 || ledger.work.hasUnits(id));
+    const advancing = searches.filter(({ id, pendingCost }) => pendingCost >= 1 || ledger.work.countOfSearch(id) > 0);
     this.rates.keepOnly(workers.length > 0 ? advancing : []);
     for (const member of visited) this.rates.review(member, isTrusted(member));
     for (const { member, search, wasIdle } of assigned) {
@@ -351,7 +361,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       hurried: awaited,
     };
     this.#clearing.review(round, heldBack);
-    return round.isCutShort;
+    return { units, isCutShort: round.isCutShort };
   }
 
   /** Gives the job of a unit or a check, and notes that it is sent. */

@@ -3,8 +3,6 @@
  * examination, such as a repeated Lucas-Lehmer test, goes on beside the rounds, so that it stalls no worker.
  */
 import type { Range } from "@mfleet/math";
-import type { UnitJob } from "@mfleet/protocol";
-import { kindOf } from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Outcome } from "../transport/transport.ts";
@@ -25,13 +23,12 @@ export const CROWD = 12;
 /** Narrow results cross to a thread this many at a time, since it waits for the event loop between messages. */
 const PARCEL = 16;
 
-/** An outcome, with the open unit or the check that it answers. */
-export type Answer = { readonly member: Member; readonly outcome: Outcome } & (
-  | { readonly unit: OpenUnit }
-  | { readonly check: UnitJob }
-);
-
-const asUnit = ({ id, unit }: UnitJob): Case["unit"] => ({ id, unit: JSON.stringify(unit), firstResult: null });
+/** An outcome, with the open unit that it answers. */
+export interface Answer {
+  readonly member: Member;
+  readonly outcome: Outcome;
+  readonly unit: OpenUnit;
+}
 
 interface SetAside {
   readonly member: Member;
@@ -53,9 +50,9 @@ export class Examiner {
     this.#wake = wake;
   }
 
-  /** Whether a unit of this worker is waiting for the coordinator. */
+  /** Whether a job of this worker is waiting for the coordinator. */
   keepsWaiting(member: Member): boolean {
-    return [...this.#setAside.values()].some((entry) => entry.member === member);
+    return member.checksBeingExamined.size > 0 || [...this.#setAside.values()].some((entry) => entry.member === member);
   }
 
   /** The examination of a unit knew the factors up to this arrival, at least. */
@@ -70,16 +67,13 @@ export class Examiner {
   }
 
   /** Lets the threads work on a round's results at once, while it records them one after another. */
-  begin(answers: readonly Answer[], isLargeFleet = false): void {
+  begin(answers: readonly Answer[], isCrowd: boolean): void {
     this.#begun.clear();
     if (answers.length > 0) this.#lastArrival = this.#ledger.arrivals.last().id;
-    const isCrowd = isLargeFleet || answers.length >= CROWD;
     const parcel: Case[] = [];
     for (const answer of answers) {
       const { outcome } = answer;
-      if ("check" in answer) {
-        if (isCrowd) parcel.push({ kind: answer.check.kind, unit: asUnit(answer.check), outcome, known: [] });
-      } else if (!this.#setAside.has(outcome.id)) {
+      if (!this.#setAside.has(outcome.id)) {
         const { validator } = this.#ledger.searches.plan(answer.unit.search).kind;
         const { exponents: spans, isHeavy } = validator.needsOf(answer.unit.regions);
         const [first, last] = [spans[0], spans.at(-1)];
@@ -113,10 +107,6 @@ export class Examiner {
     const { kind } = this.#ledger.searches.plan(unit.search);
     const { factors } = this.#ledger.ofSearchForm(unit.search);
     return examine(kind, unit, outcome, (exponents) => factors.within(exponents));
-  }
-
-  examineCheck(check: UnitJob, outcome: Outcome): Promise<Examination> {
-    return this.#begun.get(outcome) ?? examine(kindOf(check.kind), asUnit(check), outcome);
   }
 
   /** Gives `undefined` for as long as the examination is set aside. Its end wakes the worker and the dispatcher. */

@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { fleetOf } from "../testing/fleet.ts";
 import { range } from "../testing/searches.ts";
+import { CheckExaminer } from "./check-examiner.ts";
 import { Clearing } from "./clearing.ts";
 import { CROWD, Examiner } from "./examiner.ts";
 import { Reclaimer } from "./reclaimer.ts";
@@ -132,10 +133,15 @@ test("a crowd is examined in a thread, and as strictly", async () => {
   checks[1].outcome.returned.result.pop();
 
   const examiner = new Examiner(ledger, () => {});
-  examiner.begin([...answers, ...checks]);
+  examiner.begin(answers, true);
+  const woken = [];
+  const checkExaminer = new CheckExaminer((member) => woken.push(member));
+  await checkExaminer.examine([...checks, ...checks], true);
+  expect(checkExaminer.takeVerdicts(), "the round does not wait for checks").toEqual([]);
+  await vi.waitUntil(() => woken.length === checks.length, { timeout: 60_000 });
   expect(vi.mocked(examineInThread).mock.calls.flat(2)).toHaveLength(answers.length + checks.length);
   const examinations = await Promise.all([
-    ...checks.map(({ check, outcome }) => examiner.examineCheck(check, outcome)),
+    ...checkExaminer.takeVerdicts().map(({ examination }) => examination),
     ...answers.map((answer) => examineFully(examiner, answer)),
   ]);
   expect(examinations).toMatchObject([
@@ -234,10 +240,10 @@ describe("the spacing of checks", () => {
     fleet.timing.workers = count;
     const { clearing, review } = clearingOf(fleet);
     const [member] = review(0);
-    const examiner = new Examiner(fleet.ledger, () => {});
-    for (const check of clearing.jobsOf(member).values()) {
-      clearing.take(member, check.id, await examiner.examineCheck(check, await outcomeOf(check)), passedAt);
-    }
+    const examiner = new CheckExaminer(() => {});
+    for (const check of clearing.jobsOf(member).values())
+      await examiner.examine([{ member, check, outcome: await outcomeOf(check) }], false);
+    clearing.take(examiner.takeVerdicts(), passedAt);
     await record(fleet, [await answerOf(member, fleet.unitsOf(member)[0])]);
     const isAskedAt = (now) => review(now, { assigned: new Set([member]) }).includes(member);
     expect([isAskedAt(passedAt + waitMs - 1), isAskedAt(passedAt + waitMs)]).toEqual([false, true]);

@@ -72,6 +72,8 @@ export class Member {
   lacksFactors = false;
   /** By id, in the order in which they were first sent. */
   readonly sent = new Map<string, SentJob>();
+  /** The parts of its check that it has answered, and that wait for the coordinator. */
+  readonly checksBeingExamined = new Set<string>();
   readonly duty = new WorkerDuty();
   readonly #paces = new Map<Kind, Pace>();
   readonly #busy = new BusyTime();
@@ -173,8 +175,9 @@ export function takersOf(kind: Kind, workers: readonly Member[]): readonly Membe
 export function checkerTest(
   author: { id: number; key?: number | null },
   workers: readonly Member[],
+  isFit: (worker: Member) => boolean = () => true,
 ): (worker: Member) => boolean {
-  const isOther = ({ id }: Member): boolean => id !== author.id;
+  const isOther = (worker: Member): boolean => worker.id !== author.id && isFit(worker);
   const isStranger = (worker: Member): boolean =>
     isOther(worker) && (worker.key === undefined || worker.key !== author.key);
   return workers.some(isStranger) ? isStranger : isOther;

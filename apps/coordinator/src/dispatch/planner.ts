@@ -42,6 +42,7 @@ interface Pass {
   readonly workers: readonly Member[];
   /** By kind. */
   readonly takers: Map<Kind, Takers>;
+  readonly units: Map<string, string[]>;
   readonly searches: readonly SearchRecord[];
   readonly secondRuns: Set<UnitHead>;
   /** By search. */
@@ -49,6 +50,9 @@ interface Pass {
   /** Set at its first cut. A pass must get somewhere, or the workers last in line might never be reached. */
   endsAt: number;
 }
+
+const hold = ({ units }: Pass, { session }: Member, id: string): unknown =>
+  units.set(session, [...(units.get(session) ?? []), id]);
 
 const isOver = ({ endsAt }: Pass): boolean => performance.now() > endsAt;
 
@@ -70,6 +74,7 @@ export interface Assigned {
 
 export interface Filled {
   readonly assigned: Assigned[];
+  /** Those that had room when time ran out. */
   readonly unserved: Member[];
 }
 
@@ -79,6 +84,8 @@ export class Planner {
   readonly #random: Random;
   /** Units of workers' time that each search has had, over its weight. The lowest goes next. */
   #served = new Map<number, number>();
+  /** Kept for as long as the list of workers is. */
+  readonly #takers = new WeakMap<readonly Member[], Pass["takers"]>();
 
   constructor(ledger: Ledger, timing: Timing) {
     this.#ledger = ledger;
@@ -86,19 +93,27 @@ export class Planner {
     this.#random = randomFor("units", timing.settings);
   }
 
-  /** Tops up those of `members` that are not resting, one unit each in turn. `unserved` had room when time ran out. */
-  fill(searches: SearchRecord[], members: readonly Member[], workers: readonly Member[], now: number): Filled {
+  /** Tops up those of `members` that are not resting, one unit each in turn. `units` has the ids that each session holds, and gets the new ones. */
+  fill(
+    searches: SearchRecord[],
+    members: readonly Member[],
+    units: Map<string, string[]>,
+    workers: readonly Member[],
+    now: number,
+  ): Filled {
     const secondRuns = this.#ledger.work
       .unitsOfSession(null)
       .filter((unit) => searches.some(({ id }) => id === unit.search));
     const pass: Pass = {
       workers,
+      units,
       searches,
       secondRuns: new Set(secondRuns),
-      takers: new Map(),
+      takers: this.#takers.get(workers) ?? new Map(),
       frontiers: new Map(),
       endsAt: Number.POSITIVE_INFINITY,
     };
+    this.#takers.set(workers, pass.takers);
     this.#level(searches);
     if (searches.length === 0) return { assigned: [], unserved: [] };
     const filled = this.#topUp(
@@ -110,18 +125,13 @@ export class Planner {
   }
 
   #topUp(members: readonly Member[], pass: Pass): Filled {
-    const units = this.#ledger.work.unitIdsOf(members.map(({ session }) => session));
-    const counts = new Map(members.map((member) => [member, units.get(member.session)?.length ?? 0]));
-    const countOf = (member: Member): number => counts.get(member) ?? 0;
+    const countOf = ({ session }: Member): number => pass.units.get(session)?.length ?? 0;
     const assigned: Assigned[] = [];
     for (let held = 0; held < UNITS_PER_WORKER; held++) {
       for (const member of members) {
         if (countOf(member) !== held) continue;
         const search = this.#assignSecondRun(member, pass) ?? this.#assignNew(member, pass);
-        if (search !== undefined) {
-          counts.set(member, held + 1);
-          assigned.push({ member, search, wasIdle: held === 0 });
-        }
+        if (search !== undefined) assigned.push({ member, search, wasIdle: held === 0 });
         if (isOver(pass)) return { assigned, unserved: members.filter((other) => countOf(other) < UNITS_PER_WORKER) };
       }
     }
@@ -153,17 +163,15 @@ export class Planner {
       const able = this.#takersOf(kind, pass);
       if (!able.has(member)) continue;
       const first = this.#ledger.workers.get(unit.firstWorker ?? 0);
-      const mayCheck = checkerTest(
-        first,
-        able.all.filter(({ setbacks }) => setbacks === 0),
-      );
-      const isChecker: Test = (worker) => worker.setbacks === 0 && mayCheck(worker);
+      const isHealthy: Test = ({ setbacks }) => setbacks === 0;
+      const isChecker = checkerTest(first, able.all, isHealthy);
       const fits: Test = (worker) =>
         isChecker(worker) && SECOND_RUN_STRETCH * worker.unitCost(kind, this.#timing) >= unit.cost;
       // A key must not vouch for itself, even if the unit is long for every other worker.
       const isStranger: Test = (worker) => first.key !== null && isChecker(worker);
       if (!isPreferred(member, able.all, fits, isStranger, ({ id }) => id === first.id)) continue;
       this.#ledger.work.assignUnit(unit.id, member.session);
+      hold(pass, member, unit.id);
       secondRuns.delete(unit);
       return unit.search;
     }
@@ -199,6 +207,17 @@ export class Planner {
     return Math.min(full, Math.max(floor, (pendingCost * share) / UNITS_PER_WORKER));
   }
 
+  /** As much of `wanted` as some other worker could repeat in two of its own units' time. */
+  #checkableCost(member: Member, kind: Kind, able: readonly Member[], wanted: number): number {
+    const mayCheck = checkerTest(member, able);
+    let most = 0;
+    for (const other of able) {
+      if (mayCheck(other)) most = Math.max(most, 2 * other.unitCost(kind, this.#timing));
+      if (most >= wanted) return wanted;
+    }
+    return most || wanted;
+  }
+
   /** Work that threw goes to a healthy worker on which it has not, while there is one, and to another key first. */
   #retryFor(member: Member, frontier: Frontier, able: readonly Member[]): PendingRegion | undefined {
     return frontier.retries.find(({ failedOn }) => {
@@ -226,9 +245,8 @@ export class Planner {
     // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
     const leastShare = member.lacksFactors && able.all.length > 1 ? RECHECK_SHARE_IN_DOUBT : 0;
     const runTwice = this.#random() < Math.max(leastShare, this.#timing.settings.recheckShare);
-    const checkers = runTwice ? able.all.filter(checkerTest(member, able.all)) : [];
-    const checkable = checkers.reduce((most, other) => Math.max(most, 2 * other.unitCost(kind, this.#timing)), 0);
-    const budget = Math.min(this.#costFor(member, frontier, kind, able), checkable || Number.POSITIVE_INFINITY);
+    const ownCost = this.#costFor(member, frontier, kind, able);
+    const budget = runTwice ? this.#checkableCost(member, kind, able.all, ownCost) : ownCost;
 
     pass.endsAt = Math.min(pass.endsAt, performance.now() + PASS_MS);
     const history = this.#ledger.historyOf(spec, search);
@@ -256,10 +274,11 @@ export class Planner {
     const unit = JSON.stringify(
       kind.job.unitSchema.encode(kind.job.unit(spec, [first, ...others], history, this.#random)),
     );
-    const { session } = member;
+    const [id, { session }] = [randomUUID(), member];
+    hold(pass, member, id);
     work.addUnit({
       ...standing,
-      id: randomUUID(),
+      id,
       session,
       regions,
       cost,

@@ -20,7 +20,16 @@ export function fleetOf(count, engine, search, given = {}) {
   const id = ledger.transaction(() => ledger.createSearch(specOf(search)));
   const planner = new Planner(ledger, timing);
   const { members } = roster;
-  const fill = () => ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, members, 0));
+  const fill = () =>
+    ledger.transaction(() =>
+      planner.fill(
+        ledger.searches.runnable(),
+        members,
+        ledger.work.unitIdsOf(members.map(({ session }) => session)),
+        members,
+        0,
+      ),
+    );
   while (fill().unserved.length > 0);
   const unitsOf = ({ session }) => ledger.work.unitsOfSession(session).map((head) => ledger.work.unit(head.id));
   return { ledger, settings, timing, roster, members, id, unitsOf };

@@ -121,8 +121,9 @@ export class Feeds {
   tend(now = Date.now()): void {
     if (Math.abs(now - this.#tendedAt) < Math.max(TEND_MS, this.#host.restMs())) return;
     this.#tendedAt = now;
-    this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
-    for (const feed of this.#ledger.feeds.all()) {
+    const feeds = this.#ledger.feeds.all();
+    if (feeds.length > 0) this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
+    for (const feed of feeds) {
       if (!this.#host.runs(feed.search)) continue;
       this.#ledger.transaction(() => {
         this.#advance(feed);

@@ -110,6 +110,8 @@ export function openDatabase(dataDir?: string): OpenDatabase {
     else inspectRows(sql, version);
     // macOS reaches the disk itself only with fullfsync.
     sql.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
+    // In KiB, and only as it is needed. The open units and recent receipts of ten thousand workers take most of this.
+    sql.exec("PRAGMA cache_size = -65536");
     migrate(sql, version);
     keepSums(sql);
     markLedger(dataDir);

@@ -256,7 +256,7 @@ export class SearchStore {
 
   /** Of the work that is pending, or out for its first run. */
   costLeft({ id, pendingCost }: SearchRecord): number {
-    return pendingCost + this.#sql.number("SELECT total(cost) FROM units WHERE search = ? AND firstWorker IS NULL", id);
+    return pendingCost + this.#sql.number("SELECT cost FROM unitTotals WHERE search = ?", id);
   }
 
   /**

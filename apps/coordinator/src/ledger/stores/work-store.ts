@@ -74,11 +74,30 @@ const HEAD = "id, search, session, cost, strikes, firstWorker";
 const OF_ONE = "pending INDEXED BY pendingOfOne WHERE first = last AND search = ?1";
 const OF_MANY = "pending INDEXED BY pendingOfMany WHERE first < last AND search = ?1";
 
+/**
+ * Each search's count of open units, and the count and cost of their first runs. Every round and view asks, and ten
+ * thousand workers hold too many to add up each time. The cost starts again from 0 with each first unit, so rounding does not pile up.
+ */
+const KEEP_UNIT_TOTALS = `
+  CREATE TEMP TABLE unitTotals (search INTEGER PRIMARY KEY, units INTEGER, firstRuns INTEGER, cost REAL);
+  INSERT INTO unitTotals
+    SELECT search, count(*), sum(firstWorker IS NULL), total(cost * (firstWorker IS NULL)) FROM units GROUP BY search;
+  CREATE TEMP TRIGGER unitOpened AFTER INSERT ON main.units BEGIN
+    INSERT INTO unitTotals VALUES (NEW.search, 1, NEW.firstWorker IS NULL, NEW.cost * (NEW.firstWorker IS NULL))
+    ON CONFLICT DO UPDATE SET units = units + 1, firstRuns = firstRuns + excluded.firstRuns, cost = cost + excluded.cost;
+  END;
+  CREATE TEMP TRIGGER unitClosed AFTER DELETE ON main.units BEGIN
+    UPDATE unitTotals SET units = units - 1, firstRuns = firstRuns - (OLD.firstWorker IS NULL),
+      cost = iif(OLD.firstWorker IS NOT NULL, cost, iif(firstRuns = 1, 0, max(0, cost - OLD.cost)))
+    WHERE search = OLD.search;
+  END`;
+
 export class WorkStore {
   readonly #sql: Sql;
 
   constructor(sql: Sql) {
     this.#sql = sql;
+    sql.exec(KEEP_UNIT_TOTALS);
   }
 
   /** `stateOf` is given each region's index. Gives the cost added. */
@@ -150,6 +169,10 @@ export class WorkStore {
     return row && unitOf(row);
   }
 
+  isOpen(id: string): boolean {
+    return this.#sql.number("SELECT count(*) FROM units WHERE id = ?", id) > 0;
+  }
+
   /** False if the unit was no longer open, which is what makes a result count only once. */
   closeUnit(id: string): boolean {
     return this.#sql.run("DELETE FROM units WHERE id = ?", id) > 0;
@@ -180,20 +203,16 @@ export class WorkStore {
     return ids;
   }
 
-  hasUnits(search: number): boolean {
-    return this.#sql.number("SELECT EXISTS (SELECT 1 FROM units WHERE search = ?)", search) === 1;
-  }
-
   unitsOfSearch(search: number): UnitHead[] {
     return this.#sql.all(`SELECT ${HEAD} FROM units WHERE search = ?`, search);
   }
 
   countOfSearch(search: number): number {
-    return this.#sql.number("SELECT count(*) FROM units WHERE search = ?", search);
+    return this.#sql.number("SELECT units FROM unitTotals WHERE search = ?", search);
   }
 
   unitCount(): number {
-    return this.#sql.number("SELECT count(*) FROM units");
+    return this.#sql.number("SELECT total(units) FROM unitTotals");
   }
 
   unitCounts(): Map<string | null, number> {

@@ -13,6 +13,9 @@ export interface Owner {
 /** Its parameters are the owner's key and name. */
 const OWNED = "key IS ?1 AND (?1 IS NOT NULL OR name = ?2)";
 
+/** The few accounts that get no work, or got none when last seen. */
+const BARRED = "workers INDEXED BY workersBarred WHERE (refusal IS NOT NULL OR quarantine IS NOT NULL OR paused)";
+
 export interface Identity extends Owner {
   readonly session: string;
   readonly host: string;
@@ -126,7 +129,7 @@ export class WorkerStore {
   bars(): Map<number, Bar> {
     const query = `SELECT json_group_array(json_array(id,
         CASE WHEN refusal IS NOT NULL THEN 'refused' WHEN quarantine IS NOT NULL THEN 'quarantined' ELSE 'paused' END))
-      FROM workers WHERE NOT forgotten AND (refusal IS NOT NULL OR quarantine IS NOT NULL OR paused)`;
+      FROM ${BARRED} AND NOT forgotten`;
     return new Map(this.#sql.json<[number, Bar][]>(query));
   }
 
@@ -159,7 +162,7 @@ export class WorkerStore {
   }
 
   quarantines(): Map<number, string> {
-    const query = "SELECT id, quarantine FROM workers WHERE quarantine IS NOT NULL AND NOT forgotten";
+    const query = `SELECT id, quarantine FROM ${BARRED} AND quarantine IS NOT NULL AND NOT forgotten`;
     return new Map(this.#sql.all<{ id: number; quarantine: string }>(query).map((row) => [row.id, row.quarantine]));
   }
 
@@ -176,7 +179,7 @@ export class WorkerStore {
 
   /** The accounts that get no work. */
   barred(): Set<number> {
-    const query = "SELECT id FROM workers WHERE paused OR (quarantine IS NOT NULL AND NOT forgotten)";
+    const query = `SELECT id FROM ${BARRED} AND (paused OR (quarantine IS NOT NULL AND NOT forgotten))`;
     return new Set(this.#sql.all<{ id: number }>(query).map(({ id }) => id));
   }
 

@@ -66,6 +66,10 @@ export const SCHEMA_3 = `
   CREATE INDEX ticketsByState ON tickets (search, state, id, exponent, ghzDays);
   INSERT INTO sqlite_sequence SELECT 'tickets', seq FROM sqlite_sequence WHERE name = 'assignments';
 
+  CREATE INDEX workersBarred ON workers (id) WHERE refusal IS NOT NULL OR quarantine IS NOT NULL OR paused;
+  DROP INDEX unitsBySession;
+  CREATE INDEX unitsBySession ON units (session, id);
+
   DROP INDEX coverageOfOne;
   CREATE INDEX coverageOfOne ON coverage (form, first, search, depthFrom) WHERE first = last;
 
