@@ -1,6 +1,6 @@
 import { PROTOCOL_VERSION } from "@mfleet/protocol";
 import { Redis } from "ioredis";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startRedis } from "../../../../test/testing/redis.ts";
 import { Timing } from "../dispatch/timing.ts";
 import { LimitError } from "../errors.ts";
@@ -27,8 +27,9 @@ async function redisQueues() {
 }
 
 /** No dispatcher is behind it, so nothing is collected unless the test does: the worst that any stall can be. */
-function openGateway(queues) {
-  const gateway = new Gateway({ queues, problem() {}, async close() {} }, new Timing(Settings.parse({})));
+function openGateway(queues, settings = {}) {
+  const timing = new Timing(Settings.parse(settings));
+  const gateway = new Gateway({ queues, problem() {}, async close() {} }, timing);
   onTestFinished(() => gateway.close());
   let sequence = 0;
   const poll = (held = [], session = ONE, key = 1) =>
@@ -42,7 +43,7 @@ function openGateway(queues) {
     await supply(ids, {}, session, key);
     return (await poll([], session, key)).jobs;
   }
-  return { gateway, poll, supply, report, give, collect: () => gateway.collect(`1:${ONE}`) };
+  return { gateway, timing, poll, supply, report, give, collect: () => gateway.collect(`1:${ONE}`) };
 }
 
 describe.each([
@@ -89,6 +90,24 @@ describe.each([
     await report({ id: "b", returned: 2 });
     expect(await collect()).toEqual([{ id: "b", returned: 2 }]);
   });
+
+  test("an outcome from before a restart is collected even if the queue was filled first", async () => {
+    const queues = await openQueues();
+    const before = openGateway(queues);
+    await before.give(["a"]);
+    await before.report({ id: "a", returned: 1 });
+
+    const { give, collect } = openGateway(queues);
+    expect(await give(["a"])).toEqual([]);
+    expect(await collect()).toEqual([{ id: "a", returned: 1 }]);
+  });
+
+  test("a job whose answer was lost is offered again, however many a worker's earlier lives left behind", async () => {
+    const { poll, give } = openGateway(await openQueues());
+    for (let life = 0; life < 20; life++) await give([`old-${life}`]);
+    await give(["a"]);
+    expect((await poll()).jobs).toEqual([jobOf("a")]);
+  });
 });
 
 test("a keyed worker's jobs go through BullMQ's states, and many workers share one connection", async () => {
@@ -123,6 +142,46 @@ test("when Redis is wiped, an outcome still counts, and a job that was not yet t
   expect(await collect()).toEqual([{ id: "a", returned: 1 }]);
   await supply(["b"], { stale: ["a"] });
   expect((await poll()).jobs).toEqual([jobOf("b")]);
+});
+
+test("Redis keeps no copy of a result once its job is removed", async () => {
+  const { supply, report, give } = openGateway(await redisQueues());
+  await give(["a"]);
+  await report({ id: "a", returned: "x".repeat(1e6) });
+  await supply([], { stale: ["a"] });
+  const sizes = await Promise.all((await redis.keys("*")).map((key) => redis.memory("USAGE", key, "SAMPLES", 0)));
+  expect(Math.max(...sizes)).toBeLessThan(1e5);
+});
+
+describe("in a large fleet", () => {
+  function openLarge(settings) {
+    const opened = openGateway(new MemoryQueues(), settings);
+    opened.timing.workers = 10_000;
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    return opened;
+  }
+
+  test("a long poll still brings its worker a job after the fleet has shrunk", async () => {
+    const { gateway, timing, supply } = openLarge();
+    const offer = gateway.poll(1, { heartbeat: heartbeatOf(ONE), sequence: 0, held: [], waitMs: timing.pollMs });
+    await vi.advanceTimersByTimeAsync(20_000);
+    timing.workers = 1;
+    await gateway.keepOnly(new Set([`1:${ONE}`]));
+    await supply(["a"]);
+    await vi.runAllTimersAsync();
+    expect((await offer).jobs).toEqual([jobOf("a")]);
+  });
+
+  test("a worker that has left frees its place on its key as soon as in a small one", async () => {
+    const { gateway, timing } = openLarge({ workersPerKey: 1 });
+    const leave = (session) =>
+      gateway.poll(1, { heartbeat: { ...heartbeatOf(session), leaving: true }, sequence: 0, held: [], waitMs: 1 });
+    await leave(ONE);
+    await expect(leave("session-1")).rejects.toThrow(LimitError);
+    await vi.advanceTimersByTimeAsync(timing.settings.workerTimeoutMs + 1);
+    await expect(leave("session-1")).resolves.toMatchObject({ jobs: [] });
+  });
 });
 
 describe("a key's uncollected outcomes", () => {

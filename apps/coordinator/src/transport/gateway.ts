@@ -51,8 +51,11 @@ export class Gateway implements Transport {
     if (isLatest) this.#onHeartbeat?.(request.heartbeat, { key, hasOutcome: false, needsSupply: !worker.isSupplied });
     worker.hasLeft ||= isLatest && leaving === true;
     const held = new Set(request.held);
-    if (worker.hasLeft) worker.answer();
-    else await worker.waitForNews(held, Math.min(request.waitMs, this.#timing.pollMs));
+    if (worker.hasLeft) {
+      // It stays for a while, so that a request of its that comes late does not bring it back.
+      worker.silentAtMs = performance.now() + this.#timing.settings.workerTimeoutMs;
+      worker.answer();
+    } else await worker.waitForNews(held, Math.min(request.waitMs, this.#timing.pollMs));
     const jobs = worker.hasLeft ? [] : await this.#take(session, worker, worker.jobsBeyond(held));
     return { jobs, orders: { ...worker.deliverOrders(held), beatMs: Math.ceil(this.#timing.pollMs) } };
   }
@@ -83,7 +86,7 @@ export class Gateway implements Transport {
   async collect(session: string): Promise<Outcome[]> {
     const worker = this.#workerOf(session);
     const expected = [...(worker?.ended.keys() ?? [])];
-    if (worker?.isSupplied && expected.length === 0) return [];
+    if (worker?.isCollected && expected.length === 0) return [];
     const outcomes = await this.#backend.queues.collect(session);
     worker?.collected(expected, outcomes);
     return outcomes;
@@ -139,11 +142,9 @@ export class Gateway implements Transport {
     return this.#sessions.get(keyOfSession(session) ?? 0)?.get(session);
   }
 
-  /** One that has left stays for a while, so that a request of its that comes late does not bring it back. */
   #dropSilent(ofKey: Map<string, KeyedSession>): void {
-    const longAgoMs = performance.now() - this.#timing.workerTimeoutMs;
-    for (const [session, { heardAtMs, bytes }] of ofKey)
-      if (heardAtMs < longAgoMs && bytes === 0) ofKey.delete(session);
+    const nowMs = performance.now();
+    for (const [session, { silentAtMs, bytes }] of ofKey) if (silentAtMs < nowMs && bytes === 0) ofKey.delete(session);
   }
 
   #callerOf(
@@ -157,7 +158,8 @@ export class Gateway implements Transport {
     this.#sessions.set(key, ofKey);
     const worker = ofKey.get(session) ?? this.#admit(ofKey);
     ofKey.set(session, worker);
-    worker.heardAtMs = performance.now();
+    // Fixed now, and never brought forward: the fleet may shrink while a long poll is open.
+    worker.silentAtMs = Math.max(worker.silentAtMs, performance.now() + this.#timing.workerTimeoutMs);
     return { session, worker, leaving: caller.leaving };
   }
 

@@ -8,11 +8,13 @@ interface Poll {
 }
 
 export class KeyedSession {
-  /** On `performance.now()`. */
-  heardAtMs = 0;
+  /** When it may be forgotten, unless it is heard again. On `performance.now()`. */
+  silentAtMs = 0;
   hasLeft = false;
   /** Until the dispatcher has filled its queue, as just after a restart, nothing is known of its jobs. */
   isSupplied = false;
+  /** Until its queue has been read, it may hold outcomes from before a restart that `ended` lacks. */
+  isCollected = false;
   /** Of the outcomes that are on their way into its queue. */
   arrivingBytes = 0;
   readonly open = new Set<string>();
@@ -61,6 +63,7 @@ export class KeyedSession {
 
   /** `expected` had ended when the queue was read. Redis may have lost some, and kept others from before a restart. */
   collected(expected: readonly string[], outcomes: readonly Outcome[]): void {
+    this.isCollected = true;
     for (const id of expected) if (!outcomes.some((outcome) => outcome.id === id)) this.ended.delete(id);
     for (const { id } of outcomes) this.end(id, 0);
   }

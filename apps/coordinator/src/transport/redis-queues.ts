@@ -54,9 +54,10 @@ export class RedisQueues implements Queues {
         if (!job || !id) break;
         if (isWanted(id)) taken.set(id, JSON.parse(job.data));
       }
-      // The others were taken before, and the answer that held them was lost.
-      const active = taken.size < count ? await queue.getJobs("active", 0, MOST_JOBS, true) : [];
-      for (const { id = "", data } of active) if (isWanted(id)) taken.set(id, data);
+      // The others were taken before, and the answer that held them was lost. Only the newest are read: a worker that
+      // was given up and came back has older ones, which nobody removes until its queue goes.
+      const active = taken.size < count ? await queue.getJobs("active", 0, MOST_JOBS) : [];
+      for (const { id = "", data } of active.reverse()) if (isWanted(id)) taken.set(id, data);
       return [...taken.values()].slice(0, count);
     });
   }
@@ -86,7 +87,10 @@ export class RedisQueues implements Queues {
   }
 
   async remove(session: string, ids: readonly string[]): Promise<void> {
-    await this.#use(session, (queue) => Promise.all(ids.map((id) => queue.remove(id))));
+    await this.#use(session, async (queue) => {
+      // Nothing reads BullMQ's events, and they hold a copy of each result: of thousands, if a wipe lost their limit.
+      await Promise.all([...ids.map((id) => queue.remove(id)), this.#redis.unlink(queue.toKey("events"))]);
+    });
   }
 
   async keepOnly(sessions: ReadonlySet<string>): Promise<void> {
