@@ -273,9 +273,10 @@ describe("work that is reopened is credited once", () => {
       span(14n).map((levels) => ({ unit: "bits", ...levels })),
       span(80n).map((k) => ({ unit: "k", ...k })),
     );
+    const keys = fc.oneof(span(20n), fc.constantFrom({ from: 1n, to: 1n }, { from: 7n, to: 7n }));
     const regions = fc.array(
-      fc.tuple(span(20n), depth).map(([{ from, to }, depth]) => ({ from: 100n + from, to: 100n + to, depth })),
-      { maxLength: 5 },
+      fc.tuple(keys, depth).map(([{ from, to }, depth]) => ({ from: 100n + from, to: 100n + to, depth })),
+      { maxLength: 8 },
     );
     const candidatesOf = (list) =>
       list.flatMap(({ from, to, depth }) =>

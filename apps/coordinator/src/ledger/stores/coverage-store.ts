@@ -7,7 +7,16 @@
  * a block is rewritten whole.
  */
 import { compare, type Form, type Range } from "@mfleet/math";
-import { contains, type Depth, kRangeOf, lengthOf, mergeRanges, overlapOf, type Region } from "@mfleet/searches";
+import {
+  contains,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  mergeRanges,
+  overlapOf,
+  type Region,
+  subtractRanges,
+} from "@mfleet/searches";
 import { BlockMap, groupByKey, tuplesOf } from "../storage/block-map.ts";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { columnsOf, keysOf, keyText, type RegionColumns, regionOf, valueText } from "../storage/columns.ts";
@@ -122,11 +131,7 @@ export class CoverageStore {
   #place(held: Patch[], patch: Patch): Patch[] {
     const { search, from: p, depth } = patch;
     if (depth.unit !== "k") return joined(held, patch);
-    const own = `${this.#slices} AND first = ?1 AND search = ?2`;
-    const neighbours = this.#select(
-      `SELECT * FROM ${own} AND depthFrom BETWEEN coalesce((SELECT max(depthFrom) FROM ${own} AND depthFrom <= ?3), ?3) AND ?4`,
-      ...[keyText(p), search, valueText(depth.from), valueText(depth.to + 1n)],
-    ).filter((row) => touches(row, patch));
+    const neighbours = this.#slicesBeside(search, p, depth).filter((row) => touches(row, patch));
     for (const row of neighbours) this.#delete(row);
     const [whole = patch] = joined(neighbours, patch);
     const hasRoom = held.filter((other) => other.search === search).length < MOST_IN_BLOCK;
@@ -172,13 +177,13 @@ export class CoverageStore {
 
   /** What is searched here: the cleared work of every search. A search that asks also gets all of its own. */
   readCleared(exponents: Range, asker?: number): Coverage {
-    const holes = new Map<number, (patch: Patch) => Region[]>();
+    const bySearch = new Map<number, (patch: Patch) => Patch[]>();
     const cleared = (patch: Patch): Patch[] => {
       const { search } = patch;
       if (search === asker) return [patch];
-      const holesIn = holes.get(search) ?? this.#unclearedOf(search, exponents);
-      holes.set(search, holesIn);
-      return holesIn(patch).reduce((left, hole) => left.flatMap((part) => without(part, hole)), [patch]);
+      const clearedOf = bySearch.get(search) ?? this.#clearedPartsOf(search, exponents);
+      bySearch.set(search, clearedOf);
+      return clearedOf(patch);
     };
     const patches = [...this.#narrowWithin(exponents, "all"), ...this.#wideWithin(exponents, "all")];
     return this.#coverageOf(exponents, patches.flatMap(cleared));
@@ -203,17 +208,32 @@ export class CoverageStore {
     };
   }
 
-  /** Gives the uncleared regions that may lie in a patch. */
-  #unclearedOf(search: number, exponents: Range): (patch: Patch) => Region[] {
+  /** Gives what the search's uncleared regions leave of a patch. */
+  #clearedPartsOf(search: number, exponents: Range): (patch: Patch) => Patch[] {
     const regions = this.#receipts
       .unclearedWithin(search, exponents)
       .filter((each) => lengthOf(overlapOf(each, exponents)));
     const wide = regions.filter((region) => !isNarrow(region)).sort((a, b) => compare(a.from, b.from));
     const { groups } = groupByKey(regions.filter(isNarrow), ({ from }) => from);
-    return (patch) => [
-      ...wide.filter(({ from, to }) => from <= patch.to && to >= patch.from),
-      ...((isNarrow(patch) && groups.get(patch.from)) || []),
-    ];
+    // One exponent may have thousands, so they are merged once and taken out of a patch in one pass.
+    const steps = new Map<string, Range[]>();
+    const withoutNarrow = (patch: Patch): Patch[] => {
+      const own = isNarrow(patch) && groups.get(patch.from);
+      if (!own) return [patch];
+      const { unit } = patch.depth;
+      const key = `${patch.from} ${unit}`;
+      const holes =
+        steps.get(key) ?? mergeRanges(own.flatMap(({ depth }) => (depth?.unit === unit ? stepsOf(depth) : [])));
+      steps.set(key, holes);
+      return subtractRanges(stepsOf(patch.depth), holes).map((left) => ({
+        ...patch,
+        depth: depthOf(patch.depth, left),
+      }));
+    };
+    return (patch) =>
+      wide
+        .filter(({ from, to }) => from <= patch.to && to >= patch.from)
+        .reduce((left, hole) => left.flatMap((part) => without(part, hole)), withoutNarrow(patch));
   }
 
   #coverageOf(exponents: Range, patches: readonly Patch[]): Coverage {
@@ -253,8 +273,18 @@ export class CoverageStore {
     return [...this.#inBlocks(exponents, scope), ...rows];
   }
 
+  /** Those that meet or touch some k, and perhaps one before. They never overlap, so the index finds them at once. */
+  #slicesBeside(search: number, p: bigint, k: Range): RowPatch[] {
+    const own = `${this.#slices} AND first = ?1 AND search = ?2`;
+    return this.#select(
+      `SELECT * FROM ${own} AND depthFrom BETWEEN coalesce((SELECT max(depthFrom) FROM ${own} AND depthFrom <= ?3), ?3) AND ?4`,
+      ...[keyText(p), search, valueText(k.from), valueText(k.to + 1n)],
+    );
+  }
+
   #slicesMeeting(search: number, { depth, ...exponents }: Region): RowPatch[] {
     if (depth?.unit !== "k") return [];
+    if (isNarrow(exponents)) return this.#slicesBeside(search, exponents.from, depth);
     const query = `SELECT * FROM ${this.#slices} AND first BETWEEN ? AND ? AND search = ? AND depthTo >= ? AND depthFrom <= ?`;
     return this.#select(query, ...keysOf(exponents), search, valueText(depth.from), valueText(depth.to));
   }

@@ -44,37 +44,49 @@ export function without(region: Region, hole: Region): Region[] {
   return left ? [...subtractRanges(region, [hole]).map((keys) => ({ ...region, ...keys })), ...left] : [region];
 }
 
-/** Joins each exponent's slices that touch, so that thousands of them are not each compared with every other. */
-function joinSlices(regions: readonly Region[]): Region[] {
-  const others: Region[] = [];
+const isSlice = ({ from, to, depth }: Region): boolean => from === to && depth?.unit === "k";
+
+/** By exponent: its first slice, and the merged k of them all. */
+function slicesIn(regions: readonly Region[]): Map<bigint, { first: Region; k: Range[] }> {
   const slices = new Map<bigint, { first: Region; k: Range[] }>();
   for (const region of regions) {
-    const { from, to, depth } = region;
-    if (from < to || depth?.unit !== "k") others.push(region);
-    else if (!slices.get(from)?.k.push(depth)) slices.set(from, { first: region, k: [depth] });
+    const { from, depth } = region;
+    if (depth && isSlice(region) && !slices.get(from)?.k.push(depth)) slices.set(from, { first: region, k: [depth] });
   }
-  const joined = [...slices.values()].flatMap(({ first, k }) =>
-    mergeRanges(k).map((range): Region => ({ ...first, depth: { unit: "k", ...range } })),
+  for (const entry of slices.values()) entry.k = mergeRanges(entry.k);
+  return slices;
+}
+
+/** Only the slices of both. One exponent may have thousands, too many to compare each with every other as regions. */
+function subtractSlices(regions: readonly Region[], holes: readonly Region[]): Region[] {
+  const taken = slicesIn(holes);
+  return [...slicesIn(regions)].flatMap(([p, { first, k }]) =>
+    k
+      .flatMap((range) => subtractRanges(range, taken.get(p)?.k ?? []))
+      .map((range): Region => ({ ...first, depth: { unit: "k", ...range } })),
   );
-  return [...others, ...joined];
 }
 
 /** All that lies in `regions` and in no hole, with nothing in it twice. */
 export function subtractRegions(regions: readonly Region[], holes: readonly Region[]): Region[] {
   const ahead = holes.toSorted(byFirstKey).reverse();
   const left: Region[] = [];
-  let near: Region[] = [];
-  for (const region of joinSlices(regions).sort(byFirstKey)) {
-    while ((ahead.at(-1)?.from ?? region.to + 1n) <= region.to) near.push(ahead.pop() as Region);
-    near = near.filter(({ to }) => to >= region.from);
+  const near = { slices: [] as Region[], others: [] as Region[] };
+  const meet = (hole: Region): number => near[isSlice(hole) ? "slices" : "others"].push(hole);
+  const wanted = [...regions.filter((region) => !isSlice(region)), ...subtractSlices(regions, holes)];
+  for (const region of wanted.sort(byFirstKey)) {
+    while ((ahead.at(-1)?.from ?? region.to + 1n) <= region.to) meet(ahead.pop() as Region);
+    const shapes = isSlice(region) ? (["others"] as const) : (["others", "slices"] as const);
+    for (const shape of shapes) near[shape] = near[shape].filter(({ to }) => to >= region.from);
+    const meeting = shapes.flatMap((shape) => near[shape]).filter(({ from }) => from <= region.to);
     let parts = [region];
-    for (const hole of near.filter(({ from }) => from <= region.to).sort(byFirstKey)) {
+    for (const hole of meeting.sort(byFirstKey)) {
       // No later hole reaches these.
       for (const part of parts) if (part.to < hole.from) left.push(part);
       parts = parts.flatMap((part) => (part.to < hole.from ? [] : without(part, hole)));
     }
     for (const part of parts) left.push(part);
-    near.push(region);
+    meet(region);
   }
   return left;
 }
