@@ -15,7 +15,7 @@ import type { Receipt } from "../ledger/stores/receipt-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import { type Audit, Auditor } from "./auditor.ts";
 import type { Verdict } from "./check-examiner.ts";
-import { type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
+import { LONG_CHECK_SHARE, type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
 import { randomFor } from "./random.ts";
 import type { Roster } from "./roster.ts";
 import { accuse, weigh } from "./settle.ts";
@@ -23,8 +23,6 @@ import { afterAudit, isFarShort } from "./shortfall.ts";
 import { isInDoubt, type Tally, tallyOf } from "./tally.ts";
 import type { Timing } from "./timing.ts";
 
-/** Of the work that a check vouches for. */
-const LONG_CHECK_SHARE = 0.004;
 /** A worker that vanishes loses its work since its last check: at most this share of its stay, once that is long. */
 const SHARE_OF_STAY = 1 / 8;
 /** When a large fleet joins at once, the checks that nothing waits for go out this far apart, after the first few. */

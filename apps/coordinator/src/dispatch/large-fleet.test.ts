@@ -111,6 +111,26 @@ test("slices that end in any order cover their exponent, and can be taken back, 
   );
 });
 
+test("thousands of slices, every other one unchecked, are read and taken back", () => {
+  const { ledger, id, members } = fleetOf(1, engine, DEEP);
+  const { coverage } = ledger.ofSearchForm(id);
+  const kOf = (place) => ({ from: BigInt(10 * place + 1), to: BigInt(10 * place + 10) });
+  const everyOther = (first) => Array.from({ length: 1000 }, (_, index) => kOf(first + 2 * index));
+  const sliceOf = (k) => ({ from: P, to: P, depth: { unit: "k", ...k } });
+  const totals = { cost: 0, work: 0n, credit: 0n, expectedFactors: 0, missingFactors: 0, isShort: false };
+  ledger.transaction(() => {
+    coverage.add(id, sliceOf({ from: 1n, to: 20_000n }));
+    for (const k of everyOther(0))
+      ledger.receipts.add(members[0].id, { ...totals, search: id, position: 0, regions: [sliceOf(k)] }, true);
+  });
+  expect(coverage.readCleared({ from: P, to: P }).searchedK(P)).toEqual(everyOther(1));
+
+  ledger.transaction(() => ledger.reopener.withdraw(members[0].id));
+  expect(coverage.read({ from: P, to: P }, "all").searchedK(P)).toEqual(everyOther(1));
+  const pending = mergeRanges(ledger.work.pendingOfSearch(id).map(({ region }) => region.depth));
+  expect(pending.slice(0, -1)).toEqual(everyOther(0));
+});
+
 test("a crowd is examined in a thread, and as strictly", async () => {
   // M100043 has the factor 2kp + 1 with k = 1, and the ledger is told of it.
   const fleet = fleetOf(CROWD, engine, { exponents: range(100043), k: range(1, 1e9), stopAfter: "never" });
@@ -207,6 +227,15 @@ describe("a worker keeps its units for as long as they may take", () => {
     for (const { id, cost } of fleet.unitsOf(busy)) busy.send(id, 0, fleet.timing, { kind: factor, cost });
     fleet.timing.workers = 2;
     expect([reclaimedAt(fleet, 0.99 * patienceMs), reclaimedAt(fleet, 1.01 * patienceMs)]).toEqual([0, 3]);
+  });
+
+  test("and behind the check of an hour's work, which alone takes 14 s", () => {
+    const fleet = fleetOf(2, engine, DEEP, { checkMs: 3_600_000 });
+    const [busy] = fleet.members;
+    busy.finished(0, factor, 1e15, { fromMs: 0, toMs: 3_600_000 });
+    busy.send("check", 0, fleet.timing);
+    for (const { id, cost } of fleet.unitsOf(busy)) busy.send(id, 0, fleet.timing, { kind: factor, cost });
+    expect([reclaimedAt(fleet, 71_000), reclaimedAt(fleet, 73_000)]).toEqual([0, 3]);
   });
 });
 

@@ -13,6 +13,8 @@ import { WorkerDuty } from "./worker-duty.ts";
 const FIRST_UNIT_COST = 2e7;
 const GROWTH = 8;
 export const MIN_UNIT_COST = 1e5;
+/** A check's size, as a share of the work that it vouches for. */
+export const LONG_CHECK_SHARE = 0.004;
 /** With nobody idle to take over, a worker is waited for this many times as long. */
 export const WEDGED_FACTOR = 4;
 /** The weight that a measurement keeps with each later one. */
@@ -101,14 +103,16 @@ export class Member {
     return Math.max(0, ...Array.from(this.sent.values(), ({ patienceMs }) => patienceMs));
   }
 
-  /** A job waits behind those that it holds already. A check has no `size`, and is short. */
+  /** A job waits behind those that it holds already. A check has no `size`. */
   send(id: string, now: number, timing: Timing, size?: { kind: Kind; cost: number }): void {
     if (this.sent.has(id)) return;
     const pace = size && this.#paces.get(size.kind);
     const rate = this.duty.share * (pace ? (1000 * pace.cost) / pace.busyMs : LEAST_RATE);
     // Unmeasured, it may hold a full unit from before a restart, which takes it the usual time.
     const cost = size ? Math.min(size.cost, pace ? size.cost : this.unitCost(size.kind, timing)) : 0;
-    const plannedMs = Math.max(timing.unitMs, (1000 * cost) / rate);
+    // Where checks are set far apart, one outlasts a unit.
+    const checkMs = LONG_CHECK_SHARE * Math.min(timing.settings.checkMs, this.#busy.totalMs);
+    const plannedMs = Math.max(timing.unitMs, size ? (1000 * cost) / rate : checkMs);
     const longestMs = Math.max(plannedMs, ...Array.from(this.sent.values(), (job) => job.plannedMs));
     this.sent.set(id, { at: now, plannedMs, patienceMs: Math.max(timing.stragglerMs, UNITS_OF_PATIENCE * longestMs) });
   }
