@@ -17,7 +17,7 @@ import type { Outcome, Transport } from "../transport/transport.ts";
 import { type CheckAnswer, CheckExaminer } from "./check-examiner.ts";
 import { Clearing } from "./clearing.ts";
 import { type Answer, CROWD, Examiner } from "./examiner.ts";
-import type { Member } from "./member.ts";
+import { type Member, NO_ORDERS } from "./member.ts";
 import { Planner } from "./planner.ts";
 import { Rates } from "./rates.ts";
 import { Reclaimer } from "./reclaimer.ts";
@@ -35,8 +35,6 @@ const ROWS_PER_COMMIT = 2000;
 const RESULTS_PER_COMMIT = 64;
 /** Finding the queues of workers that are gone reads the name of every key in Redis, so a large fleet does it less often. */
 const TIDY_MS_PER_WORKER = 10;
-
-const NO_ORDERS = "{}";
 
 /** Why a worker gets no work. */
 type Hold = Pick<WorkerRecord, "quarantine" | "paused">;
@@ -394,7 +392,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     const abandon = running.filter((id) => !open.has(id) && !endedIds.includes(id));
     const held = { refusal, quarantine: account.quarantine ?? undefined, paused: account.paused ? true : undefined };
     const heldText = JSON.stringify(held);
-    // Orders lapse in Redis, so they are repeated at each heartbeat with news, as an idle worker's always has.
+    // Orders lapse in Redis, so they are repeated at each heartbeat.
     const isRepeated = ended !== undefined && heldText !== NO_ORDERS;
     const hasOrders = heldText !== member.orders || isRepeated || (abandon.length > 0 && (ended || stale.length > 0));
     if (isSupplied && !hasOrders && jobs.length + stale.length === 0) return undefined;

@@ -207,6 +207,17 @@ test("a round visits those with news and a slice of the rest, so that all are vi
   ]);
 });
 
+test("a heartbeat without news still has its worker's orders repeated, since they lapse in Redis", () => {
+  const { roster, members } = fleetOf(2, engine, DEEP);
+  members[0].orders = JSON.stringify({ paused: true });
+  for (const member of members) {
+    Object.assign(member, { isSupplied: true, woken: false }).heartbeat.units = ["a", "b"];
+    roster.hear(member.heartbeat);
+  }
+  roster.admit(1);
+  expect(members.map(({ woken }) => woken)).toEqual([true, false]);
+});
+
 describe("a worker keeps its units for as long as they may take", () => {
   function reclaimedAt(fleet, now) {
     const { ledger, timing, roster, members } = fleet;

@@ -26,6 +26,8 @@ const SOFTWARE_RATE = 1e8;
 /** Cost a second that even the slowest worker reaches, its first compiling included. */
 const LEAST_RATE = 1e7;
 
+export const NO_ORDERS = "{}";
+
 /** A job that is believed to be in a worker's queue. */
 interface SentJob {
   readonly at: number;
@@ -67,7 +69,7 @@ export class Member {
   restsUntil = 0;
   resendAt = 0;
   /** The refusal, quarantine or pause that it was last sent, as JSON. It must be told when that ends. */
-  orders = "{}";
+  orders = NO_ORDERS;
   /** Since its last good result. */
   setbacks = 0;
   /** Its count of factors is far short, in work that is too deep for the coordinator to run again. */

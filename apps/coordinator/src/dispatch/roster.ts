@@ -2,7 +2,7 @@ import { Greeting, HEARTBEAT_MS, Heartbeat, PROTOCOL_VERSION, UNITS_IN_FLIGHT } 
 import type { Logger } from "pino";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type Arrival, keyedSession, keyOfSession } from "../transport/transport.ts";
-import { Member } from "./member.ts";
+import { Member, NO_ORDERS } from "./member.ts";
 import type { Timing } from "./timing.ts";
 
 /** Heartbeats are untrusted, so the number of workers that they can conjure is bounded. */
@@ -181,7 +181,9 @@ export class Roster {
 
   #apply(member: Member, { heartbeat, hasOutcome, needsSupply }: Heard, now: number): void {
     if (needsSupply) member.isSupplied = false;
-    if (hasOutcome || !member.isSupplied || isNews(heartbeat, member)) this.callOn(member);
+    // Orders lapse unless a visit repeats them, and a paused worker may be busy with its last units for long.
+    const needsVisit = !member.isSupplied || member.orders !== NO_ORDERS;
+    if (hasOutcome || needsVisit || isNews(heartbeat, member)) this.callOn(member);
     if (!member.refusal) member.heartbeat = heartbeat;
     member.duty.hear(heartbeat?.duty, now, member.oldestSentAt);
     member.heardAt = now;
