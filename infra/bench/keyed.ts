@@ -79,7 +79,8 @@ async function measure(): Promise<void> {
   });
   await until("all to have work", () => standIns.every(({ busyMs }) => busyMs > 0), JOIN_LIMIT_MS);
   report("From a search until all have work", `${((performance.now() - joinedMs) / 1000).toFixed(1)} s`);
-  await sleep(Math.min(4 * unitMs, 30_000));
+  // Each is given three units at the start, and then one for each that it ends.
+  await sleep(unitMs);
   const before = await read();
   const getMs: number[] = [];
   while (performance.now() < before.atMs + 1000 * seconds || !hasLines) {

@@ -24,7 +24,7 @@ export interface Verdict {
 
 export class CheckExaminer {
   readonly #wake: (member: Member, mustCollect: boolean) => void;
-  readonly #verdicts: Verdict[] = [];
+  #verdicts: Verdict[] = [];
   #turns = Promise.resolve();
   #isClosed = false;
 
@@ -39,7 +39,8 @@ export class CheckExaminer {
       if (member.checksBeingExamined.has(job)) continue;
       const unit = { id: job, unit: JSON.stringify(check.unit), firstResult: null };
       if (!isCrowd) {
-        this.#verdicts.push({ member, job, examination: await examine(kindOf(kind), unit, outcome) });
+        const examination = await examine(kindOf(kind), unit, outcome);
+        this.#verdicts.push({ member, job, examination });
         continue;
       }
       member.checksBeingExamined.add(job);
@@ -53,10 +54,12 @@ export class CheckExaminer {
     }
   }
 
-  /** Gives each once. */
-  takeVerdicts(): Verdict[] {
-    for (const { member, job } of this.#verdicts) member.checksBeingExamined.delete(job);
-    return this.#verdicts.splice(0);
+  /** Gives those of some workers, each once. */
+  takeVerdicts(isWanted: (member: Member) => boolean = () => true): Verdict[] {
+    const taken = this.#verdicts.filter(({ member }) => isWanted(member));
+    this.#verdicts = this.#verdicts.filter(({ member }) => !isWanted(member));
+    for (const { member, job } of taken) member.checksBeingExamined.delete(job);
+    return taken;
   }
 
   close(): void {

@@ -221,6 +221,9 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     };
     await Promise.all(called.filter(({ woken }) => woken).map((member) => carry(collect(member), member)));
     await this.#recordAll(ended);
+    // A verdict waits for the round that visits its worker, and so also takes its job out of the queue.
+    const isCalled = (member: Member): boolean => called.includes(member) || !roster.has(member.session);
+    this.#clearing.take(this.#checkExaminer.takeVerdicts(isCalled), this.#now);
     this.#clearing.endAudits(this.#now);
     if (this.#hasUntold) this.#tellOfMissedFactors(false);
 
@@ -289,7 +292,6 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     if (batch.length > 0) this.#record(batch);
     this.#examiner.forgetClosedUnits();
     await this.#checkExaminer.examine(checks, isCrowd);
-    this.#clearing.take(this.#checkExaminer.takeVerdicts(), this.#now);
   }
 
   #record(batch: readonly Examined[]): void {
