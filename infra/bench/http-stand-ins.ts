@@ -5,13 +5,12 @@
 import { randomUUID } from "node:crypto";
 import { Agent, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { computeJob, type Engine } from "@mfleet/engine";
 import { POLL_MS, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob, type WorkOffer } from "@mfleet/protocol";
+import { ENGINE, resultOf } from "./quick-results.ts";
 
 const RETRY_MS = 1000;
 
 interface StandInOptions {
-  readonly engine: Engine;
   readonly url: string;
   readonly key: string;
   /** How long a job keeps the pretended device busy, one job after another. One of 0 is done as soon as it starts. */
@@ -58,7 +57,6 @@ export class HttpStandIn {
   }
 
   async #answer(job: UnitJob): Promise<void> {
-    const { engine } = this.#options;
     // A fleet that has run for a while is not in step, so each starts somewhere within its first unit.
     const unitMs = this.#options.msOf(job) * (this.#bookedMs === 0 ? Math.random() : 1);
     this.#running.add(job.id);
@@ -66,7 +64,7 @@ export class HttpStandIn {
     this.#busyUntilMs = Math.max(this.#busyUntilMs, fromMs) + unitMs;
     this.#bookedMs += unitMs;
     if (unitMs > 0) await sleep(this.#busyUntilMs - fromMs);
-    const returned = await computeJob(job, engine, new AbortController().signal);
+    const returned = await resultOf(job);
     this.#options.onDone(job);
     this.#running.delete(job.id);
     this.#startWaiting();
@@ -85,9 +83,9 @@ export class HttpStandIn {
   }
 
   async #try(path: string, fields: object): Promise<string> {
-    const { engine, url, key, roundTripMs } = this.#options;
+    const { url, key, roundTripMs } = this.#options;
     const identity = { protocol: PROTOCOL_VERSION, session: this.#session, name: this.#session, host: "stand-in" };
-    const heartbeat = { ...identity, engine: engine.info, units: [...this.#running] };
+    const heartbeat = { ...identity, engine: ENGINE, units: [...this.#running] };
     const body = JSON.stringify({ heartbeat, sequence: this.#sequence++, ...fields });
     const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
     await sleep(roundTripMs / 2);

@@ -7,7 +7,6 @@ import assert from "node:assert/strict";
 import { cpus, loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { openEngine } from "@mfleet/engine";
 import type { UnitJob } from "@mfleet/protocol";
 import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, startServer } from "../../test/testing/mfleet.ts";
@@ -44,7 +43,6 @@ const server = await startServer({
   redis: redis.url,
   args: ["--max-unit-cost", "1e5", "--requests-per-minute", "600000"],
 });
-const engine = await openEngine({ device: "cpu", threads: 1 });
 const standIns: HttpStandIn[] = [];
 const report = (what: string, figure: string): void => console.log(`${what.padEnd(44)}${figure}`);
 
@@ -126,7 +124,6 @@ async function join(): Promise<void> {
   await Promise.all([addKeys(), addKeys(), addKeys()]);
   for (const key of keys) {
     const standIn = new HttpStandIn({
-      engine,
       url: server.url,
       key,
       msOf,
