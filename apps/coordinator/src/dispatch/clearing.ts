@@ -26,7 +26,7 @@ import type { Timing } from "./timing.ts";
 /** A worker that vanishes loses its work since its last check: at most this share of its stay, once that is long. */
 const SHARE_OF_STAY = 1 / 8;
 /** When a large fleet joins at once, the checks that nothing waits for go out this far apart, after the first few. */
-const SPACING_MS = 40;
+const SPACING_MS = 48;
 const BURST = 32;
 /** When a large fleet goes idle at once, rounds and the verifying of their checks take turns. */
 const MOST_IN_A_ROUND = 64;

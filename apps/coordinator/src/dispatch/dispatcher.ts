@@ -32,7 +32,7 @@ const START_MS = 60_000;
 const RESEND_MS = 1000;
 /** Results share a transaction, and so a disk flush, up to this many rows or results. */
 const ROWS_PER_COMMIT = 2000;
-const RESULTS_PER_COMMIT = 64;
+const RESULTS_PER_COMMIT = 32;
 /** Finding the queues of workers that are gone reads the name of every key in Redis, so a large fleet does it less often. */
 const TIDY_MS_PER_WORKER = 10;
 
@@ -310,6 +310,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       }
       const { work, credit, rows } = examination.verified;
       const amounts = { cost: unit.cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
+      member.answered(unit.id, this.#now);
       member.finished(this.#now, kind, unit.cost, examination.ran);
       const search = as === "recorded" ? unit.search : undefined;
       this.rates.add(member, { search, workUnit: kind.labels.workUnit, amounts, ran: examination.ran });

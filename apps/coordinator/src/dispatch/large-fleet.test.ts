@@ -251,9 +251,9 @@ describe("a worker keeps its units for as long as they may take", () => {
 });
 
 describe("the spacing of checks", () => {
-  test("when many join at once, the first few are checked at once and the rest 25 a second, each once", () => {
+  test("when many join at once, the first few are checked at once and the rest 21 a second, each once", () => {
     const { review } = clearingOf(fleetOf(60, engine, DEEP));
-    const asked = [0, 39, 40, 440, 60_000, 120_000].map((now) => review(now));
+    const asked = [0, 47, 48, 528, 60_000, 120_000].map((now) => review(now));
     expect(asked.map(({ length }) => length)).toEqual([33, 0, 1, 10, 16, 0]);
     expect(new Set(asked.flat()).size).toBe(60);
   });

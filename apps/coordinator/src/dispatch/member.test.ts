@@ -26,3 +26,16 @@ test("a unit that began before the first one measured still counts all of its ti
   member.finished(0, factor, COST, { fromMs: 0, toMs: 3003 });
   expect(member.unitCost(factor, new Timing(Settings.parse({ unitMs: 3000 }))) / COST).toBeCloseTo(1);
 });
+
+test("however short its units and the wait for them are set, a distant worker is given its round trip", () => {
+  const timing = new Timing(Settings.parse({ unitMs: 1, stragglerMs: 100 }));
+  const member = new Member(1, { session: "session", name: "rig" });
+  const patienceAfter = (turnaroundMs) => {
+    member.send("first", 0, timing);
+    member.answered("first", turnaroundMs);
+    member.sent.clear();
+    member.send("next", turnaroundMs, timing);
+    return [member.patienceMs, member.sent.clear()][0];
+  };
+  expect([1, 800, 1e6].map(patienceAfter)).toEqual([100, 4000, 15_000]);
+});

@@ -1,6 +1,7 @@
 import type { Heartbeat, RunTime } from "@mfleet/protocol";
 import { runtimeOfTarget } from "@mfleet/runtime/registry";
 import type { Kind } from "@mfleet/searches";
+import { DEFAULT_UNIT_MS } from "../settings.ts";
 import { keyOfSession } from "../transport/transport.ts";
 import { BusyTime } from "./run-time.ts";
 import { type Timing, UNITS_OF_PATIENCE } from "./timing.ts";
@@ -69,7 +70,7 @@ export class Member {
   restsUntil = 0;
   resendAt = 0;
   /** The refusal, quarantine or pause that it was last sent, as JSON. It must be told when that ends. */
-  orders = NO_ORDERS;
+  orders: string;
   /** Since its last good result. */
   setbacks = 0;
   /** Its count of factors is far short, in work that is too deep for the coordinator to run again. */
@@ -80,6 +81,8 @@ export class Member {
   readonly checksBeingExamined = new Set<string>();
   readonly duty = new WorkerDuty();
   readonly #paces = new Map<Kind, Pace>();
+  /** From the sending of its last unit to the result. With very short units, this is mostly its round trip. */
+  #turnaroundMs = 0;
   readonly #busy = new BusyTime();
 
   constructor(id: number, { session, name }: { session: string; name: string }, refusal?: string) {
@@ -88,6 +91,8 @@ export class Member {
     this.name = name;
     this.key = keyOfSession(session);
     this.refusal = refusal;
+    // The gateway may still hold the orders of an earlier stay, whereas those in Redis lapse.
+    this.orders = this.key === undefined ? NO_ORDERS : "";
   }
 
   /** And healthy, so that it could take over from another. */
@@ -116,7 +121,11 @@ export class Member {
     const checkMs = LONG_CHECK_SHARE * Math.min(timing.settings.checkMs, this.#busy.totalMs);
     const plannedMs = Math.max(timing.unitMs, size ? (1000 * cost) / rate : checkMs);
     const longestMs = Math.max(plannedMs, ...Array.from(this.sent.values(), (job) => job.plannedMs));
-    this.sent.set(id, { at: now, plannedMs, patienceMs: Math.max(timing.stragglerMs, UNITS_OF_PATIENCE * longestMs) });
+    this.sent.set(id, {
+      at: now,
+      plannedMs,
+      patienceMs: Math.max(timing.stragglerMs, UNITS_OF_PATIENCE * Math.max(longestMs, this.#turnaroundMs)),
+    });
   }
 
   /** The cost of a unit that would last it `unitMs`. */
@@ -154,6 +163,10 @@ export class Member {
     });
     this.progressAt = now;
     this.setbacks = 0;
+  }
+
+  answered(id: string, now: number): void {
+    this.#turnaroundMs = Math.min(DEFAULT_UNIT_MS, now - (this.sent.get(id)?.at ?? now));
   }
 
   /** A broken worker fails at once, and without a rest would be the first to every unit. */

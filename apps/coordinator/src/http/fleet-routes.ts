@@ -1,7 +1,7 @@
 import { Overview, RatePoint, RevocableWork, WorkerFilter, WorkerList, WorkerView } from "@mfleet/protocol";
 import { z } from "zod";
 import { ListingQuery, sendListing } from "./listing.ts";
-import { forViewer, overviewOf } from "./overview.ts";
+import { forViewer, sharedOverview } from "./overview.ts";
 import { isViewer } from "./roles.ts";
 import { ById, type Routes, refusals } from "./route-parts.ts";
 
@@ -16,10 +16,9 @@ const ORDERS = [
 ] as const;
 
 export const fleetRoutes: Routes = async (app, { coordinator }) => {
+  const latest = sharedOverview(coordinator);
   const overview = { tags, summary: "The fleet, its searches and the latest factors", response: { 200: Overview } };
-  app.get("/overview", { schema: overview }, async (request) =>
-    isViewer(request) ? forViewer(overviewOf(coordinator)) : overviewOf(coordinator),
-  );
+  app.get("/overview", { schema: overview }, async (request) => (isViewer(request) ? forViewer(latest()) : latest()));
 
   const rates = {
     tags,

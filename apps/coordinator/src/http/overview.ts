@@ -1,11 +1,13 @@
 import { hasEnded, type Overview, type Readiness, type SearchView } from "@mfleet/protocol";
 import { hideIds } from "../assignments/feeds/views.ts";
 import type { Coordinator } from "../coordinator.ts";
+import { SMALL_FLEET } from "../dispatch/timing.ts";
 
 const MAX_OPEN_SEARCHES = 20;
 /** Ended searches make the list up to this length. */
 const USUAL_SEARCHES = 5;
 const LATEST_FACTORS = 25;
+const SHARED_MS_PER_WORKER = 0.5;
 
 export function readinessOf(coordinator: Coordinator): Readiness {
   const reasons = coordinator.problems();
@@ -33,6 +35,18 @@ export function overviewOf(coordinator: Coordinator): Overview {
     feeds: coordinator.feeds.list(),
     workers: census.brief(),
     factors: coordinator.exponents.latestFactors(LATEST_FACTORS),
+  };
+}
+
+/** A large fleet's overview takes tens of milliseconds, so requests share one, for five seconds at ten thousand workers. */
+export function sharedOverview(coordinator: Coordinator): () => Overview {
+  let latest: { overview: Overview; staleAtMs: number } | undefined;
+  return () => {
+    if (latest && performance.now() < latest.staleAtMs) return latest.overview;
+    const overview = overviewOf(coordinator);
+    const lastsMs = SHARED_MS_PER_WORKER * (overview.fleet.workersOnline - SMALL_FLEET);
+    latest = { overview, staleAtMs: performance.now() + lastsMs };
+    return overview;
   };
 }
 

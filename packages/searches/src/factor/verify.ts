@@ -9,7 +9,6 @@ import {
   isHit,
   isPrime,
   knownFactorsOf,
-  possibleWitnesses,
   powMod,
   residueOf,
   type Slice,
@@ -18,6 +17,7 @@ import { FalseResult, type KnownFactors, type Row, type Verified } from "../kind
 import { pacer } from "../pacer.ts";
 import { contains } from "../ranges.ts";
 import { kRangeOf, lowerStops } from "./depth.ts";
+import { sift } from "./sift.ts";
 import { expectedFactors } from "./size.ts";
 import { type FactorUnit, slicesOf } from "./unit.ts";
 import { Expectation } from "./witness-model.ts";
@@ -88,7 +88,7 @@ async function requireKnownFactors(
 async function requireEveryWitness(unit: FactorUnit, slices: readonly Slice[], returned: Returned): Promise<void> {
   const [form, pace] = [formOf(unit), pacer()];
   for (const slice of slices) {
-    for (const { p, k } of possibleWitnesses(slice, form)) {
+    for (const { p, k } of sift(slice, form)) {
       const missed = !returned.get(p)?.has(k) && classify({ p, k }, unit.witnessBits, unit.salt, form);
       if (missed) throw new FalseResult(`the ${missed} ${divisorOf({ p, k })} of ${form.letter}${p} is missing`);
       const turn = pace();

@@ -46,6 +46,7 @@ export class Feeds {
   readonly #notes = new Map<number, Notes>();
   #fleetRate = 0;
   #tendedAt = 0;
+  #ratedAt = 0;
 
   constructor(ledger: Ledger, host: FeedHost) {
     this.#ledger = ledger;
@@ -119,10 +120,13 @@ export class Feeds {
 
   /** Keeps the feeds moving while their feeders are busy or gone, and tells of one that has run dry. Call it often. */
   tend(now = Date.now()): void {
-    if (Math.abs(now - this.#tendedAt) < Math.max(TEND_MS, this.#host.restMs())) return;
+    if (Math.abs(now - this.#tendedAt) < TEND_MS) return;
     this.#tendedAt = now;
     const feeds = this.#ledger.feeds.all();
-    if (feeds.length > 0) this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
+    if (feeds.length > 0 && Math.abs(now - this.#ratedAt) >= this.#host.restMs()) {
+      this.#ratedAt = now;
+      this.#fleetRate = this.#host.rateOf("fleet") || this.#fleetRate;
+    }
     for (const feed of feeds) {
       if (!this.#host.runs(feed.search)) continue;
       this.#ledger.transaction(() => {
