@@ -220,10 +220,14 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       ended.set(member, member.refusal ? [] : await transport.collect(member.session));
     };
     await Promise.all(called.filter(({ woken }) => woken).map((member) => carry(collect(member), member)));
-    await this.#recordAll(ended);
+    const { units: answers, checks } = this.#answersOf(ended);
+    const isCrowd = answers.length + checks.length >= CROWD || roster.size > SMALL_FLEET;
+    this.#examiner.begin(answers, isCrowd);
+    await this.#checkExaminer.examine(checks, isCrowd);
     // A verdict waits for the round that visits its worker, and so also takes its job out of the queue.
     const isCalled = (member: Member): boolean => called.includes(member) || !roster.has(member.session);
     this.#clearing.take(this.#checkExaminer.takeVerdicts(isCalled), this.#now);
+    await this.#recordAll(answers);
     this.#clearing.endAudits(this.#now);
     if (this.#hasUntold) this.#tellOfMissedFactors(false);
 
@@ -266,12 +270,9 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     return answers;
   }
 
-  async #recordAll(ended: ReadonlyMap<Member, readonly Outcome[]>): Promise<void> {
+  async #recordAll(units: readonly Answer[]): Promise<void> {
     let batch: Examined[] = [];
     let rows = 0;
-    const { units, checks } = this.#answersOf(ended);
-    const isCrowd = units.length + checks.length >= CROWD || this.roster.size > SMALL_FLEET;
-    this.#examiner.begin(units, isCrowd);
     for (const { member, unit, outcome } of units) {
       // Requests are served between answers, and one may have deleted this unit's search.
       if (!this.#options.ledger.work.isOpen(unit.id)) {
@@ -291,7 +292,6 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     }
     if (batch.length > 0) this.#record(batch);
     this.#examiner.forgetClosedUnits();
-    await this.#checkExaminer.examine(checks, isCrowd);
   }
 
   #record(batch: readonly Examined[]): void {

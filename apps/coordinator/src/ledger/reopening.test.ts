@@ -54,7 +54,17 @@ const settle = ({ ledger, settings }, batch) => ledger.transaction(() => settleA
 
 function deal({ ledger, timing }, members) {
   const planner = new Planner(ledger, timing);
-  while (ledger.transaction(() => planner.fill(ledger.searches.runnable(), members, members, 0)).unserved.length > 0);
+  while (
+    ledger.transaction(() =>
+      planner.fill(
+        ledger.searches.runnable(),
+        members,
+        ledger.work.unitIdsOf(members.map(({ session }) => session)),
+        members,
+        0,
+      ),
+    ).unserved.length > 0
+  );
 }
 
 /** Until no work is left, and then cleared. */

@@ -14,6 +14,8 @@ const WANTED_FACTORS = 6;
 /** An audit goes on towards this many while it has cost less than a tenth of the work, for faults of a few levels. */
 const MOST_FACTORS = 48;
 const SPARE_SHARE = 0.1;
+/** Or less than this, a twentieth of a second. */
+const LEAST_SPARE_COST = 5e7;
 /** Ten seconds of a CPU thread. Deeper work would spend an audit's whole budget, and most likely find nothing. */
 const MOST_COST_A_FACTOR = 1e10;
 const FACTORS_A_PIECE = 0.25;
@@ -110,7 +112,8 @@ function draw(pieces: Piece[], random: Random): Piece | undefined {
 
 /** No two pieces overlap. They cost about `budget` at most. */
 export function planAudit(units: readonly Shortage[], budget: number, random: Random): AuditPlan {
-  const spareCost = Math.min(budget / 4, SPARE_SHARE * units.reduce((sum, { cost }) => sum + cost, 0));
+  const workCost = units.reduce((sum, { cost }) => sum + cost, 0);
+  const spareCost = Math.min(budget / 4, Math.max(LEAST_SPARE_COST, SPARE_SHARE * workCost));
   const plan = { pieces: [] as Piece[], cost: 0, missing: 0 };
   const isEnough = (): boolean =>
     plan.cost >= (plan.missing < WANTED_FACTORS ? budget : spareCost) ||
