@@ -6,7 +6,7 @@ import type { TestServer } from "../../test/testing/mfleet.ts";
 
 /** Each has 560,000 k, and so is shared by six workers, all of whom must pass a check. */
 const FIRST_EXPONENT = 4_000_000_000n;
-const LEVELS = { fromBits: 52, toBits: 53 };
+const BITS = { from: 52, to: 53 };
 const EXCHANGE_MS = 1000;
 const HOLDER = "bench";
 
@@ -47,7 +47,7 @@ export class FeedProbe {
         Math.ceil((this.exponents.length * (performance.now() - startMs)) / spreadMs),
       );
       added += due.length;
-      const assignments = due.length > 0 ? due.map((exponent) => ({ exponent, ...LEVELS })) : undefined;
+      const assignments = due.length > 0 ? due.map((exponent) => ({ exponent, bits: BITS })) : undefined;
       const reply: FeedReply = await server.json(`/feeds/${feed.id}/exchange`, {
         holder: HOLDER,
         assignments,

@@ -15,6 +15,7 @@ interface StandInOptions {
   readonly key: string;
   /** How long a job keeps the pretended device busy, one job after another. One of 0 is done as soon as it starts. */
   readonly msOf: (job: UnitJob) => number;
+  /** For each job that took any time. */
   readonly onDone: (job: UnitJob) => void;
   readonly roundTripMs: number;
 }
@@ -65,7 +66,7 @@ export class HttpStandIn {
     this.#bookedMs += unitMs;
     if (unitMs > 0) await sleep(this.#busyUntilMs - fromMs);
     const returned = await resultOf(job);
-    this.#options.onDone(job);
+    if (unitMs > 0) this.#options.onDone(job);
     this.#running.delete(job.id);
     this.#startWaiting();
     const ran = { fromMs, toMs: performance.now() };

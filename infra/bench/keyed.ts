@@ -72,7 +72,7 @@ async function measure(): Promise<void> {
   const joinedMs = performance.now();
   await server.json("/searches", SEARCH);
   let hasLines = false;
-  const probing = probe.run(server, 3 * unitMs).finally(() => {
+  const probing = probe.run(server, 2 * unitMs).finally(() => {
     hasLines = true;
   });
   await until("all to have work", () => standIns.every(({ busyMs }) => busyMs > 0), JOIN_LIMIT_MS);

@@ -52,7 +52,7 @@ async function examined({ ledger }, member, unit, on = engine) {
 
 const settle = ({ ledger, settings }, batch) => ledger.transaction(() => settleAll(ledger, settings, batch));
 
-function deal({ ledger, timing }, members) {
+function topUp({ ledger, timing }, members) {
   const planner = new Planner(ledger, timing);
   while (
     ledger.transaction(() =>
@@ -69,7 +69,7 @@ function deal({ ledger, timing }, members) {
 
 /** Until no work is left, and then cleared. */
 async function work(fleet, members, engineOf = () => engine) {
-  for (deal(fleet, members); members.some((member) => fleet.unitsOf(member)[0]); deal(fleet, members)) {
+  for (topUp(fleet, members); members.some((member) => fleet.unitsOf(member)[0]); topUp(fleet, members)) {
     const batch = members.flatMap((member) =>
       fleet.unitsOf(member).map((unit) => examined(fleet, member, unit, engineOf(member))),
     );
@@ -143,7 +143,7 @@ describe("a factor in work that is on record as searched", () => {
       const fleet = fleetOf(2, engine, { ...AROUND, bits: bits(39, 43) });
       const [bad, good] = fleet.members;
       fleet.ledger.transaction(() => fleet.ledger.createSearch(specOf({ ...AROUND, bits: bits(38, 43) })));
-      deal(fleet, [good]);
+      topUp(fleet, [good]);
       const batch = [
         await examined(fleet, bad, fleet.unitsOf(bad)[0], sly),
         await examined(fleet, good, fleet.unitsOf(good)[0]),
@@ -244,7 +244,7 @@ describe("work that is reopened is credited once", () => {
       await work(fleet, members);
       const list = await takeAssignments(ledger, [assignments]);
       const id = ledger.transaction(() => ledger.createSearch(specOf({ list })));
-      deal(fleet, members);
+      topUp(fleet, members);
       settle(fleet, [await examined(fleet, members[0], fleet.unitsOf(members[0])[0])]);
       for (let time = 0; time < times; time++)
         ledger.transaction(() => ledger.reopener.startOver(ledger.searches.plan(id), [ALL_KEYS]));
@@ -312,7 +312,7 @@ test.each([
   const { ledger, members, unitsOf } = fleet;
   const [{ id: worker }] = members;
   const fail = () => {
-    deal(fleet, members);
+    topUp(fleet, members);
     ledger.transaction(() => ledger.reopener.handBack(unitsOf(members[0]), { strikes, reason: "broken", worker }));
   };
   ledger.sql.run("UPDATE workers SET key = 1");
