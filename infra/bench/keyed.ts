@@ -14,7 +14,7 @@ import { startRedis } from "../../test/testing/redis.ts";
 import { until } from "../../test/testing/until.ts";
 import { FeedProbe, regionsOf } from "./feed-probe.ts";
 import { HttpStandIn } from "./http-stand-ins.ts";
-import { mainThreadMs } from "./main-thread.ts";
+import { mainThreadMs, peakBytes } from "./process-use.ts";
 
 const ROUND_TRIP_MS = 200;
 const JOIN_MS_PER_WORKER = 2;
@@ -61,7 +61,7 @@ async function read(): Promise<Reading> {
     busyMs: standIns.reduce((sum, { busyMs }) => sum + busyMs, 0),
     cpuSeconds: metric("process_cpu_seconds_total"),
     mainMs: mainThreadMs(server.child.process.pid),
-    bytes: metric("process_resident_memory_bytes"),
+    bytes: peakBytes(server.child.process.pid),
     units: units("recorded") + units("rechecked"),
     unitMs: 1000 * metric("mfleet_unit_seconds"),
     lost: units("reclaimed") + units("failed"),
@@ -110,7 +110,7 @@ async function measure(): Promise<void> {
   );
   const minutes = [0.5, 1].map((share) => (quantile(probe.waitsMs, share) / 60_000).toFixed(1));
   if (probe.waitsMs.length > 0) report("Finished assignment to line: median, most", `${minutes.join(", ")} minutes`);
-  report("Resident memory", `${(after.bytes / 1e6).toFixed(0)} MB`);
+  report("Resident memory, at its peak", `${(after.bytes / 1e6).toFixed(0)} MB`);
   report("The machine's load", `${loadavg()[0]?.toFixed(1)}`);
 }
 

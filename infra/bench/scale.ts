@@ -14,7 +14,7 @@ import type { FleetView } from "@mfleet/protocol";
 import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, startServer } from "../../test/testing/mfleet.ts";
 import { startRedis } from "../../test/testing/redis.ts";
-import { mainThreadMs } from "./main-thread.ts";
+import { mainThreadMs } from "./process-use.ts";
 import { StandIns } from "./scale-stand-ins.ts";
 
 const P = 66362159n;

@@ -14,7 +14,7 @@ import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, scratchDir, startServer } from "../../test/testing/mfleet.ts";
 import { startRedis } from "../../test/testing/redis.ts";
 import { until } from "../../test/testing/until.ts";
-import { mainThreadMs } from "./main-thread.ts";
+import { mainThreadMs } from "./process-use.ts";
 import { StandIns } from "./scale-stand-ins.ts";
 
 const [part] = process.argv.slice(2);

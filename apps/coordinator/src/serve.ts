@@ -1,5 +1,6 @@
 /** A server's start-up: an engine if there is no Redis, the coordinator, then HTTP; closed in the opposite order. */
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { describeDevice, type Engine, type EngineOptions, openEngine, selfTest } from "@mfleet/engine";
 import { VERSION } from "@mfleet/protocol";
 import type { Logger } from "pino";
@@ -19,6 +20,8 @@ export interface ServeOptions
 /** Runs until `stop` aborts. */
 export async function serve(options: ServeOptions, stop: AbortSignal): Promise<void> {
   const { dataDir, redisUrl, alerts, settings, threads, duty, log } = options;
+  // Where memory is plentiful, V8 lets the heap grow fourfold between collections, and a fleet's polls soon fill that.
+  setFlagsFromString("--heap-growing-percent=40");
   const closers: (() => Promise<void>)[] = [];
 
   // In a cluster only the batch routes compute here, and they leave the GPUs to the workers.
