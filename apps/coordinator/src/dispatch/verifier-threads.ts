@@ -4,7 +4,7 @@
  * process, and end when they have been idle for a while.
  */
 import { availableParallelism } from "node:os";
-import Tinypool from "tinypool";
+import type { Tinypool } from "tinypool";
 import type { PackedFactors } from "../ledger/stores/packed-factors.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Outcome } from "../transport/transport.ts";
@@ -18,13 +18,22 @@ export interface Case {
   readonly known: PackedFactors;
 }
 
-const threads = new Tinypool({
-  filename: new URL("./verifier-thread.js", import.meta.url).href,
-  minThreads: 0,
-  // Four verify more than the event loop can record.
-  maxThreads: Math.min(4, Math.ceil(availableParallelism() / 2)),
-  idleTimeout: 60_000,
-});
+let threads: Promise<Tinypool> | undefined;
+
+/** Not at import, as a small search needs none, and would start more slowly. */
+async function openThreads(): Promise<Tinypool> {
+  const { Tinypool } = await import("tinypool");
+  return new Tinypool({
+    filename: new URL("./verifier-thread.js", import.meta.url).href,
+    minThreads: 0,
+    // Four verify more than the event loop can record.
+    maxThreads: Math.min(4, Math.ceil(availableParallelism() / 2)),
+    idleTimeout: 60_000,
+  });
+}
 
 /** Answers in the order of the cases. Rejects if the thread fails, which says nothing of the results. */
-export const examineInThread = (cases: readonly Case[]): Promise<Examination[]> => threads.run(cases);
+export async function examineInThread(cases: readonly Case[]): Promise<Examination[]> {
+  threads ??= openThreads();
+  return (await threads).run(cases);
+}
