@@ -10,6 +10,7 @@ export * from "./gpu/workgroup.ts";
 export * from "./printers/c.ts";
 export * from "./printers/instruction-sets.ts";
 export * from "./printers/opencl.ts";
+export * from "./printers/ptx.ts";
 export * from "./printers/wasm.ts";
 export * from "./printers/wgsl.ts";
 export * from "./program.ts";

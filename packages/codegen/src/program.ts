@@ -99,6 +99,9 @@ export interface Shader {
 /** In the order in which a runtime binds them. */
 export const buffersOf = ({ arrays }: Shader): ShaderArray[] => arrays.filter(({ localLength }) => !localLength);
 
+export const localBytesOf = (arrays: readonly ShaderArray[]): number =>
+  arrays.reduce((bytes, { width, localLength = 0 }) => bytes + 4 * width * localLength, 0);
+
 export const isConstant = (value: Bounds): boolean => value.min === value.max;
 
 /** `items[index]` where the index is in range by construction. */

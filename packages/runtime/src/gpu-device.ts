@@ -16,6 +16,10 @@ export interface GpuAbilities {
   readonly bufferWords: number;
 }
 
+/** One buffer takes at most a sixteenth of a card's memory, which may also hold a desktop. */
+export const bufferWordsOf = (memoryBytes: number, allocationBytes = memoryBytes): number =>
+  2 ** Math.floor(Math.log2(Math.min(memoryBytes / 16, allocationBytes) / 4));
+
 /** One way to reach one device. A card may have several: one for each runtime and driver. */
 export interface GpuOffer {
   /** Its name in the registry. */

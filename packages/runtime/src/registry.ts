@@ -2,7 +2,7 @@
  * Every runtime. The names that `--device` and `kernel --target` take, the probe, the engine and the coordinator's
  * estimates all follow from these entries, so a new GPU runtime needs its module, its printer and an entry here.
  */
-import { emitOpenCl, emitWgsl, type Shader } from "@mfleet/codegen";
+import { emitOpenCl, emitPtx, emitWgsl, type Shader } from "@mfleet/codegen";
 import type { GpuAbilities, GpuDevice, GpuOffer } from "./gpu-device.ts";
 
 export interface Runtime {
@@ -40,6 +40,14 @@ const KIB = 1024;
 
 /** In the order in which they are tried on a card. */
 export const GPU_RUNTIMES: Readonly<Record<string, GpuRuntime>> = {
+  cuda: {
+    title: "CUDA",
+    target: "ptx",
+    nominalRate: 6e10,
+    prefix: "cuda",
+    typicalCards: { ptx: { wideMultiply: true, localBytes: 48 * KIB, print: emitPtx } },
+    load: () => import("./cuda/open.ts"),
+  },
   opencl: {
     title: "OpenCL",
     target: "opencl",

@@ -1,7 +1,7 @@
 /** The OpenCL devices of this machine: which card each is, what it can do, and how to open it. */
 import type { OpenClDialect } from "@mfleet/codegen";
 import { InputError } from "@mfleet/math";
-import type { GpuDevice, GpuOffer } from "../gpu-device.ts";
+import { bufferWordsOf, type GpuDevice, type GpuOffer } from "../gpu-device.ts";
 import { byPreference, numberTwins, pciAddressOf, uuidOf } from "../identity.ts";
 import { type Handle, type OpenCl, OpenClError, openCl, query, STATUS, textOf } from "./api.ts";
 import { OpenClDevice } from "./device.ts";
@@ -32,8 +32,6 @@ const INFO = {
 const VENDORS: Record<number, string> = { 4318: "nvidia", 4098: "amd", 32902: "intel" };
 const TOPOLOGY_TYPE_PCIE_AMD = 1;
 const MAX_LISTED = 256;
-/** One buffer takes at most this share of a card's memory, which may also hold a desktop. */
-const MEMORY_SHARE = 1 / 16;
 
 type Ask = (what: number) => Buffer;
 /** For what a driver may not know, though it lists the extension. */
@@ -88,7 +86,6 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
   // AMD's own name for a device is that of its chip, such as gfx1030.
   const boardName = askMaybe(INFO.BOARD_NAME_AMD, "cl_amd_device_attribute_query");
   const language = textOf(ask(INFO.OPENCL_C_VERSION));
-  const bufferBytes = Math.min(amount(INFO.MAX_MEM_ALLOC_SIZE), MEMORY_SHARE * amount(INFO.GLOBAL_MEM_SIZE));
   return {
     runtime: "opencl",
     name: (boardName && textOf(boardName)) || textOf(ask(INFO.NAME)),
@@ -103,7 +100,7 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
       wideMultiply: true,
       localBytes: amount(INFO.LOCAL_MEM_SIZE),
       workgroupLanes: amount(INFO.MAX_WORK_GROUP_SIZE),
-      bufferWords: 2 ** Math.floor(Math.log2(bufferBytes / 4)),
+      bufferWords: bufferWordsOf(amount(INFO.GLOBAL_MEM_SIZE), amount(INFO.MAX_MEM_ALLOC_SIZE)),
     },
     platform,
     device,
