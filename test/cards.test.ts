@@ -36,7 +36,7 @@ test("a failed build is one line, and the compiler's log is at debug level", asy
   const { status, stdout, stderr } = await mfleet(`${M43} --device opencl`, { env });
   expect([status, stdout]).toEqual([1, ""]);
   expect(stderr.match(/^mfleet: .*/gm)).toEqual([
-    expect.stringMatching(/could not build the kernel "roots": .*refused by the posing compiler/),
+    expect.stringMatching(/could not build the kernel "strips": .*refused by the posing compiler/),
   ]);
   expect(stderr).not.toContain("[cause]");
   const debug = await mfleet(`${M43} --device opencl`, { env: { ...env, MFLEET_LOG_LEVEL: "debug" } });

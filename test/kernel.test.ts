@@ -33,6 +33,7 @@ test("every pass of trial factoring, and number kernels, compile for both makers
   const kernels = new KernelSet(card, defaultSettings(card));
   const narrow = new KernelSet(card, { ...defaultSettings(card), limbBits: 15 });
   const programs = [
+    kernels.strips(),
     kernels.roots(),
     ...[kernels.shallowShape, kernels.deepShape].map((shape) => kernels.sieve(shape)),
     ...kernels.layouts.map((layout) => kernels.test(layout)),

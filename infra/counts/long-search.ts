@@ -4,7 +4,7 @@
  */
 
 import { writeSync } from "node:fs";
-import { MAX_CLASSES, MAX_SIEVE_DEPTH, packingPass, ROOTS_LANES, STRIP, segmentBitsOf } from "@mfleet/kernels";
+import { MAX_CLASSES, MAX_SIEVE_DEPTH, packingPass, ROOTS_LANES, RUN, segmentBitsOf } from "@mfleet/kernels";
 import { assert, countBelow, lastKBelow } from "@mfleet/math";
 import type { GpuDevice, Pass, Submission } from "@mfleet/runtime";
 import { type Counts, readCounts } from "../../packages/engine/src/gpu/counts.ts";
@@ -38,16 +38,16 @@ await new HitFinder(recorder, kernels, new Pacer(2 ** 40, 0))
   .work({ slices, witnessBits: 30, salt: 1 }, () => {}, [])
   .dispatchNext();
 const [whole] = submitted;
-const [roots, sieve, test] = whole?.passes ?? [];
-assert(whole && roots && sieve && test, "the engine submitted no three passes");
+const [strips, roots, sieve, test] = whole?.passes ?? [];
+assert(whole && strips && roots && sieve && test, "the engine submitted no four passes");
 const { buffers } = whole;
 
-async function sample(pass: Pass, primeCount: number): Promise<Counts> {
-  const strips = (buffers.strips as Uint32Array).with(STRIP.fields.indexOf("primeCount"), primeCount);
+async function run(pass: Pass, primeCount: number): Promise<Counts> {
+  const runs = (buffers.runs as Uint32Array).with(RUN.fields.indexOf("primeCount"), primeCount);
   const counters = (buffers.counters as Uint32Array).slice();
   let counts: Counts | undefined;
   const submission = {
-    buffers: { ...buffers, strips, counters },
+    buffers: { ...buffers, runs, counters },
     passes: [pass],
     outputs: { counters: counters.length },
   };
@@ -58,6 +58,14 @@ async function sample(pass: Pass, primeCount: number): Promise<Counts> {
 }
 
 const tell = (fact: object): number => writeSync(1, `SAMPLE ${JSON.stringify(fact)}\n`);
+
+/** The strip is made first, which is too little work to count. */
+const sample = async (pass: Pass, primeCount: number): Promise<Counts> => {
+  await run(strips, primeCount);
+  tell({ part: "strips", scales: [] });
+  return run(pass, primeCount);
+};
+
 const primesBelow = (depth: number): number => countBelow(sievePrimes(), depth);
 const [segments] = sieve.workgroups;
 const { workgroupSize: lanes, interleave } = kernels.settings;

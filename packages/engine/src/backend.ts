@@ -29,7 +29,7 @@ export interface GpuProfile {
   k: number;
   /** The k that the sieve left. */
   tested: number;
-  /** By the device's own clock, and 0 where it has none. Finding roots counts as sieving. */
+  /** By the device's own clock, and 0 where it has none. Making strips and finding roots count as sieving. */
   sieveMs: number;
   testMs: number;
 }

@@ -15,6 +15,7 @@ export * from "./gpu/records.ts";
 export * from "./gpu/roots-pass.ts";
 export * from "./gpu/sieve-pass.ts";
 export * from "./gpu/sieve-primes.ts";
+export * from "./gpu/strips-pass.ts";
 export * from "./gpu/test-pass.ts";
 export * from "./numbers/doubling.ts";
 export * from "./numbers/lucas.ts";

@@ -19,7 +19,12 @@ function releaseOf(): string {
   const cards = Object.values(GPU_RUNTIMES).flatMap(({ typicalCards }) => Object.values(typicalCards).slice(0, 1));
   const sources = cards.flatMap((card) => {
     const kernels = kernelsOf(card);
-    const passes = [kernels.roots(), kernels.sieve(kernels.shallowShape), kernels.test(kernels.layoutFor(1))];
+    const passes = [
+      kernels.strips(),
+      kernels.roots(),
+      kernels.sieve(kernels.shallowShape),
+      kernels.test(kernels.layoutFor(1)),
+    ];
     return passes.map(({ shader }) => card.print(shader()));
   });
   return `${VERSION} ${digestOf(sources.join())}`;

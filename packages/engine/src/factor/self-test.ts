@@ -5,6 +5,7 @@ import {
   DEEP_FACTOR,
   divisorOf,
   FORMS,
+  type Form,
   fitsMod8,
   HASH_BITS,
   isHit,
@@ -17,9 +18,11 @@ import {
   possibleWitnesses,
   residueOf,
   type Slice,
+  type Sweep,
   saltOf,
   slicesOfSweep,
   sweepSlicesOf,
+  WAGSTAFF,
 } from "@mfleet/math";
 import type { Backend, Checkpoint, FactorTask } from "../backend.ts";
 import { longSlice, type Random, randomFrom, shortSlices } from "./probing-slices.ts";
@@ -83,23 +86,22 @@ async function expectDeepWitnesses(findHits: FindHits, random: Random, lengthBit
   if (found.length < 32) fail(slice, `gave ${found.length} witnesses where 82 are expected`);
 }
 
-/** A sweep has a sieve of its own, which must leave the witnesses that the one tested above does. */
+/** A sweep has its own sieve on the CPU, and on a GPU strips that share a run. It must give the witnesses of its slices. */
 async function expectSweep(
   backend: Pick<Backend, "findHits" | "findSweepHits">,
-  random: Random,
+  { form, from, depth }: Pick<Sweep, "from" | "depth"> & { readonly form: Form },
+  salt: number,
   checkpoint: Checkpoint,
 ): Promise<void> {
-  const from = 2 ** 26 + Number(random(30));
-  const depth = { unit: "k", from: Number(random(8)), to: 14_000 } as const;
   const slices = sweepSlicesOf({ from, to: from + 300, depth, stops: [], stopAfter: "never" });
-  const target = { witnessBits: 5, salt: saltFrom(random) };
+  const target = { witnessBits: 5, salt, form: form.name };
   const swept = await backend.findSweepHits?.(slices, target, checkpoint);
   if (!swept) return;
   const found = keepWitnesses(candidatesOfSweep(swept));
   for (const slice of slicesOfSweep(slices)) {
     const expected = keepWitnesses(await backend.findHits({ ...target, slices: [slice] }, checkpoint));
     const ks = (witnesses: Candidate[]): string => witnesses.flatMap(({ p, k }) => (p === slice.p ? [k] : [])).join();
-    if (ks(found) !== ks(expected)) fail(slice, "gave other witnesses in a sweep");
+    if (ks(found) !== ks(expected)) fail(slice, "gave other witnesses in a sweep", form);
   }
 }
 
@@ -132,6 +134,12 @@ export async function testFactoring(
     residues += (await expectTrueHits(findHits, slice, witnessBits, saltFrom(random))).size;
   }
   await expectDeepWitnesses(findHits, random, briefBits);
-  await expectSweep(backend, random, checkpoint);
+  // In the first all exponents have the same k, and in the second every few have their own.
+  for (const sweep of [
+    { form: MERSENNE, from: 2 ** 26 + Number(random(30)), depth: { unit: "k", from: Number(random(8)), to: 14_000 } },
+    { form: WAGSTAFF, from: 2 ** 17 + Number(random(15)), depth: { unit: "bits", from: 27, to: 30 } },
+  ] as const) {
+    await expectSweep(backend, sweep, saltFrom(random), checkpoint);
+  }
   return { knownFactors: known.length, residues, widths: new Set(layouts.map(({ bits }) => bits)).size };
 }

@@ -1,5 +1,5 @@
 import { toValue } from "@mfleet/codegen";
-import { nameOfLayout } from "@mfleet/kernels";
+import { nameOfLayout, STRIP } from "@mfleet/kernels";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { testFactoring } from "../factor/self-test.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
@@ -41,6 +41,19 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     await expect(testFactoring(backend, goOn, runtime)).rejects.toThrow("self-test failed");
   });
 
+  const isStripWrite = ({ kind, array }) => kind === "write" && array.name === "strips";
+  test.each(["firstQ3", "twoP2", "doublingsSecond", "pInverse", "wrongMod8", "firstRoot", "firstWord"])(
+    "a strips pass that leaves every %s at 0 fails the self-test",
+    async (field) => {
+      const place = STRIP.fields.indexOf(field);
+      const zeroed = (write) => ({ ...write, values: write.values.with(place % 4, toValue(0)) });
+      const backend = await open((shader, name) =>
+        name === "strips" ? withEdit(shader, isStripWrite, zeroed, place >> 2) : shader,
+      );
+      await expect(testFactoring(backend, goOn, runtime)).rejects.toThrow(/self-test failed|did not do all its work/);
+    },
+  );
+
   test("a shader that does not compile is one line with the log behind it, and the next call starts afresh", async () => {
     const damage = [{ kind: "assign", variable: { name: "undeclared" }, value: toValue(1) }];
     const backend = await open((shader) => ({ ...shader, body: [...shader.body, ...damage.splice(0)] }));
@@ -51,12 +64,13 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test.each([
+    ["strips", "strips"],
     ["roots", "sieve roots"],
     ["sieve", "segments"],
     ["test", "candidates"],
   ])("a %s pass that leaves work undone is an error", async (pass, what) => {
     // The later passes go too, as they must not run on what was left unwritten.
-    const passes = ["roots", "sieve", "test"];
+    const passes = ["strips", "roots", "sieve", "test"];
     const isLeftOut = (name) => passes.slice(passes.indexOf(pass)).some((each) => name.startsWith(each));
     const backend = await open((shader, name) => (isLeftOut(name) ? { ...shader, body: [] } : shader));
     await expect(factorsOfM43(backend)).rejects.toThrow(new RegExp(`did not do all its work: 0 of \\d+ ${what}`));

@@ -9,6 +9,8 @@ import { HitFinder, LEAST_BUDGET } from "./hit-finder.ts";
 import { KernelSet } from "./kernel-set.ts";
 import { Pacer } from "./pacer.ts";
 import type { GpuSettings } from "./settings.ts";
+import { tableOfSweep } from "./slice-table.ts";
+import { SweepHits } from "./sweep-hits.ts";
 
 export function backendOn(device: GpuDevice, settings: GpuSettings, throttle = new Throttle()): Backend {
   const kernels = new KernelSet(device.abilities, settings);
@@ -24,6 +26,12 @@ export function backendOn(device: GpuDevice, settings: GpuSettings, throttle = n
       const hits: Candidate[] = [];
       await queue.run(finder.work(task, checkpoint, hits));
       return hits;
+    },
+    async findSweepHits(slices, target, checkpoint) {
+      const table = tableOfSweep(slices);
+      const hits = new SweepHits(table.exponents);
+      await queue.run(finder.workOn(table, target, checkpoint, hits.add));
+      return hits.inOrder();
     },
     runBatch: async (kernel, fields, table) => queue.run(batches.work(kernel, fields, table)),
     close: () => device.close(),

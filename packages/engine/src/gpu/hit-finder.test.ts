@@ -1,9 +1,12 @@
 import { CLASS_SETS, HIT_CAPACITY, segmentBitsOf } from "@mfleet/kernels";
 import {
+  candidatesOfSweep,
   classify,
   divisorOf,
+  formOf,
   isHit,
   isPrime,
+  isPrimeInSweep,
   lastKBelow,
   lastPossibleK,
   max,
@@ -11,6 +14,8 @@ import {
   primesBetween,
   referenceWitnesses,
   residueOf,
+  slicesOfSweep,
+  sweepSlicesOf,
   WAGSTAFF,
 } from "@mfleet/math";
 import fc from "fast-check";
@@ -21,6 +26,8 @@ import { DispatchQueue } from "./dispatch-queue.ts";
 import { HitFinder } from "./hit-finder.ts";
 import { KernelSet } from "./kernel-set.ts";
 import { Pacer } from "./pacer.ts";
+import { tableOfSweep } from "./slice-table.ts";
+import { SweepHits } from "./sweep-hits.ts";
 import { goOn, inOrder, openGpu, RUNTIMES } from "./testing/open-gpu.ts";
 
 const P = 66_362_159n;
@@ -121,6 +128,23 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
     expect(profile().dispatches - before).toBeLessThan(20);
   });
 
+  test.each([
+    ["small exponents", 257, 600, { unit: "k", from: 0, to: 900 }, "mersenne"],
+    ["classes, and stops", 1_000_000, 100, { unit: "k", from: 7, to: 12_000 }, "wagstaff"],
+    ["levels", 1_000_000, 2_000, { unit: "bits", from: 27, to: 30 }, "mersenne"],
+    ["exponents past a word", 2 ** 32 - 900, 2_000, { unit: "bits", from: 1, to: 42 }, "wagstaff"],
+  ])("a sweep matches the reference, in order: %s", async (_, from, width, depth, form) => {
+    const stops = [
+      [1_000_033, 0],
+      [1_000_039, 500_000_000],
+    ];
+    const slices = sweepSlicesOf({ from, to: from + width, depth, stops });
+    const hits = candidatesOfSweep(await backend.findSweepHits(slices, { witnessBits: 2, salt: SALT, form }, goOn));
+    const expected = referenceWitnesses(slicesOfSweep(slices), 2, SALT, formOf({ form }));
+    expect(hits.filter((hit) => isPrime(divisorOf(hit)))).toEqual(inOrder(expected));
+    expect(expected.length).toBeGreaterThan(100);
+  });
+
   test("a long slice changes kernel where q crosses a width, and loses nothing at the seam", async () => {
     const seam = lastKBelow(P, kernels.layoutFor(60).bits);
     const found = await witnessesOf([sliceOf(P, seam - 1_100_000n, 1_105_000)], 5);
@@ -164,6 +188,19 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
     expect(together.dispatches).toBeGreaterThan(2);
     expect(together.count).toBe(apart.length);
     expect(apart.filter((k) => !together.found.has(k))).toEqual([]);
+  });
+
+  test("so is a sweep's", async () => {
+    const slices = sweepSlicesOf({ from: 1e6, to: 1.003e6, depth: { unit: "k", from: 1, to: 5_000 }, stops: [] });
+    const [table, target] = [tableOfSweep(slices), { witnessBits: 0, salt: SALT }];
+    const [finder, hits] = [new HitFinder(device, kernels, new Pacer(2 ** 30, 0)), new SweepHits(table.exponents)];
+    await new DispatchQueue().run(finder.workOn(table, target, goOn, hits.add));
+    expect(finder.profile.dispatches).toBeGreaterThan(2);
+    const primesOf = ({ p, k }) =>
+      Array.from(p, (exponent, index) => [exponent, k[index]])
+        .filter((hit) => isPrimeInSweep(...hit))
+        .join();
+    expect(primesOf(hits.inOrder())).toBe(primesOf(await backend.findSweepHits(slices, target, goOn)));
   });
 
   test("a block with more survivors than the list holds is tested in rounds", async () => {

@@ -1,15 +1,18 @@
-/** Trial factoring on the device: each dispatch finds roots, sieves and tests, and only its hits come back. */
+/** Trial factoring on the device: each dispatch makes its strips, finds roots, sieves and tests, and only its hits come back. */
 import { at } from "@mfleet/codegen";
 import {
   BLOCK_WORDS,
   CLASS_TABLE,
   COUNTERS,
+  EXPONENT,
   HIT_CAPACITY,
   patternTable,
   ROOT,
   ROOTS_LANES,
   SEGMENT,
   type SieveShape,
+  STRIP,
+  STRIPS_LANES,
 } from "@mfleet/kernels";
 import { type Candidate, formOf } from "@mfleet/math";
 import type { GpuDevice, Submission, Timing } from "@mfleet/runtime";
@@ -19,11 +22,17 @@ import { type Dispatch, DispatchCutter, sievePrimes } from "./dispatch-cutter.ts
 import type { Work } from "./dispatch-queue.ts";
 import type { KernelSet } from "./kernel-set.ts";
 import { Pacer } from "./pacer.ts";
-import { encodeSegments, encodeStrips, type Strip } from "./strips.ts";
+import { type SliceTable, tableOfSlices } from "./slice-table.ts";
+import { encodeDispatch, encodeExponents, encodeRuns } from "./strips.ts";
 
 /** In k at 74 bits: a tenth of a second on the slowest software adapter. */
 export const LEAST_BUDGET = 2 ** 20;
 const OUTPUT_WORDS = COUNTERS.length + 2 * HIT_CAPACITY;
+
+/** A hit is at k = firstK + offset, for the exponent at this index of the task's table. */
+export type OnHit = (index: number, firstK: bigint, offset: number) => void;
+
+const RUN_FIELD = EXPONENT.fields.indexOf("run");
 
 export class HitFinder {
   readonly profile: GpuProfile = { dispatches: 0, k: 0, tested: 0, sieveMs: 0, testMs: 0 };
@@ -40,45 +49,63 @@ export class HitFinder {
 
   /** The work adds the task's hits to `hits` as it goes. */
   work({ slices, ...target }: FactorTask, checkpoint: Checkpoint, hits: Candidate[]): Work {
-    const cutter = new DispatchCutter(slices, this.kernels, formOf(target));
+    const table = tableOfSlices(slices);
+    return this.workOn(table, target, checkpoint, (index, firstK, offset) => {
+      hits.push({ p: at(table.exponents, index), k: firstK + BigInt(offset) });
+    });
+  }
+
+  workOn(table: SliceTable, target: WitnessTarget, checkpoint: Checkpoint, onHit: OnHit): Work {
+    const cutter = new DispatchCutter(table, this.kernels, formOf(target));
     const dispatchNext = (): Promise<void> => {
       const dispatch = cutter.next(this.pacer.budget);
       const blank = blankCounters();
-      return this.gpu.submit(this.submissionOf(dispatch, target, blank), (words, timing) => {
+      const exponents = encodeExponents(table.exponents, dispatch.runs, dispatch.stripCount);
+      return this.gpu.submit(this.submissionOf(dispatch, exponents, target, blank), (words, timing) => {
         const counts = readCounts(words, blank);
+        expectCount("strips", counts.strips, dispatch.stripCount);
         expectCount("sieve roots", counts.roots, dispatch.rootCount);
         expectCount("segments", counts.segments, dispatch.segmentCount);
         expectCount("candidates", counts.tested, counts.survivors);
         this.record(dispatch, counts.tested, timing);
         if (counts.hits > HIT_CAPACITY) cutter.redoSmaller(dispatch, HIT_CAPACITY / counts.hits / 2);
-        else readHits(words.subarray(COUNTERS.length, COUNTERS.length + 2 * counts.hits), dispatch.strips, hits);
+        else readHits(words.subarray(COUNTERS.length, COUNTERS.length + 2 * counts.hits), dispatch, exponents, onHit);
       });
     };
     return { hasMore: () => cutter.hasMore(), dispatchNext, checkpoint };
   }
 
-  private submissionOf(dispatch: Dispatch, target: WitnessTarget, counters: Uint32Array): Submission {
+  private submissionOf(
+    dispatch: Dispatch,
+    exponents: Uint32Array,
+    target: WitnessTarget,
+    counters: Uint32Array,
+  ): Submission {
     const { kernels } = this;
-    const { strips, segmentCount, group } = dispatch;
+    const { runs, stripCount, segmentCount, group } = dispatch;
     const most = (measure: "primeCount" | "segmentWords"): number =>
-      strips.reduce((largest, strip) => Math.max(largest, strip[measure]), 0);
+      runs.reduce((largest, { strip }) => Math.max(largest, strip[measure]), 0);
     const patterns =
       this.patterns.get(group.shape) ?? patternTable(group.shape.laneWords, kernels.settings.patternDepth);
     this.patterns.set(group.shape, patterns);
     return {
       buffers: {
         counters,
-        strips: encodeStrips(strips, group.layout, target),
-        stripOfSegment: encodeSegments(strips, segmentCount),
+        dispatch: encodeDispatch(stripCount, group.layout, target),
+        runs: encodeRuns(runs),
+        exponents,
         primes: sievePrimes(),
         patterns,
         classes: CLASS_TABLE,
+        strips: STRIP.words * stripCount,
+        stripOfSegment: segmentCount,
         roots: ROOT.words * dispatch.rootCount,
         segments: SEGMENT.words * segmentCount,
         survivors: dispatch.wordCount,
       },
       passes: [
-        { ...kernels.roots(), workgroups: [Math.ceil(most("primeCount") / ROOTS_LANES), strips.length] },
+        { ...kernels.strips(), workgroups: [Math.ceil(stripCount / STRIPS_LANES)] },
+        { ...kernels.roots(), workgroups: [Math.ceil(most("primeCount") / ROOTS_LANES), stripCount] },
         { ...kernels.sieve(group.shape), workgroups: [segmentCount] },
         { ...kernels.test(group.layout), workgroups: [Math.ceil(most("segmentWords") / BLOCK_WORDS), segmentCount] },
       ],
@@ -87,20 +114,22 @@ export class HitFinder {
   }
 
   private record({ cost, k }: Dispatch, tested: number, { elapsedMs, passMs }: Timing): void {
-    const [rootsMs = 0, sieveMs = 0, testMs = 0] = passMs;
+    const [stripsMs = 0, rootsMs = 0, sieveMs = 0, testMs = 0] = passMs;
     this.pacer.record(cost, elapsedMs);
     this.profile.dispatches++;
     this.profile.k += k;
     this.profile.tested += tested;
-    this.profile.sieveMs += rootsMs + sieveMs;
+    this.profile.sieveMs += stripsMs + rootsMs + sieveMs;
     this.profile.testMs += testMs;
   }
 }
 
-function readHits(pairs: Uint32Array, strips: readonly Strip[], hits: Candidate[]): void {
+function readHits(pairs: Uint32Array, { runs }: Dispatch, exponents: Uint32Array, onHit: OnHit): void {
   for (let index = 0; index < pairs.length; index += 2) {
-    const [strip, offset] = [strips[at(pairs, index)], at(pairs, index + 1)];
-    if (!strip || offset >= strip.length) throw new Error("the GPU returned a hit outside its range");
-    hits.push({ p: strip.p, k: strip.firstK + BigInt(offset) });
+    const strip = pairs[index] as number;
+    const offset = pairs[index + 1] as number;
+    const run = runs[exponents[EXPONENT.words * strip + RUN_FIELD] ?? runs.length];
+    if (!run || offset >= run.strip.length) throw new Error("the GPU returned a hit outside its range");
+    onHit(run.start + strip - run.firstStrip, run.strip.firstK, offset);
   }
 }

@@ -10,6 +10,7 @@ import {
   rootsPass,
   type SieveShape,
   sievePass,
+  stripsPass,
   testPass,
 } from "@mfleet/kernels";
 import type { GpuAbilities, Pass } from "@mfleet/runtime";
@@ -49,6 +50,10 @@ export class KernelSet {
     const layout = this.layouts.find((candidate) => candidate.bits >= bits);
     if (!layout) throw new RangeError(`no kernel reaches ${bits} bits`);
     return layout;
+  }
+
+  strips(): Program {
+    return { name: "strips", shader: () => stripsPass(this.target) };
   }
 
   roots(): Program {

@@ -1,5 +1,5 @@
 // The sieve of a large card: far more work than a test can afford to test, so its bits are read directly.
-import { CLASS_SETS, COUNTERS, MAX_CLASSES, MAX_SIEVE_DEPTH, SEGMENT, STRIP, segmentBitsOf } from "@mfleet/kernels";
+import { CLASS_SETS, COUNTERS, MAX_CLASSES, MAX_SIEVE_DEPTH, RUN, SEGMENT, segmentBitsOf } from "@mfleet/kernels";
 import { divisorOf, lastKBelow, powMod, primesBelow, referenceWitnesses } from "@mfleet/math";
 import { expect, onTestFinished, test } from "vitest";
 import { DispatchQueue } from "./dispatch-queue.ts";
@@ -27,10 +27,11 @@ test.each([
 
     // Only the strip's last classes are run, and in place of its first.
     let seen = {};
-    const submit = ({ buffers, passes: [roots, sieve, hits] }) => {
-      const field = (name) => STRIP.fields.indexOf(name);
-      buffers.strips[field("firstClass")] += CLASS_SETS.mersenne.at(-1).count - SEGMENTS;
+    const submit = ({ buffers, passes: [strips, roots, sieve, hits] }) => {
+      const field = (name) => RUN.fields.indexOf(name);
+      buffers.runs[field("firstClass")] += CLASS_SETS.mersenne.at(-1).count - SEGMENTS;
       const passes = [
+        strips,
         roots,
         { ...sieve, workgroups: [SEGMENTS] },
         { ...hits, workgroups: [hits.workgroups[0], SEGMENTS] },
@@ -41,7 +42,7 @@ test.each([
         counters: 2 ** 16,
       };
       return device.submit({ buffers, passes, outputs }, (words) => {
-        seen = { words: words.slice(), primeCount: buffers.strips[field("primeCount")] };
+        seen = { words: words.slice(), primeCount: buffers.runs[field("primeCount")] };
       });
     };
     const finder = new HitFinder({ submit }, kernels, new Pacer(2 ** 40, 0));

@@ -1,12 +1,24 @@
-/** The host's description of a dispatch of trial factoring, and the buffers that tell the device of it. */
-
-import { type ClassSet, DIGIT_BITS, digitsOf, type Layout, ladderOf, ruleWordsOf, STRIP } from "@mfleet/kernels";
-import { type Form, fitsMod8, formOf } from "@mfleet/math";
+/** The host's description of a dispatch's strips, and the buffers from which the device makes them. */
+import { MAX_WORKGROUPS } from "@mfleet/codegen";
+import {
+  type ClassSet,
+  DIGIT_BITS,
+  DISPATCH,
+  digitsOf,
+  EXPONENT,
+  type Layout,
+  MAX_BUFFER_WORDS,
+  RUN,
+  radixBitsOf,
+  ruleWordsOf,
+  startBitsOf,
+} from "@mfleet/kernels";
+import { assert, formOf } from "@mfleet/math";
 import type { WitnessTarget } from "../backend.ts";
+import { wordsOf } from "./slice-table.ts";
 
-/** A run of consecutive k of one exponent, whose every live class fits one segment of the sieve. */
-export interface Strip {
-  readonly p: bigint;
+/** A strip is consecutive k of one exponent, whose every live class fits one segment of the sieve. */
+export interface StripShape {
   readonly firstK: bigint;
   readonly length: number;
   readonly classes: ClassSet;
@@ -14,85 +26,80 @@ export interface Strip {
   readonly primeCount: number;
 }
 
-/** 1/p mod M. An exponent that divides M is 11 at most, and has too few k ever to be split into classes. */
-function inverseOf(p: bigint, modulus: number): number {
-  const residue = Number(p % BigInt(modulus));
-  for (let inverse = 1; inverse < modulus; inverse += 2) if ((inverse * residue) % modulus === 1) return inverse;
-  throw new RangeError(`${p} has no inverse modulo ${modulus}`);
+/** A strip for each of `count` exponents of the task's table, from `start`. */
+export interface StripRun {
+  readonly start: number;
+  readonly count: number;
+  readonly strip: StripShape;
+  /** Its place among the dispatch's strips. */
+  readonly firstStrip: number;
 }
 
-function wrongMod8Of(form: Form, p: bigint, firstK: bigint): number {
-  const [twoP, first] = [2 * Number(p & 3n), Number(firstK & 3n)];
-  let wrong = 0;
-  for (let bit = 0; bit < 4; bit++) if (!fitsMod8(form, twoP * (first + bit) + 1)) wrong += 0x11111111 * (1 << bit);
-  return wrong;
+const DIGIT = 2 ** DIGIT_BITS - 1;
+
+export function encodeDispatch(stripCount: number, layout: Layout, target: WitnessTarget): Uint32Array {
+  const { orderOverP, mod8 } = formOf(target);
+  const record = {
+    ...ruleWordsOf(target.witnessBits, target.salt),
+    stripCount,
+    two: 2,
+    orderOverP: Number(orderOverP),
+    unfitMod8: mod8.reduce((bits, q) => bits - (1 << q), 0xff),
+    radixBits: radixBitsOf(layout),
+    reach: radixBitsOf(layout) + startBitsOf(layout),
+  };
+  return DISPATCH.encode([record]);
 }
 
-export function encodeStrips(strips: readonly Strip[], layout: Layout, target: WitnessTarget): Uint32Array {
-  const form = formOf(target);
-  const { salt0, salt1, offset0, offset1, centre0, centre1, mask0, mask1 } = ruleWordsOf(
-    target.witnessBits,
-    target.salt,
-  );
+export function encodeRuns(runs: readonly StripRun[]): Uint32Array {
   let [firstSegment, firstRoot, firstWord] = [0, 0, 0];
-  const records = strips.map(({ p, firstK, length, classes, segmentWords, primeCount }) => {
-    const [firstQ0 = 0, firstQ1 = 0, firstQ2 = 0, firstQ3 = 0, firstQ4 = 0] = digitsOf(
-      2n * firstK * p + 1n,
-      DIGIT_BITS,
-      5,
-    );
-    const [twoP0 = 0, twoP1 = 0, twoP2 = 0] = digitsOf(2n * p, DIGIT_BITS, 3);
-    const { startPower, doublingsFirst, doublingsSecond } = ladderOf(p * form.orderOverP, layout);
+  const records = runs.map(({ count, firstStrip, strip: { firstK, length, classes, segmentWords, primeCount } }) => {
+    const [firstK0 = 0, firstK1 = 0, firstK2 = 0, firstK3 = 0, firstK4 = 0] = digitsOf(firstK, DIGIT_BITS, 5);
     const { modulus } = classes;
     const record = {
-      firstQ0,
-      firstQ1,
-      firstQ2,
-      firstQ3,
-      firstQ4,
-      twoP0,
-      twoP1,
-      twoP2,
-      startPower,
-      doublingsFirst,
-      doublingsSecond,
-      salt0,
-      salt1,
-      offset0,
-      offset1,
-      centre0,
-      centre1,
-      mask0,
-      mask1,
+      firstK0,
+      firstK1,
+      firstK2,
+      firstK3,
+      firstK4,
       length,
       modulus,
       firstClass: classes.first,
-      pInverse: modulus === 1 ? 0 : inverseOf(p, modulus),
+      classCount: classes.count,
       classShift: modulus === 1 ? 0 : modulus - Number(firstK % BigInt(modulus)),
-      wrongMod8: modulus === 1 ? wrongMod8Of(form, p, firstK) : 0,
       firstPrime: classes.primeCount,
       primeCount,
       segmentWords,
-      two: 2,
+      firstStrip,
       firstSegment,
       firstRoot,
       firstWord,
     };
-    firstSegment += classes.count;
-    firstRoot += primeCount;
-    firstWord += classes.count * segmentWords;
+    firstSegment += count * classes.count;
+    firstRoot += count * primeCount;
+    firstWord += count * classes.count * segmentWords;
     return record;
   });
-  return STRIP.encode(records);
+  assert(
+    firstSegment <= MAX_WORKGROUPS && Math.max(firstRoot, firstWord) <= MAX_BUFFER_WORDS,
+    "a dispatch's strips end past the shaders' bounds",
+  );
+  return RUN.encode(records);
 }
 
-/** For each segment, the index of its strip. */
-export function encodeSegments(strips: readonly Strip[], total: number): Uint32Array {
-  const words = new Uint32Array(total);
-  let start = 0;
-  for (const [index, { classes }] of strips.entries()) {
-    words.fill(index, start, start + classes.count);
-    start += classes.count;
+/** The EXPONENT records. This is all that is done for each exponent of a sweep, so it uses masks in place of `encode`. */
+export function encodeExponents(table: BigUint64Array, runs: readonly StripRun[], stripCount: number): Uint32Array {
+  const [source, words] = [wordsOf(table), new Uint32Array(EXPONENT.words * stripCount)];
+  let place = 0;
+  for (const [run, { start, count }] of runs.entries()) {
+    for (let index = start; index < start + count; index++) {
+      const low = source[2 * index] as number;
+      const high = source[2 * index + 1] as number;
+      words[place++] = low & DIGIT;
+      words[place++] = ((low >>> DIGIT_BITS) | (high << (32 - DIGIT_BITS))) & DIGIT;
+      words[place++] = high >>> (2 * DIGIT_BITS - 32);
+      words[place++] = run;
+    }
   }
   return words;
 }

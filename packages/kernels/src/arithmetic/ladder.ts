@@ -23,7 +23,7 @@ export interface Ladder<Word> {
   readonly doublingsSecond: Word;
 }
 
-const STEPS_A_WORD = 31;
+export const STEPS_A_WORD = 31;
 
 export const startBitsOf = (layout: Layout): number => radixBitsOf(layout) * (layout.startReductions ?? 1);
 

@@ -2,7 +2,17 @@
 import type { Word, WordArray, WordOperand, Workgroup } from "@mfleet/codegen";
 
 /** The first words of the buffer. `serial` is the host's, and tells this dispatch's output from an earlier one's. */
-export const COUNTERS = ["serial", "cutShort", "items", "roots", "segments", "survivors", "tested", "hits"] as const;
+export const COUNTERS = [
+  "serial",
+  "cutShort",
+  "items",
+  "strips",
+  "roots",
+  "segments",
+  "survivors",
+  "tested",
+  "hits",
+] as const;
 export type Counter = (typeof COUNTERS)[number];
 
 /** After the counters comes a strip's index and an offset for each of this many hits. Any more are only counted. */

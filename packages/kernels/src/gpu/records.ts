@@ -1,7 +1,7 @@
 /**
- * What the host and the three passes of trial factoring hand to each other.
+ * What the passes of trial factoring hand to each other.
  *
- * A *strip* is a run of consecutive k of one exponent, and an *offset* is k less the strip's first. The offsets fall
+ * A *strip* is consecutive k of one exponent, and an *offset* is k less the strip's first. The offsets fall
  * into classes modulo M, most of which can hold no factor. Each live class is one *segment* of the sieve: its bit j
  * stands for the offset classOffset + M * j.
  */

@@ -1,4 +1,4 @@
-/** The first pass: for each strip and sieve prime, where that prime strikes. A lane takes one pair. */
+/** The second pass: for each strip and sieve prime, where that prime strikes. A lane takes one pair. */
 import {
   buildShader,
   ESTIMATE_ERROR,

@@ -1,5 +1,5 @@
 /**
- * The second pass: a workgroup sieves one segment in local memory, and stores a bit for each survivor.
+ * The third pass: a workgroup sieves one segment in local memory, and stores a bit for each survivor.
  *
  * A small prime strikes nearly every word, so each lane applies it to words of its own, in registers. A medium prime
  * is shared by a team of lanes, which evens out their work. A large prime gets one lane.

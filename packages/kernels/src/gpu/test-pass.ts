@@ -1,5 +1,5 @@
 /**
- * The third pass: a workgroup packs the survivors of a block of a segment into a list, so that every lane has one,
+ * The last pass: a workgroup packs the survivors of a block of a segment into a list, so that every lane has one,
  * and tests them. All share an exponent, so the lanes never part ways in the ladder.
  */
 import {

@@ -4,6 +4,7 @@ import { referenceWitnesses } from "@mfleet/math";
 import { witnessesOn } from "../../factor/witnesses.ts";
 import { DispatchCutter, sievePrimes } from "../dispatch-cutter.ts";
 import { KernelSet } from "../kernel-set.ts";
+import { tableOfSlices } from "../slice-table.ts";
 import { goOn, openGpu, withEdit } from "./open-gpu.ts";
 
 const [pass, barrier] = process.argv.slice(2);
@@ -35,7 +36,7 @@ for (const { sieveDepth, slices } of pass ? SEARCHES.slice(0, 1) : SEARCHES) {
   const settings = { sieveDepth, patternDepth: 128, workgroupSize: 64 };
   const backend = await openGpu("opencl", { settings, mutate });
   const kernels = new KernelSet(backend.gpu.device.abilities, backend.gpu.settings);
-  const { strips } = new DispatchCutter(slices, kernels).next(2 ** 30);
+  const { runs } = new DispatchCutter(tableOfSlices(slices), kernels).next(2 ** 30);
   const found = await witnessesOn(backend, { slices, witnessBits: 3, salt: 1 }, goOn).catch(() => []);
   const listOf = (witnesses) =>
     witnesses
@@ -44,7 +45,7 @@ for (const { sieveDepth, slices } of pass ? SEARCHES.slice(0, 1) : SEARCHES) {
       .join();
   report.push({
     isRight: found.length > 0 && listOf(found) === listOf(referenceWitnesses(slices, 3, 1)),
-    depth: Math.min(...strips.map(({ primeCount }) => sievePrimes()[primeCount - 1])),
+    depth: Math.min(...runs.map(({ strip }) => sievePrimes()[strip.primeCount - 1])),
   });
   await backend.close();
 }
