@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { join } from "node:path";
@@ -16,13 +17,25 @@ afterAll(async () => {
   removeScratchDirs();
 });
 
-test("auto passes over a card that fails, says which it took, and remembers the self-test", async () => {
+test("auto passes over a card that fails, says which it took, and remembers the self-test and the rates of a sweep", async () => {
   const { env, become } = posingCards("wd");
   const first = await mfleet(`${M43} --format csv`, { env });
   expect(first.stdout.trim().split("\n")).toEqual(FACTORS);
   expect(first.stderr).toMatch(/card 0000:01:00.0 is passed over: self-test failed/);
   expect(first.stderr).toContain("Using opencl:1 (Posing card, opencl)");
   expect(readdirSync(join(env.XDG_CACHE_HOME, "mfleet/self-tests"))).toHaveLength(1);
+
+  become("-s");
+  const sweep = "factor 1e6..1.02e6 --k 1..50 --format csv";
+  expect(await csvLines(sweep, { env })).toEqual(await csvLines(`${sweep} --device cpu`, { env }));
+  const folder = join(env.XDG_CACHE_HOME, "mfleet/self-tests");
+  const records = readdirSync(folder).map((file) => JSON.parse(readFileSync(join(folder, file), "utf8")));
+  expect(records).toMatchObject(Array(2).fill({ sweepRates: { 64: expect.any(Number) } }));
+
+  // A sieve that cannot be launched costs only a warning.
+  const stepped = await mfleet("factor 43 --k 1..50000 --format csv", { env });
+  expect(stepped.stdout.trim().split("\n")).toEqual([...FACTORS, "43,2099863"]);
+  expect(stepped.stderr).toMatch(/steps down to a smaller kernel: .*CL_OUT_OF_RESOURCES, for the kernel "sieve/);
 
   // Only a search that skips the self-test could now get through.
   become("-w");
@@ -58,6 +71,18 @@ test("no platform and no loader are each one line that names the cause", async (
     stderr: expect.stringMatching(/^mfleet: there is no opencl: .*libOpenCL.so.1[^\n]*\n$/),
   });
 });
+
+test("NVIDIA's OpenCL driver is found without its ICD file, unless the user has chosen the drivers", async () => {
+  // Under that name stands a library that only brings in PoCL.
+  const folder = scratchDir();
+  const pocl = readFileSync("/etc/OpenCL/vendors/pocl.icd", "utf8").trim();
+  const needs = ["-Wl,--no-as-needed", pocl.startsWith("/") ? pocl : `-l:${pocl}`];
+  execFileSync("cc", ["-shared", "-xc", "/dev/null", "-xnone", ...needs, "-o", join(folder, "libnvidia-opencl.so.1")]);
+  const env = { OPENCL_VENDOR_PATH: scratchDir(), LD_LIBRARY_PATH: folder };
+  expect(await csvLines(`${M43} --device opencl`, { env })).toEqual(FACTORS);
+  const chosen = await mfleet(`${M43} --device opencl`, { env: { ...env, OCL_ICD_VENDORS: scratchDir() } });
+  expect(chosen.stderr).toContain("no platform");
+}, 300_000);
 
 test("when the middle of three cards is lost, the others keep their own, and it is taken up again", async () => {
   const redis = await startRedis();

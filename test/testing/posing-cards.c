@@ -2,13 +2,14 @@
 //
 // POSING_CARDS names a file of one letter for each device, read whenever it matters. Device i is at bus i + 1.
 //   d discrete   i integrated   - gone from the list   b its compiler refuses   w it counts no survivor
+//   s it launches no workgroup of over 128 lanes
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Places in the loader's table of functions.
-enum { GET_DEVICE_IDS = 2, GET_DEVICE_INFO = 3, CREATE_CONTEXT = 4, CREATE_PROGRAM_WITH_SOURCE = 26, FLUSH = 46 };
+enum { GET_DEVICE_IDS = 2, GET_DEVICE_INFO = 3, CREATE_CONTEXT = 4, CREATE_PROGRAM_WITH_SOURCE = 26, FLUSH = 46, LAUNCH = 59 };
 enum { MAX_DEVICES = 8, MAX_ENTRIES = 256 };
 
 static void *const *real;
@@ -73,6 +74,11 @@ static int flush(void *queue) {
   return state_of(opened) == '-' ? -5 : ((int (*)(void *))real[FLUSH])(queue);
 }
 
+static int launch(void *queue, void *kernel, uint32_t axes, size_t *offset, size_t *global, size_t *local, uint32_t count, void *after, void *event) {
+  if (state_of(opened) == 's' && local[0] > 128) return -5;
+  return ((int (*)(void *, void *, uint32_t, size_t *, size_t *, size_t *, uint32_t, void *, void *))real[LAUNCH])(queue, kernel, axes, offset, global, local, count, after, event);
+}
+
 int clGetLayerInfo(uint32_t what, size_t room, void *into, size_t *size) {
   return what == 0x4240 ? answer(&(uint32_t){100}, 4, into, size) : -30;
 }
@@ -84,6 +90,7 @@ int clInitLayer(uint32_t entries, void *const *below, uint32_t *count, void ***o
   table[CREATE_CONTEXT] = create_context;
   table[CREATE_PROGRAM_WITH_SOURCE] = create_program;
   table[FLUSH] = flush;
+  table[LAUNCH] = launch;
   *count = entries;
   *ours = table;
   return 0;

@@ -42,6 +42,7 @@ export interface Backend {
   readonly briefBits: number;
   /** Its own work obeys it. */
   readonly throttle: Throttle;
+  /** Its settings change if the driver refuses a kernel. */
   readonly gpu?: { readonly device: GpuDevice; readonly settings: GpuSettings; profile(): GpuProfile };
   /**
    * The candidates whose q `fitsMod8` and whose residue `isHit`, each once and in any order.

@@ -2,20 +2,29 @@
 
 import { InputError } from "@mfleet/math";
 import type { Backend, Checkpoint } from "./backend.ts";
-import { testFactoring } from "./factor/self-test.ts";
+import { type SelfTestReport, testFactoring } from "./factor/self-test.ts";
 import { sweepOn } from "./factor/sweeps.ts";
-import { measureRate } from "./factor/timed-search.ts";
+import { measureRate, measureSweepRate, type SweepTrial } from "./factor/timed-search.ts";
 import { witnessesOn } from "./factor/witnesses.ts";
 import type { TuneOptions } from "./gpu/tune.ts";
 import { NUMBER_OPERATIONS } from "./numbers/operations/index.ts";
+
+/** A GPU that steps down on the way has passed only part of the test with the kernels that it ends with. */
+async function testFinalKernels(backend: Backend, checkpoint: Checkpoint): Promise<SelfTestReport> {
+  const settings = backend.gpu?.settings;
+  const report = await testFactoring(backend, checkpoint);
+  return backend.gpu?.settings === settings ? report : testFinalKernels(backend, checkpoint);
+}
 
 export const OPERATIONS = {
   ...NUMBER_OPERATIONS,
   findWitnesses: witnessesOn,
   sweep: sweepOn,
   selfTest: (backend: Backend, _: undefined, checkpoint: Checkpoint) =>
-    backend.throttle.atFullDuty(() => testFactoring(backend, checkpoint)),
+    backend.throttle.atFullDuty(() => testFinalKernels(backend, checkpoint)),
   measureRate,
+  measureSweepRate: (backend: Backend, trial: SweepTrial, checkpoint: Checkpoint) =>
+    backend.throttle.atFullDuty(() => measureSweepRate(backend, trial, checkpoint)),
   gpuProfile: async ({ gpu }: Backend, _: undefined) => gpu?.profile(),
   tuneGpu: async ({ gpu }: Backend, options: TuneOptions, checkpoint: Checkpoint) => {
     if (!gpu) throw new InputError("only a GPU can be tuned: name one with --device, as `mfleet devices` lists them");

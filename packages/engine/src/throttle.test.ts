@@ -2,8 +2,6 @@ import { referenceWitnesses } from "@mfleet/math";
 import { expect, test } from "vitest";
 import { openCpuBackend } from "./cpu/cpu-backend.ts";
 import { witnessesOn } from "./factor/witnesses.ts";
-import { DispatchQueue } from "./gpu/dispatch-queue.ts";
-import { Pacer } from "./gpu/pacer.ts";
 import { Throttle } from "./throttle.ts";
 
 /** On a clock of its own, whose timers fire on the next multiple of `tickMs`. */
@@ -65,25 +63,6 @@ test("the rest after a machine has slept is short, and a higher duty ends one", 
   throttle.duty = 100;
   await resting;
   expect(clock.ms).toBe(2100);
-});
-
-test("below full duty a GPU gets short dispatches, one at a time, each followed by a rest", async () => {
-  const { throttle } = throttleAt(50);
-  const pacer = new Pacer(1, 30, throttle);
-  for (let round = 0; round < 40; round++) pacer.record(pacer.budget, pacer.budget / 1e6);
-  expect(pacer.budget / 1e6).toBeCloseTo(8);
-
-  const log = [];
-  const step = async (name) => {
-    log.push(name);
-    await new Promise(setImmediate);
-    log.push("ended");
-  };
-  throttle.restAfter = () => step("rest");
-  const work = (left) => ({ hasMore: () => left > 0, dispatchNext: () => step(`dispatch ${left--}`) });
-  const queue = new DispatchQueue(throttle);
-  await Promise.all([queue.run(work(2)), queue.run(work(1))]);
-  expect(log.join()).toBe("dispatch 2,ended,rest,ended,dispatch 1,ended,rest,ended,dispatch 1,ended,rest");
 });
 
 test("CPU searches that overlap, and pause at every chance, match the reference", async () => {

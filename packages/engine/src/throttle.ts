@@ -9,11 +9,14 @@ import { FULL_DUTY } from "@mfleet/protocol";
 const GENTLE_TURN_MS = 8;
 const FULL_TURN_MS = 20;
 /** A turn that calls for more was spent compiling a kernel, or in a machine that slept. */
-const LONGEST_REST_MS = 2000;
+export const LONGEST_REST_MS = 2000;
 /** A change of duty cuts a rest short within this time. */
-const NAP_MS = 100;
+export const NAP_MS = 100;
 /** Timers fire late, by up to 16 ms on Windows. That much is taken off later rests. */
 const MOST_OVERSLEPT_MS = 20;
+/** The shortest that a browser grants. */
+const SAMPLE_NAP_MS = 4;
+const SAMPLE_NAPS = 8;
 
 export interface Clock {
   nowMs(): number;
@@ -28,7 +31,9 @@ const REAL_CLOCK: Clock = {
 export class Throttle {
   /** The percentage of the time in which to compute. */
   duty = FULL_DUTY;
-  private readonly clock: Clock;
+  /** How late this host's timers are at best, once that is measured. On Windows they tick every 15.6 ms. */
+  timerLateMs = 0;
+  readonly clock: Clock;
   private exemptions = 0;
   private countedToMs = 0;
   private busyMs = 0;
@@ -46,6 +51,18 @@ export class Throttle {
   /** The longest that a GPU's dispatch should take. */
   get mostDispatchMs(): number {
     return this.isGentle ? GENTLE_TURN_MS : Number.POSITIVE_INFINITY;
+  }
+
+  async measureTimers(): Promise<void> {
+    let leastMs = MOST_OVERSLEPT_MS;
+    // The first nap only ends on a tick, so that the others begin on one.
+    await this.clock.sleep(SAMPLE_NAP_MS);
+    for (let nap = 0; nap < SAMPLE_NAPS; nap++) {
+      const dueMs = this.clock.nowMs() + SAMPLE_NAP_MS;
+      await this.clock.sleep(SAMPLE_NAP_MS);
+      leastMs = Math.min(leastMs, this.clock.nowMs() - dueMs);
+    }
+    this.timerLateMs = Math.max(leastMs, 0);
   }
 
   /** For what times the device, or has to end before any work begins. */

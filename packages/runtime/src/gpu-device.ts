@@ -67,7 +67,7 @@ export const MAX_PASSES = 4;
 export interface Timing {
   /** From when the device was free to start until the host saw the end. */
   readonly elapsedMs: number;
-  /** By the device's own clock; empty if it has none. */
+  /** By the device's own clock; empty if it has none, or none to be believed. */
   readonly passMs: readonly number[];
 }
 

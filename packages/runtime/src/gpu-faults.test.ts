@@ -1,9 +1,11 @@
 // Real devices, with the driver's report of each fault put in: causing them for real would endanger the machine.
 import { buildShader, NARROW_GPU } from "@mfleet/codegen";
+import koffi from "koffi";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { create } from "webgpu";
 import { withoutSpinning } from "./dawn/polling.ts";
 import { OpenClError, openCl } from "./opencl/api.ts";
+import { OpenClDevice } from "./opencl/device.ts";
 import { listOffers, openDevice } from "./opencl/open.ts";
 import { WebGpuDevice } from "./webgpu/device.ts";
 
@@ -104,5 +106,57 @@ describe.each([
     );
     await closed;
     expect(vi.getTimerCount()).toBe(0);
+  });
+});
+
+describe("OpenCL", () => {
+  const cl = openCl();
+  /** Makes a clGet...Info call give this answer to one question. */
+  function answer(call, question, bytes) {
+    const real = cl[call];
+    vi.spyOn(cl, call).mockImplementation((...values) => {
+      const [what, , into, size] = values.slice(-4);
+      if (what !== question) return real(...values);
+      into?.set(bytes);
+      size?.fill(BigInt(bytes.length));
+    });
+  }
+  function open(dialect = "plain") {
+    const device = openDevice(listOffers()[0]);
+    const posing = new OpenClDevice(cl, { ...device.address, dialect });
+    onTestFinished(() => Promise.all([device.close(), posing.close()]));
+    return posing;
+  }
+  const amount = (n) => new Uint8Array(BigUint64Array.of(n).buffer);
+
+  test("a profile that cannot be read fails nothing", async () => {
+    vi.spyOn(cl, "clGetEventProfilingInfo").mockImplementation(() => {
+      throw new OpenClError("clGetEventProfilingInfo", -7);
+    });
+    expect(await triple(open())).toEqual(TRIPLED);
+  });
+
+  test.each([
+    [0x11b0, 2n, /"triple" has 4 lanes, and its driver allows it 2/],
+    [0x11b2, 2n ** 40n, /"triple" needs \d+ bytes of local memory/],
+  ])("a kernel past its own limit %i is not launched", async (question, limit, message) => {
+    answer("clGetKernelWorkGroupInfo", question, amount(limit));
+    const launch = vi.spyOn(cl, "clEnqueueNDRangeKernel");
+    await expect(triple(open())).rejects.toThrow(message);
+    expect(launch).not.toHaveBeenCalled();
+  });
+
+  test("a build that NVIDIA's driver fails with no log is put down to its compiler, where that is missing", async () => {
+    vi.spyOn(cl, "clBuildProgram").mockImplementation(() => {
+      throw new OpenClError("clBuildProgram", -11);
+    });
+    answer("clGetProgramBuildInfo", 0x1183, Buffer.from("\n\0"));
+    const load = vi.spyOn(koffi, "load").mockImplementation(() => {
+      throw new Error("no such file");
+    });
+    await expect(triple(open("ptx"))).rejects.toThrow("libnvidia-nvvm.so.4, is missing");
+    await expect(triple(open("plain"))).rejects.toThrow("CL_BUILD_PROGRAM_FAILURE");
+    load.mockImplementation(() => ({}));
+    await expect(triple(open("ptx"))).rejects.toThrow("CL_BUILD_PROGRAM_FAILURE");
   });
 });

@@ -1,10 +1,26 @@
 /** What every GPU runtime shares: a deadline on its waits, a fault that lasts, and buffers that are kept by name. */
+import { nextTurn } from "@mfleet/math";
 import type { GpuAbilities, GpuDevice, Submission, Timing } from "./gpu-device.ts";
 
 /** A dispatch takes a fraction of a second, but a software adapter compiles a shader when it first runs it. */
 const DEADLINE_SECONDS = 120;
 
-export type Deliver = (words: Uint32Array, passMs: readonly number[]) => void;
+/** A timer takes a millisecond, or 15.6 on Windows. So for this long a card is polled without one. */
+export const EAGER_MS = 1;
+const LONGEST_NAP_MS = 4;
+
+/** `readPassMs` asks the device's own clock, and may throw. */
+export type Deliver = (words: Uint32Array, readPassMs: () => readonly number[]) => void;
+
+/** The work is sound whatever its profile says, so one that cannot be read, or cannot be true, is only left out. */
+function passMsFrom(read: () => readonly number[], mostMs: number): readonly number[] {
+  try {
+    const passMs = read();
+    return passMs.every((ms) => ms >= 0) && sumOf(passMs) <= mostMs ? passMs : [];
+  } catch {
+    return [];
+  }
+}
 
 /** Sizes are few, so that a buffer is soon large enough for good. */
 export const roundUpBytes = (bytes: number): number => Math.max(256, 2 ** Math.ceil(Math.log2(bytes)));
@@ -37,12 +53,13 @@ export abstract class GuardedDevice<Buffer> implements GpuDevice {
 
   async submit(submission: Submission, read: (words: Uint32Array, timing: Timing) => void): Promise<void> {
     if (this.fault) throw new Error(this.fault);
-    const execution = this.execute(submission, (words, passMs) => {
+    const startMs = performance.now();
+    const execution = this.execute(submission, (words, readPassMs) => {
       if (this.fault) throw new Error(this.fault);
       const endMs = performance.now();
       const elapsedMs = endMs - Math.max(submittedMs, this.lastEndMs);
       this.lastEndMs = endMs;
-      read(words, { elapsedMs, passMs });
+      read(words, { elapsedMs, passMs: passMsFrom(readPassMs, 2 * (endMs - startMs)) });
     });
     const submittedMs = performance.now();
     // Ticks are counted, so a machine that wakes from sleep has used only one of them.
@@ -69,6 +86,19 @@ export abstract class GuardedDevice<Buffer> implements GpuDevice {
       if (!this.isHung) this.release();
     });
     return this.closing;
+  }
+
+  /** Ends early if the device is given up as hung. */
+  protected async pollUntil(isDone: () => boolean): Promise<void> {
+    const startMs = performance.now();
+    // A software adapter needs the core itself.
+    const eagerMs = this.abilities.software ? 0 : EAGER_MS;
+    while (!this.isHung && !isDone()) {
+      const waitedMs = performance.now() - startMs;
+      // A short wait stays quick, and a long one is late by an eighth at most.
+      const napMs = Math.min(waitedMs / 8, LONGEST_NAP_MS);
+      await (waitedMs < eagerMs ? nextTurn() : new Promise((resolve) => setTimeout(resolve, napMs)));
+    }
   }
 
   /** The buffer of this name, replaced by a larger one if need be. Submissions in flight share it, in their order. */

@@ -18,8 +18,18 @@ export function numberTwins<Offer extends Omit<GpuOffer, "twin">>(
   });
 }
 
-/** Discrete cards, integrated ones, then software; by PCI address within each. */
+/** OpenCL on top of Direct3D 12 or Vulkan. These show a card that its maker's driver runs faster. */
+const TRANSLATING_DRIVER = /^(OpenCLOn12|clvk)\b/;
+
+/** Discrete cards, integrated ones, those behind a translating driver, then software. Within each by PCI address, and those with none last. */
 export function byPreference(a: Omit<GpuOffer, "twin">, b: Omit<GpuOffer, "twin">): number {
-  const rankOf = ({ abilities, discrete }: typeof a): number => (abilities.software ? 2 : discrete ? 0 : 1);
-  return rankOf(a) - rankOf(b) || (a.pciAddress ?? "").localeCompare(b.pciAddress ?? "");
+  const rankOf = ({ abilities, driver, discrete }: typeof a): number => {
+    if (abilities.software) return 3;
+    return TRANSLATING_DRIVER.test(driver) ? 2 : Number(!discrete);
+  };
+  return (
+    rankOf(a) - rankOf(b) ||
+    Number(!a.pciAddress) - Number(!b.pciAddress) ||
+    (a.pciAddress ?? "").localeCompare(b.pciAddress ?? "")
+  );
 }

@@ -1,2 +1,3 @@
 export * from "./gpu-device.ts";
+export { type Deliver, GuardedDevice } from "./guarded-device.ts";
 export * from "./machine.ts";

@@ -6,21 +6,18 @@ import { nameOffer } from "./survey.ts";
 const [FIRST, SECOND] = ["0000:01:00.0", "0000:41:00.0"];
 
 const listed = (runtime, ...offers) =>
-  offers.map((offer, index) =>
-    nameOffer(
-      {
-        runtime,
-        name: "RTX 4070",
-        driver: runtime,
-        vendor: "nvidia",
-        discrete: true,
-        twin: 0,
-        abilities: {},
-        ...offer,
-      },
-      index,
-    ),
-  );
+  offers
+    .map((offer) => ({
+      runtime,
+      name: "RTX 4070",
+      driver: runtime,
+      vendor: "nvidia",
+      discrete: true,
+      twin: 0,
+      abilities: {},
+      ...offer,
+    }))
+    .map(nameOffer);
 const grouped = (...lists) => cardsOf(lists.flat()).map(({ offers }) => offers.map(({ device }) => device).join("+"));
 
 test("an address or a UUID joins the runtimes of a card, whatever their order and names", () => {
@@ -37,6 +34,51 @@ test("an address or a UUID joins the runtimes of a card, whatever their order an
     { uuid: "ab", vendor: "intel" },
   );
   expect(grouped(openCl, webGpu)).toEqual(["opencl:1+gpu:0", "opencl:0+gpu:1", "opencl:2+gpu:2"]);
+});
+
+const CUDA = listed("cuda", { pciAddress: FIRST, uuid: "aa" }, { pciAddress: SECOND, uuid: "bb" });
+
+test("an offer with an address and a UUID joins those that have only one, in any order", () => {
+  const lists = [
+    listed("webgpu", { uuid: "bb" }, { uuid: "aa" }),
+    listed("opencl", { pciAddress: FIRST }, { pciAddress: SECOND }),
+    CUDA,
+  ];
+  for (const order of [lists, lists.toReversed()]) {
+    expect(grouped(...order)).toEqual(["cuda:0+opencl:0+gpu:1", "cuda:1+opencl:1+gpu:0"]);
+    expect(cardsOf(order.flat()).map(({ id }) => id)).toEqual([FIRST, SECOND]);
+  }
+});
+
+test("a UUID joins two runtimes that disagree on the address, unless a driver gives it to two cards", () => {
+  expect(grouped(CUDA, listed("opencl", { pciAddress: "0001:41:00.0", uuid: "bb" }))).toEqual([
+    "cuda:0",
+    "cuda:1+opencl:0",
+  ]);
+  const model = [FIRST, SECOND].map((pciAddress) => ({ pciAddress, uuid: "cc", vendor: "intel" }));
+  expect(grouped(listed("opencl", ...model), listed("webgpu", ...model.toReversed()))).toEqual([
+    "opencl:0+gpu:1",
+    "opencl:1+gpu:0",
+  ]);
+});
+
+test("under WSL2 CUDA alone gives every card, and Vulkan on Direct3D adds none", () => {
+  const translated = listed(
+    "webgpu",
+    { name: "Microsoft Direct3D12 (RTX 4070)", uuid: "dd" },
+    { abilities: { software: true } },
+  );
+  expect(grouped(CUDA)).toEqual(["cuda:0", "cuda:1"]);
+  expect(grouped(CUDA, translated)).toEqual(["cuda:0", "cuda:1"]);
+});
+
+test("devices that share an address are known by their UUIDs, and the whole card is left out", () => {
+  const parts = listed("cuda", { pciAddress: FIRST, uuid: "aa" }, { pciAddress: FIRST, uuid: "bb" });
+  const cards = cardsOf([...parts, ...listed("opencl", { pciAddress: FIRST })]);
+  expect(cards.map(({ id, offers }) => [id, offers.length])).toEqual([
+    ["aa", 1],
+    ["bb", 1],
+  ]);
 });
 
 test("a card that Windows lists twice under Remote Desktop is one card", () => {

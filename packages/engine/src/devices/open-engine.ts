@@ -7,7 +7,7 @@ import { cardsOf } from "./cards.ts";
 import { offersNamed, parseGpuName } from "./device-names.ts";
 import { SelfTestRecord } from "./self-test-record.ts";
 import { infoOf, type NamedOffer, survey } from "./survey.ts";
-import { type Contender, gpuContender, openFastest } from "./vetting.ts";
+import { type Contender, gpuContender, openFastest, sharingSweeps } from "./vetting.ts";
 
 export interface EngineOptions {
   /** As `--device` names one. Only `auto` falls back to the CPU. */
@@ -42,11 +42,12 @@ function contendersFor(offers: readonly NamedOffer[]): Promise<Contender[]> {
   return Promise.all((open.length > 0 ? open : offers).map(gpuContender));
 }
 
-/** The first card that works, by its fastest runtime. An integrated one has to beat the CPU too. */
+/** The first card that works, by its fastest runtime. An integrated one has to beat the CPU too, and so has any for a sweep. */
 async function openAuto(options: EngineOptions): Promise<Engine> {
   for (const { id, discrete, offers } of cardsOf((await survey()).offers)) {
     try {
-      return await openFastest([...(await contendersFor(offers)), ...(discrete ? [] : [cpuContender(options)])]);
+      const cpu = cpuContender(options);
+      return sharingSweeps(await openFastest([...(await contendersFor(offers)), ...(discrete ? [] : [cpu])]), cpu);
     } catch (error) {
       process.emitWarning(`the card ${id} is passed over: ${(error as Error).message}`);
     }

@@ -9,7 +9,11 @@ import { z } from "zod";
 import { kernelsOf } from "../gpu/print-kernel.ts";
 import { digestOf, fileFor, store } from "./stored.ts";
 
-const Entry = z.object({ kPerSecond: z.number().positive().optional() });
+const Entry = z.object({
+  kPerSecond: z.number().positive().optional(),
+  /** Exponents a second, by the k of each. */
+  sweepRates: z.record(z.string(), z.number().positive()).optional(),
+});
 type Entry = z.output<typeof Entry>;
 
 let release: string | undefined;

@@ -48,12 +48,18 @@ test("a file of the first release is read, from where it was put", async () => {
   const key = createHash("sha256").update(`${offer.name}\n${offer.driver}`).digest("hex").slice(0, 16);
   const saved = { version: 1, adapter: offer.name, driver: offer.driver, settings };
   writeFileSync(join(directory, "tuning", `${key}.json`), JSON.stringify(saved));
-  expect(await loadSettings(offer)).toEqual({ ...settings, interleave: 1, segmentKiB: 15 });
+  expect(await loadSettings(offer)).toMatchObject({ ...settings, interleave: 1, segmentKiB: 15 });
+  expect(await loadSettings({ ...offer, runtime: "cuda" })).toEqual(defaults);
+
+  // A new tuning takes its place, so that deleting that one returns to the defaults.
+  rmSync(await saveSettings(offer, { ...defaults, dispatchMs: 17 }));
+  expect(await loadSettings(offer)).toEqual(defaults);
 });
 
-test("another driver does not inherit the tuning", async () => {
+test("another driver or runtime does not inherit the tuning", async () => {
   await saveSettings(offer, { ...defaults, dispatchMs: 17 });
   expect(await loadSettings({ ...offer, driver: "newer" })).toEqual(defaults);
+  expect(await loadSettings({ ...offer, runtime: "opencl" })).toEqual(defaults);
 });
 
 test.each([

@@ -6,6 +6,7 @@ import type { Engine } from "../threads/engine.ts";
 import { startEngine } from "../threads/node-thread.ts";
 import { SelfTestRecord } from "./self-test-record.ts";
 import { infoOf, type NamedOffer } from "./survey.ts";
+import { withCpuSweeps } from "./sweep-choice.ts";
 import { loadSettings, saveSettings } from "./tuning-file.ts";
 
 const TRIAL_MS = 300;
@@ -32,6 +33,15 @@ export async function gpuContender(offer: NamedOffer): Promise<Contender> {
     return engine;
   };
   return { title, record, start };
+}
+
+/** A card's engine, but that its sweeps go to the CPU where that is faster. Any other engine stays as it is. */
+export function sharingSweeps(engine: Engine, cpu: Contender): Engine {
+  const origin = origins.get(engine);
+  if (!origin) return engine;
+  const sharing = withCpuSweeps(engine, origin.record, cpu);
+  origins.set(sharing, origin);
+  return sharing;
 }
 
 /** Rejects, naming the first wrong answer, unless the engine finds every known factor and matches the reference. */

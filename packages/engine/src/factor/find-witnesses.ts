@@ -73,11 +73,14 @@ export async function findWitnesses(engine: Engine, task: FactorTask, signal?: A
 export async function findSweepWitnesses(engine: Engine, task: SweepTask, signal?: AbortSignal): Promise<string> {
   const { sweep } = task;
   checkTarget(task);
-  const width = Math.max(LEAST_SHARE_WIDTH, Math.ceil((sweep.to - sweep.from + 1) / engine.threads));
+  const { unit, from: low, to: high } = sweep.depth;
+  const kAnExponent = unit === "k" ? high - low + 1 : (2 ** high - 2 ** low) / (sweep.from + sweep.to);
+  const sweeper = (await engine.sweeperFor?.(kAnExponent)) ?? engine;
+  const width = Math.max(LEAST_SHARE_WIDTH, Math.ceil((sweep.to - sweep.from + 1) / sweeper.threads));
   const shares: Promise<string>[] = [];
   for (let from = sweep.from; from <= sweep.to; from += width) {
     const share = { ...sweep, from, to: Math.min(sweep.to, from + width - 1) };
-    shares.push(engine.run("sweep", { ...task, sweep: share }, signal));
+    shares.push(sweeper.run("sweep", { ...task, sweep: share }, signal));
   }
   return (await Promise.all(shares)).join("");
 }

@@ -54,13 +54,13 @@ export class BatchRunner {
     };
   }
 
-  private runChunk(
+  private async runChunk(
     kernel: BatchKernel,
     columns: readonly Uint32Array[],
     itemCount: number,
     table: Uint32Array,
     pacer: Pacer,
-  ): Promise<void> {
+  ): Promise<number> {
     const counters = blankCounters();
     const fields = new Uint32Array(columns.length * itemCount);
     for (const [field, column] of columns.entries()) fields.set(column, field * itemCount);
@@ -70,11 +70,13 @@ export class BatchRunner {
       passes: [{ ...this.kernels.batch(kernel), workgroups: [Math.ceil(itemCount / BATCH_LANES)] }],
       outputs: { counters: COUNTERS.length, fields: fields.length },
     };
-    return this.gpu.submit(submission, (words, { elapsedMs }) => {
+    let busyMs = 0;
+    await this.gpu.submit(submission, (words, timing) => {
       expectCount(`items of ${kernel.name}`, readCounts(words, counters).items, itemCount);
       const startOf = (field: number): number => COUNTERS.length + field * itemCount;
       for (const [field, column] of columns.entries()) column.set(words.subarray(startOf(field), startOf(field + 1)));
-      pacer.record(itemCount, elapsedMs);
+      busyMs = pacer.record(itemCount, timing);
     });
+    return busyMs;
   }
 }

@@ -10,6 +10,7 @@ test("the next call starts before the oldest has ended, and urgent work goes fir
       dispatches--;
       log.push(name);
       await new Promise(setImmediate);
+      return 30;
     },
   });
   const queue = new DispatchQueue();

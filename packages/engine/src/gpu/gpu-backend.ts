@@ -10,29 +10,65 @@ import { KernelSet } from "./kernel-set.ts";
 import { Pacer } from "./pacer.ts";
 import type { GpuSettings } from "./settings.ts";
 import { tableOfSweep } from "./slice-table.ts";
+import { KernelRefusal, namingRefusals, stepDown } from "./step-down.ts";
 import { SweepHits } from "./sweep-hits.ts";
 
-export function backendOn(device: GpuDevice, settings: GpuSettings, throttle = new Throttle()): Backend {
-  const kernels = new KernelSet(device.abilities, settings);
+/** `onStepDown` hears of each kernel that the driver refuses, before a smaller one is tried. */
+export function backendOn(
+  device: GpuDevice,
+  settings: GpuSettings,
+  throttle = new Throttle(),
+  onStepDown: (refusal: KernelRefusal) => void = () => {},
+): Backend {
+  const gpu = namingRefusals(device);
   const queue = new DispatchQueue(throttle);
-  const finder = new HitFinder(device, kernels, new Pacer(LEAST_BUDGET, settings.dispatchMs, throttle));
-  const batches = new BatchRunner(device, kernels, throttle);
+  const pacer = new Pacer(LEAST_BUDGET, settings.dispatchMs, throttle);
+  const finder = new HitFinder(gpu, new KernelSet(device.abilities, settings), pacer);
+  const batches = new BatchRunner(gpu, finder.kernels, throttle);
+  void throttle.measureTimers();
+
+  /** A search starts again from nothing after each refusal. */
+  async function steppingDown<Hits>(search: () => Promise<Hits>): Promise<Hits> {
+    for (;;) {
+      const { kernels } = finder;
+      try {
+        return await search();
+      } catch (error) {
+        if (!(error instanceof KernelRefusal)) throw error;
+        // Another call has met the same refusal.
+        if (finder.kernels !== kernels) continue;
+        const smaller = stepDown(kernels, error.pass);
+        if (!smaller) throw error;
+        onStepDown(error);
+        finder.kernels = new KernelSet(device.abilities, smaller);
+      }
+    }
+  }
+
   return {
-    layouts: kernels.layouts,
+    layouts: finder.kernels.layouts,
     briefBits: device.abilities.software ? 24 : 32,
     throttle,
-    gpu: { device, settings, profile: () => ({ ...finder.profile }) },
-    async findHits(task, checkpoint) {
-      const hits: Candidate[] = [];
-      await queue.run(finder.work(task, checkpoint, hits));
-      return hits;
+    gpu: {
+      device,
+      get settings() {
+        return finder.kernels.settings;
+      },
+      profile: () => ({ ...finder.profile }),
     },
-    async findSweepHits(slices, target, checkpoint) {
-      const table = tableOfSweep(slices);
-      const hits = new SweepHits(table.exponents);
-      await queue.run(finder.workOn(table, target, checkpoint, hits.add));
-      return hits.inOrder();
-    },
+    findHits: (task, checkpoint) =>
+      steppingDown(async () => {
+        const hits: Candidate[] = [];
+        await queue.run(finder.work(task, checkpoint, hits));
+        return hits;
+      }),
+    findSweepHits: (slices, target, checkpoint) =>
+      steppingDown(async () => {
+        const table = tableOfSweep(slices);
+        const hits = new SweepHits(table.exponents);
+        await queue.run(finder.workOn(table, target, checkpoint, hits.add));
+        return hits.inOrder();
+      }),
     runBatch: async (kernel, fields, table) => queue.run(batches.work(kernel, fields, table)),
     close: () => device.close(),
   };

@@ -36,8 +36,9 @@ const RUN_FIELD = EXPONENT.fields.indexOf("run");
 
 export class HitFinder {
   readonly profile: GpuProfile = { dispatches: 0, k: 0, tested: 0, sieveMs: 0, testMs: 0 };
+  /** For the work that begins from now on. */
+  kernels: KernelSet;
   private readonly gpu: GpuDevice;
-  private readonly kernels: KernelSet;
   private readonly pacer: Pacer;
   private readonly patterns = new Map<SieveShape, Uint32Array>();
 
@@ -56,32 +57,36 @@ export class HitFinder {
   }
 
   workOn(table: SliceTable, target: WitnessTarget, checkpoint: Checkpoint, onHit: OnHit): Work {
-    const cutter = new DispatchCutter(table, this.kernels, formOf(target));
-    const dispatchNext = (): Promise<void> => {
+    const { kernels } = this;
+    const cutter = new DispatchCutter(table, kernels, formOf(target));
+    const dispatchNext = async (): Promise<number> => {
       const dispatch = cutter.next(this.pacer.budget);
       const blank = blankCounters();
       const exponents = encodeExponents(table.exponents, dispatch.runs, dispatch.stripCount);
-      return this.gpu.submit(this.submissionOf(dispatch, exponents, target, blank), (words, timing) => {
+      let busyMs = 0;
+      await this.gpu.submit(this.submissionOf(kernels, dispatch, exponents, target, blank), (words, timing) => {
         const counts = readCounts(words, blank);
         expectCount("strips", counts.strips, dispatch.stripCount);
         expectCount("sieve roots", counts.roots, dispatch.rootCount);
         expectCount("segments", counts.segments, dispatch.segmentCount);
         expectCount("candidates", counts.tested, counts.survivors);
+        busyMs = this.pacer.record(dispatch.cost, timing);
         this.record(dispatch, counts.tested, timing);
         if (counts.hits > HIT_CAPACITY) cutter.redoSmaller(dispatch, HIT_CAPACITY / counts.hits / 2);
         else readHits(words.subarray(COUNTERS.length, COUNTERS.length + 2 * counts.hits), dispatch, exponents, onHit);
       });
+      return busyMs;
     };
     return { hasMore: () => cutter.hasMore(), dispatchNext, checkpoint };
   }
 
   private submissionOf(
+    kernels: KernelSet,
     dispatch: Dispatch,
     exponents: Uint32Array,
     target: WitnessTarget,
     counters: Uint32Array,
   ): Submission {
-    const { kernels } = this;
     const { runs, stripCount, segmentCount, group } = dispatch;
     const most = (measure: "primeCount" | "segmentWords"): number =>
       runs.reduce((largest, { strip }) => Math.max(largest, strip[measure]), 0);
@@ -113,9 +118,8 @@ export class HitFinder {
     };
   }
 
-  private record({ cost, k }: Dispatch, tested: number, { elapsedMs, passMs }: Timing): void {
+  private record({ k }: Dispatch, tested: number, { passMs }: Timing): void {
     const [stripsMs = 0, rootsMs = 0, sieveMs = 0, testMs = 0] = passMs;
-    this.pacer.record(cost, elapsedMs);
     this.profile.dispatches++;
     this.profile.k += k;
     this.profile.tested += tested;

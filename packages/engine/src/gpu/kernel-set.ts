@@ -41,7 +41,10 @@ export class KernelSet {
     const others = layoutsOf(this.target).filter(({ bits }) => bits < TUNED_BITS || bits > tuned.bits);
     this.layouts = [...others, tuned].sort((a, b) => a.bits - b.bits);
     this.tunedLayout = tuned;
-    this.deepShape = { lanes: Math.min(DEEP_LANES, abilities.workgroupLanes), laneWords: segmentKiB };
+    this.deepShape = {
+      lanes: Math.min(settings.sieveLanes ?? DEEP_LANES, abilities.workgroupLanes),
+      laneWords: segmentKiB,
+    };
     this.bufferWords = Math.min(abilities.bufferWords, MAX_BUFFER_WORDS);
   }
 

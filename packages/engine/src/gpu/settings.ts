@@ -8,6 +8,7 @@ export const TUNED_BITS = 74;
 export const WIDE_LIMB_BITS = 30;
 /** One less than a power of two or a usual size of local memory, which leaves the sieve room for its counter. */
 export const SEGMENT_KIB = [15, 31, 47, 63] as const;
+const LEAST_DEPTH = 1_000;
 
 export const GpuSettings = z.object({
   /**
@@ -21,8 +22,10 @@ export const GpuSettings = z.object({
   interleave: z.literal([1, 2, 3]).default(1),
   /** The local memory that a segment of the sieve fills. */
   segmentKiB: z.literal(SEGMENT_KIB).default(15),
+  /** Of the sieve for long strips, if the driver refuses the usual number. */
+  sieveLanes: z.literal([64, 128, 256, 512]).optional(),
   /** The largest sieve prime for a long slice at TUNED_BITS. Other work scales it by what a test costs. */
-  sieveDepth: z.int().min(1_000).max(MAX_SIEVE_DEPTH),
+  sieveDepth: z.int().min(LEAST_DEPTH).max(MAX_SIEVE_DEPTH),
   /** Primes below this are struck in registers, without atomic operations. */
   patternDepth: z.int().min(32).max(4_096),
   dispatchMs: z.int().min(5).max(200),
@@ -39,6 +42,12 @@ export function suits({ limbBits, workgroupSize, segmentKiB }: GpuSettings, abil
 
 /** A prime costs each segment the same, and saves it tests in proportion to its length. */
 const DEPTH_A_KIB = 20_000;
+
+/** With the depth changed in proportion. */
+export function withSegment(settings: GpuSettings, segmentKiB: GpuSettings["segmentKiB"]): GpuSettings {
+  const depth = Math.round((settings.sieveDepth * segmentKiB) / settings.segmentKiB);
+  return { ...settings, segmentKiB, sieveDepth: Math.min(Math.max(depth, LEAST_DEPTH), MAX_SIEVE_DEPTH) };
+}
 
 export function defaultSettings({ software, wideMultiply, localBytes, workgroupLanes }: GpuAbilities): GpuSettings {
   if (software) {

@@ -5,11 +5,15 @@ import type { Checkpoint } from "../backend.ts";
 import { testFactoring } from "../factor/self-test.ts";
 import { calibrate, taskOf, timedTaskOf, timeMs } from "../factor/timed-search.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
+import { Throttle } from "../throttle.ts";
 import { backendOn } from "./gpu-backend.ts";
-import { defaultSettings, type GpuSettings, SEGMENT_KIB, suits, WIDE_LIMB_BITS } from "./settings.ts";
+import { defaultSettings, type GpuSettings, SEGMENT_KIB, suits, WIDE_LIMB_BITS, withSegment } from "./settings.ts";
 
 /** A change has to win by more than the noise of one timing. */
 const LEAST_GAIN = 1.02;
+const TRIAL_MS = 700;
+/** A timing may be out by a tick of the host's timers, which must stay well below the least gain. */
+const TRIAL_LATENESSES = 100;
 
 const CHOICES: { readonly [Key in keyof GpuSettings]?: readonly GpuSettings[Key][] } = {
   limbBits: [13, 14, 15, WIDE_LIMB_BITS],
@@ -37,7 +41,7 @@ export interface TuneTrial {
 }
 
 export interface TuneReport {
-  /** The first has the default settings. */
+  /** The first has the default settings, or the nearest that the driver takes. */
   readonly trials: readonly TuneTrial[];
   /** It has passed the self-test. */
   readonly best: TuneTrial;
@@ -45,21 +49,27 @@ export interface TuneReport {
 
 export async function tuneGpu(
   device: GpuDevice,
-  { trialMs = 700, limitMs = 90_000, choices = CHOICES }: TuneOptions,
+  { trialMs, limitMs = 90_000, choices = CHOICES }: TuneOptions,
   checkpoint: Checkpoint,
 ): Promise<TuneReport> {
   const endsAtMs = performance.now() + limitMs;
   const listOf = (witnesses: readonly Candidate[]): string => witnesses.map(({ k }) => k).join();
-  const defaults = defaultSettings(device.abilities);
-  const k = await calibrate(backendOn(device, defaults), trialMs, checkpoint);
+  const throttle = new Throttle();
+  await throttle.measureTimers();
+  const first = backendOn(device, defaultSettings(device.abilities), throttle);
+  const k = await calibrate(first, trialMs ?? Math.max(TRIAL_MS, TRIAL_LATENESSES * throttle.timerLateMs), checkpoint);
+  const defaults = first.gpu?.settings ?? defaultSettings(device.abilities);
   // The short search is held against the reference, and the long one against the defaults' answer.
   const [short, long] = [taskOf(4_000, 1), timedTaskOf(k)];
   const expected = new Map([
     [short, listOf(referenceWitnesses(short.slices, short.witnessBits, short.salt))],
-    [long, listOf(await witnessesOn(backendOn(device, defaults), long, checkpoint))],
+    [long, listOf(await witnessesOn(first, long, checkpoint))],
   ]);
   const attempt = async (settings: GpuSettings): Promise<TuneTrial> => {
-    const backend = backendOn(device, settings);
+    // A variant that is refused has failed: a smaller one must not be timed in its name.
+    const backend = backendOn(device, settings, throttle, (refusal) => {
+      throw refusal;
+    });
     for (const [task, witnesses] of expected) {
       if (listOf(await witnessesOn(backend, task, checkpoint)) !== witnesses) throw new Error("wrong witnesses");
     }
@@ -71,7 +81,8 @@ export async function tuneGpu(
   for (const [key, values] of Object.entries(choices)) {
     const current = best.settings;
     for (const value of values.filter((choice) => choice !== current[key as keyof GpuSettings])) {
-      const settings = { ...current, [key]: value };
+      const settings =
+        key === "segmentKiB" ? withSegment(current, value as GpuSettings[typeof key]) : { ...current, [key]: value };
       if (!suits(settings, device.abilities) || performance.now() > endsAtMs) continue;
       const trial = await attempt(settings).catch(({ message }: Error) => ({
         settings,
@@ -84,6 +95,6 @@ export async function tuneGpu(
     }
   }
 
-  await testFactoring(backendOn(device, best.settings), checkpoint);
+  await testFactoring(backendOn(device, best.settings, throttle), checkpoint);
   return { trials, best };
 }

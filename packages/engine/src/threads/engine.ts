@@ -10,6 +10,8 @@ export interface Engine {
   readonly threads: number;
   /** Calls may overlap. An aborted call rejects once its thread has let go of it. */
   run<Name extends OperationName>(operation: Name, input: InputOf<Name>, signal?: AbortSignal): Promise<OutputOf<Name>>;
+  /** The engine for a sweep of so many k an exponent, where that may be another. It closes with this one. */
+  sweeperFor?(kAnExponent: number): Promise<Engine>;
   /** The percentage of the time in which it computes. */
   duty(): number;
   /** Holds for calls that are under way too. */

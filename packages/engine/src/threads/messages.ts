@@ -29,5 +29,10 @@ export interface ThreadCalls {
   close(): void;
 }
 
+/** What a thread may tell its caller. */
+export interface CallerCalls {
+  warn(message: string): void;
+}
+
 /** The calls take as long as their work does. */
 export const NO_TIMEOUT = -1;

@@ -16,7 +16,11 @@ class NodeThread extends EngineThread {
     const resourceLimits = { maxYoungGenerationSizeMb: 8 };
     // A thread would inherit the flags of a program that uses the library, and fail on such as --input-type.
     const worker = new Worker(new URL("./engine-thread.js", import.meta.url), { resourceLimits, execArgv: [] });
-    super({ post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener) }, setup);
+    super(
+      { post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener) },
+      setup,
+      (message) => process.emitWarning(message),
+    );
     this.worker = worker;
     worker.on("error", (error) => this.fail(error));
     worker.on("exit", () => this.fail(new Error("the engine's thread has ended")));

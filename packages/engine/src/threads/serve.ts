@@ -4,11 +4,11 @@ import { createBirpc } from "birpc";
 import type { OpenBackend } from "../backend.ts";
 import { OPERATIONS } from "../operations.ts";
 import { Throttle } from "../throttle.ts";
-import { type Channel, NO_TIMEOUT, type Reply, type ThreadCalls } from "./messages.ts";
+import { type CallerCalls, type Channel, NO_TIMEOUT, type Reply, type ThreadCalls } from "./messages.ts";
 
 export function serveBackend<Setup>(
   channel: Channel,
-  open: (setup: Setup, throttle: Throttle) => Promise<OpenBackend>,
+  open: (setup: Setup, throttle: Throttle, warn: CallerCalls["warn"]) => Promise<OpenBackend>,
   exit: () => void,
 ): void {
   const throttle = new Throttle();
@@ -26,7 +26,7 @@ export function serveBackend<Setup>(
 
   const calls: ThreadCalls = {
     open(setup) {
-      opening = open(setup as Setup, throttle);
+      opening = open(setup as Setup, throttle, (message) => void caller.warn.asEvent(message));
       return reply(({ info }) => info);
     },
     run(call, operation, input) {
@@ -52,5 +52,5 @@ export function serveBackend<Setup>(
       void reply((backend) => backend.close()).then(exit, exit);
     },
   };
-  createBirpc(calls, { ...channel, timeout: NO_TIMEOUT });
+  const caller = createBirpc<CallerCalls, ThreadCalls>(calls, { ...channel, timeout: NO_TIMEOUT });
 }

@@ -3,17 +3,18 @@ import { parentPort } from "node:worker_threads";
 import { assert } from "@mfleet/math";
 import type { OpenBackend } from "../backend.ts";
 import type { Throttle } from "../throttle.ts";
-import type { ThreadSetup } from "./messages.ts";
+import type { CallerCalls, ThreadSetup } from "./messages.ts";
 import { serveBackend } from "./serve.ts";
 
-async function openBackend(setup: ThreadSetup, throttle: Throttle): Promise<OpenBackend> {
+async function openBackend(setup: ThreadSetup, throttle: Throttle, warn: CallerCalls["warn"]): Promise<OpenBackend> {
   if (setup.kind === "cpu") return (await import("../cpu/cpu-backend.ts")).openCpuBackend(setup, throttle);
   const { offer, info, settings } = setup;
   const [{ openGpuDevice }, { backendOn }] = await Promise.all([
     import("@mfleet/runtime/registry"),
     import("../gpu/gpu-backend.ts"),
   ]);
-  return { ...backendOn(await openGpuDevice(offer), settings, throttle), info };
+  const onStepDown = ({ message }: Error): void => warn(`${info.device} steps down to a smaller kernel: ${message}`);
+  return { ...backendOn(await openGpuDevice(offer), settings, throttle, onStepDown), info };
 }
 
 const port = parentPort;

@@ -2,7 +2,7 @@ import { InputError } from "@mfleet/math";
 import { type BirpcReturn, createBirpc } from "birpc";
 import type { EngineInfo } from "../engine-info.ts";
 import type { OperationName } from "../operations.ts";
-import { type Channel, NO_TIMEOUT, type Reply, type ThreadCalls } from "./messages.ts";
+import { type CallerCalls, type Channel, NO_TIMEOUT, type Reply, type ThreadCalls } from "./messages.ts";
 
 /** A GPU's thread only feeds its device, so its longest pause is the driver's compiling one kernel. */
 const STALL_SECONDS = 300;
@@ -15,13 +15,13 @@ function outputOf<Output>(reply: Reply<Output>): Output {
 /** The caller's end of one engine thread. Once the thread has ended, for whatever reason, every request fails. */
 export abstract class EngineThread {
   readonly opened: Promise<EngineInfo>;
-  protected readonly calls: BirpcReturn<ThreadCalls>;
+  protected readonly calls: BirpcReturn<ThreadCalls, CallerCalls>;
   protected failure: Error | undefined;
   private watchdog: ReturnType<typeof setInterval> | undefined;
   private callCount = 0;
 
-  constructor(channel: Channel, setup: { readonly kind: "cpu" | "gpu" }) {
-    this.calls = createBirpc<ThreadCalls>({}, { ...channel, timeout: NO_TIMEOUT });
+  constructor(channel: Channel, setup: { readonly kind: "cpu" | "gpu" }, warn: CallerCalls["warn"] = () => {}) {
+    this.calls = createBirpc<ThreadCalls, CallerCalls>({ warn }, { ...channel, timeout: NO_TIMEOUT });
     if (setup.kind === "gpu") this.watchForStalls();
     this.opened = this.answerTo(() => this.calls.open(setup));
   }

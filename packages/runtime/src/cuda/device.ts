@@ -1,5 +1,4 @@
 /** One CUDA device with one stream. The host never waits in the driver: it sleeps, and asks after an event. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { at, buffersOf, emitPtx, localBytesOf, PTX_ENTRY } from "@mfleet/codegen";
 import koffi from "koffi";
 import type { GpuAbilities, Pass, Submission } from "../gpu-device.ts";
@@ -11,7 +10,6 @@ const CTX_SCHED_BLOCKING_SYNC = 4;
 const STREAM_NON_BLOCKING = 1;
 const JIT = { ERROR_LOG_BUFFER: 5, ERROR_LOG_BUFFER_SIZE_BYTES: 6 };
 const FUNC_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
-const LONGEST_NAP_MS = 4;
 
 interface Compiled {
   readonly kernel: Handle;
@@ -55,8 +53,7 @@ export class CudaDevice extends GuardedDevice<Handle> {
       this.lastWait = wait.catch(() => {});
       await wait;
       try {
-        deliver(
-          staging.words,
+        deliver(staging.words, () =>
           submission.passes.map((_, pass) => this.msBetween(at(events, pass), at(events, pass + 1))),
         );
       } finally {
@@ -145,10 +142,8 @@ export class CudaDevice extends GuardedDevice<Handle> {
   }
 
   private async waitFor(event: Handle): Promise<void> {
-    const startMs = performance.now();
     try {
-      while (!this.isHung && !this.cu.cuEventQuery(event))
-        await sleep(Math.min((performance.now() - startMs) / 8, LONGEST_NAP_MS));
+      await this.pollUntil(() => this.cu.cuEventQuery(event));
     } catch (error) {
       this.fault ??= `the GPU was lost: ${(error as Error).message}`;
     }

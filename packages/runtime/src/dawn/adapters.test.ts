@@ -40,10 +40,10 @@ test("a probe of an unknown runtime lists no other's adapters", async () => {
 
 test("a probe that hangs is ended, and the reason says so", async () => {
   vi.stubEnv("NODE_OPTIONS", "--import=data:text/javascript,for(;;);");
-  expect(await probe("webgpu", 100)).toEqual({
+  expect(await probe("webgpu", AbortSignal.timeout(100))).toEqual({
     offers: [],
     isBroken: true,
-    absence: "its devices could not be listed: its probe gave no answer in 0.1 s",
+    absence: expect.stringMatching(/^its devices could not be listed: its probe gave no answer in \d+ s$/),
   });
 });
 

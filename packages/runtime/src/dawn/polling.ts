@@ -1,3 +1,5 @@
+import { EAGER_MS } from "../guarded-device.ts";
+
 const LONGEST_NAP_MS = 2;
 
 const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
@@ -6,8 +8,9 @@ let waitingSinceMs = 0;
 let nextNap: NodeJS.Immediate | undefined;
 
 function nap(): void {
+  const waitedMs = performance.now() - waitingSinceMs;
   // A short wait stays quick, and a long one is late by an eighth at most.
-  Atomics.wait(neverSignalled, 0, 0, Math.min((performance.now() - waitingSinceMs) / 8, LONGEST_NAP_MS));
+  if (waitedMs >= EAGER_MS) Atomics.wait(neverSignalled, 0, 0, Math.min(waitedMs / 8, LONGEST_NAP_MS));
   nextNap = setImmediate(nap);
 }
 

@@ -1,6 +1,7 @@
 /** The calls of OpenCL 1.2 that mfleet makes, bound to the system's loader. A failure is an OpenClError. */
 import { InputError } from "@mfleet/math";
 import koffi from "koffi";
+import { withUnlistedDriver } from "./nvidia.ts";
 
 /** An object of the driver's. Hosts are 64-bit. */
 export type Handle = bigint;
@@ -18,6 +19,7 @@ const COMMANDS = {
   clGetDeviceInfo: "hnhpp",
   clBuildProgram: "hnpspp",
   clGetProgramBuildInfo: "hhnhpp",
+  clGetKernelWorkGroupInfo: "hhnhpp",
   clSetKernelArg: "hnhp",
   clEnqueueWriteBuffer: "hhnhhhnpp",
   clEnqueueReadBuffer: "hhnhhhnpp",
@@ -86,6 +88,7 @@ function loadLoader(): ReturnType<typeof koffi.load> {
 function bind(): OpenCl {
   const loader = loadLoader();
   const typesOf = (letters: string): string[] => Array.from(letters, (letter) => TYPES[letter as keyof typeof TYPES]);
+  withUnlistedDriver(() => loader.func("clGetPlatformIDs", "int32_t", typesOf("npp"))(0, null, new Uint32Array(1)));
   const check = (name: string, status = 0): void => {
     if (status !== 0) throw new OpenClError(name, status);
   };

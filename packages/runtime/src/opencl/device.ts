@@ -1,21 +1,21 @@
 /** One OpenCL device with an in-order queue. The host never waits in the driver: it sleeps, and asks after an event. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { buffersOf, emitOpenCl, OPENCL_ENTRY, type OpenClDialect } from "@mfleet/codegen";
 import type { GpuAbilities, Pass, Submission } from "../gpu-device.ts";
 import { type Deliver, GuardedDevice, sumOf } from "../guarded-device.ts";
 import { type Handle, type OpenCl, OpenClError, query, textOf } from "./api.ts";
+import { missingCompiler } from "./nvidia.ts";
 import { type Staging, StagingPool } from "./staging.ts";
 
 const CONTEXT_PLATFORM = 0x1084n;
 const QUEUE_PROFILING_ENABLE = 2;
 const MEM_READ_WRITE = 1;
 const PROGRAM_BUILD_LOG = 0x1183;
+const KERNEL = { WORK_GROUP_SIZE: 0x11b0, LOCAL_MEM_SIZE: 0x11b2 };
 const EVENT_EXECUTION_STATUS = 0x11d3;
 const PROFILING = { START: 0x1282, END: 0x1283 };
 /** Statuses above this are stages on the way, and those below it errors. */
 const COMPLETE = 0;
 const BUILD_OPTIONS = "-cl-std=CL1.2 -w";
-const LONGEST_NAP_MS = 4;
 
 interface Address {
   readonly platform: Handle;
@@ -58,10 +58,7 @@ export class OpenClDevice extends GuardedDevice<Handle> {
       this.lastWait = wait.catch(() => {});
       await wait;
       try {
-        deliver(
-          staging.words,
-          passEvents.map((event) => this.durationMs(event)),
-        );
+        deliver(staging.words, () => passEvents.map((event) => this.durationMs(event)));
       } finally {
         this.staging.giveBack(staging);
       }
@@ -142,7 +139,7 @@ export class OpenClDevice extends GuardedDevice<Handle> {
 
   /** A command that fails leaves its context in an unknown state, so the device counts as lost. */
   private async waitFor(events: readonly Handle[]): Promise<void> {
-    const [startMs, status] = [performance.now(), new Int32Array(1)];
+    const status = new Int32Array(1);
     const isComplete = (event: Handle): boolean => {
       this.cl.clGetEventInfo(event, EVENT_EXECUTION_STATUS, status.byteLength, status, null);
       const [stage = COMPLETE] = status;
@@ -150,11 +147,7 @@ export class OpenClDevice extends GuardedDevice<Handle> {
       return stage === COMPLETE;
     };
     try {
-      for (const event of events) {
-        // A short wait stays quick, and a long one is late by an eighth at most.
-        while (!this.isHung && !isComplete(event))
-          await sleep(Math.min((performance.now() - startMs) / 8, LONGEST_NAP_MS));
-      }
+      await this.pollUntil(() => events.every(isComplete));
     } catch (error) {
       this.fault ??= `the GPU was lost: ${(error as Error).message}`;
     }
@@ -171,8 +164,9 @@ export class OpenClDevice extends GuardedDevice<Handle> {
   }
 
   private compile({ name, shader: build }: Pass): Compiled {
-    let compiled = this.compiled.get(name);
-    if (compiled) return compiled;
+    const known = this.compiled.get(name);
+    if (known) return known;
+    let compiled: Compiled;
     const { cl } = this;
     const { device, dialect } = this.address;
     const shader = build();
@@ -183,13 +177,31 @@ export class OpenClDevice extends GuardedDevice<Handle> {
       compiled = { kernel, lanes: shader.lanes, bufferNames: buffersOf(shader).map((buffer) => buffer.name) };
     } catch (error) {
       const log = textOf(query(cl.clGetProgramBuildInfo, program, device, PROGRAM_BUILD_LOG));
-      const reason = log.match(/.*error.*/i)?.[0] ?? (error as Error).message;
+      const unlogged = dialect === "ptx" && !log ? missingCompiler() : undefined;
+      const reason = log.match(/.*error.*/i)?.[0] ?? unlogged ?? (error as Error).message;
       throw new Error(`the GPU failed: OpenCL could not build the kernel "${name}": ${reason}`, { cause: log });
     } finally {
       // Its kernel keeps it.
       this.letGo(() => cl.clReleaseProgram(program));
     }
+    const excess = this.excessOf(compiled);
+    if (excess) {
+      this.letGo(() => cl.clReleaseKernel(compiled.kernel));
+      throw new Error(`the GPU failed: the kernel "${name}" ${excess}`);
+    }
     this.compiled.set(name, compiled);
     return compiled;
+  }
+
+  /** A kernel has limits of its own, and a driver need not check them before it loses the device over one. */
+  private excessOf({ kernel, lanes }: Compiled): string | undefined {
+    const { device, dialect, abilities } = this.address;
+    const ask = (what: number): number =>
+      Number(query(this.cl.clGetKernelWorkGroupInfo, kernel, device, what).readBigUInt64LE());
+    const [mostLanes, localBytes] = [ask(KERNEL.WORK_GROUP_SIZE), ask(KERNEL.LOCAL_MEM_SIZE)];
+    // NVIDIA's figure can be lower than what it runs, so there the launch decides.
+    if (lanes > mostLanes && dialect !== "ptx") return `has ${lanes} lanes, and its driver allows it ${mostLanes}`;
+    if (localBytes <= abilities.localBytes) return undefined;
+    return `needs ${localBytes} bytes of local memory, and there are ${abilities.localBytes}`;
   }
 }

@@ -31,6 +31,7 @@ const INFO = {
 /** By PCI vendor, as WebGPU names them. */
 const VENDORS: Record<number, string> = { 4318: "nvidia", 4098: "amd", 32902: "intel" };
 const TOPOLOGY_TYPE_PCIE_AMD = 1;
+const WINDOWS_SOFTWARE_ADAPTER = "Microsoft Basic Render Driver";
 const MAX_LISTED = 256;
 
 type Ask = (what: number) => Buffer;
@@ -80,7 +81,8 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
       return undefined;
     }
   };
-  const software = (ask(INFO.TYPE).readUInt32LE() & TYPE.CPU) !== 0;
+  const chipName = textOf(ask(INFO.NAME));
+  const software = (ask(INFO.TYPE).readUInt32LE() & TYPE.CPU) !== 0 || chipName === WINDOWS_SOFTWARE_ADAPTER;
   const vendorId = ask(INFO.VENDOR_ID).readUInt32LE();
   const uuid = askMaybe(INFO.UUID_KHR, "cl_khr_device_uuid");
   // AMD's own name for a device is that of its chip, such as gfx1030.
@@ -88,7 +90,7 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
   const language = textOf(ask(INFO.OPENCL_C_VERSION));
   return {
     runtime: "opencl",
-    name: (boardName && textOf(boardName)) || textOf(ask(INFO.NAME)),
+    name: (boardName && textOf(boardName)) || chipName,
     driver: `${textOf(query(cl.clGetPlatformInfo, platform, PLATFORM_NAME))} ${textOf(ask(INFO.DRIVER_VERSION))}`,
     vendor: VENDORS[vendorId] ?? vendorId.toString(16),
     discrete: !software && ask(INFO.HOST_UNIFIED_MEMORY).readUInt32LE() === 0,

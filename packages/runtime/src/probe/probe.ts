@@ -7,8 +7,6 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import type { GpuOffer } from "../gpu-device.ts";
 
-const PROBE_TIMEOUT_MS = 60_000;
-
 export interface Probe {
   /** In order of preference. */
   readonly offers: readonly GpuOffer[];
@@ -18,16 +16,21 @@ export interface Probe {
   readonly isBroken?: boolean;
 }
 
-export async function probe(runtime: string, timeoutMs: number = PROBE_TIMEOUT_MS): Promise<Probe> {
+/** The caller ends the wait for a driver that hangs, by `giveUp`. */
+export async function probe(runtime: string, giveUp?: AbortSignal): Promise<Probe> {
+  const startMs = performance.now();
   const entry = fileURLToPath(new URL("./device-probe.js", import.meta.url));
   try {
-    const limits = { timeout: timeoutMs, killSignal: "SIGKILL" } as const;
-    const { stdout } = await promisify(execFile)(process.execPath, [entry, runtime], limits);
+    const running = promisify(execFile)(process.execPath, [entry, runtime]);
+    // `execFile` would answer a signal with SIGTERM, which a driver may catch.
+    giveUp?.addEventListener("abort", () => running.child.kill("SIGKILL"));
+    const { stdout } = await running;
     // A driver may have printed lines of its own first.
     return JSON.parse(stdout.slice(stdout.lastIndexOf("\n")));
   } catch (error) {
     const { stderr, signal, killed } = error as { stderr?: string; signal?: string; killed?: boolean };
-    const ending = killed ? `gave no answer in ${timeoutMs / 1000} s` : `ended with ${signal ?? "an error"}`;
+    const seconds = Math.round((performance.now() - startMs) / 1000);
+    const ending = killed ? `gave no answer in ${seconds} s` : `ended with ${signal ?? "an error"}`;
     const reason = stderr?.match(/^\w*Error.*/m)?.[0] ?? `its probe ${ending}`;
     return { offers: [], absence: `its devices could not be listed: ${reason}`, isBroken: true };
   }

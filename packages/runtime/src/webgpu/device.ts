@@ -72,7 +72,7 @@ export class WebGpuDevice extends GuardedDevice<GPUBuffer> {
         const [start = 0n, end = 0n] = ticksNs.slice(2 * pass);
         return Number(end - start) / 1e6;
       });
-      deliver(new Uint32Array(mapped, TIMESTAMP_BYTES), passMs);
+      deliver(new Uint32Array(mapped, TIMESTAMP_BYTES), () => passMs);
     } finally {
       readback.unmap();
       this.idleReadbacks.push(readback);
