@@ -1,4 +1,5 @@
 import { InputError, referenceWitnesses } from "@mfleet/math";
+import { provideCuda } from "@mfleet/runtime/testing/cuda";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { shareOut } from "./factor/find-witnesses.ts";
@@ -17,7 +18,8 @@ test("passes the self-test", async () => {
   expect((await selfTest(cpu)).residues).toBeGreaterThan(30);
 });
 
-test("native threads, WASM, WebGPU and OpenCL return the same witnesses, whatever their duty", async () => {
+test("native threads, WASM, WebGPU, OpenCL and CUDA return the same witnesses, whatever their duty", async () => {
+  provideCuda();
   const task = {
     slices: [
       { p: 100043n, firstK: 1n, lastK: 300n },
@@ -28,7 +30,8 @@ test("native threads, WASM, WebGPU and OpenCL return the same witnesses, whateve
   };
   const expected = await findWitnesses(cpu, task);
   expect(expected.length).toBeGreaterThan(140);
-  for (const options of [{ device: "cpu", threads: 1, compiler: "none" }, { device: "gpu" }, { device: "opencl" }]) {
+  const gpus = ["gpu", "opencl", "cuda"].map((device) => ({ device }));
+  for (const options of [{ device: "cpu", threads: 1, compiler: "none" }, ...gpus]) {
     const other = await openEngine({ ...options, duty: 70 });
     const found = findWitnesses(other, task).finally(() => other.close());
     setTimeout(() => other.setDuty(100), 200);
@@ -82,7 +85,7 @@ test.each([undefined, 0, 6, -1, 1.5, 2 ** 50 + 1])("refuses the salt %s", async 
   await expect(findWitnesses(cpu, { slices: [DEEP], witnessBits: 8, salt })).rejects.toThrow(/not an odd number/);
 });
 
-test.each(["tpu", "gpu:99", "opencl:99", "card", "card:0000:99:00.0", "opencl:"])(
+test.each(["tpu", "gpu:99", "opencl:99", "cuda:99", "card", "card:0000:99:00.0", "opencl:"])(
   "refuses the device %s by name",
   async (device) => {
     const error = await openEngine({ device }).catch((reason) => reason);

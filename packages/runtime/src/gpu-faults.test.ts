@@ -1,8 +1,11 @@
 // Real devices, with the driver's report of each fault put in: causing them for real would endanger the machine.
+// CUDA's is the stand-in driver, which has these faults built in.
 import { buildShader, NARROW_GPU } from "@mfleet/codegen";
 import koffi from "koffi";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { create } from "webgpu";
+import * as cuda from "./cuda/open.ts";
+import { standIn } from "./cuda/testing/stand-in.ts";
 import { withoutSpinning } from "./dawn/polling.ts";
 import { OpenClError, openCl } from "./opencl/api.ts";
 import { OpenClDevice } from "./opencl/device.ts";
@@ -65,6 +68,17 @@ function openOpenCl() {
   };
 }
 
+function openCuda() {
+  const driver = standIn();
+  onTestFinished(() => driver.hang(false));
+  return {
+    device: cuda.openDevice(cuda.listOffers()[0]),
+    lose: () => driver.loseContexts(),
+    hang: () => driver.hang(true),
+    exhaust: () => driver.failAllocations(1),
+  };
+}
+
 afterEach(() => {
   vi.useRealTimers();
   vi.restoreAllMocks();
@@ -73,12 +87,13 @@ afterEach(() => {
 describe.each([
   ["WebGPU", openWebGpu],
   ["OpenCL", openOpenCl],
+  ["CUDA", openCuda],
 ])("%s", (_, open) => {
   test("a failed allocation is an error, and the next submission is sent its buffers again", async () => {
     const { device, exhaust } = await open();
     onTestFinished(() => device.close());
     exhaust();
-    await expect(triple(device)).rejects.toThrow(/^the GPU failed: .*(Out of memory|ALLOCATION_FAILURE)/);
+    await expect(triple(device)).rejects.toThrow(/^the GPU failed: .*(Out of memory|ALLOCATION_FAILURE|OUT_OF_MEMORY)/);
     expect(await triple(device)).toEqual(TRIPLED);
   });
 

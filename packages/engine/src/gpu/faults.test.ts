@@ -55,7 +55,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   );
 
   test("a shader that does not compile is one line with the log behind it, and the next call starts afresh", async () => {
-    const damage = [{ kind: "assign", variable: { name: "undeclared" }, value: toValue(1) }];
+    const damage = [{ kind: "assign", variable: { name: "undeclared", min: 0n, max: 1n }, value: toValue(1) }];
     const backend = await open((shader) => ({ ...shader, body: [...shader.body, ...damage.splice(0)] }));
     const error = await factorsOfM43(backend).catch((reason) => reason);
     expect(error.message).toMatch(/^the GPU failed: [^\n]*undeclared[^\n]*$/);

@@ -1,6 +1,6 @@
 /** The backend on any GPU runtime. docs/kernels.md#on-a-gpu describes the pipeline. */
 import type { Candidate } from "@mfleet/math";
-import type { GpuDevice } from "@mfleet/runtime";
+import { bufferWordsOf, type GpuDevice } from "@mfleet/runtime";
 import type { Backend } from "../backend.ts";
 import { Throttle } from "../throttle.ts";
 import { BatchRunner } from "./batch-runner.ts";
@@ -12,6 +12,9 @@ import type { GpuSettings } from "./settings.ts";
 import { tableOfSweep } from "./slice-table.ts";
 import { KernelRefusal, namingRefusals, stepDown } from "./step-down.ts";
 import { SweepHits } from "./sweep-hits.ts";
+
+/** That of a card with 512 MiB. A smaller one is taken to be no faster than a software adapter. */
+const LEAST_FAST_BUFFER_WORDS = bufferWordsOf(2 ** 29);
 
 /** `onStepDown` hears of each kernel that the driver refuses, before a smaller one is tried. */
 export function backendOn(
@@ -47,7 +50,7 @@ export function backendOn(
 
   return {
     layouts: finder.kernels.layouts,
-    briefBits: device.abilities.software ? 24 : 32,
+    briefBits: device.abilities.software || device.abilities.bufferWords < LEAST_FAST_BUFFER_WORDS ? 24 : 32,
     throttle,
     gpu: {
       device,

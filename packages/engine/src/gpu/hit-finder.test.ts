@@ -37,7 +37,8 @@ const primeFrom = (n) => (isPrime(n) ? n : primeFrom(n + 1n));
 const keys = (candidates) => inOrder(candidates).map(({ p, k }) => `${p} ${k}`);
 
 describe.each(RUNTIMES)("%s", async (runtime) => {
-  const backend = await openGpu(runtime);
+  // The lengths below suit the segments of a software adapter. Those of a card have their own test.
+  const backend = await openGpu(runtime, { settings: { segmentKiB: 15, sieveDepth: 50_000 } });
   const { device, settings, profile } = backend.gpu;
   const kernels = new KernelSet(device.abilities, settings);
   afterAll(() => backend.close());
@@ -213,7 +214,7 @@ describe.each(RUNTIMES)("%s", async (runtime) => {
 
   const CARD = { software: false, localBytes: 48 * 1024 };
   test.each([
-    ["a card", { abilities: runtime === "opencl" ? CARD : { software: false } }],
+    ["a card", { abilities: runtime === "webgpu" ? { software: false } : CARD }],
     ["a card with 13-bit limbs", { abilities: { software: false, localBytes: 16_384 }, settings: { limbBits: 13 } }],
     [
       "a card with 15-bit limbs",

@@ -14,6 +14,7 @@ test.each([
   ["webgpu", 15, 2n ** 64n - 59n, 128],
   ["opencl", 47, 66_362_159n, 74],
   ["opencl", 63, 3_000_017n, 87],
+  ["cuda", 63, 66_362_159n, 74],
 ])(
   "%s sieves the longest strip of %i KiB segments exactly, at the greatest depth",
   async (runtime, segmentKiB, p, bits) => {

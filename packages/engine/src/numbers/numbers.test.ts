@@ -1,6 +1,7 @@
 import { NARROW_GPU } from "@mfleet/codegen";
 import { layoutFor } from "@mfleet/kernels";
 import { exponentRuledOutBy, isPrime, lcm, orderOfTwo, powMod, primeFactors, primesBetween } from "@mfleet/math";
+import { provideCuda } from "@mfleet/runtime/testing/cuda";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openEngine } from "../devices/open-engine.ts";
@@ -17,9 +18,12 @@ import {
 
 const countDoublings = (engine, numbers, maxSteps) => engine.run("doublings", { numbers, maxSteps });
 
+provideCuda();
+
 const ENGINES = {
   wgsl: { device: "gpu" },
   opencl: { device: "opencl" },
+  ptx: { device: "cuda" },
   wasm: { device: "cpu", threads: 1, compiler: "none" },
   native: { device: "cpu", threads: 1 },
 };

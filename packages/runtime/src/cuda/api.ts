@@ -68,12 +68,24 @@ function loadDriver(): ReturnType<typeof koffi.load> {
   }
 }
 
+function callOf(
+  driver: ReturnType<typeof koffi.load>,
+  symbol: string,
+  types: string[],
+): (...values: unknown[]) => number {
+  try {
+    return driver.func(symbol, "int32_t", types);
+  } catch (cause) {
+    throw new InputError(`NVIDIA's driver is too old, as it lacks ${symbol}; install version 470 or later`, { cause });
+  }
+}
+
 function bind(): Cuda {
   const driver = loadDriver();
   const getErrorName = driver.func("int cuGetErrorName(int status, _Out_ const char **name)");
   const commands = Object.entries(COMMANDS).map(([symbol, letters]) => {
     const types = Array.from(letters, (letter) => TYPES[letter as keyof typeof TYPES]);
-    const call = driver.func(symbol, "int32_t", types);
+    const call = callOf(driver, symbol, types);
     const checked = (...values: unknown[]): boolean => {
       const status = call(...values);
       if (status === STATUS.SUCCESS || status === STATUS.NOT_READY) return status === STATUS.SUCCESS;

@@ -1,5 +1,6 @@
 import { byExponentThenK } from "@mfleet/math";
 import { GPU_RUNTIMES, openGpuDevice } from "@mfleet/runtime/registry";
+import { provideCuda } from "@mfleet/runtime/testing/cuda";
 import { survey } from "../../devices/survey.ts";
 import { backendOn } from "../gpu-backend.ts";
 import { defaultSettings } from "../settings.ts";
@@ -10,6 +11,7 @@ const offers = new Map();
 
 export async function firstOffer(runtime) {
   if (!offers.has(runtime)) {
+    if (runtime === "cuda") provideCuda();
     const found = await survey([runtime]);
     if (found.offers.length === 0) throw new Error(found.absences.join());
     offers.set(runtime, found.offers[0]);
