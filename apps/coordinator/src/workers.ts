@@ -53,7 +53,7 @@ export class Workers {
 
   forget(id: string): WorkerView {
     return this.#order(id, "forgotten", (account) => {
-      if (this.#context.dispatcher?.roster.members.some((member) => member.id === account.id)) {
+      if (this.#context.dispatcher?.roster.ofAccount(account.id)) {
         throw new ConflictError(`worker ${account.name} is still running: stop it first, or pause it`);
       }
       this.#ledger.workers.forget(account.id);
@@ -73,10 +73,6 @@ export class Workers {
     const account = workers.get(idOf(id, "worker"));
     change(this.#context, () => edit(account));
     this.#context.log?.info({ worker: account.name }, `worker ${deed} by an operator`);
-    return workerView(
-      this.#ledger,
-      workers.get(account.id),
-      this.#context.members().find((member) => member.id === account.id),
-    );
+    return workerView(this.#ledger, workers.get(account.id), this.#context.dispatcher?.roster.ofAccount(account.id));
   }
 }

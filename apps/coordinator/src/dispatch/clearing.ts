@@ -13,6 +13,7 @@ import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Receipt } from "../ledger/stores/receipt-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
+import type { Hold } from "../ledger/stores/worker-store.ts";
 import { type Audit, Auditor } from "./auditor.ts";
 import type { Verdict } from "./check-examiner.ts";
 import { LONG_CHECK_SHARE, type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
@@ -179,7 +180,7 @@ export class Clearing {
   }
 
   /** Sends the checks that are due to those visited, and withdraws what is overdue. */
-  review(round: Round, heldBack: ReadonlyMap<number, { readonly quarantine: string | null }>): void {
+  review(round: Round, heldBack: ReadonlyMap<number, Hold>): void {
     const { ledger, timing } = this.#options;
     if (!timing.settings.checks) return;
     const { now, assigned, hurried, visited } = round;

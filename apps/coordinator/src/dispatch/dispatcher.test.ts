@@ -125,7 +125,7 @@ test("a worker that eases off keeps the units that it holds, while one as slow a
   await join(coordinator, "quick");
   await until("the slow one to lose its units", () => coordinator.workers.fleet().counters.reclaimed > 0);
   expect(viewOf(coordinator, "gentle").currentUnits).not.toEqual([]);
-  expect(gentle.orders).toEqual({});
+  expect(gentle.orders.abandon ?? []).toEqual([]);
   release();
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
 });

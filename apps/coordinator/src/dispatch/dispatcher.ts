@@ -7,42 +7,29 @@
  */
 import { EventEmitter, once } from "node:events";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
-import { type FleetView, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob } from "@mfleet/protocol";
+import type { FleetView } from "@mfleet/protocol";
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
+import type { Hold } from "../ledger/stores/worker-store.ts";
 import type { Outcome, Transport } from "../transport/transport.ts";
 import { type CheckAnswer, CheckExaminer } from "./check-examiner.ts";
 import { Clearing } from "./clearing.ts";
 import { type Answer, CROWD, Examiner } from "./examiner.ts";
-import { type Member, NO_ORDERS } from "./member.ts";
+import type { Member } from "./member.ts";
 import { Planner } from "./planner.ts";
 import { Rates } from "./rates.ts";
 import { Reclaimer } from "./reclaimer.ts";
+import { Recorder } from "./recorder.ts";
 import { Roster } from "./roster.ts";
-import { type Examined, settleAll } from "./settle.ts";
+import { supplyFor } from "./supply.ts";
 import { SMALL_FLEET, type Timing } from "./timing.ts";
 
 const TICK_MS = 250;
 /** For this long, a Redis that does not answer may only be starting too, on a machine that is busy with both. */
 const START_MS = 60_000;
-/** While a worker has room, a job that it is not running is sent again this often, in case Redis has lost it. */
-const RESEND_MS = 1000;
-/** Results share a transaction, and so a disk flush, up to this many rows or results. */
-const ROWS_PER_COMMIT = 2000;
-const RESULTS_PER_COMMIT = 32;
 /** Finding the queues of workers that are gone reads the name of every key in Redis, so a large fleet does it less often. */
 const TIDY_MS_PER_WORKER = 10;
-
-/** Why a worker gets no work. */
-type Hold = Pick<WorkerRecord, "quarantine" | "paused">;
-
-/** What the ledger has for a worker. */
-interface Account extends Partial<Hold> {
-  readonly units?: readonly string[];
-}
 
 export interface DispatcherOptions {
   readonly ledger: Ledger;
@@ -55,7 +42,7 @@ export interface DispatcherOptions {
 
 export class Dispatcher extends EventEmitter<{ round: [] }> {
   readonly roster: Roster;
-  readonly counters: FleetView["counters"] = { recorded: 0, rechecked: 0, failed: 0, reclaimed: 0, discarded: 0 };
+  readonly counters: FleetView["counters"];
   readonly rates = new Rates();
   /** What stopped the last round: a full disk, as a rule. */
   fault?: unknown;
@@ -63,6 +50,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   readonly #options: DispatcherOptions;
   readonly #planner: Planner;
   readonly #examiner: Examiner;
+  readonly #recorder: Recorder;
   readonly #checkExaminer: CheckExaminer;
   readonly #clearing: Clearing;
   readonly #reclaimer: Reclaimer;
@@ -100,6 +88,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       this.wake();
     };
     this.#examiner = new Examiner(options.ledger, wakeFor);
+    this.#recorder = new Recorder(options, this.#examiner, this.rates);
+    this.counters = this.#recorder.counters;
     this.#checkExaminer = new CheckExaminer(wakeFor);
     options.ledger.missedFactors.onTakenBack = () => {
       this.#hasUntold = true;
@@ -203,7 +193,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       return task?.catch((error) => {
         if (member) {
           // Nothing is known now of what reached it.
-          [member.isSupplied, member.orders] = [false, ""];
+          member.isSupplied = false;
           roster.callOn(member);
         }
         carryingFault = `Redis is unusable: ${messageOf(error)}`;
@@ -227,7 +217,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     // A verdict waits for the round that visits its worker, and so also takes its job out of the queue.
     const isCalled = (member: Member): boolean => called.includes(member) || !roster.has(member.session);
     this.#clearing.take(this.#checkExaminer.takeVerdicts(isCalled), this.#now);
-    await this.#recordAll(answers);
+    await this.#recorder.recordAll(answers, () => this.#now);
     this.#clearing.endAudits(this.#now);
     if (this.#hasUntold) this.#tellOfMissedFactors(false);
 
@@ -240,8 +230,17 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     const heldBack = ledger.workers.heldBack(visited.map(({ id }) => id));
     if (endsRotation || this.#trusted.length <= SMALL_FLEET) this.#trusted = roster.trusted();
     const { units, isCutShort } = this.#assign(visited, heldBack, endsRotation);
-    const supply = (member: Member): Promise<void> | undefined =>
-      this.#supply(member, ended.get(member), { units: units.get(member.session), ...heldBack.get(member.id) });
+    const supply = (member: Member): Promise<void> | undefined => {
+      const change = supplyFor(this.#options, {
+        member,
+        now: this.#now,
+        units: units.get(member.session) ?? [],
+        checks: this.#clearing.jobsOf(member),
+        hold: heldBack.get(member.id),
+        ended: ended.get(member),
+      });
+      return change && transport.supply(member.session, change);
+    };
     await Promise.all(visited.map((member) => carry(supply(member), member)));
 
     // After a start, live workers first get the time to be heard.
@@ -270,54 +269,6 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     return answers;
   }
 
-  async #recordAll(units: readonly Answer[]): Promise<void> {
-    let batch: Examined[] = [];
-    let rows = 0;
-    for (const { member, unit, outcome } of units) {
-      // Requests are served between answers, and one may have deleted this unit's search.
-      if (!this.#options.ledger.work.isOpen(unit.id)) {
-        this.counters.discarded++;
-        continue;
-      }
-      const examination = await this.#examiner.examine(member, unit, outcome);
-      if (!examination) continue;
-      batch.push({ member, unit, examination, lastArrival: this.#examiner.lastArrivalFor(unit) });
-      if (examination.type === "good")
-        rows += (examination.verified.swept?.factors.p ?? examination.verified.rows).length;
-      if (rows >= ROWS_PER_COMMIT || batch.length >= RESULTS_PER_COMMIT) {
-        this.#record(batch);
-        [batch, rows] = [[], 0];
-      }
-      await setImmediate();
-    }
-    if (batch.length > 0) this.#record(batch);
-    this.#examiner.forgetClosedUnits();
-  }
-
-  #record(batch: readonly Examined[]): void {
-    const { ledger, timing, log } = this.#options;
-    const settled = ledger.transaction(() => settleAll(ledger, timing.settings, batch));
-    for (const { member, unit, examination, as, quarantines } of settled) {
-      this.counters[as]++;
-      for (const quarantine of quarantines) log?.warn(quarantine, "worker quarantined");
-      if (as === "discarded") continue;
-      const { kind, spec } = ledger.searches.plan(unit.search);
-      const about = { search: unit.search, worker: member.name, unit: kind.labels.describe(spec, unit.regions) };
-      if (examination.type !== "good") {
-        member.failed(this.#now);
-        log?.warn({ ...about, reason: examination.reason }, "unit failed");
-        continue;
-      }
-      const { work, credit, rows } = examination.verified;
-      const amounts = { cost: unit.cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
-      member.answered(unit.id, this.#now);
-      member.finished(this.#now, kind, unit.cost, examination.ran);
-      const search = as === "recorded" ? unit.search : undefined;
-      this.rates.add(member, { search, workUnit: kind.labels.workUnit, amounts, ran: examination.ran });
-      log?.debug({ ...about, rows: rows.length }, `unit ${as}`);
-    }
-  }
-
   /** Gives units and checks to those visited. Gives the units that each now has, and whether time ran out first. */
   #assign(
     visited: readonly Member[],
@@ -326,20 +277,18 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   ): { units: Map<string, string[]>; isCutShort: boolean } {
     const { ledger, log, runs } = this.#options;
     const workers = this.#trusted;
-    const isTrusted = ({ id, heartbeat }: Member): boolean => heartbeat !== undefined && !heldBack.has(id);
+    const isTrusted = (member: Member): boolean => this.roster.isTrusted(member, heldBack);
     // After a long round, a worker with news may have results waiting.
     const mayBeDone = (member: Member): boolean =>
       (member.woken && !this.#carryingFault) || this.#examiner.keepsWaiting(member);
-    const searches = ledger.transaction(() => {
+    const { searches, units, assigned, unserved, done, awaited } = ledger.transaction(() => {
       this.counters.reclaimed += this.#reclaimer.fromSlow(this.#now, visited, workers, mayBeDone);
       for (const [search, runMs] of this.rates.takeRunTimes()) ledger.searches.addRunTime(search, runMs);
-      return ledger.searches.runnable().filter(({ id }) => runs(id));
+      const searches = ledger.searches.runnable().filter(({ id }) => runs(id));
+      const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
+      const filled = this.#planner.fill(searches, visited.filter(isTrusted), units, workers, this.#now);
+      return { searches, units, ...filled, ...ledger.finishEmpty() };
     });
-    const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
-    const { assigned, unserved, done, awaited } = ledger.transaction(() => ({
-      ...this.#planner.fill(searches, visited.filter(isTrusted), units, workers, this.#now),
-      ...ledger.finishEmpty(),
-    }));
 
     // A feed with nothing in hand, or a search that only waits to be cleared, is open and yet has no rate.
     const advancing = searches.filter(({ id, pendingCost }) => pendingCost >= 1 || ledger.work.countOfSearch(id) > 0);
@@ -363,44 +312,5 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     };
     this.#clearing.review(round, heldBack);
     return { units, isCutShort: round.isCutShort };
-  }
-
-  /** Gives the job of a unit or a check, and notes that it is sent. */
-  #send(member: Member, id: string): UnitJob[] {
-    const { ledger, timing } = this.#options;
-    const check = this.#clearing.jobsOf(member).get(id);
-    if (check) member.send(id, this.#now, timing);
-    const open = check ? undefined : ledger.work.unit(id);
-    if (!open) return check ? [check] : [];
-    const { kind } = ledger.searches.plan(open.search);
-    member.send(id, this.#now, timing, { kind, cost: open.cost });
-    return [{ protocol: PROTOCOL_VERSION, id, kind: kind.job.name, unit: JSON.parse(open.unit) }];
-  }
-
-  /** Makes a worker's queue and orders match the ledger, unless they do. `ended` is absent if it had no news. */
-  #supply(member: Member, ended: readonly Outcome[] | undefined, account: Account): Promise<void> | undefined {
-    const { session, sent, refusal, isSupplied } = member;
-    const open = new Set([...this.#clearing.jobsOf(member).keys(), ...(account.units ?? [])]);
-    const running = member.heartbeat?.units ?? [];
-    const endedIds = ended?.map(({ id }) => id) ?? [];
-
-    const stale = [...new Set([...endedIds, ...sent.keys()])].filter((id) => !open.has(id));
-    for (const id of stale) sent.delete(id);
-    const resend = ended && running.length < UNITS_IN_FLIGHT && this.#now >= member.resendAt;
-    if (resend) member.resendAt = this.#now + RESEND_MS;
-    const jobs = [...open]
-      .filter((id) => !sent.has(id) || ((resend || !isSupplied) && !running.includes(id)))
-      .flatMap((id) => this.#send(member, id));
-
-    const abandon = running.filter((id) => !open.has(id) && !endedIds.includes(id));
-    const held = { refusal, quarantine: account.quarantine ?? undefined, paused: account.paused ? true : undefined };
-    const heldText = JSON.stringify(held);
-    // Orders lapse in Redis, so they are repeated at each heartbeat.
-    const isRepeated = ended !== undefined && heldText !== NO_ORDERS;
-    const hasOrders = heldText !== member.orders || isRepeated || (abandon.length > 0 && (ended || stale.length > 0));
-    if (isSupplied && !hasOrders && jobs.length + stale.length === 0) return undefined;
-    [member.isSupplied, member.orders] = [true, heldText];
-    const orders = hasOrders ? { abandon, ...held } : undefined;
-    return this.#options.transport.supply(session, { open, jobs, stale, orders });
   }
 }

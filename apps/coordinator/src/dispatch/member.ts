@@ -59,7 +59,7 @@ export class Member {
   heardAtWallMs = 0;
   /** When it counts as dead, unless it is heard again. */
   silentAt = 0;
-  /** The transport has been told which jobs it has. */
+  /** The transport has been told its jobs and orders. Until then it may hold those of an earlier stay. */
   isSupplied = false;
   /** It has fallen silent, and a new process waits for its account. */
   isReplaced = false;
@@ -70,7 +70,7 @@ export class Member {
   restsUntil = 0;
   resendAt = 0;
   /** The refusal, quarantine or pause that it was last sent, as JSON. It must be told when that ends. */
-  orders: string;
+  orders = NO_ORDERS;
   /** Since its last good result. */
   setbacks = 0;
   /** Its count of factors is far short, in work that is too deep for the coordinator to run again. */
@@ -91,8 +91,6 @@ export class Member {
     this.name = name;
     this.key = keyOfSession(session);
     this.refusal = refusal;
-    // The gateway may still hold the orders of an earlier stay, whereas those in Redis lapse.
-    this.orders = this.key === undefined ? NO_ORDERS : "";
   }
 
   /** And healthy, so that it could take over from another. */

@@ -71,10 +71,14 @@ export class Roster {
     return this.#waiting.size > 0 || this.#applicants.size > this.#waitingSince.size;
   }
 
-  /** Those that may be given work, resting or not. */
+  /** Whether it may be given work, resting or not. `barred` has the accounts that are paused or in quarantine. */
+  isTrusted(member: Member, barred: { has(account: number): boolean }): boolean {
+    return member.heartbeat !== undefined && !barred.has(member.id) && !this.hasLeft(member);
+  }
+
   trusted(): Member[] {
     const barred = this.#ledger.workers.barred();
-    return this.members.filter((member) => member.heartbeat && !barred.has(member.id) && !this.hasLeft(member));
+    return this.members.filter((member) => this.isTrusted(member, barred));
   }
 
   ofAccount(id: number): Member | undefined {

@@ -25,8 +25,6 @@ export class RedisQueues implements Queues {
 
   constructor(redis: Redis) {
     this.#redis = redis;
-    // A Redis that has restarted has lost the bound on each queue's events, which a new `Queue` writes again.
-    redis.on("ready", () => this.#queues.clear());
   }
 
   bullQueueOf(session: string): Queue {

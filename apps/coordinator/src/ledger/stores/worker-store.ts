@@ -40,6 +40,9 @@ export interface WorkerRecord extends Omit<Identity, "engine" | "cardMarks"> {
   readonly tally: string | null;
 }
 
+/** Why an account gets no work. */
+export type Hold = Pick<WorkerRecord, "quarantine" | "paused">;
+
 /** What keeps a worker from work. */
 export type Bar = "refused" | "quarantined" | "paused";
 
@@ -167,7 +170,7 @@ export class WorkerStore {
   }
 
   /** Those of some accounts that are in quarantine or paused. */
-  heldBack(ids: readonly number[]): Map<number, Pick<WorkerRecord, "quarantine" | "paused">> {
+  heldBack(ids: readonly number[]): Map<number, Hold> {
     const query = `SELECT id, quarantine, paused FROM workers
       WHERE id IN (SELECT value FROM json_each(?)) AND (quarantine IS NOT NULL OR paused)`;
     return new Map(this.#sql.all<WorkerRecord>(query, JSON.stringify(ids)).map((row) => [row.id, row]));
