@@ -21,6 +21,8 @@ import { rest } from "./signals.ts";
 
 /** A poll that a cut has left open is given up this long after its answer was due, in time to keep the worker alive. */
 const LATE_MS = 5000;
+/** The coordinator gives a worker up after four polls' time, so a short poll is waited for no longer than three. */
+const pollTimeoutMs = (waitMs: number): number => Math.min(waitMs + LATE_MS, 3 * waitMs);
 /** An upload is first given the time that it takes at 160 kbit/s, and twice as long after each try that ran out. */
 const SLOW_BYTES_PER_MS = 20;
 const FIRST_RETRY_MS = 100;
@@ -79,7 +81,7 @@ class HttpLink implements Link {
     for (let failures = 0; !ending.aborted; ) {
       try {
         const poll = this.#poll(this.#worker.heartbeat());
-        const answer = await this.#client.post("/work", poll, this.#waitMs + LATE_MS, ending);
+        const answer = await this.#client.post("/work", poll, pollTimeoutMs(this.#waitMs), ending);
         this.#take(this.#offerIn(answer));
         failures = 0;
       } catch (error) {
