@@ -144,6 +144,22 @@ test("when Redis is wiped, an outcome still counts, and a job that was not yet t
   expect((await poll()).jobs).toEqual([jobOf("b")]);
 });
 
+test("a new outcome is collected without reading it back, and from Redis if it is asked for again", async () => {
+  const queues = await redisQueues();
+  const { supply, report, give, collect } = openGateway(queues);
+  await give(["a", "b", "c"]);
+  await collect();
+  const read = vi.spyOn(queues, "collect");
+  const [a, b, c] = ["a", "b", "c"].map((id) => ({ id, returned: id }));
+  await report(a);
+  expect([await collect(), read.mock.calls.length]).toEqual([[a], 0]);
+  await report(b);
+  expect([await collect(), read.mock.calls.length]).toEqual([[a, b], 1]);
+  await report(c);
+  await supply([], { stale: ["a", "b", "c"] });
+  expect(await collect()).toEqual([]);
+});
+
 test("Redis keeps no copy of a result once its job is removed", async () => {
   const { supply, report, give } = openGateway(await redisQueues());
   await give(["a"]);

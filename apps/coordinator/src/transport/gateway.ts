@@ -83,13 +83,9 @@ export class Gateway implements Transport {
     return this.#backend.problem();
   }
 
-  async collect(session: string): Promise<Outcome[]> {
-    const worker = this.#workerOf(session);
-    const expected = [...(worker?.ended.keys() ?? [])];
-    if (worker?.isCollected && expected.length === 0) return [];
-    const outcomes = await this.#backend.queues.collect(session);
-    worker?.collected(expected, outcomes);
-    return outcomes;
+  collect(session: string): Promise<Outcome[]> {
+    const read = (): Promise<Outcome[]> => this.#backend.queues.collect(session);
+    return this.#workerOf(session)?.collect(read) ?? read();
   }
 
   async supply(session: string, supply: Supply): Promise<void> {
@@ -100,7 +96,7 @@ export class Gateway implements Transport {
 
   keepOnly(sessions: ReadonlySet<string>): Promise<void> {
     for (const ofKey of this.#sessions.values()) {
-      for (const [session, worker] of ofKey) if (!sessions.has(session)) worker.ended.clear();
+      for (const [session, worker] of ofKey) if (!sessions.has(session)) worker.forget(worker.ended.keys());
       this.#dropSilent(ofKey);
     }
     return this.#backend.queues.keepOnly(sessions);
@@ -132,7 +128,7 @@ export class Gateway implements Transport {
     worker.arrivingBytes += bytes;
     try {
       await this.#backend.queues.end(session, outcome).catch(putOff);
-      worker.end(outcome.id, bytes);
+      worker.end(outcome, bytes);
     } finally {
       worker.arrivingBytes -= bytes;
     }

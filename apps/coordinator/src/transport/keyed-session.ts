@@ -13,13 +13,15 @@ export class KeyedSession {
   hasLeft = false;
   /** Until the dispatcher has filled its queue, as just after a restart, nothing is known of its jobs. */
   isSupplied = false;
-  /** Until its queue has been read, it may hold outcomes from before a restart that `ended` lacks. */
-  isCollected = false;
   /** Of the outcomes that are on their way into its queue. */
   arrivingBytes = 0;
   readonly open = new Set<string>();
   /** The jobs whose outcomes wait in its queue, with the memory that each takes once it is collected. */
   readonly ended = new Map<string, number>();
+  /** Those of `ended` that have come since the last collection, which need not be read back from the queue. */
+  readonly #fresh = new Map<string, Outcome>();
+  /** Until its queue has been read, it may hold outcomes from before a restart that `ended` lacks. */
+  #isCollected = false;
   #sequence = -1;
   /** They hold until the next come. */
   #orders: Omit<Orders, "abandon"> = {};
@@ -46,7 +48,7 @@ export class KeyedSession {
   /** Once its queue has been changed. */
   supplied({ open, stale, orders }: Supply): void {
     this.isSupplied = true;
-    for (const id of stale) this.ended.delete(id);
+    this.forget(stale);
     this.open.clear();
     for (const id of open) if (!this.ended.has(id)) this.open.add(id);
     if (orders) this.#orders = { refusal: orders.refusal, quarantine: orders.quarantine, paused: orders.paused };
@@ -54,18 +56,30 @@ export class KeyedSession {
   }
 
   /** Once an outcome is in its queue. */
-  end(id: string, bytes: number): void {
-    this.open.delete(id);
-    if (!this.ended.has(id)) this.ended.set(id, bytes);
-    // The worker now lets go of it, and need not be told to.
-    this.#poll?.held.delete(id);
+  end(outcome: Outcome, bytes: number): void {
+    if (!this.ended.has(outcome.id)) this.#fresh.set(outcome.id, outcome);
+    this.#close(outcome.id, bytes);
   }
 
-  /** `expected` had ended when the queue was read. Redis may have lost some, and kept others from before a restart. */
-  collected(expected: readonly string[], outcomes: readonly Outcome[]): void {
-    this.isCollected = true;
-    for (const id of expected) if (!outcomes.some((outcome) => outcome.id === id)) this.ended.delete(id);
-    for (const { id } of outcomes) this.end(id, 0);
+  /** Gives all the outcomes in its queue, and calls `read` only if some are not at hand. */
+  async collect(read: () => Promise<Outcome[]>): Promise<Outcome[]> {
+    const [expected, fresh] = [[...this.ended.keys()], [...this.#fresh.values()]];
+    this.#fresh.clear();
+    if (this.#isCollected && fresh.length === expected.length) return fresh;
+    const outcomes = await read();
+    this.#isCollected = true;
+    // Redis may have lost some, and kept others from before a restart.
+    this.forget(expected.filter((id) => !outcomes.some((outcome) => outcome.id === id)));
+    for (const { id } of outcomes) this.#close(id, 0);
+    return outcomes;
+  }
+
+  /** For outcomes that are no longer in its queue. */
+  forget(ids: Iterable<string>): void {
+    for (const id of ids) {
+      this.ended.delete(id);
+      this.#fresh.delete(id);
+    }
   }
 
   /** Resolves once there is something for a worker that holds these jobs, or after `holdMs`, or at its next poll. */
@@ -92,6 +106,13 @@ export class KeyedSession {
   deliverOrders(held: ReadonlySet<string>): Orders {
     this.#deliveredOrders = JSON.stringify(this.#orders);
     return { ...this.#orders, abandon: this.#unwantedOf(held) };
+  }
+
+  #close(id: string, bytes: number): void {
+    this.open.delete(id);
+    if (!this.ended.has(id)) this.ended.set(id, bytes);
+    // The worker now lets go of it, and need not be told to.
+    this.#poll?.held.delete(id);
   }
 
   #unwantedOf(held: ReadonlySet<string>): string[] {
