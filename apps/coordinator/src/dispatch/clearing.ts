@@ -6,7 +6,7 @@
  * Checks are not in the ledger. After a restart their results are discarded, and new ones are sent.
  */
 import { randomUUID } from "node:crypto";
-import { HEARTBEAT_MS, PROTOCOL_VERSION, type UnitJob } from "@mfleet/protocol";
+import { HEARTBEAT_MS, PROTOCOL_VERSION, UNITS_IN_FLIGHT, type UnitJob } from "@mfleet/protocol";
 import type { Random } from "@mfleet/searches";
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
@@ -198,7 +198,10 @@ export class Clearing {
       const isIdle = member.sent.size === 0 && !assigned.has(member) && !round.isCutShort;
       const isUrgent = isIdle || hurried.has(member.id);
       const dueAt = watch.dueAt === undefined ? 0 : Math.max(watch.dueAt, watch.sentAt + timing.checkGapMs);
-      const isDue = owing.has(member.id) && (isUrgent || now >= dueAt);
+      // Sent now, it would wait behind the unit in reserve. Sent ahead of the next one, it runs as soon and vouches for
+      // one unit more. That counts where units last minutes.
+      const isBetterLater = timing.stretch > 1 && member.sent.size > UNITS_IN_FLIGHT && !assigned.has(member);
+      const isDue = owing.has(member.id) && (isUrgent || (now >= dueAt && !isBetterLater));
       const isNew = watch.dueAt === undefined && assigned.has(member);
       const mustWait = isUrgent ? asked >= MOST_IN_A_ROUND : this.#spacedUntil > now + BURST * SPACING_MS;
       if (mustWait || !(isDue || isNew) || !this.#ask(member, watch, now)) continue;

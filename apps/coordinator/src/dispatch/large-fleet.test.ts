@@ -270,6 +270,19 @@ describe("the spacing of checks", () => {
     expect(review(0, { assigned })).toEqual([idle]);
   });
 
+  test("in a large fleet, a check does not queue behind a unit in reserve, but goes ahead of the next", async () => {
+    const fleet = fleetOf(3, engine, DEEP);
+    const [full, refilled, short] = fleet.members;
+    for (const member of fleet.members) for (const { id } of fleet.unitsOf(member)) member.send(id, 0, fleet.timing);
+    await record(fleet, await Promise.all(fleet.members.map((member) => answerOf(member, fleet.unitsOf(member)[0]))));
+    short.sent.delete([...short.sent.keys()][0]);
+    fleet.timing.workers = 10_000;
+    const { review } = clearingOf(fleet);
+    expect(review(0, { assigned: new Set([refilled]) })).toEqual([refilled, short]);
+    fleet.timing.workers = 3;
+    expect(review(0, { assigned: new Set() })).toEqual([full]);
+  });
+
   test.each([
     ["an eighth of the usual time after it joins", 2, 0, 15_000],
     ["an eighth of its stay", 2, 400_000, 50_000],

@@ -15,10 +15,10 @@ test.each([0, 1, 250])("a fleet of %i has short units and quick reactions", (wor
   });
 });
 
-test("ten thousand get units of two minutes, and a check that waits behind two still clears them within 15", () => {
+test("ten thousand get units of two minutes, and a check that misses its turn twice still clears them within 15", () => {
   const { unitMs, checkGapMs, pollMs } = timingOf(10_000);
   expect([unitMs, pollMs]).toEqual([120_000, 50_000]);
-  expect(checkGapMs + 2 * unitMs).toBeLessThan(14 * 60_000);
+  expect((Math.ceil(checkGapMs / unitMs) + 2) * unitMs).toBeLessThan(15 * 60_000);
 });
 
 test("under any settings a healthy worker is neither silent nor late", () => {
