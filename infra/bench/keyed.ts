@@ -15,6 +15,7 @@ import { until } from "../../test/testing/until.ts";
 import { FeedProbe, regionsOf } from "./feed-probe.ts";
 import { HttpStandIn } from "./http-stand-ins.ts";
 import { mainThreadMs, peakBytes } from "./process-use.ts";
+import { timeRequests } from "./request-timer.ts";
 
 const ROUND_TRIP_MS = 200;
 const JOIN_MS_PER_WORKER = 2;
@@ -71,23 +72,15 @@ async function read(): Promise<Reading> {
 async function measure(): Promise<void> {
   const joinedMs = performance.now();
   await server.json("/searches", SEARCH);
-  let hasLines = false;
-  const probing = probe.run(server, 2 * unitMs).finally(() => {
-    hasLines = true;
-  });
+  const probing = probe.run(server, 2 * unitMs);
   await until("all to have work", () => standIns.every(({ busyMs }) => busyMs > 0), JOIN_LIMIT_MS);
   report("From a search until all have work", `${((performance.now() - joinedMs) / 1000).toFixed(1)} s`);
   // Each is given three units at the start, and then one for each that it ends.
   await sleep(unitMs);
   const before = await read();
-  const getMs: number[] = [];
-  while (performance.now() < before.atMs + 1000 * seconds || !hasLines) {
-    const startMs = performance.now();
-    await server.json("/overview");
-    getMs.push(performance.now() - startMs);
-    await sleep(1000);
-  }
-  await probing;
+  const timer = timeRequests(`${server.url}/api/v1/overview`);
+  await Promise.all([sleep(1000 * seconds), probing]);
+  const getMs = await timer.stop();
   const after = await read();
   const change = (name: keyof typeof after): number => after[name] - before[name];
   report("Measured for", `${(change("atMs") / 1000).toFixed(0)} s`);
