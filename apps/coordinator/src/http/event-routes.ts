@@ -1,7 +1,7 @@
 /** Server-sent events. Each is the whole overview, so a client that missed some has nothing to catch up on. */
 import sse from "@fastify/sse";
 import type { FastifyReply } from "fastify";
-import { forViewer, overviewOf } from "./overview.ts";
+import { forViewer, sharedOverview } from "./overview.ts";
 import { isViewer } from "./roles.ts";
 import type { Routes } from "./route-parts.ts";
 
@@ -9,11 +9,12 @@ const EVENT_INTERVAL_MS = 1000;
 
 export const eventRoutes: Routes = async (app, { coordinator }) => {
   await app.register(sse, { serializer: String });
+  const latest = sharedOverview(coordinator);
   const listeners = new Set<FastifyReply>();
 
   /** Reads the ledger once, however many listen. */
   async function announce(replies: FastifyReply[]): Promise<void> {
-    const overview = overviewOf(coordinator);
+    const overview = latest();
     const texts = new Map<boolean, string>();
     function eventFor({ request }: FastifyReply): { event: string; data: string } {
       const isHidden = isViewer(request);

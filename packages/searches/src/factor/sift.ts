@@ -13,7 +13,7 @@ export function* sift({ p, firstK, lastK }: Slice, form: Form): Generator<Candid
     if (prime > PRIMES_PER_LENGTH * length || prime >= firstQ) break;
     const step = Number(twoP % BigInt(prime));
     let [offset, rest] = [0, Number(firstQ % BigInt(prime))];
-    for (; rest !== 0 && offset < length; offset++) rest = (rest + step) % prime;
+    for (; rest !== 0 && offset < length; offset++) rest += rest + step < prime ? step : step - prime;
     for (; offset < length; offset += prime) isStruck[offset] = 1;
   }
   const [firstMod8, stepMod8] = [Number(firstQ & 7n), Number(twoP & 7n)];

@@ -60,11 +60,12 @@ function slicesIn(regions: readonly Region[]): Map<bigint, { first: Region; k: R
 /** Only the slices of both. One exponent may have thousands, too many to compare each with every other as regions. */
 function subtractSlices(regions: readonly Region[], holes: readonly Region[]): Region[] {
   const taken = slicesIn(holes);
-  return [...slicesIn(regions)].flatMap(([p, { first, k }]) =>
-    k
-      .flatMap((range) => subtractRanges(range, taken.get(p)?.k ?? []))
-      .map((range): Region => ({ ...first, depth: { unit: "k", ...range } })),
-  );
+  return [...slicesIn(regions)].flatMap(([p, { first, k }]) => {
+    // With the gaps between the slices as holes too, one pass over their span does it.
+    const span = { from: k[0]?.from ?? 1n, to: k.at(-1)?.to ?? 0n };
+    const unwanted = mergeRanges([...subtractRanges(span, k), ...(taken.get(p)?.k ?? [])]);
+    return subtractRanges(span, unwanted).map((range): Region => ({ ...first, depth: { unit: "k", ...range } }));
+  });
 }
 
 /** All that lies in `regions` and in no hole, with nothing in it twice. */
