@@ -31,6 +31,8 @@ const SPACING_MS = 48;
 const BURST = 32;
 /** When a large fleet goes idle at once, rounds and the verifying of their checks take turns. */
 const MOST_IN_A_ROUND = 64;
+/** Taking back a unit costs about a millisecond, so when thousands of workers leave at once, rounds share them. */
+const MOST_WITHDRAWN = 100;
 /** A restarted worker is enrolled within this long of the end of its last life. */
 const RETURN_MS = 2 * HEARTBEAT_MS;
 const MAX_ERRORS = 5;
@@ -86,6 +88,8 @@ export class Clearing {
   readonly #auditor: Auditor;
   readonly #random: Random;
   #spacedUntil = 0;
+  /** The last round left the work of some absent workers for the next to withdraw. */
+  #hasMoreAbsent = false;
 
   constructor(options: ClearingOptions, roster: Roster, wake: () => void = () => {}) {
     this.#auditor = new Auditor(options.ledger, randomFor("audits", options.timing.settings), wake);
@@ -208,7 +212,7 @@ export class Clearing {
       asked++;
       if (!isUrgent) this.#spacedUntil = Math.max(this.#spacedUntil, now) + SPACING_MS;
     }
-    if (round.endsRotation) this.#withdrawAbsent(round);
+    if (round.endsRotation || this.#hasMoreAbsent) this.#withdrawAbsent(round);
   }
 
   #watchOf(member: Member, now: number): Watch {
@@ -259,6 +263,7 @@ export class Clearing {
 
   #withdrawAbsent(round: Round): void {
     const { ledger, timing, transport } = this.#options;
+    this.#hasMoreAbsent = false;
     if (round.searches.length === 0 || round.workers.length === 0) return;
     const isAnyIdle = hasIdle(round);
     const isOverdue = (id: number): boolean => {
@@ -270,7 +275,7 @@ export class Clearing {
       return absentMs > leastMs && (isAnyIdle || absentMs > WEDGED_FACTOR * timing.stragglerMs);
     };
     const absent = [...ledger.receipts.workersUncleared()].filter((id) => !this.#roster.ofAccount(id)?.heartbeat);
-    this.#withdraw(absent.filter(isOverdue), round, "has gone");
+    this.#hasMoreAbsent = this.#withdraw(absent.filter(isOverdue), round, "has gone") === MOST_WITHDRAWN;
   }
 
   #giveUpIfUnanswered(member: Member, round: Round): boolean {
@@ -306,16 +311,20 @@ export class Clearing {
     return this.#options.ledger.receipts.searchesAwaiting(id).filter((search) => searches.includes(search));
   }
 
-  /** Work that no running search waits for is left as it is, in case its worker returns. */
-  #withdraw(accounts: readonly number[], round: Round, why: string): void {
+  /** Work that no running search waits for is left as it is, in case its worker returns. Gives the number of accounts withdrawn. */
+  #withdraw(accounts: readonly number[], round: Round, why: string): number {
     const { ledger, log } = this.#options;
-    const awaited = accounts.filter((id) => this.#searchesAwaiting(id, round).length > 0);
-    if (awaited.length === 0) return;
+    const awaited: number[] = [];
+    for (const id of accounts) {
+      if (this.#searchesAwaiting(id, round).length > 0 && awaited.push(id) === MOST_WITHDRAWN) break;
+    }
+    if (awaited.length === 0) return 0;
     const units = ledger.transaction(() => ledger.reopener.withdraw(...awaited));
     for (const [index, id] of awaited.entries()) {
       const facts = { worker: ledger.workers.get(id).name, units: units[index] };
       log?.warn(facts, `searching unchecked units again, as their worker ${why}`);
     }
+    return awaited.length;
   }
 }
 

@@ -131,6 +131,29 @@ test("thousands of slices, every other one unchecked, are read and taken back", 
   expect(pending.slice(0, -1)).toEqual(everyOther(0));
 });
 
+test("the unchecked work of a crowd that has left is withdrawn a hundred workers a round, until none is left", () => {
+  const fleet = fleetOf(231, engine, DEEP);
+  const { ledger, roster, id } = fleet;
+  const [stayer, ...leavers] = fleet.members;
+  const totals = { work: 0n, credit: 0n, expectedFactors: 0, missingFactors: 0, isShort: false };
+  ledger.transaction(() => {
+    for (const member of leavers) {
+      const [unit] = fleet.unitsOf(member);
+      ledger.work.closeUnit(unit.id);
+      ledger.ofSearchForm(id).coverage.add(id, ...unit.regions);
+      ledger.receipts.add(member.id, { ...unit, ...totals }, true);
+      roster.remove(member, 0);
+    }
+  });
+  const { review } = clearingOf(fleet);
+  const owingAfter = (endsRotation) => {
+    review(60_000, { endsRotation, visited: [], workers: [stayer], assigned: new Set() });
+    return ledger.receipts.workersUncleared().size;
+  };
+  expect([false, true, false, false].map(owingAfter)).toEqual([230, 130, 30, 0]);
+  expect(ledger.ofSearchForm(id).coverage.read({ from: P, to: P }, "all").isEmpty).toBe(true);
+});
+
 test("a crowd is examined in a thread, and as strictly", async () => {
   // M100043 has the factor 2kp + 1 with k = 1, and the ledger is told of it.
   const fleet = fleetOf(CROWD, engine, { exponents: range(100043), k: range(1, 1e9), stopAfter: "never" });
