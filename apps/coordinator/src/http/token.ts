@@ -8,6 +8,7 @@ import { InputError } from "@mfleet/math";
 import { makeFolder } from "@mfleet/runtime/folder";
 import type { FastifyBaseLogger } from "fastify";
 
+/** For IPv6, which has many spellings of one address. Asking it takes too long for each request of a fleet. */
 const loopback = new BlockList();
 loopback.addSubnet("127.0.0.0", 8, "ipv4");
 loopback.addAddress("::1", "ipv6");
@@ -16,7 +17,8 @@ loopback.addAddress("::1", "ipv6");
 export function isLoopback(host: string): boolean {
   const bare = host.toLowerCase().replace(/^\[(.*)\]$/, "$1");
   const version = isIP(bare);
-  return version === 0 ? bare === "localhost" : loopback.check(bare, version === 4 ? "ipv4" : "ipv6");
+  if (version === 6) return loopback.check(bare, "ipv6");
+  return version === 4 ? bare.startsWith("127.") : bare === "localhost";
 }
 
 /** Digests have one length, so the time taken reveals neither the token's length nor a matching prefix. */

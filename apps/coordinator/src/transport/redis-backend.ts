@@ -61,8 +61,6 @@ export class RedisBackend implements Backend {
       new Redis(url, {
         ...redisOptions(url),
         lazyConnect: true,
-        // A round sends several commands for each worker, and a write costs more than a command.
-        enableAutoPipelining: true,
         enableOfflineQueue: false,
         autoResendUnfulfilledCommands: false,
         maxRetriesPerRequest: 0,

@@ -124,6 +124,18 @@ export class RedisQueues implements Queues {
       this.#queues.clear();
       throw error;
     });
+    this.#gatherWrites();
     return action(queue);
+  }
+
+  /**
+   * The commands of one turn of the event loop go out in one write, which costs more than a command does.
+   * ioredis's `enableAutoPipelining` would spend that saving on building a pipeline for each turn.
+   */
+  #gatherWrites(): void {
+    const { stream } = this.#redis;
+    if (stream.writableCorked > 0) return;
+    stream.cork();
+    setImmediate(() => stream.uncork());
   }
 }
