@@ -29,7 +29,7 @@ export function speedOf(rates: Iterable<UnitRate>): Pick<FleetView, "kPerSecond"
 }
 
 export function workerView(ledger: Ledger, account: WorkerRecord, member?: Member, rates?: Rates): WorkerView {
-  const units = member ? ledger.work.unitsOfSession(member.session) : [];
+  const units = member ? ledger.work.outlinesOfSession(member.session) : [];
   const running = units.filter(({ id }) => member?.heartbeat?.units.includes(id));
   const activity = account.paused ? "paused" : member ? (units.length > 0 ? "working" : "idle") : "offline";
   return {
@@ -44,12 +44,10 @@ export function workerView(ledger: Ledger, account: WorkerRecord, member?: Membe
     reason: account.refusal ?? account.quarantine,
     lastSeenAt: timeOf(member?.heardAtWallMs ?? account.lastSeenAt),
     ...speedOf(member && rates && units.length > 0 ? rates.ofWorker(member) : []),
-    currentUnits: running.map(({ id, search }) => ({
-      searchId: String(search),
-      summary: ledger.searches
-        .plan(search)
-        .kind.labels.describe(ledger.searches.plan(search).spec, ledger.work.unit(id)?.regions ?? []),
-    })),
+    currentUnits: running.map(({ search, regions }) => {
+      const { kind, spec } = ledger.searches.plan(search);
+      return { searchId: String(search), summary: kind.labels.describe(spec, regions) };
+    }),
     unitsDone: account.unitsDone,
     witnessesFound: account.witnessesFound,
     witnessesExpected: account.witnessesExpected,

@@ -191,6 +191,14 @@ export class WorkStore {
     return this.#sql.all(`SELECT ${HEAD} FROM units WHERE session IS ? ORDER BY rowid`, session);
   }
 
+  /** For display, oldest first. As one text, since an overview asks for each of hundreds of workers. */
+  outlinesOfSession(session: string): Pick<OpenUnit, "id" | "search" | "regions">[] {
+    const query =
+      "SELECT json_group_array(json_array(id, search, regions) ORDER BY rowid) FROM units WHERE session = ?";
+    const rows = this.#sql.json<[string, number, string][]>(query, session);
+    return rows.map(([id, search, regions]) => ({ id, search, regions: regionsFromText(regions) }));
+  }
+
   /** Oldest first. A session that holds none is left out. */
   unitIdsOf(sessions: readonly string[]): Map<string, string[]> {
     // As one text, since libsql takes longer to hand over a row than to find it.
