@@ -8,7 +8,7 @@ import { tuneGpu } from "./tune.ts";
 
 const TASK = { slices: [{ p: 66_362_159n, firstK: 1n, lastK: 50_000n }], witnessBits: 4, salt: 1 };
 const EXPECTED = referenceWitnesses(TASK.slices, 4, 1);
-const DAMAGE = { kind: "assign", variable: { name: "undeclared" }, value: toValue(1) };
+const DAMAGE = { kind: "assign", variable: { name: "undeclared", min: 0n, max: 1n }, value: toValue(1) };
 
 /** The runtime's real compiler refuses the shaders that `isRefused`. */
 async function openRefusing(runtime, isRefused, options) {
