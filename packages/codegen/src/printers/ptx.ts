@@ -3,6 +3,7 @@
  * one kernel, and its local arrays lie one after another in the shared memory that the launch asks for.
  */
 import { assert } from "@mfleet/math";
+import { isWithin, MASK } from "../bounds.ts";
 import {
   at,
   buffersOf,
@@ -60,7 +61,9 @@ const INSTRUCTIONS: Partial<Record<Operation, Render>> = {
   ],
   and: single("and.b32"),
   or: single("or.b32"),
-  xor: single("xor.b32"),
+  // The assembler folds a negated mask into the branch that uses it, but only if it is written as a comparison.
+  xor: (result, a, b) =>
+    isWithin(result, MASK) ? comparison("ne")(result, a, b) : single("xor.b32")(result, a, b),
   shiftLeft: single("shl.b32"),
   shiftRight: single("shr.u32"),
   shiftRightSigned: single("shr.s32"),
