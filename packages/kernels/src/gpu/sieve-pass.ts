@@ -13,7 +13,6 @@ import {
   type Target,
   type Word,
   type WordArray,
-  type WordOperand,
   type Workgroup,
 } from "@mfleet/codegen";
 import { Counters } from "./counters.ts";
@@ -33,6 +32,8 @@ export const segmentBitsOf = ({ lanes, laneWords }: SieveShape): number => 32 * 
 const TEAM_LANES = 32;
 /** Sharing a prime repays each lane's set-up while it has this many strikes to make. */
 const LEAST_TEAM_STRIKES = 4;
+/** A lane asks for this many large primes' roots before it strikes with any, so that their waits for memory overlap. */
+const ROOTS_AT_ONCE = 4;
 
 interface Sieve {
   readonly group: Workgroup;
@@ -82,11 +83,18 @@ function strikeMedium({ group, struck, wordCount, rootOf }: Sieve, firstPrime: W
   });
 }
 
-function strikeLarge({ group, struck, bitCount, rootOf }: Sieve, firstPrime: WordOperand, endPrime: Word): void {
-  group.count(group.lane.plus(firstPrime), endPrime, group.lanes, (index) => {
-    const { prime, first, step } = rootOf(index);
-    const end = step.equals(0).choose(0, bitCount);
-    group.count(first, end, prime, (bit) => struck.atomicOr(bit.shiftRight(5), bitOf(group, bit)));
+function strikeLarge({ group, struck, bitCount, rootOf }: Sieve, firstPrime: Word, endPrime: Word): void {
+  group.count(group.lane.plus(firstPrime), endPrime, ROOTS_AT_ONCE * group.lanes, (lowest) => {
+    const strikes = Array.from({ length: ROOTS_AT_ONCE }, (_, turn) => {
+      const index = lowest.plus(turn * group.lanes);
+      // Past the last prime, a lane reads its first again and strikes nothing.
+      const isListed = turn === 0 ? group.word(-1) : index.isBelow(endPrime);
+      const { prime, first, step } = rootOf(isListed.choose(index, lowest));
+      return { prime, first, end: isListed.and(step.equals(0).not()).choose(bitCount, 0) };
+    });
+    for (const { prime, first, end } of strikes) {
+      group.count(first, end, prime, (bit) => struck.atomicOr(bit.shiftRight(5), bitOf(group, bit)));
+    }
   });
 }
 
