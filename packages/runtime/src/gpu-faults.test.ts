@@ -7,7 +7,7 @@ import { create } from "webgpu";
 import * as cuda from "./cuda/open.ts";
 import { standIn } from "./cuda/testing/stand-in.ts";
 import { withoutSpinning } from "./dawn/polling.ts";
-import { OpenClError, openCl } from "./opencl/api.ts";
+import { openCl, openClError } from "./opencl/api.ts";
 import { OpenClDevice } from "./opencl/device.ts";
 import { listOffers, openDevice } from "./opencl/open.ts";
 import { WebGpuDevice } from "./webgpu/device.ts";
@@ -63,7 +63,7 @@ function openOpenCl() {
     hang: () => report(1),
     exhaust: () =>
       vi.spyOn(cl, "clEnqueueWriteBuffer").mockImplementationOnce(() => {
-        throw new OpenClError("clEnqueueWriteBuffer", -4);
+        throw openClError("clEnqueueWriteBuffer", -4);
       }),
   };
 }
@@ -146,7 +146,7 @@ describe("OpenCL", () => {
 
   test("a profile that cannot be read fails nothing", async () => {
     vi.spyOn(cl, "clGetEventProfilingInfo").mockImplementation(() => {
-      throw new OpenClError("clGetEventProfilingInfo", -7);
+      throw openClError("clGetEventProfilingInfo", -7);
     });
     expect(await triple(open())).toEqual(TRIPLED);
   });
@@ -163,7 +163,7 @@ describe("OpenCL", () => {
 
   test("a build that NVIDIA's driver fails with no log is put down to its compiler, where that is missing", async () => {
     vi.spyOn(cl, "clBuildProgram").mockImplementation(() => {
-      throw new OpenClError("clBuildProgram", -11);
+      throw openClError("clBuildProgram", -11);
     });
     answer("clGetProgramBuildInfo", 0x1183, Buffer.from("\n\0"));
     const load = vi.spyOn(koffi, "load").mockImplementation(() => {

@@ -62,8 +62,7 @@ const INSTRUCTIONS: Partial<Record<Operation, Render>> = {
   and: single("and.b32"),
   or: single("or.b32"),
   // The assembler folds a negated mask into the branch that uses it, but only if it is written as a comparison.
-  xor: (result, a, b) =>
-    isWithin(result, MASK) ? comparison("ne")(result, a, b) : single("xor.b32")(result, a, b),
+  xor: (result, a, b) => (isWithin(result, MASK) ? comparison("ne")(result, a, b) : single("xor.b32")(result, a, b)),
   shiftLeft: single("shl.b32"),
   shiftRight: single("shr.u32"),
   shiftRightSigned: single("shr.s32"),

@@ -14,10 +14,9 @@ import {
   testPass,
 } from "@mfleet/kernels";
 import type { GpuAbilities, Pass } from "@mfleet/runtime";
-import { type GpuSettings, TUNED_BITS, WIDE_LIMB_BITS } from "./settings.ts";
+import { type GpuSettings, laneWordsOf, TUNED_BITS, WIDE_LIMB_BITS } from "./settings.ts";
 
 const SHALLOW_SHAPE: SieveShape = { lanes: 64, laneWords: 5 };
-const DEEP_LANES = 256;
 
 type Program = Omit<Pass, "workgroups">;
 
@@ -33,7 +32,7 @@ export class KernelSet {
   readonly bufferWords: number;
 
   constructor(abilities: GpuAbilities, settings: GpuSettings) {
-    const { limbBits, segmentKiB } = settings;
+    const { limbBits } = settings;
     const narrow = abilities.software ? NARROW_GPU : NARROW_GPU_24;
     this.settings = settings;
     this.target = limbBits === WIDE_LIMB_BITS ? WIDE_GPU : narrow;
@@ -41,10 +40,8 @@ export class KernelSet {
     const others = layoutsOf(this.target).filter(({ bits }) => bits < TUNED_BITS || bits > tuned.bits);
     this.layouts = [...others, tuned].sort((a, b) => a.bits - b.bits);
     this.tunedLayout = tuned;
-    this.deepShape = {
-      lanes: Math.min(settings.sieveLanes ?? DEEP_LANES, abilities.workgroupLanes),
-      laneWords: segmentKiB,
-    };
+    const lanes = Math.min(settings.sieveLanes, abilities.workgroupLanes);
+    this.deepShape = { lanes, laneWords: laneWordsOf(settings.segmentKiB, lanes) };
     this.bufferWords = Math.min(abilities.bufferWords, MAX_BUFFER_WORDS);
   }
 

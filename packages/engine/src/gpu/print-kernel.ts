@@ -6,7 +6,7 @@ import { KernelSet } from "./kernel-set.ts";
 import { defaultSettings } from "./settings.ts";
 
 /** What the typical cards have in common. */
-const ANY_CARD = { software: false, workgroupLanes: 256, bufferWords: 2 ** 25 };
+const ANY_CARD = { software: false, workgroupLanes: 1024, bufferWords: 2 ** 25 };
 
 export function kernelsOf({ wideMultiply, localBytes }: TypicalCard): KernelSet {
   const abilities = { ...ANY_CARD, wideMultiply, localBytes };

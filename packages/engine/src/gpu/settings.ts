@@ -8,6 +8,11 @@ export const TUNED_BITS = 74;
 export const WIDE_LIMB_BITS = 30;
 /** One less than a power of two or a usual size of local memory, which leaves the sieve room for its counter. */
 export const SEGMENT_KIB = [15, 31, 47, 63] as const;
+const SIEVE_LANES = [64, 128, 256, 512, 1024] as const;
+/** So many lanes have a word each for every KiB of a segment. */
+const LANES_A_KIB = 256;
+/** Each lane sets up every small prime, which fewer words of its own would not repay. */
+const LEAST_LANE_WORDS = 11;
 const LEAST_DEPTH = 1_000;
 
 export const GpuSettings = z.object({
@@ -22,8 +27,8 @@ export const GpuSettings = z.object({
   interleave: z.literal([1, 2, 3]).default(1),
   /** The local memory that a segment of the sieve fills. */
   segmentKiB: z.literal(SEGMENT_KIB).default(15),
-  /** Of the sieve for long strips, if the driver refuses the usual number. */
-  sieveLanes: z.literal([64, 128, 256, 512]).optional(),
+  /** The lanes that share a segment. */
+  sieveLanes: z.literal(SIEVE_LANES).default(LANES_A_KIB),
   /** The largest sieve prime for a long slice at TUNED_BITS. Other work scales it by what a test costs. */
   sieveDepth: z.int().min(LEAST_DEPTH).max(MAX_SIEVE_DEPTH),
   /** Primes below this are struck in registers, without atomic operations. */
@@ -43,10 +48,19 @@ export function suits({ limbBits, workgroupSize, segmentKiB }: GpuSettings, abil
 /** A prime costs each segment the same, and saves it tests in proportion to its length. */
 const DEPTH_A_KIB = 20_000;
 
-/** With the depth changed in proportion. */
+/** An odd number. Below LANES_A_KIB, fewer lanes get a shorter segment and not more registers. */
+export const laneWordsOf = (segmentKiB: number, lanes: number): number =>
+  (Math.floor((segmentKiB * LANES_A_KIB) / Math.max(lanes, LANES_A_KIB)) - 1) | 1;
+
+/** Local memory limits how many workgroups a card runs at once, so a large segment needs many lanes to keep it busy. */
+const sieveLanesFor = (segmentKiB: number): GpuSettings["sieveLanes"] =>
+  SIEVE_LANES.findLast((lanes) => laneWordsOf(segmentKiB, lanes) >= LEAST_LANE_WORDS) ?? LANES_A_KIB;
+
+/** With the lanes that suit it, and the depth changed in proportion. */
 export function withSegment(settings: GpuSettings, segmentKiB: GpuSettings["segmentKiB"]): GpuSettings {
   const depth = Math.round((settings.sieveDepth * segmentKiB) / settings.segmentKiB);
-  return { ...settings, segmentKiB, sieveDepth: Math.min(Math.max(depth, LEAST_DEPTH), MAX_SIEVE_DEPTH) };
+  const sieveDepth = Math.min(Math.max(depth, LEAST_DEPTH), MAX_SIEVE_DEPTH);
+  return { ...settings, segmentKiB, sieveLanes: sieveLanesFor(segmentKiB), sieveDepth };
 }
 
 export function defaultSettings({ software, wideMultiply, localBytes, workgroupLanes }: GpuAbilities): GpuSettings {
@@ -56,7 +70,8 @@ export function defaultSettings({ software, wideMultiply, localBytes, workgroupL
     const arithmetic = wideMultiply
       ? ({ limbBits: WIDE_LIMB_BITS, interleave: 2 } as const)
       : ({ limbBits: 15, interleave: 1 } as const);
-    return { ...arithmetic, workgroupSize: 32, segmentKiB: 15, sieveDepth: 50_000, patternDepth: 256, dispatchMs: 80 };
+    const sieve = { segmentKiB: 15, sieveLanes: 256, sieveDepth: 50_000, patternDepth: 256 } as const;
+    return { ...arithmetic, workgroupSize: 32, ...sieve, dispatchMs: 80 };
   }
   const segmentKiB = SEGMENT_KIB.findLast((size) => 1024 * size < localBytes) ?? 15;
   return {
@@ -64,6 +79,7 @@ export function defaultSettings({ software, wideMultiply, localBytes, workgroupL
     interleave: 1,
     workgroupSize: workgroupLanes < 128 ? 64 : 128,
     segmentKiB,
+    sieveLanes: sieveLanesFor(segmentKiB),
     sieveDepth: DEPTH_A_KIB * segmentKiB,
     patternDepth: 128,
     dispatchMs: 30,

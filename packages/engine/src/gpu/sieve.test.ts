@@ -11,14 +11,17 @@ import { goOn, openGpu } from "./testing/open-gpu.ts";
 const SEGMENTS = 2;
 
 test.each([
-  ["webgpu", 15, 2n ** 64n - 59n, 128],
-  ["opencl", 47, 66_362_159n, 74],
-  ["opencl", 63, 3_000_017n, 87],
-  ["cuda", 63, 66_362_159n, 74],
+  ["webgpu", 15, 256, 2n ** 64n - 59n, 128],
+  ["opencl", 47, 512, 66_362_159n, 74],
+  ["opencl", 63, 1024, 3_000_017n, 87],
+  ["cuda", 63, 1024, 66_362_159n, 74],
 ])(
   "%s sieves the longest strip of %i KiB segments exactly, at the greatest depth",
-  async (runtime, segmentKiB, p, bits) => {
-    const options = { abilities: { software: false }, settings: { segmentKiB, sieveDepth: MAX_SIEVE_DEPTH } };
+  async (runtime, segmentKiB, sieveLanes, p, bits) => {
+    const options = {
+      abilities: { software: false },
+      settings: { segmentKiB, sieveLanes, sieveDepth: MAX_SIEVE_DEPTH },
+    };
     const { device, settings } = (await openGpu(runtime, options)).gpu;
     onTestFinished(() => device.close());
     const kernels = new KernelSet({ ...device.abilities, bufferWords: 2 ** 27 }, settings);

@@ -20,6 +20,7 @@ const CHOICES: { readonly [Key in keyof GpuSettings]?: readonly GpuSettings[Key]
   interleave: [1, 2, 3],
   workgroupSize: [32, 64, 128, 256],
   segmentKiB: SEGMENT_KIB,
+  sieveLanes: [256, 512, 1024],
   sieveDepth: [50_000, 100_000, 300_000, 600_000, 1_000_000, 2_000_000, 4_000_000],
   patternDepth: [64, 128, 256, 1_024],
   dispatchMs: [15, 30, 80],

@@ -1,9 +1,7 @@
 /** The calls of CUDA's driver API that mfleet makes. The card's driver has them all, so no toolkit is needed. */
 import { InputError } from "@mfleet/math";
 import koffi from "koffi";
-
-/** An object of the driver's, or an address. Hosts are 64-bit. */
-export type Handle = bigint;
+import { DriverError } from "../driver-device.ts";
 
 /** WSL2 has the same name as Linux. */
 const LIBRARY = process.platform === "win32" ? "nvcuda.dll" : "libcuda.so.1";
@@ -48,16 +46,7 @@ const COMMANDS = {
 
 export const STATUS = { SUCCESS: 0, NO_DEVICE: 100, NOT_READY: 600 };
 
-export class CudaError extends Error {
-  readonly status: number;
-
-  constructor(source: string, status: number, name = `CUDA error ${status}`) {
-    super(`${source} gave ${name}`);
-    this.status = status;
-  }
-}
-
-/** A call gives false where the work that it asks after is not ready, and throws a CudaError where it fails. */
+/** A call gives false where the work that it asks after is not ready, and throws a DriverError where it fails. */
 export type Cuda = Record<keyof typeof COMMANDS, (...values: unknown[]) => boolean>;
 
 function loadDriver(): ReturnType<typeof koffi.load> {
@@ -91,7 +80,7 @@ function bind(): Cuda {
       if (status === STATUS.SUCCESS || status === STATUS.NOT_READY) return status === STATUS.SUCCESS;
       const name: [string | null] = [null];
       getErrorName(status, name);
-      throw new CudaError(symbol, status, name[0] ?? undefined);
+      throw new DriverError(symbol, status, name[0] ?? `CUDA error ${status}`);
     };
     return [symbol, checked];
   });

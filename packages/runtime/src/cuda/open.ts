@@ -1,9 +1,10 @@
 /** The CUDA devices of this machine: which card each is, what it can do, and how to open it. */
 import { PTX_LEAST_CAPABILITY } from "@mfleet/codegen";
 import { InputError } from "@mfleet/math";
+import { DriverError } from "../driver-device.ts";
 import { bufferWordsOf, type GpuDevice, type GpuOffer } from "../gpu-device.ts";
 import { byPreference, pciAddressOf, uuidOf } from "../identity.ts";
-import { answerOf, type Cuda, CudaError, cuda, STATUS, textOf } from "./api.ts";
+import { answerOf, type Cuda, cuda, STATUS, textOf } from "./api.ts";
 import { CudaDevice } from "./device.ts";
 
 const ATTRIBUTE = {
@@ -62,7 +63,7 @@ function find(): Found[] {
   try {
     cu.cuInit(0);
   } catch (error) {
-    if (!(error instanceof CudaError)) throw error;
+    if (!(error instanceof DriverError)) throw error;
     throw new InputError(error.status === STATUS.NO_DEVICE ? "its driver finds no card" : error.message);
   }
   // A card that no longer answers must not hide the others.
@@ -71,7 +72,7 @@ function find(): Found[] {
     try {
       return [describe(cu, ordinal)];
     } catch (error) {
-      if (!(error instanceof CudaError)) throw error;
+      if (!(error instanceof DriverError)) throw error;
       faults.push(error.message);
       return [];
     }

@@ -1,10 +1,8 @@
-/** The calls of OpenCL 1.2 that mfleet makes, bound to the system's loader. A failure is an OpenClError. */
+/** The calls of OpenCL 1.2 that mfleet makes, bound to the system's loader. A failure is a DriverError. */
 import { InputError } from "@mfleet/math";
 import koffi from "koffi";
+import { DriverError, type Handle } from "../driver-device.ts";
 import { withUnlistedDriver } from "./nvidia.ts";
-
-/** An object of the driver's. Hosts are 64-bit. */
-export type Handle = bigint;
 
 const LOADER = process.platform === "win32" ? "OpenCL.dll" : "libOpenCL.so.1";
 
@@ -63,14 +61,9 @@ export const STATUS = {
   CL_PLATFORM_NOT_FOUND_KHR: -1001,
 };
 
-export class OpenClError extends Error {
-  readonly status: number;
-
-  constructor(source: string, status: number) {
-    const name = Object.entries(STATUS).find(([, value]) => value === status)?.[0];
-    super(`${source} gave ${name ?? `OpenCL error ${status}`}`);
-    this.status = status;
-  }
+export function openClError(call: string, status: number): DriverError {
+  const name = Object.entries(STATUS).find(([, value]) => value === status)?.[0];
+  return new DriverError(call, status, name ?? `OpenCL error ${status}`);
 }
 
 export type OpenCl = Record<keyof typeof COMMANDS, (...values: unknown[]) => void> &
@@ -90,7 +83,7 @@ function bind(): OpenCl {
   const typesOf = (letters: string): string[] => Array.from(letters, (letter) => TYPES[letter as keyof typeof TYPES]);
   withUnlistedDriver(() => loader.func("clGetPlatformIDs", "int32_t", typesOf("npp"))(0, null, new Uint32Array(1)));
   const check = (name: string, status = 0): void => {
-    if (status !== 0) throw new OpenClError(name, status);
+    if (status !== 0) throw openClError(name, status);
   };
   const commands = Object.entries(COMMANDS).map(([name, letters]) => {
     const call = loader.func(name, "int32_t", typesOf(letters));

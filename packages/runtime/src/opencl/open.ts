@@ -1,9 +1,10 @@
 /** The OpenCL devices of this machine: which card each is, what it can do, and how to open it. */
 import type { OpenClDialect } from "@mfleet/codegen";
 import { InputError } from "@mfleet/math";
+import { DriverError, type Handle } from "../driver-device.ts";
 import { bufferWordsOf, type GpuDevice, type GpuOffer } from "../gpu-device.ts";
 import { byPreference, numberTwins, pciAddressOf, uuidOf } from "../identity.ts";
-import { type Handle, type OpenCl, OpenClError, openCl, query, STATUS, textOf } from "./api.ts";
+import { type OpenCl, openCl, query, STATUS, textOf } from "./api.ts";
 import { OpenClDevice } from "./device.ts";
 
 const PLATFORM_NAME = 0x0902;
@@ -24,6 +25,7 @@ const INFO = {
   PCI_BUS_ID_NV: 0x4008,
   PCI_SLOT_ID_NV: 0x4009,
   PCI_DOMAIN_ID_NV: 0x400a,
+  MAX_WORK_GROUP_SIZE_AMD: 0x4031,
   TOPOLOGY_AMD: 0x4037,
   BOARD_NAME_AMD: 0x4038,
   PCI_BUS_INFO_KHR: 0x410f,
@@ -49,7 +51,7 @@ function listHandles(list: (...values: unknown[]) => void, ...subject: unknown[]
   try {
     list(...subject, MAX_LISTED, handles, count);
   } catch (error) {
-    const { status } = error as OpenClError;
+    const { status } = error as DriverError;
     if (status !== STATUS.CL_PLATFORM_NOT_FOUND_KHR && status !== STATUS.CL_DEVICE_NOT_FOUND) throw error;
   }
   return [...handles.subarray(0, count[0])];
@@ -87,6 +89,8 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
   const uuid = askMaybe(INFO.UUID_KHR, "cl_khr_device_uuid");
   // AMD's own name for a device is that of its chip, such as gfx1030.
   const boardName = askMaybe(INFO.BOARD_NAME_AMD, "cl_amd_device_attribute_query");
+  // AMD's standard figure is 256. A kernel that states its size, as ours do, may have this many.
+  const amdLanes = askMaybe(INFO.MAX_WORK_GROUP_SIZE_AMD, "cl_amd_device_attribute_query")?.readUInt32LE();
   const language = textOf(ask(INFO.OPENCL_C_VERSION));
   return {
     runtime: "opencl",
@@ -101,7 +105,7 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
       software,
       wideMultiply: true,
       localBytes: amount(INFO.LOCAL_MEM_SIZE),
-      workgroupLanes: amount(INFO.MAX_WORK_GROUP_SIZE),
+      workgroupLanes: amdLanes ?? amount(INFO.MAX_WORK_GROUP_SIZE),
       bufferWords: bufferWordsOf(amount(INFO.GLOBAL_MEM_SIZE), amount(INFO.MAX_MEM_ALLOC_SIZE)),
     },
     platform,
@@ -124,7 +128,7 @@ function find(): Found[] {
     try {
       return list();
     } catch (error) {
-      if (!(error instanceof OpenClError)) throw error;
+      if (!(error instanceof DriverError)) throw error;
       faults.push(error.message);
       return [];
     }
