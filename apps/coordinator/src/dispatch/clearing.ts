@@ -53,6 +53,8 @@ interface Watch {
   sentAt: number;
   /** Unset until it has passed one. A large fleet's checks come later than this. */
   dueAt?: number;
+  /** Its place in the line of checks, from when one is due until it is sent. */
+  turnAt?: number;
   /** The latest reasons, since it last passed one. */
   errors: string[];
 }
@@ -87,7 +89,7 @@ export class Clearing {
   readonly #watches = new WeakMap<Member, Watch>();
   readonly #auditor: Auditor;
   readonly #random: Random;
-  #spacedUntil = 0;
+  #nextTurnAt = Number.NEGATIVE_INFINITY;
   /** The last round left the work of some absent workers for the next to withdraw. */
   #hasMoreAbsent = false;
 
@@ -202,17 +204,25 @@ export class Clearing {
       const isIdle = member.sent.size === 0 && !assigned.has(member) && !round.isCutShort;
       const isUrgent = isIdle || hurried.has(member.id);
       const dueAt = watch.dueAt === undefined ? 0 : Math.max(watch.dueAt, watch.sentAt + timing.checkGapMs);
-      // Sent now, it would wait behind the unit in reserve. Sent ahead of the next one, it runs as soon and vouches for
-      // one unit more. That counts where units last minutes.
-      const isBetterLater = timing.stretch > 1 && member.sent.size > UNITS_IN_FLIGHT && !assigned.has(member);
-      const isDue = owing.has(member.id) && (isUrgent || (now >= dueAt && !isBetterLater));
+      const isDue = owing.has(member.id) && (isUrgent || now >= dueAt);
       const isNew = watch.dueAt === undefined && assigned.has(member);
-      const mustWait = isUrgent ? asked >= MOST_IN_A_ROUND : this.#spacedUntil > now + BURST * SPACING_MS;
-      if (mustWait || !(isDue || isNew) || !this.#ask(member, watch, now)) continue;
-      asked++;
-      if (!isUrgent) this.#spacedUntil = Math.max(this.#spacedUntil, now) + SPACING_MS;
+      if (!isDue && !isNew) continue;
+      if (!isUrgent && !this.#hasTurn(member, watch, round)) continue;
+      if (asked < MOST_IN_A_ROUND && this.#ask(member, watch, now)) asked++;
     }
     if (round.endsRotation || this.#hasMoreAbsent) this.#withdrawAbsent(round);
+  }
+
+  /** For a check that nothing waits for. Turns are booked in order, so no worker is passed over again and again. */
+  #hasTurn(member: Member, watch: Watch, { now, assigned }: Round): boolean {
+    if (watch.turnAt === undefined) {
+      watch.turnAt = Math.max(this.#nextTurnAt, now - BURST * SPACING_MS);
+      this.#nextTurnAt = watch.turnAt + SPACING_MS;
+    }
+    // Sent now, it would wait behind the unit in reserve. Sent ahead of the next one, it runs as soon and vouches for
+    // one unit more. That counts where units last minutes.
+    const isBehindReserve = member.sent.size > UNITS_IN_FLIGHT && !assigned.has(member);
+    return now >= watch.turnAt && !(isBehindReserve && this.#options.timing.stretch > 1);
   }
 
   #watchOf(member: Member, now: number): Watch {
@@ -249,6 +259,7 @@ export class Clearing {
     if (watch.jobs.size === 0) return false;
     watch.lastReceipt = last?.id ?? 0;
     watch.sentAt = now;
+    watch.turnAt = undefined;
     if (!last) watch.errors = [];
     watch.askedAt = last ? (watch.askedAt ?? now) : now;
     return true;

@@ -281,6 +281,13 @@ describe("the spacing of checks", () => {
     expect(new Set(asked.flat()).size).toBe(60);
   });
 
+  test("workers get their checks in the order in which they fell due, whatever the order of later visits", () => {
+    const { members, ...fleet } = fleetOf(60, engine, DEEP);
+    const { review } = clearingOf({ ...fleet, members });
+    expect(review(0)).toEqual(members.slice(0, 33));
+    expect(review(480, { visited: members.toReversed() })).toEqual(members.slice(33, 43));
+  });
+
   test("a check that a search or an idle worker waits for jumps the line", async () => {
     const fleet = fleetOf(40, engine, DEEP);
     const [hurried, idle] = fleet.members.slice(-2);

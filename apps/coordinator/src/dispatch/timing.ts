@@ -11,7 +11,7 @@ export const SMALL_FLEET = 250;
 export const UNITS_OF_PATIENCE = 5;
 const BEATS_OF_SILENCE = 4;
 const LONGEST_BEAT_MS = 10_000;
-/** Just under five units. A check goes out with a unit and waits for one more, so ten thousand clear their work in 10 minutes. */
+/** Just under five units. A check then goes out with the next unit, so ten thousand clear their work in about 12 minutes. */
 const CHECK_MS_PER_WORKER = 57;
 /** Results that come within this time share a round, and so a commit. */
 const ROUND_MS_PER_WORKER = 0.5;
