@@ -4,13 +4,14 @@
  */
 import { createHash } from "node:crypto";
 import { hasEnded } from "@mfleet/protocol";
-import { expect } from "vitest";
+import { expect, onTestFailed } from "vitest";
 import { until } from "../../testing/until.ts";
 import { AILMENTS, ailAndGetCaught } from "./ailing-worker.ts";
 import { Cluster, type Delivery } from "./cluster.ts";
 import { atFixedTime, resultLinesOf } from "./result-lines.ts";
 
 const FAULTS_A_REPORT = 50;
+const LINES_OF_LOG = 40;
 
 const range = (from, to) => ({ from: `${from}`, to: `${to}` });
 
@@ -93,6 +94,12 @@ export async function expectCalmResultsThroughFaults(
   const pick = seededPicker(seed);
   const past: Delivery[] = [];
   const suffered: string[] = [];
+  onTestFailed(() => {
+    const { process, stderr } = cluster.server.child;
+    const state = process.exitCode ?? process.signalCode ?? "running";
+    console.log(`seed ${seed}: ${suffered.length} faults, the last of them: ${suffered.slice(-5).join(", ")}`);
+    console.log(`The coordinator (${state}) last said:\n${stderr.split("\n").slice(-LINES_OF_LOG).join("\n")}`);
+  });
   const rounds = [await submitAll(cluster)];
 
   const searchesOf = (ids) => Promise.all(ids.map((id) => cluster.server.json(`/searches/${id}`)));
