@@ -89,9 +89,11 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
         ask(Api.WorkFile, "/work-files", postedText((await blob(bytes)) as Blob, { form: form.name })),
     },
     exponents: {
+      get: (p, form) => ask(Api.ExponentView, `/exponents/${p}`, { searchParams: { form: form.name } }),
       range: (range, stop, form) =>
         ask(Api.RangeView, rangePath(range), { searchParams: { form: form.name }, signal: stop ?? signal }),
       openPages: (range, form) => pages(`${rangePath(range)}/open`, { form: form.name }),
+      factorPages: (range, form) => pages(`${rangePath(range)}/factors`, { form: form.name }),
       async *handOff(source, work) {
         const path = typeof source === "string" ? searchPath(source) : rangePath(source);
         yield* download(`${path}/worktodo.txt`, work);

@@ -35,8 +35,10 @@ interface Searches extends Record<Steering, (id: string) => Answer<Api.SearchVie
 }
 
 interface Exponents {
+  get(p: bigint, form: Form): Answer<Api.ExponentView>;
   range(exponents: Range, signal: AbortSignal | undefined, form: Form): Promise<Api.RangeView>;
   openPages(exponents: Range, form: Form): Pages;
+  factorPages(exponents: Range, form: Form): Pages;
   /** The open exponents of a search or a range, as GIMPS's worktodo.txt. Its return value says what it held. */
   handOff(
     source: string | Range,

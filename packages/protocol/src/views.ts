@@ -77,6 +77,7 @@ export const Estimate = z.object({
   workUnit: z.string(),
   ghzDays: z.number(),
   expectedFactors: z.number(),
+  threadSeconds: z.number().describe("Roughly, for one CPU thread"),
   seconds: z.number().nullable().describe("With the present workers to itself; null if there are none"),
   onWord: z.array(WordTaken).describe("What it would skip on the word of each source"),
   notices: Notices,

@@ -6,6 +6,7 @@ import { named } from "../options/common.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { printRows } from "../output/rows.ts";
 import { showProgress } from "../output/terminal.ts";
+import { printEstimate } from "./search/dry-run.ts";
 import { runSearch } from "./search/run-search.ts";
 
 /** A table or JSON takes a row apart into strings, and a short batch of those dies young. */
@@ -25,6 +26,8 @@ async function* linesOf(engine: Engine, divisors: Range): AsyncGenerator<Uint8Ar
 function cycles(divisors: Range, options: SearchOptions): Promise<void> {
   const { server, data, detach, idempotencyKey, format } = options;
   if (server || data || detach || idempotencyKey) return runSearch({ kind: "cycles", divisors }, options);
+  // These rows are only printed, so the limit on those that a search stores does not hold.
+  if (options.dryRun) return printEstimate(options, () => ({ kind: "cycles", divisors, priority: 1 }));
   return withEngine(options, (engine) => printRows(format, ["divisor", "cycle"], linesOf(engine, divisors)));
 }
 

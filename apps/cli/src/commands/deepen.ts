@@ -35,7 +35,7 @@ export function deepenCommand(): Command {
       runAndReport(
         {
           kind: "deepen",
-          form: chooseForm(options, exponents).name,
+          form: chooseForm(options, [exponents]).name,
           exponents: exponents.range,
           toBits: options.toBits,
         },

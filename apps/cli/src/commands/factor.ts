@@ -6,6 +6,7 @@ import { Command } from "../command.ts";
 import { parsedOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
+import { notice } from "../output/terminal.ts";
 import { requireLedger } from "../service.ts";
 import { type AssumeOptions, assumeOption, knownFormatOption, openImport, readWorkFile } from "./search/gimps-files.ts";
 import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
@@ -50,11 +51,13 @@ function checkCombination(exponents: Range | undefined, options: FactorOptions):
 }
 
 async function factor(given: Exponents | undefined, options: FactorOptions): Promise<void> {
-  const [exponents, form] = [given?.range, chooseForm(options, given)];
+  const [exponents, form] = [given?.range, chooseForm(options, given && [given])];
   const { bits, k, worktodo, stopAfter, knownFactors, skipSearched } = options;
   checkCombination(exponents, options);
   const complete = worktodo ? await readWorkFile(worktodo, form) : undefined;
   const importKnown = knownFactors ? await openImport(knownFactors, form, options) : undefined;
+  if (options.dryRun && importKnown && (options.data || options.server))
+    notice(`A dry run changes no ledger, so the estimate may not allow for ${knownFactors}`);
   const skipKnown = options.skipFactored || importKnown !== undefined;
   const spec = {
     kind: "factor",

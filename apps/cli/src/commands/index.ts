@@ -6,6 +6,7 @@ import { deepenCommand } from "./deepen.ts";
 import { deleteCommand } from "./delete.ts";
 import { devicesCommand } from "./devices.ts";
 import { divisorsCommand } from "./divisors.ts";
+import { exponentCommand } from "./exponent.ts";
 import { factorCommand } from "./factor.ts";
 import { gimpsCommand } from "./gimps.ts";
 import { importCommand } from "./import.ts";
@@ -35,6 +36,7 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
   "Numbers:": [isprimeCommand, pow2modCommand, factorizeCommand, orderCommand],
   "Ledger:": [
     rangeCommand,
+    exponentCommand,
     statusCommand,
     resultsCommand,
     pauseCommand,

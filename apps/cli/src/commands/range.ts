@@ -1,5 +1,6 @@
-import { parseExponentRange } from "@mfleet/math";
+import { InputError, parseExponentRange } from "@mfleet/math";
 import type { RangeView } from "@mfleet/protocol";
+import { Option } from "commander";
 import { Command } from "../command.ts";
 import { formatOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
@@ -26,13 +27,17 @@ function rowsOf({ depths, counts }: RangeView): Cells[] {
 
 function range(
   given: Exponents,
-  options: LedgerOptions & FormOptions & HandOffOptions & { open?: boolean },
+  options: LedgerOptions & FormOptions & HandOffOptions & { open?: boolean; factors?: boolean },
 ): Promise<void> {
   const { format, nextBits } = options;
-  const [exponents, form] = [given.range, chooseForm(options, given)];
+  const [exponents, form] = [given.range, chooseForm(options, [given])];
   checkHandOffOptions(options);
+  if (options.factors && isWorkFormat(format))
+    throw new InputError(`--format ${format} is for open exponents: print --factors as a table, csv or json`);
   return withLedger(options, async (service): Promise<void> => {
     if (isWorkFormat(format)) return printHandOff(service, exponents, { format, nextBits, form: form.name });
+    if (options.factors)
+      return printPages(format, ["exponent", "factor"], service.exponents.factorPages(exponents, form));
     if (options.open) return printPages(format, ["exponent", "bits"], service.exponents.openPages(exponents, form));
     const view = await service.exponents.range(exponents, undefined, form);
     await printRows(format, ["state", "bits", "exponents"], [rowsOf(view)]);
@@ -50,14 +55,16 @@ function range(
 
 export function rangeCommand(): Command {
   const command = new Command("range")
-    .description("Count a range's exponents by state and depth, or hand off the open ones")
+    .description("Count a range's exponents by state and depth, list its factors, or hand off the open ones")
     .argument("<exponents>", "P..P for the primes in a range", exponentsWith(parseExponentRange))
     .addOption(formOption())
     .option("--open", "list each open exponent and its depth")
+    .addOption(new Option("--factors", "list every factor that the ledger holds, found or imported").conflicts("open"))
     .addOption(formatOption());
   return addHandOffOptions(addLedgerOptions(command))
     .examples({
       "range 138e6..139e6 --data runs": "What is open, and how deep",
+      "range 138e6..139e6 --data runs --factors --format csv": "Every factor that is known",
       "range 138e6..139e6 --data runs --format prp": "The open exponents as primality tests",
     })
     .action(range);

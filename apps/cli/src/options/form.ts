@@ -30,5 +30,8 @@ export function exponentsWith(parse: (text: string) => Range): (text: string) =>
   return named("exponents", (text) => ({ range: parse(withoutLetters(text)), named: formsNamedIn(text) }));
 }
 
-export const chooseForm = (options: FormOptions, exponents?: Exponents): Form =>
-  agreedForm(exponents?.named ?? [], options.form);
+export const chooseForm = (options: FormOptions, exponents: readonly Exponents[] = []): Form =>
+  agreedForm(
+    exponents.flatMap(({ named }) => named),
+    options.form,
+  );

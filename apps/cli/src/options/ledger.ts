@@ -20,6 +20,7 @@ export interface LedgerOptions extends AlertFlags, TokenOptions {
 
 export interface SearchOptions extends LedgerOptions, DeviceOptions, FormatOptions {
   readonly detach?: boolean;
+  readonly dryRun?: boolean;
   readonly name?: string;
   readonly priority?: number;
   readonly idempotencyKey?: string;
@@ -43,6 +44,7 @@ export function addSearchOptions(command: Command): Command {
   return addAlertOptions(
     addLedgerOptions(addComputeOptions(command), dataDescription)
       .addOption(new Option("--detach", "with --server, print the search's id and leave it running"))
+      .option("--dry-run", "print an estimate of the work, and start nothing")
       .option("--name <name>", "a label for the search")
       .addOption(parsedOption("--priority <1-10>", "each step up doubles its share; 5 by default", wholeNumber(1, 10)))
       .option("--idempotency-key <key>", "with --server, repeating the command with this key submits nothing new"),

@@ -2,7 +2,7 @@ import { MERSENNE, type Range } from "@mfleet/math";
 import type { ExponentView, FactorView, RangeView, RowPage } from "@mfleet/protocol";
 import { idOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { allPages, type PageQuery } from "../views/pages.ts";
+import { allPages, type PageQuery, pageOfRows } from "../views/pages.ts";
 import { exponentView, factorView } from "./exponent-view.ts";
 import { type HandOff, handOffRange, handOffSearch, type NextWork } from "./hand-off.ts";
 import { openPage, rangeView } from "./range-view.ts";
@@ -29,6 +29,16 @@ export class Exponents {
 
   openPages(exponents: Range, form = MERSENNE): AsyncGenerator<RowPage> {
     return allPages((query) => this.open(exponents, query, form));
+  }
+
+  /** Every factor that the ledger holds of a range, found or imported. */
+  factors(exponents: Range, query: PageQuery = {}, form = MERSENNE): RowPage {
+    const { factors } = this.#ledger.ofForm(form);
+    return pageOfRows(["exponent", "factor"], query, (last, count) => factors.after(exponents, last, count));
+  }
+
+  factorPages(exponents: Range, form = MERSENNE): AsyncGenerator<RowPage> {
+    return allPages((query) => this.factors(exponents, query, form));
   }
 
   latestFactors(limit = 20): FactorView[] {

@@ -35,6 +35,24 @@ test("a range is imported, deepened, listed and handed off, and the search delet
   expect((await api.get(`${range}/worktodo?type=prp`)).json()).toMatchObject({ lines: 2, shortOfTarget: 1 });
 });
 
+test("a range's factors are listed in order and in pages, however they came and however long they are", async () => {
+  const long = (2n ** 241n - 1n) / 22000409n;
+  await api.upload("/imports?layout=p,q", `241,${long}\n29,2089\n241,22000409\n`);
+  await api.upload("/imports?layout=p,q&form=wagstaff", "29,59\n");
+  await api.finish(factorSpec(23, 29, 1, 11));
+  await api.finish(factorSpec(251, 251, 1, 10));
+  const lines = ["23,47", "29,233", "29,1103", "29,2089", "241,22000409", `241,${long}`, "251,503"];
+  expect((await api.get("/ranges/2..1000/factors?format=csv")).body).toBe(`exponent,factor\n${lines.join("\n")}\n`);
+  const paged = [];
+  for (let after = ""; after !== null; ) {
+    const { rows, next } = (await api.get(`/ranges/29..251/factors?limit=1${after && `&after=${after}`}`)).json();
+    paged.push(...rows.map(({ exponent, factor }) => `${exponent},${factor}`));
+    after = next;
+  }
+  expect(paged).toEqual(lines.slice(1));
+  expect((await api.get("/ranges/W3..2^64-1/factors?format=csv")).body).toBe("exponent,factor\n29,59\n");
+});
+
 test.each([
   ["9..2", "reversed"],
   ["2..2^64", "too large"],

@@ -47,4 +47,10 @@ export const exponentRoutes: Routes = async (app, { coordinator }) => {
       csvOf(coordinator.exponents.openPages(params.range, formOf(query))),
     );
   });
+
+  const factors = { ...open, summary: "Every factor that the ledger holds of a range, found or imported" };
+  app.get("/ranges/:range/factors", { schema: factors }, async ({ params, query }, reply) => {
+    if (query.format === "json") return named(coordinator.exponents.factors(params.range, query, formOf(query)));
+    return sendDownload(reply, "factors.csv", csvOf(coordinator.exponents.factorPages(params.range, formOf(query))));
+  });
 };

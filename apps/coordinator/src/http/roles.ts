@@ -33,6 +33,7 @@ const READ_BY_VIEWERS = new Set([
     "/exponents/:p",
     "/ranges/:range",
     "/ranges/:range/open",
+    "/ranges/:range/factors",
     "/ranges/:range/worktodo",
     "/ranges/:range/worktodo.txt",
     "/cycles/:divisor",

@@ -5,15 +5,13 @@ import { pacer } from "@mfleet/searches";
 import type { Context } from "../context.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
-import { likelySizeOf } from "./estimate.ts";
+import { likelySizeOf, THREAD_SECONDS_PER_COST } from "./estimate.ts";
 import { shareOf } from "./search-view.ts";
 
 /** A work list may have thousands pending, so the costliest stand for the rest. */
 const REGIONS_SAMPLED = 16;
 /** Of one k past 64 bits, where a feed's assignments are. Its cost is 1. */
 const GHZ_DAYS_PER_DEEP_K = ghzDaysOfSlice({ p: 2n ** 64n, firstK: 1n, lastK: 1n });
-/** See `Size.cost`. */
-const THREAD_SECONDS_PER_COST = 1e-9;
 
 interface WorkLeft {
   readonly cost: number;

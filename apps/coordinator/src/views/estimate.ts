@@ -9,6 +9,8 @@ import type { Ledger } from "../ledger/ledger.ts";
 
 /** A range is sampled at the front of this many parts, at some dozens of exponents each. */
 const MAX_PARTS = 128;
+/** See `Size.cost`. */
+export const THREAD_SECONDS_PER_COST = 1e-9;
 
 /** Equal in the logarithm, as the work of an exponent goes by its size. */
 function partsOf(region: Region, count: number): Region[] {
@@ -72,6 +74,7 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
     summary: kind.labels.summarize(spec),
     ...amounts,
     workUnit: kind.labels.workUnit,
+    threadSeconds: cost * THREAD_SECONDS_PER_COST,
     seconds: rate > 0 ? cost / rate : null,
     onWord,
     notices: [...noticesOf({ notices: undefined, ...spec }), ...noticesOfWord(onWord)],

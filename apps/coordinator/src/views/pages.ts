@@ -20,18 +20,28 @@ function readQuery({ after, limit = DEFAULT_PAGE_ROWS }: PageQuery): { last?: Ro
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE_ROWS)
     throw new InputError(`limit must be from 1 to ${MAX_PAGE_ROWS}`);
   if (after === undefined) return { limit };
-  const [, key, value = "0"] = /^(\d{1,20})(?:-(\d{1,39}))?$/.exec(after) ?? [];
+  // An imported factor may be far longer than any that a search finds.
+  const [, key, value = "0"] = /^(\d{1,20})(?:-(\d{1,400}))?$/.exec(after) ?? [];
   if (!key) throw new InputError("after must be the `next` of an earlier page");
   return { last: [BigInt(key), BigInt(value)], limit };
 }
 
-export function rowPage(ledger: Ledger, id: number, query: PageQuery): RowPage {
+/** `rowsAfter` gives up to `count` rows in order, from the one after `last`. */
+export function pageOfRows(
+  columns: string[],
+  query: PageQuery,
+  rowsAfter: (last: Row | undefined, count: number) => Row[],
+): RowPage {
   const { last, limit } = readQuery(query);
-  const columns = [...ledger.searches.plan(id).kind.labels.columns];
-  const found = ledger.results.rowsAfter(id, last, limit + 1);
+  const found = rowsAfter(last, limit + 1);
   const rows = found.slice(0, limit).map((row) => row.map(String));
   return { columns, rows, next: found.length > limit ? (rows.at(-1)?.join("-") ?? null) : null };
 }
+
+export const rowPage = (ledger: Ledger, id: number, query: PageQuery): RowPage =>
+  pageOfRows([...ledger.searches.plan(id).kind.labels.columns], query, (last, count) =>
+    ledger.results.rowsAfter(id, last, count),
+  );
 
 /** By a factor or a primality test. */
 function settledIn({ form, factors, statements: said }: FormStores, exponents: Range): bigint[] {

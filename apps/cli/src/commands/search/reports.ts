@@ -8,7 +8,7 @@ import type { Command } from "../../command.ts";
 import { refusePath } from "../../input.ts";
 import { setting } from "../../options/common.ts";
 import type { SearchOptions } from "../../options/ledger.ts";
-import { printPages } from "../../output/rows.ts";
+import { FORMATS, printPages } from "../../output/rows.ts";
 import { write } from "../../output/stdout.ts";
 import { notice } from "../../output/terminal.ts";
 import { addHandOffOptions, checkHandOffOptions, type HandOffOptions, isWorkFormat, printHandOff } from "./hand-off.ts";
@@ -115,12 +115,12 @@ export async function runAndReport(
       `--detach prints only the id: give ${options.results ? "--results" : "--survivors"} to mfleet results later`,
     );
   }
-  await checkReportOptions(options, input);
+  await checkReportOptions(options.dryRun ? { ...options, results: undefined } : options, input);
   const writer = writerOf(options);
   const present: SearchSteps["present"] = (service, search) => report(service, search, options, writer);
   await runSearch(
     input,
-    { ...options, format: options.format === "json" ? "json" : "csv" },
+    { ...options, format: FORMATS.find((name) => name === options.format) ?? "table" },
     { ...steps, ...(isWorkFile && handingIn(options, writer)), present },
   );
 }

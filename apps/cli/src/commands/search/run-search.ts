@@ -10,6 +10,7 @@ import { write } from "../../output/stdout.ts";
 import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
 import { addressOf, withWorkingService } from "../../service.ts";
 import { untilStopped } from "../../signals.ts";
+import { printEstimate } from "./dry-run.ts";
 
 export interface SearchSteps {
   /** Before the search is submitted. */
@@ -81,11 +82,17 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
   // Bad input is refused before an engine starts, wherever it can be.
   const known = steps.complete ? undefined : specOf({});
 
-  async function run(service: Service): Promise<void> {
+  async function specOn(service: Service, isPrepared = true): Promise<Spec> {
     const spec = known ?? specOf((await steps.complete?.(service)) ?? {});
     // Those of a work file were told as it was read.
     for (const line of noticesOf({ ...spec, notices: [] })) notice(line);
-    await steps.prepare?.(service, spec);
+    if (isPrepared) await steps.prepare?.(service, spec);
+    return spec;
+  }
+  if (options.dryRun) return printEstimate(options, specOn);
+
+  async function run(service: Service): Promise<void> {
+    const spec = await specOn(service);
     const { search: submitted } = await service.searches.submit(spec, { idempotencyKey, reuse: true });
     const { id, state, progress } = submitted;
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);

@@ -1,5 +1,5 @@
 /** The factors of one form that all searches and imports share. Under its exponent, each is its k and the id of its arrival. */
-import { compare, divisorOf, type Form, type Range, type SweepCandidates } from "@mfleet/math";
+import { compare, divisorOf, type Form, max, type Range, type SweepCandidates } from "@mfleet/math";
 import type { Row } from "@mfleet/searches";
 import { BlockMap, groupByKey, spanOf, tuplesOf } from "../storage/block-map.ts";
 import type { Sql } from "../storage/sql.ts";
@@ -85,6 +85,19 @@ export class FactorStore {
         .filter(({ arrival }) => isWanted(arrival))
         .map(({ k }): Row => [p, divisorOf({ p, k })]),
     );
+  }
+
+  /** The first `count` of them, or of those after one. */
+  after(exponents: Range, last: Row | undefined, count: number): Row[] {
+    const [lastP, lastQ] = last ?? [0n, 0n];
+    const rows: Row[] = [];
+    for (const [p, values] of this.map.entries({ ...exponents, from: max(exponents.from, lastP) })) {
+      for (const { k } of pairsOf(values)) {
+        const q = divisorOf({ p, k });
+        if ((p > lastP || q > lastQ) && rows.push([p, q]) === count) return rows;
+      }
+    }
+    return rows;
   }
 
   of(p: bigint): FactorRecord[] {

@@ -1,0 +1,39 @@
+/** `--dry-run`: what a search would do. No device is opened, and no search or ledger is made. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Service } from "@mfleet/client";
+import type { SearchSpec } from "@mfleet/protocol";
+import type { SearchOptions } from "../../options/ledger.ts";
+import { duration } from "../../output/figures.ts";
+import { printItems } from "../../output/rows.ts";
+import { notice } from "../../output/terminal.ts";
+import { withService } from "../../service.ts";
+
+const rough = (amount: number): number => Number(amount.toPrecision(3));
+
+/** `specOf` is told whether the ledger is a temporary one, which it may fill with whatever the search would import. */
+export async function printEstimate(
+  options: SearchOptions,
+  specOf: (service: Service, isTemporary: boolean) => SearchSpec | Promise<SearchSpec>,
+): Promise<void> {
+  const { server, format } = options;
+  const data = options.data && existsSync(join(options.data, "ledger.db")) ? options.data : undefined;
+  const estimate = await withService({ ...options, data }, async (service) =>
+    service.searches.estimate(await specOf(service, !server && !data)),
+  );
+  const { noticesOfWord } = await import("@mfleet/protocol");
+  for (const line of noticesOfWord(estimate.onWord)) notice(line);
+  await printItems(format, [estimate], {
+    summary: "summary",
+    work: ({ work }) => rough(work),
+    workUnit: "workUnit",
+    ghzDays: ({ ghzDays }) => rough(ghzDays),
+    expectedFactors: ({ expectedFactors }) => rough(expectedFactors),
+    threadSeconds: ({ threadSeconds }) => rough(threadSeconds),
+    seconds: ({ seconds }) => seconds && rough(seconds),
+  });
+  const { seconds, threadSeconds } = estimate;
+  const time =
+    seconds === null ? `${duration(threadSeconds)} of one CPU thread` : `${duration(seconds)} on its workers`;
+  notice(`Nothing was started. It would take roughly ${time}.`);
+}
