@@ -12,9 +12,15 @@ export const OPENCL_ENTRY = "run";
 /**
  * The dialects differ in these alone, and in `mad24`. NVIDIA's assembler fuses the carry pair into one wide multiply
  * and leaves it in place. Given 64-bit sums it reorders them, and a step grows by a third.
+ *
+ * Intel's GPUs that lack doubles also lack 64-bit sums. Their compiler's own emulation makes a step a quarter longer.
  */
 const PRIMITIVES: Record<OpenClDialect, string> = {
-  plain: "ulong multiply_add(uint a, uint b, ulong c) { return (ulong)a * b + c; }",
+  plain: `#if defined(cl_intel_subgroups) && !defined(cl_khr_fp64)
+ulong multiply_add(uint a, uint b, ulong c) { uint2 p = as_uint2((ulong)a * b), s = as_uint2(c) + p; s.y += s.x < p.x; return as_ulong(s); }
+#else
+ulong multiply_add(uint a, uint b, ulong c) { return (ulong)a * b + c; }
+#endif`,
   ptx: `ulong multiply_add(uint a, uint b, ulong c) { __asm__("{ .reg .u32 lo, hi; mov.b64 {lo, hi}, %0; mad.lo.cc.u32 lo, %1, %2, lo; madc.hi.u32 hi, %1, %2, hi; mov.b64 %0, {lo, hi}; }" : "+l"(c) : "r"(a), "r"(b)); return c; }`,
 };
 
