@@ -9,13 +9,12 @@ RUN npm ci --include=dev && npm prune --omit=dev --ignore-scripts && sh infra/tr
 
 FROM ${BASE}
 # gcc compiles the native CPU engine for the host that the container lands on.
-# Mesa drives AMD and Intel cards. NVIDIA's toolkit mounts its driver, but not the file that names it to OpenCL's
-# loader; its Vulkan needs libegl1 and libxext6. Mesa's older OpenCL, Clover, has too old a language for mfleet.
+# Mesa drives AMD and Intel cards; its older OpenCL, Clover, has too old a language for mfleet.
+# NVIDIA's toolkit mounts the driver, which is all that CUDA needs. Its Vulkan needs libegl1 and libxext6.
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       gcc libc6-dev ocl-icd-libopencl1 mesa-opencl-icd libvulkan1 mesa-vulkan-drivers libegl1 libxext6 \
       redis-server openssl \
- && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \
  && rm -f /etc/OpenCL/vendors/mesa.icd \
  && rm -rf /var/lib/apt/lists/*
 
@@ -34,6 +33,8 @@ RUN chmod -R a+rX /opt/mfleet/package.json /opt/mfleet/redis && chmod a+x /opt/m
 
 USER 10001:10001
 ENV HOME=/home/mfleet XDG_RUNTIME_DIR=/tmp
+# What `docker run --gpus all` mounts of NVIDIA's driver. Older toolkits would leave out CUDA.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 WORKDIR /home/mfleet
 EXPOSE 8080
 CMD ["mfleet", "--help"]

@@ -11,12 +11,8 @@ for folder in "$here"/lib/*; do
   esac
 done
 
-# Rented hosts often mount NVIDIA's drivers without the files that tell the loaders about them.
-case $installed in
-  *libnvidia-opencl.so.1*)
-    grep -qs nvidia /etc/OpenCL/vendors/* || export OCL_ICD_VENDORS="${OCL_ICD_VENDORS:-$here/share/opencl}"
-    ;;
-esac
+# Rented hosts often mount NVIDIA's Vulkan without the files that tell the loaders about it. CUDA needs none, and
+# mfleet finds NVIDIA's OpenCL by itself.
 case $installed in
   *libGLX_nvidia.so.0*)
     grep -qs _nvidia /etc/vulkan/icd.d/* /usr/share/vulkan/icd.d/* ||

@@ -45,7 +45,6 @@ done
 manifest() { printf '{ "file_format_version": "1.0.0", "ICD": { %s } }\n' "$1"; }
 manifest '"library_path": "libGLX_nvidia.so.0", "api_version": "1.3.0"' >"$bundle/share/nvidia-icd.json"
 manifest '"library_path": "libEGL_nvidia.so.0"' >"$bundle/share/nvidia-egl.json"
-install -D -m 644 <(echo libnvidia-opencl.so.1) "$bundle/share/opencl/nvidia.icd"
 
 say "Compressing"
 tar -c -C "$work" --owner=0 --group=0 --sort=name mfleet | xz --x86 --lzma2=preset=6 >"$archive"

@@ -1,20 +1,17 @@
-# Overlay: the worker drives every NVIDIA card. Needs the NVIDIA Container Toolkit on the host.
+# Overlay: the worker drives every NVIDIA card. A Linux host needs the NVIDIA Container Toolkit; Docker Desktop has it.
 services:
   worker:
     # A fixed name makes Compose refuse --scale, which would put two workers on each card.
     container_name: mfleet-nvidia
-    # It is the runtime, not the device request, that reads the capabilities below and mounts a Vulkan manifest.
-    runtime: nvidia
     environment:
-      # OpenCL needs only `compute`. With `graphics`, WebGPU reaches the cards too.
-      NVIDIA_DRIVER_CAPABILITIES: ${MFLEET_NVIDIA_CAPABILITIES:-compute,utility,graphics}
-      NVIDIA_VISIBLE_DEVICES: all
       MFLEET_DEVICE: ${MFLEET_DEVICE:-all}
       MFLEET_REQUIRE_GPU: "1"
+    # A device request, and no `runtime`: Docker Desktop may have none named nvidia, and would refuse to start.
     deploy:
       resources:
         reservations:
           devices:
             - driver: nvidia
               count: all
-              capabilities: [gpu, compute]
+              # `compute` mounts CUDA, and OpenCL where the host has it. `utility` mounts nvidia-smi.
+              capabilities: [gpu, compute, utility]

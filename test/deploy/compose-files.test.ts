@@ -37,12 +37,10 @@ test("the settings of alerts reach the coordinator, and no other service", () =>
 test.each([MAIN, WORKER_ONLY])("the GPU overlays fit %s, and demand a card", (base) => {
   const nvidia = composeConfig([base, "infra/compose/nvidia.yml"], JOIN).services.worker;
   expect(nvidia.environment).toMatchObject({ MFLEET_DEVICE: "all", MFLEET_REQUIRE_GPU: "1" });
-  expect(nvidia.environment.NVIDIA_DRIVER_CAPABILITIES).toMatch(/compute.*graphics/);
-  const computeOnly = composeConfig([base, "infra/compose/nvidia.yml"], {
-    ...JOIN,
-    MFLEET_NVIDIA_CAPABILITIES: "compute",
-  });
-  expect(JSON.stringify(computeOnly.services.worker)).not.toContain("graphics");
+  // Docker Desktop may have no runtime of NVIDIA's, and has no graphics driver to mount.
+  expect(nvidia.runtime).toBeUndefined();
+  const [{ driver, capabilities }] = nvidia.deploy.resources.reservations.devices;
+  expect([driver, capabilities]).toEqual(["nvidia", ["gpu", "compute", "utility"]]);
 
   const dri = composeConfig([base, "infra/compose/dri.yml"], { ...JOIN, RENDER_GID: "105" }).services.worker;
   expect(dri).toMatchObject({

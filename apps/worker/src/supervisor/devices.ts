@@ -14,7 +14,7 @@ import {
 import { InputError } from "@mfleet/math";
 
 const ADVICE =
-  "Install the card's driver, with OpenCL or Vulkan. In a container, an NVIDIA card needs the NVIDIA Container Toolkit " +
+  "Install the card's driver, with CUDA, OpenCL or Vulkan. In a container, an NVIDIA card needs the NVIDIA Container Toolkit " +
   "with `compute` in NVIDIA_DRIVER_CAPABILITIES; an AMD or Intel card needs /dev/dri and the host's render group. " +
   "`mfleet devices` lists what is visible";
 
