@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
 import { compileForAmd, stepIn } from "../infra/counts/amd.ts";
-import { assembleForNvidia, countForNvidia, spillsIn } from "../infra/counts/nvidia.ts";
-import { emitOpenCl } from "../packages/codegen/src/index.ts";
+import { everyKernelOf } from "../infra/counts/every-kernel.ts";
+import { ARCHITECTURES, assemble, costsOf, localBytesOn } from "../infra/counts/nvidia.ts";
+import { ptxByClang } from "../infra/counts/nvidia-opencl.ts";
+import { emitOpenCl, emitPtx } from "../packages/codegen/src/index.ts";
 import { KernelSet } from "../packages/engine/src/gpu/kernel-set.ts";
+import { kernelsOf } from "../packages/engine/src/gpu/print-kernel.ts";
 import { defaultSettings } from "../packages/engine/src/gpu/settings.ts";
 import { powerKernel, rhoKernel } from "../packages/kernels/src/index.ts";
 import { mfleet } from "./testing/mfleet.ts";
@@ -15,20 +18,40 @@ async function kernel(target, bits) {
   return stdout;
 }
 
-test.each([76, 87])("a step at %i bits stays within its counts on NVIDIA and AMD", async (bits) => {
-  const source = await kernel("nvidia", bits);
+test.each([
+  ["ptx", 76, { instructions: 41, slots: 32, candidate: 925 }],
+  ["ptx", 87, { instructions: 44, slots: 35, candidate: 950 }],
+  ["nvidia", 76, { instructions: 44, slots: 35, candidate: 900 }],
+  ["nvidia", 87, { instructions: 44, slots: 35, candidate: 950 }],
+])("a step of %s at %i bits stays within %o", async (target, bits, most) => {
+  const source = await kernel(target, bits);
   expect(source).toContain("takes 19 steps");
-  for (const architecture of ["sm_75", "sm_86", "sm_90", "sm_120"]) {
-    const { step, candidate, spills } = countForNvidia(source, architecture, 19);
+  const ptx = target === "ptx" ? source : ptxByClang(source);
+  // The disassembler takes half a second, so only the most used kernel is counted for every architecture.
+  for (const architecture of target === "ptx" && bits === 76 ? ARCHITECTURES : ["sm_75", "sm_86", "sm_120"]) {
+    const assembled = assemble(ptx, architecture);
+    const { step, candidate } = costsOf(assembled, 19);
     // Fifteen wide products take 30.
     expect(step.slots, architecture).toBeGreaterThan(30);
-    expect([step.instructions <= 44, step.slots <= 35, spills], JSON.stringify(step)).toEqual([true, true, 0]);
-    if (bits === 76) expect([candidate.instructions <= 900, candidate.slots <= 720]).toEqual([true, true]);
+    expect(step.slots, architecture).toBeLessThanOrEqual(most.slots);
+    expect(step.instructions, architecture).toBeLessThanOrEqual(most.instructions);
+    expect(assembled.stackBytes, architecture).toBe(0);
+    expect(candidate.instructions, architecture).toBeLessThanOrEqual(most.candidate);
+    expect(candidate.slots, architecture).toBeLessThanOrEqual(720);
   }
+});
+
+test.each([76, 87])("a step at %i bits stays within its count on AMD", async (bits) => {
   expect(stepIn(compileForAmd(await kernel("amd", bits))).cost).toBeLessThanOrEqual(100);
 });
 
-test("every pass of trial factoring, and number kernels, compile for both makers", () => {
+test.each(ARCHITECTURES)("every kernel's PTX assembles for %s, and none spills", (architecture) => {
+  const programs = everyKernelOf(kernelsOf({ wideMultiply: true, localBytes: localBytesOn(architecture) }));
+  expect(programs.length).toBeGreaterThan(30);
+  for (const { name, shader } of programs) expect(assemble(emitPtx(shader()), architecture).stackBytes, name).toBe(0);
+});
+
+test("every pass of trial factoring, and number kernels, compile as OpenCL for both makers", () => {
   const card = { software: false, wideMultiply: true, localBytes: 49_152, workgroupLanes: 256, bufferWords: 2 ** 25 };
   const kernels = new KernelSet(card, defaultSettings(card));
   const narrow = new KernelSet(card, { ...defaultSettings(card), limbBits: 15 });
@@ -41,7 +64,7 @@ test("every pass of trial factoring, and number kernels, compile for both makers
     narrow.test(narrow.tunedLayout),
   ];
   for (const { name, shader } of programs) {
-    expect(spillsIn(assembleForNvidia(emitOpenCl(shader(), "ptx"), "sm_86")), name).toBe(0);
+    expect(assemble(ptxByClang(emitOpenCl(shader(), "ptx")), "sm_86").stackBytes, name).toBe(0);
     expect(compileForAmd(emitOpenCl(shader(), "plain")), name).toContain("ScratchSize: 0");
   }
 });
@@ -50,8 +73,9 @@ test("NVIDIA's source differs from the one that PoCL runs by one primitive, and 
   const [nvidia, plain] = await Promise.all(
     ["nvidia", "opencl"].map(async (target) => (await kernel(target, 76)).split("\n")),
   );
-  const differing = nvidia.filter((line, index) => line !== plain[index] && !plain[index].includes("mad24"));
-  expect(differing).toEqual([expect.stringMatching(/^ulong multiply_add.*__asm__/)]);
+  const [own, others] = [nvidia.slice(nvidia.indexOf("")), plain.slice(plain.indexOf(""))];
+  expect(nvidia.slice(1, -own.length)).toEqual([expect.stringMatching(/^ulong multiply_add.*__asm__/)]);
+  expect(own.filter((line, index) => line !== others[index] && !others[index].includes("mad24"))).toEqual([]);
   expect(await kernel("wgsl", 76)).toContain("@compute");
 });
 

@@ -6,7 +6,7 @@ import { assert } from "@mfleet/math";
 import { clang, countOf, inCheckout, inScratchFolder, loopsOf, run } from "./tools.ts";
 
 /** These run at a quarter of the rate. */
-const SLOW_MULTIPLY = /^v_(mul_(lo|hi)_[ui]32|mad_[ui]64_[ui]32)/;
+const SLOW_MULTIPLY = /^v_(mul_(lo|hi)_[ui]32|mad_(co_)?[ui]64_[ui]32)/;
 const LEAST_MULTIPLIES = 8;
 
 export interface AmdStep {
@@ -18,6 +18,14 @@ export interface AmdStep {
 
 export const compileForAmd = (source: string): string =>
   clang(source, "amdgcn--amdhsa", ["-mcpu=gfx1030", "-nogpulib"]);
+
+/** As the compiler reports them. Its count of waves allows for registers and for local memory. */
+export function occupancyIn(listing: string): { registers: number; wavesASimd: number; scratchBytes: number } {
+  // Functions of the device library have their figures too.
+  const kernelInfo = listing.slice(listing.indexOf("; Kernel info:"));
+  const figure = (name: string): number => Number(new RegExp(`; ${name}: (\\d+)`).exec(kernelInfo)?.[1]);
+  return { registers: figure("NumVgprs"), wavesASimd: figure("Occupancy"), scratchBytes: figure("ScratchSize") };
+}
 
 export function stepIn(listing: string): AmdStep {
   const step = loopsOf(listing).find((loop) => countOf(loop, /^v_(mul|mad)/) >= LEAST_MULTIPLIES);

@@ -1,28 +1,78 @@
 /** `npm run bench:counts`: compiles what `mfleet kernel` prints, and counts instructions. It times nothing. */
-import { compileForAmd, compileWithRadv, stepIn } from "./amd.ts";
-import { ARCHITECTURES, countForNvidia } from "./nvidia.ts";
+import { emitOpenCl, emitPtx, localBytesOf, type Shader } from "@mfleet/codegen";
+import { assert } from "@mfleet/math";
+import { TYPICAL_CARDS } from "@mfleet/runtime/registry";
+import { kernelsOf } from "../../packages/engine/src/gpu/print-kernel.ts";
+import { compileWithRadv, occupancyIn, stepIn } from "./amd.ts";
+import { compileWithComgr } from "./comgr.ts";
+import { compileForIntel, intelStepIn } from "./intel.ts";
+import { ARCHITECTURES, assemble, costsOf, loadsOfStrikingLoops, localBytesOn, warpsOf } from "./nvidia.ts";
+import { ptxByNvidia } from "./nvidia-opencl.ts";
 import { inCheckout, run } from "./tools.ts";
+
+const AMD_CHIPS = ["gfx906", "gfx1030", "gfx1100", "gfx1201"];
+/** Skylake's graphics, Iris Xe and Arc A. */
+const INTEL_DEVICES = ["skl", "tgllp", "dg2"];
 
 function kernel(target: string, bits: number): string {
   const options = ["--target", target, "--exponent", "66362159", "--bits", `${bits}`];
   return run(process.execPath, [inCheckout("dist/mfleet.js"), "kernel", ...options]);
 }
 
-function nvidiaRows(bits: number): object[] {
-  const source = kernel("nvidia", bits);
+function nvidiaRows(bits: number, runtime: "CUDA" | "OpenCL"): object[] {
+  const source = kernel(runtime === "CUDA" ? "ptx" : "nvidia", bits);
+  const ptx = runtime === "CUDA" ? source : ptxByNvidia(source);
   const steps = Number(/takes (\d+) steps/.exec(source)?.[1]);
   return ARCHITECTURES.map((architecture) => {
-    const { step, candidate, spills } = countForNvidia(source, architecture, steps);
+    const assembled = assemble(ptx, architecture);
+    const { step, candidate } = costsOf(assembled, steps);
     return {
+      runtime,
       bits,
       architecture,
       step: step.instructions,
       stepSlots: step.slots,
       candidate: candidate.instructions,
       candidateSlots: candidate.slots,
-      spills,
+      stackBytes: assembled.stackBytes,
     };
   });
+}
+
+/** With the default settings of that sort of card. */
+function deepSieveOf(target: string, localBytes?: number): { name: string; shader: Shader } {
+  const card = TYPICAL_CARDS.get(target);
+  assert(card, `there is no kernel target "${target}"`);
+  const kernels = kernelsOf({ ...card, localBytes: localBytes ?? card.localBytes });
+  const { name, shader } = kernels.sieve(kernels.deepShape);
+  return { name, shader: shader() };
+}
+
+function nvidiaSieveRow(runtime: "CUDA" | "OpenCL", architecture: string): object {
+  const { name, shader } = runtime === "CUDA" ? deepSieveOf("ptx", localBytesOn(architecture)) : deepSieveOf("nvidia");
+  const assembled = assemble(
+    runtime === "CUDA" ? emitPtx(shader) : ptxByNvidia(emitOpenCl(shader, "ptx")),
+    architecture,
+  );
+  return {
+    runtime,
+    architecture,
+    name,
+    registers: assembled.registers,
+    warps: warpsOf(assembled, architecture, shader.lanes, localBytesOf(shader.arrays)),
+    loadsInFlight: loadsOfStrikingLoops(assembled).join(", "),
+    stackBytes: assembled.stackBytes,
+  };
+}
+
+function amdSieveRow(chip: string): object {
+  const { name, shader } = deepSieveOf("amd");
+  return { chip, name, ...occupancyIn(compileWithComgr(emitOpenCl(shader, "plain"), chip)) };
+}
+
+function intelRow(device: string): object {
+  const sieve = compileForIntel(emitOpenCl(deepSieveOf("opencl", 64 * 1024).shader, "plain"), device);
+  return { device, ...intelStepIn(compileForIntel(kernel("opencl", 76), device)), sieveSimd: sieve.simd };
 }
 
 /** Millions of instructions for one segment, by depth of sieve. */
@@ -55,9 +105,27 @@ function longSearchRows(): object[] {
   });
 }
 
-console.table([76, 87].flatMap(nvidiaRows));
-console.table([
-  ...[76, 87].map((bits) => ({ bits, language: "OpenCL", ...stepIn(compileForAmd(kernel("amd", bits))) })),
-  { bits: 76, language: "WGSL", ...stepIn(compileWithRadv(kernel("wgsl", 76))) },
+function show(title: string, rows: readonly object[]): void {
+  console.log(title);
+  console.table(rows);
+}
+
+const RUNTIMES = ["CUDA", "OpenCL"] as const;
+show(
+  "The test on NVIDIA",
+  RUNTIMES.flatMap((runtime) => [76, 87].flatMap((bits) => nvidiaRows(bits, runtime))),
+);
+show(
+  "The deep sieve on NVIDIA",
+  RUNTIMES.flatMap((runtime) => ARCHITECTURES.map((each) => nvidiaSieveRow(runtime, each))),
+);
+show("A step on AMD", [
+  ...[76, 87].flatMap((bits) => {
+    const source = kernel("amd", bits);
+    return AMD_CHIPS.map((chip) => ({ bits, language: "OpenCL", chip, ...stepIn(compileWithComgr(source, chip)) }));
+  }),
+  { bits: 76, language: "WGSL", chip: "gfx1030", ...stepIn(compileWithRadv(kernel("wgsl", 76))) },
 ]);
-console.table(longSearchRows());
+show("The deep sieve on AMD", AMD_CHIPS.map(amdSieveRow));
+show("A step of 76 bits on Intel", INTEL_DEVICES.map(intelRow));
+show("The sieve's share", longSearchRows());

@@ -35,25 +35,32 @@ export function clang(source: string, triple: string, flags: readonly string[]):
   );
 }
 
-/** Each loop of a listing as its opcodes, shortest first. A loop includes those inside it, once each. */
-export function loopsOf(listing: string): string[][] {
+export interface Instruction {
+  readonly opcode: string;
+  readonly operands: string;
+}
+
+const LABEL = /^([.\w]+):/;
+/** After NVIDIA's address and guard, or Intel's guard. */
+const INSTRUCTION = /^(?:\s+(?:\/\*[\da-f]+\*\/\s+)?(?:@\S+\s+)?|\(\S+\)\s+)([A-Za-z][\w.]*)(.*?)\s*(?:;|\/\/|$)/;
+const BRANCH = /^(BRA|s_c?branch|jmpi|goto|while)/;
+
+/** Each loop of a listing, shortest first. A loop includes those inside it, once each. */
+export function loopsOf(listing: string): Instruction[][] {
   const labels = new Map<string, number>();
-  const opcodes: string[] = [];
-  const loops: string[][] = [];
+  const instructions: Instruction[] = [];
+  const loops: Instruction[][] = [];
   for (const line of listing.split("\n")) {
-    const label = /^([.\w]+):/.exec(line)?.[1];
-    if (label) labels.set(label, opcodes.length);
-    const [, opcode, operands = ""] =
-      /^\s+(?:\/\*[\da-f]+\*\/\s+)?(?:@\S+\s+)?([A-Za-z][\w.]*)([^;]*)/.exec(line) ?? [];
+    const label = LABEL.exec(line)?.[1];
+    if (label) labels.set(label, instructions.length);
+    const [, opcode, operands = ""] = INSTRUCTION.exec(line) ?? [];
     if (!opcode) continue;
-    opcodes.push(opcode);
-    const start = /^(BRA|s_c?branch)/.test(opcode)
-      ? labels.get(/([.\w]+)\)?\s*$/.exec(operands)?.[1] ?? "")
-      : undefined;
-    if (start !== undefined) loops.push(opcodes.slice(start));
+    instructions.push({ opcode, operands });
+    const start = BRANCH.test(opcode) ? labels.get(/([.\w]+)\)?$/.exec(operands)?.[1] ?? "") : undefined;
+    if (start !== undefined) loops.push(instructions.slice(start));
   }
   return loops.sort((a, b) => a.length - b.length);
 }
 
-export const countOf = (opcodes: readonly string[], pattern: RegExp): number =>
-  opcodes.filter((opcode) => pattern.test(opcode)).length;
+export const countOf = (instructions: readonly Instruction[], pattern: RegExp): number =>
+  instructions.filter(({ opcode }) => pattern.test(opcode)).length;

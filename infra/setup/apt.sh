@@ -30,19 +30,29 @@ apt_install() {
     install --no-install-recommends "${wanted[@]}" >/dev/null
 }
 
-# unpack_backports FOLDER PACKAGE...: leaves the packages in FOLDER and their contents in FOLDER/files, installing none.
+# unpack_debian "SUITE COMPONENT" FOLDER PACKAGE...: leaves the packages in FOLDER and their contents in FOLDER/files,
+# installing none.
 # Runs in a subshell, whose every step says how it fails: `set -e` does not hold inside a condition.
-unpack_backports() (
-  work=$1 && shift
+unpack_debian() (
+  source=$1 work=$2 && shift 2
   apt_update
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | sed -n 1p)
   [ -n "$mirror" ] && cd "$work" && mkdir -p lists/partial || exit
-  echo "deb $mirror bookworm-backports main" >sources.list
+  echo "deb $mirror $source" >sources.list
   apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update && "${apt[@]}" download "${@/%//bookworm-backports}" || exit
+  "${apt[@]}" update && "${apt[@]}" download "${@/%//${source% *}}" || exit
   for package in ./*.deb; do dpkg-deb -x "$package" files || exit; done
 )
+
+# conda_install FOLDER FILE PACKAGE...: does nothing if .cache/FOLDER has the file.
+conda_install() {
+  local dir=.cache/$1 file=$2 && shift 2
+  [ ! -e "$dir/$file" ] || return 0
+  has micromamba || fail "${file##*/} comes from conda-forge. Install micromamba, or put the files of $* in $dir"
+  say "Installing $* from conda-forge into $dir"
+  micromamba create --yes --quiet --prefix "$PWD/$dir" --override-channels --channel conda-forge "$@" >/dev/null
+}
 
 vulkan_manifest() {
   node -e 'console.log(JSON.stringify({ file_format_version: "1.0.0",

@@ -9,7 +9,7 @@ apt_install libvulkan-dev
 [ ! -e "$dir/icd.json" ] || exit 0
 work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT
 say "Unpacking RADV from bookworm-backports into .cache/radv"
-unpack_backports "$work" mesa-vulkan-drivers libdrm2 libdrm-amdgpu1
+unpack_debian "bookworm-backports main" "$work" mesa-vulkan-drivers libdrm2 libdrm-amdgpu1
 mkdir -p "$dir"
 cp -a "$work"/files/usr/lib/*/{libvulkan_radeon.so,libdrm*} "$dir"
 vulkan_manifest "$dir/libvulkan_radeon.so" >"$dir/icd.json"

@@ -23,7 +23,7 @@ use_library() {
 
 unpack_backported_lavapipe() (
   say "Unpacking lavapipe from bookworm-backports into .cache/vulkan"
-  work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && unpack_backports "$work" mesa-vulkan-drivers || exit
+  work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && unpack_debian "bookworm-backports main" "$work" mesa-vulkan-drivers || exit
   cd "$work" && mkdir -p "$dir" && cp files/usr/lib/*/libvulkan_lvp.so "$dir" || exit
   # Debian 12's own versions of these libraries serve: only the hardware drivers need the newer libdrm.
   apt_install $(dpkg-deb -f ./*.deb Depends | sed -E 's/ \([^)]*\)//g; s/,//g')
