@@ -1,5 +1,5 @@
 /** One OpenCL device, with its context and an in-order queue. */
-import { emitOpenCl, OPENCL_ENTRY, type OpenClDialect, type Shader } from "@mfleet/codegen";
+import { at, emitOpenCl, OPENCL_ENTRY, type OpenClDialect, type Shader } from "@mfleet/codegen";
 import { type Commands, DriverDevice, type Handle, letGo, type Pinned } from "../driver-device.ts";
 import type { GpuAbilities } from "../gpu-device.ts";
 import { type OpenCl, openClError, query, textOf } from "./api.ts";
@@ -53,6 +53,7 @@ export class OpenClDevice extends DriverDevice {
       events.push(handle);
       return handle;
     };
+    let done = 0;
     return {
       upload: (buffer, address, bytes) => command(cl.clEnqueueWriteBuffer, buffer, 0, 0, bytes, address),
       launch({ handle, shader: { lanes } }, buffers, x, y) {
@@ -64,7 +65,10 @@ export class OpenClDevice extends DriverDevice {
       },
       download: (buffer, address, bytes) => command(cl.clEnqueueReadBuffer, buffer, 0, 0, bytes, address),
       flush: () => cl.clFlush(queue),
-      areDone: () => events.every((event) => this.isComplete(event)),
+      areDone: () => {
+        while (done < events.length && this.isComplete(at(events, done))) done++;
+        return done === events.length;
+      },
       launchMs: () => launches.map((event) => this.durationMs(event)),
       release() {
         for (const event of events) letGo(() => cl.clReleaseEvent(event));
