@@ -42,7 +42,8 @@ describe.each(RUNTIMES)("%s", (runtime) => {
 });
 
 test("the tuner starts below a refused sieve, counts that as a failed trial, and scales the depth to each segment", async () => {
-  const abilities = { software: false, localBytes: 48 * 1024 };
+  // A card with little memory gets a short self-test.
+  const abilities = { software: false, localBytes: 48 * 1024, bufferWords: 2 ** 22 };
   const { backend } = await openRefusing("opencl", ({ arrays }) => localBytesOf(arrays) > 32 * 1024, { abilities });
   const { trials } = await tuneGpu(backend.gpu.device, { trialMs: 10, choices: { segmentKiB: [15, 47] } }, goOn);
   expect(
