@@ -22,3 +22,9 @@ test("a CPU's lanes refuse what they would truncate", () => {
   expect(() => code.assign(code.variable(0, unsigned(32), "lanes"), wide)).toThrow(/bounds/);
   expect(() => code.breakWhen(code.equal(wide, 1))).toThrow(/branch/);
 });
+
+test("a CPU compares whole words as scalars, but only 63 bits in lanes", () => {
+  const code = new Code(WASM_TARGET);
+  expect(code.lessThan(code.input("word", unsigned(64)), 1)).toMatchObject({ min: -1n, max: 0n });
+  expect(() => code.lessThan(code.input("words", unsigned(64), "lanes"), 1)).toThrow(/overflow/);
+});

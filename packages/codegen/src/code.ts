@@ -187,7 +187,8 @@ export class Code {
   lessThan(left: Operand, right: Operand): Value {
     const [a, b] = [toValue(left), toValue(right)];
     // WASM and AVX2 compare only signed lanes.
-    const comparable = unsigned(this.target.wordBits === 64 ? 63 : 32);
+    const hasLanes = a.shape === "lanes" || b.shape === "lanes";
+    const comparable = this.target.wordBits === 64 && hasLanes ? unsigned(63) : this.word;
     assert(isWithin(a, comparable) && isWithin(b, comparable), "overflow in a comparison");
     if (a.max < b.min) return toValue(-1);
     return a.min >= b.max ? toValue(0) : this.compute("lessThan", [a, b], MASK);
@@ -236,7 +237,7 @@ export class Code {
 
   /** Lanes of doubles, of which nothing is known here: `Floats` proves what they hold. */
   float(operation: FloatOperation, ...operands: Value[]): Value {
-    assert(this.target.fusesFloats, "this target has no doubles");
+    assert(this.target.hasFloats, "this target has no doubles");
     return this.define(this.fresh("lanes", this.word), operation, operands);
   }
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Code } from "./code.ts";
 import { biasOf, Floats, floatOf, isAmong, within } from "./floats.ts";
 
-const code = new Code({ wordBits: 64, multiplier: "word", limbBits: [30], fusesFloats: true });
+const code = new Code({ wordBits: 64, multiplier: "word", limbBits: [30], hasFloats: true });
 const floats = new Floats(code);
 const upTo = (bits, scale = 0) => ({
   ...within(2n ** BigInt(bits), scale),

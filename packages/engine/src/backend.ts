@@ -1,7 +1,7 @@
 import type { BatchKernel } from "@mfleet/codegen";
 import type { Layout } from "@mfleet/kernels";
 import type { Candidate, FormName, Slice, SweepCandidates, SweepSlices } from "@mfleet/math";
-import type { GpuDevice } from "@mfleet/runtime";
+import type { GpuDevice, Machine } from "@mfleet/runtime";
 import type { EngineInfo } from "./engine-info.ts";
 import type { GpuSettings } from "./gpu/settings.ts";
 import type { Throttle } from "./throttle.ts";
@@ -42,6 +42,8 @@ export interface Backend {
   readonly briefBits: number;
   /** Its own work obeys it. */
   readonly throttle: Throttle;
+  /** What a CPU's kernels run on. */
+  readonly machine?: Machine;
   /** Its settings change if the driver refuses a kernel. */
   readonly gpu?: { readonly device: GpuDevice; readonly settings: GpuSettings; profile(): GpuProfile };
   /**

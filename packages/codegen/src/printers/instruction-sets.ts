@@ -12,11 +12,12 @@ export interface InstructionSet {
 }
 
 const WORD_MULTIPLIER: Target = { wordBits: 64, multiplier: "word", limbBits: [30] };
-const WITH_FLOATS: Target = { ...WORD_MULTIPLIER, fusesFloats: true };
+const WITH_FLOATS: Target = { ...WORD_MULTIPLIER, hasFloats: true, fusesFloats: true };
 
 const AVX512 = `#include <immintrin.h>
 #define multiply(a, b) ((lanes)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
-#define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))`;
+#define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
+#define fused _mm512_fmadd_pd`;
 
 /** Fastest first. */
 export const INSTRUCTION_SETS: readonly InstructionSet[] = [
@@ -24,7 +25,7 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
     name: "AVX-512 IFMA",
     macros: ["__AVX512IFMA__"],
     vectorLanes: 8,
-    target: { wordBits: 64, multiplier: "split", limbBits: [52] },
+    target: { wordBits: 64, multiplier: "split", limbBits: [52], hasFloats: true },
     definitions: `${AVX512}
 #define add_low_half(a, b, c) ((lanes)_mm512_madd52lo_epu64((__m512i)(c), (__m512i)(a), (__m512i)(b)))
 #define add_high_half(a, b, c) ((lanes)_mm512_madd52hi_epu64((__m512i)(c), (__m512i)(a), (__m512i)(b)))`,
@@ -34,8 +35,7 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
     macros: ["__AVX512F__"],
     vectorLanes: 8,
     target: WITH_FLOATS,
-    definitions: `${AVX512}
-#define fused _mm512_fmadd_pd`,
+    definitions: AVX512,
   },
   {
     name: "AVX2",

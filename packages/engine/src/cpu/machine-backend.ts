@@ -44,6 +44,7 @@ export async function backendOnMachine(machine: Machine, name: string, throttle:
     layouts: layoutsOf(machine.target),
     briefBits: machine.kind === "native" ? 27 : VETTING_BITS,
     throttle,
+    machine,
     findHits: (task, checkpoint) => inTurn(checkpoint, (pause) => findHits(task, pause)),
     findSweepHits: (slices, target, checkpoint) => inTurn(checkpoint, (pause) => findSweepHits(slices, target, pause)),
     async runBatch(kernel, fields, table) {
