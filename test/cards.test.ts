@@ -98,7 +98,7 @@ test("when the middle of three cards is lost, the others keep their own, and it 
   await until("a worker for each card", () => [1, 2, 3].every((bus) => startsOf(bus).length === 1));
 
   become("d-d");
-  for (const bus of [2, 3]) process.kill(startsOf(bus)[0].pid, "SIGKILL");
+  for (const bus of [2, 3]) process.kill(supervisor.processOf(`0000:0${bus}:00.0`), "SIGKILL");
   await supervisor.printed(/there is no card:0000:02:00.0/);
   await until("the third to start again", () => startsOf(3).length === 2);
   expect(startsOf(3)[1].engine).toMatchObject({ device: "opencl:1", label: "0000:03:00.0" });

@@ -122,17 +122,16 @@ test("a worker that must have a GPU and sees none says what to fix", async () =>
   expect(stderr).toMatch(/no hardware GPU.*NVIDIA_DRIVER_CAPABILITIES.*\/dev\/dri/);
 });
 
-test("with several devices, each has a process, one that dies comes back, and all stop together", async () => {
+test("with several devices, a card has a process, comes back if that dies, and stops with the rest", async () => {
   const args = ["worker", "--redis", redis.url, "--device", "cpu,gpu:0", "--threads", "1", "--name", "rig"];
   const supervisor = startMfleet(args);
-  const pidsOf = (name) =>
-    [...supervisor.stderr.matchAll(new RegExp(`"pid":(\\d+).*"worker":"${name}".*"Testing`, "g"))].map(([, pid]) =>
-      Number(pid),
-    );
-  const [first] = await until("a worker for the CPU", () => pidsOf("rig/cpu").length > 0 && pidsOf("rig/cpu"));
-  process.kill(first, "SIGKILL");
-  await until("it to be started again", () => pidsOf("rig/cpu").length === 2 && pidsOf("rig/gpu:0").length === 1);
+  const startsOf = (name) => supervisor.stderr.match(new RegExp(`"worker":"${name}".*"Testing`, "g"))?.length;
+  await until("a worker for each", () => startsOf("rig/cpu") === 1 && startsOf("rig/gpu:0") === 1);
+  process.kill(supervisor.processOf("gpu:0"), "SIGKILL");
+  await until("it to be started again", () => startsOf("rig/gpu:0") === 2);
+  expect(startsOf("rig/cpu")).toBe(1);
 
+  const pid = supervisor.processOf("gpu:0");
   expect((await supervisor.stop()).status).toBe(0);
-  for (const pid of [...pidsOf("rig/cpu"), ...pidsOf("rig/gpu:0")]) expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
+  await until("its process to end", () => !existsSync(`/proc/${pid}/exe`));
 });

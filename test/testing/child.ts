@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { until } from "./until.ts";
 
 export interface Outcome {
@@ -57,6 +58,20 @@ export class Child {
       const match = pattern.exec(this.stderr) ?? pattern.exec(this.stdout);
       if (match || this.running) return match;
       throw new Error(`${command} ended without printing ${pattern}:\n${this.stdout}${this.stderr}`);
+    });
+  }
+
+  /** The id of the process that it has started for a card, if that is there now. Linux only. */
+  processOf(label: string): number | undefined {
+    const { pid } = this.process;
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+    return children.map(Number).find((child) => {
+      try {
+        return readFileSync(`/proc/${child}/cmdline`, "utf8").endsWith(`\0${label}\0`);
+      } catch {
+        // A probe has just ended.
+        return false;
+      }
     });
   }
 

@@ -35,7 +35,7 @@ export async function withWorkingService<T>(
   logger?: Logger,
 ): Promise<T> {
   if (options.server) return withService(options, use);
-  const used = withEngine(options, (engine) => withService(options, use, engine, logger));
+  const used = withEngine(options, (engine) => withService(options, use, engine, logger), logger);
   // The coordinator loads while the engine's thread starts, which a short search notices.
   return (await Promise.all([used, import("@mfleet/coordinator")]))[0];
 }

@@ -14,6 +14,8 @@ export interface Context {
   readonly mode: "embedded" | "cluster";
   /** The workers that are known to be alive. */
   members(): Member[];
+  /** Set once every device of the coordinator's own is in quarantine or has failed. */
+  standstill(): Error | undefined;
 }
 
 /** Runs a transaction, and has the dispatcher look at what it changed. */

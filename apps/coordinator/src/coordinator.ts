@@ -11,7 +11,7 @@ import type { Context } from "./context.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import type { Member } from "./dispatch/member.ts";
 import { Timing } from "./dispatch/timing.ts";
-import { ConflictError, DiskError } from "./errors.ts";
+import { ConflictError, DiskError, QuarantineError } from "./errors.ts";
 import { Exponents } from "./exponents/exponents.ts";
 import { Sources } from "./exponents/sources/sources.ts";
 import { Keys } from "./keys.ts";
@@ -71,6 +71,7 @@ export class Coordinator {
       dispatcher: this.#dispatcher,
       mode: transport?.embedded === false ? "cluster" : "embedded",
       members: () => this.#members,
+      standstill: () => this.#standstill(options.engine),
     };
     this.searches = new Searches(context, this.#submitted);
     this.exponents = new Exponents(ledger);
@@ -161,6 +162,16 @@ export class Coordinator {
       .finally(() => this.#alerter?.close())
       .finally(() => this.#ledger.close());
     return this.#closed;
+  }
+
+  #standstill(engine: Engine | undefined): Error | undefined {
+    if (!(this.#backend instanceof EmbeddedBackend) || engine?.rig?.isAnyComing()) return undefined;
+    const barred = this.#backend.sessions.map((session) => {
+      const member = this.#members.find((each) => each.session === session);
+      const reason = member && this.#ledger.workers.get(member.id).quarantine;
+      return member && reason ? new QuarantineError(member.name, reason) : undefined;
+    });
+    return barred.includes(undefined) ? undefined : (barred[0] ?? engine?.rig?.fault());
   }
 
   get #members(): Member[] {

@@ -20,7 +20,7 @@ import { type LineOptions, levelResults, resultsFile, type SignedResult } from "
 import { noteCancellation, withList } from "./assignments/work-file.ts";
 import { takeAssignments, takeWorkFile } from "./assignments/work-file-intake.ts";
 import { type Context, change } from "./context.ts";
-import { ConflictError, idOf, LimitError, QuarantineError } from "./errors.ts";
+import { ConflictError, idOf, LimitError } from "./errors.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
 import { type Demand, demandOf } from "./views/demand.ts";
@@ -138,9 +138,8 @@ export class Searches {
     while (!hasEnded(this.#record(id).state)) {
       if (!dispatcher) throw new Error("this coordinator has neither an engine nor a Redis to run searches on");
       if (dispatcher.fault) throw dispatcher.fault;
-      const [own] = this.#context.mode === "embedded" ? this.#context.members() : [];
-      const quarantine = own && this.#ledger.workers.get(own.id).quarantine;
-      if (quarantine) throw new QuarantineError(own.name, quarantine);
+      const standstill = this.#context.standstill();
+      if (standstill) throw standstill;
       await once(dispatcher, "round", { signal });
     }
     return this.get(id);

@@ -26,9 +26,14 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
 
   // In a cluster only the batch routes compute here, and they leave the GPUs to the workers.
   const device = redisUrl && options.device === "auto" ? "cpu" : options.device;
+  async function announceAndTest(engine: Engine): Promise<void> {
+    log.info({ engine: engine.info }, `Computing on ${describeDevice(engine.info)}`);
+    log.info(await selfTest(engine), "Passed the self-test");
+  }
+  const testing = redisUrl ? {} : { callerTests: true, onOpen: announceAndTest };
   let opened: Promise<Engine> | undefined;
   const engine = (): Promise<Engine> => {
-    opened ??= openEngine({ device, threads, duty, callerTests: !redisUrl }).then((ready) => {
+    opened ??= openEngine({ device, threads, duty, warn: (line) => log.warn(line), ...testing }).then((ready) => {
       closers.unshift(() => ready.close());
       return ready;
     });
@@ -37,10 +42,6 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
 
   try {
     const embedded = redisUrl ? undefined : await engine();
-    if (embedded) {
-      log.info({ engine: embedded.info }, `Computing on ${describeDevice(embedded.info)}`);
-      log.info(await selfTest(embedded), "Passed the self-test");
-    }
     const coordinator = await openCoordinator({ dataDir, redisUrl, engine: embedded, logger: log, alerts, settings });
     closers.push(() => coordinator.close());
     const endChecks = new AbortController();

@@ -64,7 +64,7 @@ export interface CallOptions<Report = Progress> {
 }
 
 export interface DeviceOptions {
-  /** As `--device` takes it: `auto` (the default), `cpu`, `opencl[:N]`, `gpu[:N]` or `card:ID`. */
+  /** As `--device` takes it: `auto` (the default), `all`, one device such as `cpu` or `cuda:1`, or a list such as `cuda:0,cpu`. */
   readonly device?: string | undefined;
   /** For the CPU; by default one for each core. */
   readonly threads?: number | undefined;

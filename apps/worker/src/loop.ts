@@ -12,6 +12,8 @@ export interface Device {
   /** Rejects unless the device is sound. What it gives is logged. */
   selfTest(): Promise<object>;
   readonly computeJob: ComputeJob;
+  /** Resolves if it is lost, which an idle worker would not notice otherwise. */
+  readonly failed?: Promise<Error>;
   /** The percentage of the time in which it computes now. All of it, if absent. */
   duty?(): number;
 }
@@ -57,6 +59,7 @@ class Session implements LinkedWorker {
     this.#log = options.log;
     this.#units = new Units((job, signal) => options.device.computeJob(job, signal));
     this.#link = options.link(this);
+    void options.device.failed?.then(({ message }) => this.#loseDevice(message));
   }
 
   get ending(): AbortSignal {
@@ -138,9 +141,11 @@ class Session implements LinkedWorker {
     const { device } = this.#options;
     this.#log.warn({ unit, reason: message }, "A unit failed; testing the device again");
     if (cause) this.#log.debug({ unit, cause }, "What the driver said");
-    await device.selfTest().catch(() => {
-      const which = `${device.info.device} (${device.info.name})`;
-      this.giveUp(new Error(`${which} has stopped working: ${message}. Check its driver, cooling and power`));
-    });
+    await device.selfTest().catch(() => this.#loseDevice(message));
+  }
+
+  #loseDevice(reason: string): void {
+    const { device, name } = this.#options.device.info;
+    this.giveUp(new Error(`${device} (${name}) has stopped working: ${reason}. Check its driver, cooling and power`));
   }
 }

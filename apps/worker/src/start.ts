@@ -1,10 +1,9 @@
-/** A worker's start-up: on one device it runs here, and on several it supervises a process for each. */
+/** A worker's start-up: each of its devices joins the coordinator as a worker of its own. */
 import { hostname } from "node:os";
-import { describeDevice, type EngineOptions, openEngine } from "@mfleet/engine";
+import { describeDevice, type Engine, type EngineOptions, requireCards, survey, withEngine } from "@mfleet/engine";
 import { InputError } from "@mfleet/math";
 import type { Logger } from "pino";
-import { deviceListOf, firstCard } from "./supervisor/devices.ts";
-import { blameDeviceAlone, dismissal, isSupervised, supervise } from "./supervisor/supervisor.ts";
+import { aborted } from "./signals.ts";
 import { type Coordinator, runWorker } from "./worker.ts";
 
 export interface StartOptions extends Pick<EngineOptions, "device" | "threads" | "duty"> {
@@ -13,31 +12,45 @@ export interface StartOptions extends Pick<EngineOptions, "device" | "threads" |
   readonly requireGpu?: boolean;
   readonly healthFile?: string;
   readonly log: Logger;
-  /** The script and the arguments that start the same worker on one device, under this name. */
-  commandLine(device: string, name: string): readonly string[];
 }
 
-/** Runs until `signal` aborts, or the supervisor of this process dismisses it. */
-export async function startWorker(options: StartOptions, signal: AbortSignal): Promise<void> {
-  const { coordinator, threads, duty, requireGpu, healthFile, log, commandLine } = options;
-  const stop = AbortSignal.any([signal, dismissal()]);
-  const card = requireGpu && !isSupervised() ? await firstCard() : undefined;
-  const list = await deviceListOf(options.device);
-  if (list) {
-    const { name = hostname() } = options;
-    for (const reason of list.leftOut) log.warn(reason);
-    return supervise(list.devices, ({ device, label }) => commandLine(device, `${name}/${label}`), log, stop);
-  }
+/** With `requireGpu`, `auto` means the cards without the CPU to fall back on. */
+async function deviceOf({ device, requireGpu }: StartOptions): Promise<string> {
+  if (!requireGpu) return device;
+  const [first, ...others] = requireCards(await survey());
+  if (device !== "auto") return device;
+  return others.length > 0 ? "all" : `card:${first.id}`;
+}
 
-  const wanted = card && options.device === "auto" ? card : options.device;
-  const engine = await openEngine({ device: wanted, threads, duty, callerTests: true }).catch(blameDeviceAlone);
-  try {
-    const { device, label, software } = engine.info;
-    if (requireGpu && software) throw new InputError(`${device} is a software adapter; mfleet devices lists the GPUs`);
-    const name = options.name ?? `${hostname()}/${label}`;
-    log.info({ worker: name }, `Using ${describeDevice(engine.info)}`);
-    await runWorker({ ...coordinator, engine, name, log: log.child({ worker: name }), stop, healthFile });
-  } finally {
-    await engine.close();
-  }
+async function work(engine: Engine, name: string, options: StartOptions, stop: AbortSignal): Promise<void> {
+  const { coordinator, requireGpu, healthFile, log } = options;
+  const { device, software } = engine.info;
+  if (requireGpu && software) throw new InputError(`${device} is a software adapter; mfleet devices lists the GPUs`);
+  log.info({ worker: name }, `Using ${describeDevice(engine.info)}`);
+  await runWorker({ ...coordinator, engine, name, log: log.child({ worker: name }), stop, healthFile });
+}
+
+/** Runs until `stop` aborts. Of several devices, one that fails is started again; a wrong setting stops them all. */
+export async function startWorker(options: StartOptions, stop: AbortSignal): Promise<void> {
+  const { threads, duty, name, log } = options;
+  const warn = (line: string): void => log.warn(line);
+  await withEngine({ device: await deviceOf(options), threads, duty, callerTests: true, warn }, async (whole) => {
+    if (!whole.rig) return work(whole, name ?? `${hostname()}/${whole.info.label}`, options, stop);
+
+    const misconfigured = new AbortController();
+    const ending = AbortSignal.any([stop, misconfigured.signal]);
+    const running = new Set<Promise<void>>();
+    whole.rig.each(async (engine) => {
+      if (ending.aborted) return;
+      const worker = work(engine, `${name ?? hostname()}/${engine.info.label}`, options, ending).catch((error) => {
+        if (!(error instanceof InputError)) throw error;
+        misconfigured.abort(error);
+      });
+      running.add(worker);
+      await worker.finally(() => running.delete(worker));
+    });
+    await aborted(ending);
+    await Promise.allSettled(running);
+    misconfigured.signal.throwIfAborted();
+  });
 }

@@ -30,6 +30,7 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
   await runLoop({
     device: {
       info: engine.info,
+      failed: engine.failed,
       duty: () => engine.duty(),
       selfTest: async () => ({ ...(await selfTest(engine)), threads: engine.threads }),
       computeJob: (job, signal) => computeJob(job, engine, signal),

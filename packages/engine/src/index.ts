@@ -1,9 +1,8 @@
 export type { FactorTask } from "./backend.ts";
 export { cardMarksOf } from "./devices/card-marks.ts";
-export { type Card, cardsOf, isWithinReach } from "./devices/cards.ts";
 export { offersNamed, parseGpuName } from "./devices/device-names.ts";
-export { type EngineOptions, listDevices, openEngine } from "./devices/open-engine.ts";
-export { describeSurvey, infoOf, type NamedOffer, type Survey, survey } from "./devices/survey.ts";
+export { devicesOf, type EngineOptions, listDevices, openEngine } from "./devices/open-engine.ts";
+export { describeSurvey, type NamedOffer, type Survey, survey } from "./devices/survey.ts";
 export { selfTest, tune } from "./devices/vetting.ts";
 export { withEngine } from "./devices/with-engine.ts";
 export { describeDevice, type EngineInfo } from "./engine-info.ts";
@@ -12,4 +11,5 @@ export { sweepOn } from "./factor/sweeps.ts";
 export { printKernel } from "./gpu/print-kernel.ts";
 export { computeJob } from "./kinds/compute-job.ts";
 export * from "./numbers/index.ts";
-export type { Engine } from "./threads/engine.ts";
+export { requireCards } from "./rig/device-list.ts";
+export type { Engine, Rig } from "./threads/engine.ts";

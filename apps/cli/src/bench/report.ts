@@ -16,6 +16,7 @@ const EXAMINER = "MFLEET_REPORT_EXAMINER";
 
 /** Software adapters are worth a page only where there is nothing else. */
 function offersFor(device: string, found: Survey): readonly NamedOffer[] {
+  if (device.includes(",")) return device.split(",").flatMap((name) => offersFor(name.trim(), found));
   if (device === "cpu") throw new InputError("--report is for GPUs; time the CPU without it");
   if (device !== "auto" && device !== "all") return offersNamed(parseGpuName(device), found);
   const hardware = found.offers.filter(({ abilities }) => !abilities.software);

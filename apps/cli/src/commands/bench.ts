@@ -2,7 +2,7 @@ import type { Engine } from "@mfleet/engine";
 import { Option } from "commander";
 import { WORKLOAD_NAMES, type WorkloadName } from "../bench/names.ts";
 import { Command } from "../command.ts";
-import { withEngine } from "../engine.ts";
+import { printForEachDevice } from "../engine.ts";
 import {
   addDeviceChoice,
   type DeviceOptions,
@@ -12,7 +12,7 @@ import {
   wholeNumber,
 } from "../options/common.ts";
 import { rounded } from "../output/figures.ts";
-import { type Cells, printRows } from "../output/rows.ts";
+import type { Cells } from "../output/rows.ts";
 import { notice, showProgress } from "../output/terminal.ts";
 
 interface BenchOptions extends FormatOptions, DeviceOptions {
@@ -35,21 +35,21 @@ const describeSettings = (settings: object): string =>
     .map((entry) => entry.join(" "))
     .join(", ");
 
-async function bench(engine: Engine, { only = WORKLOAD_NAMES, seconds, format }: BenchOptions): Promise<void> {
-  const { COLUMNS, measure } = await import("../bench/measure.ts");
+async function bench(engine: Engine, { only = WORKLOAD_NAMES, seconds }: BenchOptions): Promise<Cells[]> {
+  const { measure } = await import("../bench/measure.ts");
   const { name, detail, device } = engine.info;
   notice(`Timing ${name} (${detail}${device === "cpu" ? `; threads: ${engine.threads}` : ""})`);
   const rows: Cells[] = [];
   for (const workload of only) {
     showProgress(rows.length / only.length, workload);
-    rows.push(await measure(engine, workload, seconds));
+    rows.push([...(await measure(engine, workload, seconds)), device]);
   }
-  await printRows(format, COLUMNS, [rows]);
+  return rows;
 }
 
 export function benchCommand(): Command {
   return addDeviceChoice(new Command("bench").addOption(formatOption()))
-    .description("Time real searches on a device, sieve and verification included")
+    .description("Time real searches on each device, sieve and verification included")
     .addOption(new Option("--only <work...>", "time only these").choices(WORKLOAD_NAMES))
     .addOption(
       parsedOption("--seconds <count>", "about how long each timed run lasts", wholeNumber(1, 3600)).default(2),
@@ -65,8 +65,11 @@ export function benchCommand(): Command {
       if (options.report !== undefined) {
         return (await import("../bench/report.ts")).report({ ...options, file: options.report });
       }
-      // An engine reads the saved settings when it opens.
-      if (options.tune) await withEngine(options, tune);
-      await withEngine(options, (engine) => bench(engine, options));
+      const { COLUMNS } = await import("../bench/measure.ts");
+      await printForEachDevice(options, [...COLUMNS, "device"], async (withDevice) => {
+        // An engine reads the saved settings when it opens.
+        if (options.tune) await withDevice(tune);
+        return withDevice((engine) => bench(engine, options));
+      });
     });
 }

@@ -1,20 +1,21 @@
 import { Command } from "../command.ts";
-import { withEngine } from "../engine.ts";
+import { printForEachDevice } from "../engine.ts";
 import { addDeviceChoice, type DeviceOptions, type FormatOptions, formatOption } from "../options/common.ts";
-import { printRows } from "../output/rows.ts";
 
 const COLUMNS = ["device", "name", "target", "known_factors", "residues", "widths", "result"];
 
 export function selftestCommand(): Command {
   return addDeviceChoice(new Command("selftest").addOption(formatOption()))
-    .description("Check a device against known factors and random residues at every width")
+    .description("Check each device against known factors and random residues at every width")
     .examples({ "selftest --device gpu:1": "Exits with 1, and says what was wrong, on any fault" })
     .action((options: FormatOptions & DeviceOptions) =>
-      withEngine({ ...options, callerTests: true }, async (engine): Promise<void> => {
-        const { selfTest } = await import("@mfleet/engine");
-        const { knownFactors, residues, widths } = await selfTest(engine);
-        const { device, name, target } = engine.info;
-        await printRows(options.format, COLUMNS, [[[device, name, target, knownFactors, residues, widths, "passed"]]]);
-      }),
+      printForEachDevice({ ...options, callerTests: true }, COLUMNS, (withDevice) =>
+        withDevice(async (engine) => {
+          const { selfTest } = await import("@mfleet/engine");
+          const { knownFactors, residues, widths } = await selfTest(engine);
+          const { device, name, target } = engine.info;
+          return [[device, name, target, knownFactors, residues, widths, "passed"]];
+        }),
+      ),
     );
 }

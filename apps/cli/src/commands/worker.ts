@@ -1,6 +1,5 @@
 import { parseServerUrl } from "@mfleet/client/server-url";
 import { InputError } from "@mfleet/math";
-import { DEVICE_NAMES } from "@mfleet/runtime/registry";
 import type { Coordinator } from "@mfleet/worker";
 import { Command } from "../command.ts";
 import { addDeviceOptions, type DeviceOptions, setting } from "../options/common.ts";
@@ -41,20 +40,11 @@ async function coordinatorOf(command: Command): Promise<Coordinator> {
   throw new InputError("a worker needs --server URL and a key, or --redis URL: the Redis that its coordinator uses");
 }
 
-/** This process's own command line, in which the last of a repeated option wins. */
-const commandLine = (device: string, name: string): string[] => [
-  ...process.argv.slice(1),
-  "--device",
-  device,
-  "--name",
-  name,
-];
-
 async function work(command: Command, stop: AbortSignal): Promise<void> {
   const options = command.opts<WorkerOptions>();
   const coordinator = await coordinatorOf(command);
   const [log, { startWorker }] = await Promise.all([openLog(options.logLevel), import("@mfleet/worker")]);
-  await startWorker({ ...options, coordinator, log, commandLine }, stop);
+  await startWorker({ ...options, coordinator, log }, stop);
 }
 
 export function workerCommand(): Command {
@@ -63,7 +53,7 @@ export function workerCommand(): Command {
     .addOption(setting("--server <url>", "the coordinator's address; the key is MFLEET_KEY", parseServerUrl))
     .addOption(setting("--key-file <file>", "read the key from a file, in place of MFLEET_KEY"));
   addRedisOptions(command, "the coordinator's Redis, redis:// or rediss://");
-  return addDeviceOptions(command, `${DEVICE_NAMES}; a list such as opencl:0,cpu; or all for every card`)
+  return addDeviceOptions(command)
     .addOption(setting("--name <name>", "the worker's name; by default its host and device", parseName))
     .addOption(setting("--require-gpu [yes|no]", "exit unless a hardware GPU is visible", parseSwitch).preset("yes"))
     .addOption(
@@ -71,7 +61,8 @@ export function workerCommand(): Command {
     )
     .addOption(logLevelOption())
     .examples({
-      "worker --server https://fleet.example.org --key-file key.txt": "The best device of this machine, from anywhere",
+      "worker --server https://fleet.example.org --key-file key.txt":
+        "Every card of this machine, or else its CPU, from anywhere",
       "worker --redis redis://127.0.0.1:6379": "The same, beside the coordinator",
       "worker --redis rediss://worker@hub:6380 --redis-password-file password.txt --device all":
         "Every card, for a coordinator elsewhere",

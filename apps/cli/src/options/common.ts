@@ -62,14 +62,15 @@ function parseDuty(text: string): number {
 }
 
 /** For a command that tests or times a device, and so runs it flat out. */
-export function addDeviceChoice(command: Command, devices = DEVICE_NAMES): Command {
+export function addDeviceChoice(command: Command): Command {
+  const devices = `${DEVICE_NAMES}; a list such as opencl:0,cpu; or all for every card`;
   return command
     .addOption(setting("--device <device>", devices).default("auto"))
     .addOption(setting("--threads <count>", "CPU threads; by default one a core", wholeNumber(1, MAX_THREADS)));
 }
 
-export function addDeviceOptions(command: Command, devices = DEVICE_NAMES): Command {
-  return addDeviceChoice(command, devices).addOption(
+export function addDeviceOptions(command: Command): Command {
+  return addDeviceChoice(command).addOption(
     setting("--duty <percent>", "compute for this share of the time, to keep a desktop usable", parseDuty),
   );
 }

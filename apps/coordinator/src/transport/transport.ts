@@ -50,7 +50,7 @@ export interface Supply {
 
 /** Carries jobs to workers and results back. It may lose or repeat anything: the ledger is the record. */
 export interface Transport {
-  /** Whether its one worker without a key lives and dies with this process. */
+  /** Whether its workers without a key live and die with this process. */
   readonly embedded: boolean;
   /** Heartbeats are untrusted, and each is also a hint that its worker may have ended a job. */
   start(onHeartbeat: OnHeartbeat): Promise<void>;

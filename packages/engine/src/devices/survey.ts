@@ -40,7 +40,10 @@ export function nameOffer(offer: GpuOffer, index: number, offers: readonly GpuOf
 }
 
 /** A broken driver must not stop a search that can run on something else, so among several it is only a warning. */
-export async function survey(runtimes: readonly string[] = Object.keys(GPU_RUNTIMES)): Promise<Survey> {
+export async function survey(
+  runtimes: readonly string[] = Object.keys(GPU_RUNTIMES),
+  environment: GpuOffer["environment"] = {},
+): Promise<Survey> {
   const [startMs, patience, awaited] = [performance.now(), new AbortController(), new Set(runtimes)];
   const giveUpIn = (ms: number): NodeJS.Timeout => setTimeout(() => patience.abort(), ms);
   const tell = (): void => {
@@ -50,7 +53,7 @@ export async function survey(runtimes: readonly string[] = Object.keys(GPU_RUNTI
   const timers = [setTimeout(tell, SLOW_MS), giveUpIn(PATIENCE_MS)];
   const found = await Promise.all(
     runtimes.map(async (runtime) => {
-      const { offers, absence, isBroken } = await probe(runtime, patience.signal);
+      const { offers, absence, isBroken } = await probe(runtime, patience.signal, environment);
       awaited.delete(runtime);
       // This one has shown how slow the host is.
       if (offers.some(({ discrete }) => discrete))

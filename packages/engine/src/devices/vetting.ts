@@ -3,6 +3,7 @@ import { InputError } from "@mfleet/math";
 import type { SelfTestReport } from "../factor/self-test.ts";
 import type { TuneOptions, TuneReport } from "../gpu/tune.ts";
 import type { Engine } from "../threads/engine.ts";
+import { type OwnProcess, startEngineProcess } from "../threads/node-process.ts";
 import { startEngine } from "../threads/node-thread.ts";
 import { SelfTestRecord } from "./self-test-record.ts";
 import { infoOf, type NamedOffer } from "./survey.ts";
@@ -21,14 +22,15 @@ export interface Contender {
 
 const origins = new WeakMap<Engine, { offer: NamedOffer; record: SelfTestRecord }>();
 
-export async function gpuContender(offer: NamedOffer): Promise<Contender> {
+export async function gpuContender(offer: NamedOffer, ownProcess?: OwnProcess): Promise<Contender> {
   const { runtime, id, name, driver, device, obstacle } = offer;
   const settings = await loadSettings(offer);
   const record = new SelfTestRecord([runtime, id, name, driver, settings]);
   const title = `${device} (${name})`;
   const start = async (): Promise<Engine> => {
     if (obstacle) throw new InputError(`${title} cannot be opened: ${obstacle}`);
-    const engine = await startEngine({ kind: "gpu", offer, info: infoOf(offer), settings }, 1);
+    const setup = { kind: "gpu", offer, info: infoOf(offer), settings } as const;
+    const engine = await (ownProcess ? startEngineProcess(setup, ownProcess) : startEngine(setup, 1));
     origins.set(engine, { offer, record });
     return engine;
   };
@@ -47,9 +49,9 @@ export function sharingSweeps(engine: Engine, cpu: Contender): Engine {
 /** Rejects, naming the first wrong answer, unless the engine finds every known factor and matches the reference. */
 export async function selfTest(engine: Engine): Promise<SelfTestReport> {
   const record = origins.get(engine)?.record;
-  const report = await engine.run("selfTest", undefined).catch(async (error: unknown) => {
+  const report = await engine.run("selfTest", undefined).catch(async (error: Error) => {
     // Closing an engine cuts its test short, which is not the card's failure.
-    if (!engine.isClosed()) await record?.remove();
+    if (!engine.isClosed() && error.name !== "AbortError") await record?.remove();
     throw error;
   });
   await record?.save();
@@ -98,7 +100,11 @@ export async function openFastest(contenders: readonly Contender[]): Promise<Eng
     contender: Contender,
     act: (contender: Contender) => Promise<Result>,
   ): Promise<Result | undefined> =>
-    act(contender).catch((error: Error) => void failures.push({ title: contender.title, error }));
+    act(contender).catch((error: Error) => {
+      // The caller has given up, which is no contender's failure.
+      if (error.name === "AbortError") throw error;
+      return void failures.push({ title: contender.title, error });
+    });
   const warn = (): void => {
     for (const { title, error } of failures) process.emitWarning(`${title} is passed over: ${error.message}`);
   };

@@ -4,8 +4,23 @@ import type { EngineInfo } from "../engine-info.ts";
 import type { InputOf, OperationName, OutputOf } from "../operations.ts";
 import type { EngineThread } from "./thread.ts";
 
+/** The devices behind an engine that has several. */
+export interface Rig {
+  /** Starts `work` on each device that is open, and on each as it opens. If that rejects, the device is started again. */
+  each(work: (engine: Engine) => Promise<void>): void;
+  /** After a call has failed: whether its device still passes the self-test. If not, it is started again. */
+  survives(engine: Engine, error: Error): Promise<boolean>;
+  /** Whether a device that is not open now may soon be. */
+  isAnyComing(): boolean;
+  /** Set while none is open, and none is coming. */
+  fault(): Error | undefined;
+}
+
 export interface Engine {
   readonly info: EngineInfo;
+  readonly rig?: Rig;
+  /** Resolves, with the reason, once its thread or process has ended or hangs. Closing it counts too. */
+  readonly failed: Promise<Error>;
   /** How many operations it takes to keep the device busy: the CPU's threads, or 1 for a GPU. */
   readonly threads: number;
   /** Calls may overlap. An aborted call rejects once its thread has let go of it. */
@@ -73,6 +88,7 @@ export async function poolThreads(startThread: () => EngineThread, threadLimit: 
 
   return {
     info,
+    failed: first.failed,
     threads: threadLimit,
     async run(operation, input, signal) {
       const thread = await acquire();

@@ -1,9 +1,8 @@
-/** The entry of an engine's thread in Node. */
+/** The entry of an engine's thread in Node, or of a card's own process. */
 import { parentPort } from "node:worker_threads";
-import { assert } from "@mfleet/math";
 import type { OpenBackend } from "../backend.ts";
 import type { Throttle } from "../throttle.ts";
-import type { CallerCalls, ThreadSetup } from "./messages.ts";
+import type { CallerCalls, Channel, ThreadSetup } from "./messages.ts";
 import { serveBackend } from "./serve.ts";
 
 async function openBackend(setup: ThreadSetup, throttle: Throttle, warn: CallerCalls["warn"]): Promise<OpenBackend> {
@@ -17,10 +16,22 @@ async function openBackend(setup: ThreadSetup, throttle: Throttle, warn: CallerC
   return { ...backendOn(await openGpuDevice(offer), settings, throttle, onStepDown), info };
 }
 
+function channelToParent(): Channel {
+  // Ctrl-C and a service manager signal the whole group, and it is for the parent to stop this process in good order.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
+  // The parent has died. A plain exit could wait for ever on a driver that is at work.
+  process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+  return {
+    post: (message) => process.send?.(message, undefined, undefined, () => {}),
+    on: (listener) => process.on("message", listener),
+  };
+}
+
 const port = parentPort;
-assert(port, "this module is a thread's entry");
 serveBackend(
-  { post: (message) => port.postMessage(message), on: (listener) => port.on("message", listener) },
+  port
+    ? { post: (message) => port.postMessage(message), on: (listener) => port.on("message", listener) }
+    : channelToParent(),
   openBackend,
   () => process.exit(),
 );

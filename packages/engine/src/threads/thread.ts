@@ -15,13 +15,18 @@ function outputOf<Output>(reply: Reply<Output>): Output {
 /** The caller's end of one engine thread. Once the thread has ended, for whatever reason, every request fails. */
 export abstract class EngineThread {
   readonly opened: Promise<EngineInfo>;
+  readonly failed: Promise<Error>;
   protected readonly calls: BirpcReturn<ThreadCalls, CallerCalls>;
   protected failure: Error | undefined;
   private watchdog: ReturnType<typeof setInterval> | undefined;
   private callCount = 0;
+  private onFailure?: (error: Error) => void;
 
   constructor(channel: Channel, setup: { readonly kind: "cpu" | "gpu" }, warn: CallerCalls["warn"] = () => {}) {
     this.calls = createBirpc<ThreadCalls, CallerCalls>({ warn }, { ...channel, timeout: NO_TIMEOUT });
+    this.failed = new Promise((resolve) => {
+      this.onFailure = resolve;
+    });
     if (setup.kind === "gpu") this.watchForStalls();
     this.opened = this.answerTo(() => this.calls.open(setup));
   }
@@ -43,6 +48,7 @@ export abstract class EngineThread {
 
   protected fail(error: Error): void {
     this.failure ??= error;
+    this.onFailure?.(error);
     clearInterval(this.watchdog);
     this.calls.$close();
   }

@@ -16,12 +16,18 @@ export interface Probe {
   readonly isBroken?: boolean;
 }
 
-/** The caller ends the wait for a driver that hangs, by `giveUp`. */
-export async function probe(runtime: string, giveUp?: AbortSignal): Promise<Probe> {
+/** The caller ends the wait for a driver that hangs, by `giveUp`. `environment` is added to that of this process. */
+export async function probe(
+  runtime: string,
+  giveUp?: AbortSignal,
+  environment: GpuOffer["environment"] = {},
+): Promise<Probe> {
   const startMs = performance.now();
   const entry = fileURLToPath(new URL("./device-probe.js", import.meta.url));
   try {
-    const running = promisify(execFile)(process.execPath, [entry, runtime]);
+    const running = promisify(execFile)(process.execPath, [entry, runtime], {
+      env: { ...process.env, ...environment },
+    });
     // `execFile` would answer a signal with SIGTERM, which a driver may catch.
     giveUp?.addEventListener("abort", () => running.child.kill("SIGKILL"));
     const { stdout } = await running;

@@ -1,25 +1,15 @@
-/** Which devices a worker drives, and what to fix when a GPU is missing. */
-import {
-  type Card,
-  cardsOf,
-  describeSurvey,
-  infoOf,
-  isWithinReach,
-  type NamedOffer,
-  offersNamed,
-  parseGpuName,
-  type Survey,
-  survey,
-} from "@mfleet/engine";
+/** Which devices `all` or a list means, and what to fix when a GPU is missing. */
 import { InputError } from "@mfleet/math";
+import { type Card, cardsOf, isWithinReach } from "../devices/cards.ts";
+import { offersNamed, parseGpuName } from "../devices/device-names.ts";
+import { describeSurvey, infoOf, type NamedOffer, type Survey } from "../devices/survey.ts";
 
 const ADVICE =
   "Install the card's driver, with CUDA, OpenCL or Vulkan. In a container, an NVIDIA card needs the NVIDIA Container Toolkit " +
   "with `compute` in NVIDIA_DRIVER_CAPABILITIES; an AMD or Intel card needs /dev/dri and the host's render group. " +
   "`mfleet devices` lists what is visible";
 
-/** A device with a process of its own. */
-export interface SupervisedDevice {
+export interface ListedDevice {
   /** For `--device`. It is the card's id and not its number, which would change if another card went missing. */
   readonly device: string;
   readonly label: string;
@@ -27,22 +17,19 @@ export interface SupervisedDevice {
 }
 
 export interface DeviceList {
-  readonly devices: readonly SupervisedDevice[];
+  readonly devices: readonly ListedDevice[];
   /** For each card that is not in the list, why not. */
   readonly leftOut: readonly string[];
 }
 
 /** At least one, or an InputError that says what to fix. */
-function requireCards(found: Survey): [Card, ...Card[]] {
+export function requireCards(found: Survey): [Card, ...Card[]] {
   const [first, ...others] = cardsOf(found.offers);
   if (first) return [first, ...others];
   throw new InputError(`no hardware GPU is visible: ${describeSurvey(found)}. ${ADVICE}`);
 }
 
-/** What `--device` calls the first hardware GPU. */
-export const firstCard = async (): Promise<string> => `card:${requireCards(await survey())[0].id}`;
-
-function supervisedOf(prefix: string, offers: readonly [NamedOffer, ...NamedOffer[]]): SupervisedDevice {
+function listedOf(prefix: string, offers: readonly [NamedOffer, ...NamedOffer[]]): ListedDevice {
   const [first] = offers;
   const { label } = infoOf(first);
   return {
@@ -58,12 +45,12 @@ function everyCard(found: Survey): DeviceList {
     found.offers.some((other) => other.runtime !== runtime && other.name === name && isWithinReach(other));
   const unreachable = found.offers.filter((offer) => !isWithinReach(offer) && !isServed(offer));
   return {
-    devices: cards.map(({ offers }) => supervisedOf("card", offers)),
+    devices: cards.map(({ offers }) => listedOf("card", offers)),
     leftOut: unreachable.map(({ device, name, obstacle }) => `${device} (${name}) is left out: ${obstacle}`),
   };
 }
 
-function namedDevices(names: readonly string[], found: Survey): SupervisedDevice[] {
+function namedDevices(names: readonly string[], found: Survey): ListedDevice[] {
   const cards = cardsOf(found.offers);
   const taken = new Map<unknown, string>();
   const take = (what: unknown, name: string): void => {
@@ -82,18 +69,19 @@ function namedDevices(names: readonly string[], found: Survey): SupervisedDevice
     if (isAway) return { device: name, label: `${parsed.which}`, environment: {} };
     const offers = offersNamed(parsed, found);
     take(cards.find((card) => card.offers.includes(offers[0])) ?? offers[0], name);
-    return supervisedOf(name.slice(0, name.indexOf(":")), offers);
+    return listedOf(name.slice(0, name.indexOf(":")), offers);
   });
 }
 
-/** The devices of `all` or of a list such as `opencl:0,gpu:2,cpu`; `undefined` for a single device. */
-export async function deviceListOf(device: string): Promise<DeviceList | undefined> {
-  if (device === "all") return everyCard(await survey());
-  if (!device.includes(",")) return undefined;
+export const namesSeveral = (device: string): boolean => device === "all" || device.includes(",");
+
+/** The devices of `all` or of a list such as `opencl:0,gpu:2,cpu`. */
+export function deviceListOf(device: string, found: Survey): DeviceList {
+  if (device === "all") return everyCard(found);
   const names = device.split(",").map((name) => name.trim());
   // `gpu` or `auto` could turn out to be a card that the list also names.
   const vague = names.find((name) => name !== "cpu" && !name.includes(":"));
   if (vague !== undefined)
     throw new InputError(`--device: a list takes cpu, or one card each such as opencl:0 or card:ID, not "${vague}"`);
-  return { devices: namedDevices(names, await survey()), leftOut: [] };
+  return { devices: namedDevices(names, found), leftOut: [] };
 }
