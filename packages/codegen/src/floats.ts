@@ -3,7 +3,8 @@
  *
  * A double holds n * 2^scale exactly while |n| <= 2^53. Each `Float` carries its scale and the bounds of its n, and a
  * result that could pass them stops the generator. The only roundings are wanted ones: doubles from 2^52 to 2^53 units
- * are whole units, so a sum that a *bias* keeps in that range is rounded to the nearest unit.
+ * are whole units, so a sum that a *bias* keeps in that range is rounded to the nearest unit. Any other rounding comes
+ * with its exact error, and its result is a multiple of its units too, though it may have more than 2^53 of them.
  */
 import { assert, bitLength, max } from "@mfleet/math";
 import { type Bounds, isWithin, productOf, sumOf, unsigned } from "./bounds.ts";
@@ -31,6 +32,7 @@ export interface Split {
 const EXACT: Bounds = { min: -(2n ** 53n), max: 2n ** 53n };
 const WHOLE_UNITS: Bounds = { min: 2n ** 52n, max: 2n ** 53n };
 const BIAS = 3n * 2n ** 51n;
+const UNBOUNDED = 2n ** 1024n;
 const SIGN_BIT = 2n ** 63n;
 
 export const within = (magnitude: bigint, scale: number): Scaled => ({ min: -magnitude, max: magnitude, scale });
@@ -48,6 +50,16 @@ function sum(a: Scaled, b: Scaled): Scaled {
 
 const negated = ({ min, max, scale }: Scaled): Scaled => ({ min: -max, max: -min, scale });
 const product = (a: Scaled, b: Scaled): Scaled => ({ ...productOf(a, b), scale: a.scale + b.scale });
+
+const magnitudeOf = ({ min, max: most }: Bounds): bigint => max(most, -min);
+
+/** What a number becomes in the nearest double, and how far that moves it. */
+function nearest(whole: Scaled): { near: Scaled; slip: Scaled } {
+  const slip = within((1n << BigInt(bitLength(magnitudeOf(whole)))) >> 54n, whole.scale);
+  // The least of these doubles has the finest units.
+  const coarsening = Math.max(0, bitLength(max(whole.min, 0n)) - 53);
+  return { near: inUnits(sum(whole, slip), whole.scale + coarsening), slip };
+}
 
 /** Whether every number that `inner` allows is one that `outer` does. */
 export function isAmong(inner: Scaled, outer: Scaled): boolean {
@@ -93,7 +105,7 @@ export class Floats {
     const { code } = this;
     const [a, b] = parts;
     const sign = code.and(b ? code.float("floatAdd", a.bits, b.bits) : a.bits, SIGN_BIT);
-    return { ...within(max(x.max, -x.min), x.scale), bits: code.xor(x.bits, sign) };
+    return { ...within(magnitudeOf(x), x.scale), bits: code.xor(x.bits, sign) };
   }
 
   add(a: Float, b: Float): Float {
@@ -124,17 +136,52 @@ export class Floats {
     return { sum: rounded, negatedHigh, low: this.exact(half, "floatMultiplyAdd", a, b, negatedHigh) };
   }
 
-  /** a + b, which need not fit a double, as whole units of 2^scale and a rest of little more than half a unit. */
-  regroup(a: Float, b: Float, scale: number): [high: Float, low: Float] {
-    const whole = sum(a, b);
-    // A first rounding, to 53 bits, moves the sum by less than this.
-    const slip = within(1n << BigInt(Math.max(0, bitLength(max(whole.max, -whole.min)) - 53)), whole.scale);
-    const near: Float = { ...sum(whole, slip), bits: this.code.float("floatAdd", a.bits, b.bits) };
+  /** x as whole units of 2^scale, and a rest within half a unit of 0. */
+  round(x: Float, scale: number): [high: Float, low: Float] {
     const bias = biasOf(scale);
-    const high = this.subtract(this.rounded(sum(inUnits(near, scale), bias), "floatAdd", near, bias), bias);
-    const rest = sum(within(1n, scale - 1), slip);
-    const withoutB = inUnits(sum(rest, negated(b)), Math.min(a.scale, scale));
-    return [high, this.exact(rest, "floatAdd", this.exact(withoutB, "floatSubtract", a, high), b)];
+    const high = this.subtract(this.rounded(sum(inUnits(x, scale), bias), "floatAdd", x, bias), bias);
+    return [high, this.exact(within(1n << BigInt(scale - x.scale - 1), x.scale), "floatSubtract", x, high)];
+  }
+
+  /** a * b + addend in the nearest double, and what that lacks. The sum must differ from the addend by a double. */
+  addProduct(a: Float, b: Float, addend?: Float): { sum: Float; error: Float } {
+    const whole = product(a, b);
+    const { near, slip } = nearest(addend ? sum(whole, addend) : whole);
+    const rounded = { ...near, bits: this.code.float("floatMultiplyAdd", a.bits, b.bits, addend?.bits ?? toValue(0)) };
+    if (!addend) return { sum: rounded, error: this.exact(slip, "floatMultiplySubtract", a, b, rounded) };
+    const gained = inUnits(sum(whole, slip), Math.min(near.scale, addend.scale));
+    const gain = this.exact(gained, "floatSubtract", rounded, addend);
+    return { sum: rounded, error: this.exact(slip, "floatMultiplySubtract", a, b, gain) };
+  }
+
+  /** The double nearest to 1/d, given -d. It is no whole number, so it has no bounds: only `divide` may use it. */
+  reciprocalOf(negatedDivisor: Float): Float {
+    const bits = this.code.float("floatDivide", floatOf(-1n, 0).bits, negatedDivisor.bits);
+    return { ...within(UNBOUNDED, 0), bits };
+  }
+
+  /**
+   * n / d for d > 0, in whole units of 2^scale and made `shortfall` of them too small, with the exact remainder. The
+   * reciprocal errs by one part in 2^53, and the rounding by half a unit.
+   */
+  divide(
+    n: Float,
+    negatedDivisor: Float,
+    reciprocal: Float,
+    scale: number,
+    shortfall = 0n,
+  ): { quotient: Float; remainder: Float } {
+    const divisor = negated(negatedDivisor);
+    assert(divisor.min > 0n, "division by zero");
+    // Two more units cover the rounding down here, and a part in 2^53 of any quotient that a bias has room for.
+    const most = magnitudeOf(inUnits(n, divisor.scale + scale)) / divisor.min + 2n;
+    const bias = biasOf(scale);
+    const biased = this.rounded(sum(within(most, scale), bias), "floatMultiplyAdd", n, reciprocal, bias);
+    const quotient = this.subtract(biased, floatOf(BIAS + shortfall, scale));
+    const units: Scaled = { min: 2n * shortfall - 1n, max: 2n * shortfall + 1n, scale: scale - 1 };
+    const rest = sum(product(units, divisor), within(magnitudeOf(n), n.scale - 53));
+    const bounds = inUnits(rest, Math.min(n.scale, divisor.scale + scale));
+    return { quotient, remainder: this.exact(bounds, "floatMultiplyAdd", quotient, negatedDivisor, n) };
   }
 
   private exact(result: Scaled, operation: FloatOperation, ...operands: Float[]): Float {

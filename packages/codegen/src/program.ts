@@ -14,7 +14,7 @@ export interface Value extends Bounds {
 }
 
 /** On the bits of doubles, each with one rounding to nearest. */
-export type FloatOperation = "floatAdd" | "floatSubtract" | "floatMultiplyAdd";
+export type FloatOperation = "floatAdd" | "floatSubtract" | "floatMultiplyAdd" | "floatMultiplySubtract" | "floatDivide";
 
 export type Operation =
   | FloatOperation

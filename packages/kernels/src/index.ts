@@ -1,3 +1,4 @@
+export * from "./arithmetic/float-barrett.ts";
 export * from "./arithmetic/float-montgomery.ts";
 export * from "./arithmetic/ladder.ts";
 export * from "./arithmetic/layout.ts";

@@ -5,14 +5,18 @@ const SEGMENT_LENGTH = 1n << 18n;
 
 /** The primes below `limit`, by the sieve of Eratosthenes. */
 export function primesBelow(limit: number): Uint32Array {
-  const composite = new Uint8Array(limit);
-  const primes: number[] = [];
-  for (let n = 2; n < limit; n++) {
-    if (composite[n]) continue;
-    primes.push(n);
-    for (let multiple = n * n; multiple < limit; multiple += n) composite[multiple] = 1;
+  // Entry i stands for 2i + 1, but the first for 2.
+  const isComposite = new Uint8Array(limit > 2 ? Math.ceil((limit - 1) / 2) : 0);
+  for (let n = 3; n * n < limit; n += 2) {
+    if (!isComposite[n >> 1]) for (let i = (n * n) >> 1; i < isComposite.length; i += n) isComposite[i] = 1;
   }
-  return Uint32Array.from(primes);
+  let count = 0;
+  const primes = new Uint32Array(isComposite.length);
+  for (let i = 0; i < isComposite.length; i++) {
+    primes[count] = Math.max(2, 2 * i + 1);
+    count += 1 - (isComposite[i] as number);
+  }
+  return primes.slice(0, count);
 }
 
 /** How many of an ascending list of primes lie below `limit`. */

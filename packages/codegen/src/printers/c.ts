@@ -22,6 +22,8 @@ const VECTOR: Expressions = {
   floatAdd: (a, b) => `(lanes)((doubles)${a} + (doubles)${b})`,
   floatSubtract: (a, b) => `(lanes)((doubles)${a} - (doubles)${b})`,
   floatMultiplyAdd: (a, b, c) => `(lanes)fused((doubles)${a}, (doubles)${b}, (doubles)${c})`,
+  floatMultiplySubtract: (a, b, c) => `(lanes)fused((doubles)${a}, (doubles)${b}, -(doubles)${c})`,
+  floatDivide: (a, b) => `(lanes)((doubles)${a} / (doubles)${b})`,
   addHighHalf: (a, b, c) => `add_high_half(${a}, ${b}, ${c})`,
   shiftRightSigned: (a, b) => `(lanes)((signed_lanes)${a} >> (signed_lanes)${b})`,
   lessThan: (a, b) => `(lanes)((signed_lanes)${a} < (signed_lanes)${b})`,
@@ -111,8 +113,11 @@ function emitRoutine({ name, vectors, vectorLanes, parameters, body, result }: R
         fixed.add(loaded.name);
         const pointer = `(memory + ${scalarOf(address)})`;
         if (loaded.shape === "scalar") return `uint64_t ${loaded.name} = *(stored${bits} *)${pointer};`;
-        const vector = (v: number): string =>
-          `__builtin_convertvector(((stored_lanes${bits} *)${pointer})[${v}], lanes)`;
+        const vector = (v: number): string => {
+          const stored = `((stored_lanes${bits} *)${pointer})[${v}]`;
+          // GCC's own conversion of words takes a vector apart, in four instructions for one.
+          return bits === 32 && !vectorLanes ? `widen_words(${stored})` : `__builtin_convertvector(${stored}, lanes)`;
+        };
         return eachVector((v) => `lanes ${loaded.name}_${v} = ${vector(v)};`).join(" ");
       }
       case "store": {

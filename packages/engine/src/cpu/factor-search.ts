@@ -7,17 +7,16 @@ import {
   type Ladder,
   ladderOf,
   layoutsOf,
+  MAX_CLASS_BITS,
   MAX_CLASS_MODULUS,
   MemoryMap,
   mapSieveMemory,
   mapSweepMemory,
-  OFFSET_BITS,
   PATTERN_PRIMES,
   PIECE,
   Q_WORDS,
   RULE_WORDS,
   ruleWordsOf,
-  SEGMENT_BITS,
   SIEVE_PRIME_BITS,
   type SieveMemory,
   type SweepMemory,
@@ -41,8 +40,7 @@ export interface FactorSearch {
   readonly findSweepHits: FindSweepHits;
 }
 
-/** Whole segments for the widest class split, and with room below 2^OFFSET_BITS. */
-const PIECE_LENGTH = 2 ** OFFSET_BITS - (2 ** OFFSET_BITS % (MAX_CLASS_MODULUS * SEGMENT_BITS));
+const PIECE_LENGTH = MAX_CLASS_MODULUS * MAX_CLASS_BITS;
 
 function writePatterns(machine: Machine, module: Module, memory: SieveMemory): void {
   const patterns = module.memory.subarray(memory.patterns.address);
@@ -93,6 +91,8 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
   const [piece, classes] = [memory.piece.wordsIn(module), memory.classes.wordsIn(module)];
   const survivors = memory.survivors.wordsIn(module);
   const countPrimesBelow = primeTable(memory.allPrimes.wordsIn(module));
+  /** What the sieve's inverses are of. */
+  let prepared = { p: 0n, modulus: 0 };
   writePatterns(machine, module, memory);
   writeBitOffsets(memory.bitOffsets.wordsIn(module));
 
@@ -117,7 +117,7 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
     const twoP = 2n * p;
     const firstQ = twoP * k + 1n;
     const bits = bitLength(firstQ + twoP * BigInt(length - 1));
-    const width = layouts.findIndex((layout) => layout.bits >= bits);
+    const width = layouts.findIndex((layout) => layout.bits >= bits && (layout.leastBits ?? 0) < bitLength(firstQ));
     const layout = at(layouts, width);
     const ladder = ladderOf(p * form.orderOverP, layout);
     const split = classSplitFor(length, form);
@@ -128,11 +128,17 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
     progression[1] = firstQ >> 64n;
     progression[2] = twoP;
     progression[3] = twoP >> 64n;
+    if (p !== prepared.p || split.modulus !== prepared.modulus) {
+      for (const { place } of [PIECE.prepared, PIECE.kept, PIECE.patternsKept]) piece[place] = 0;
+      prepared = { p, modulus: split.modulus };
+    }
     piece[PIECE.length.place] = length;
     piece[PIECE.split.place] = CLASS_MODULI.indexOf(split.modulus);
     piece[PIECE.classCount.place] = writeClasses(split, firstQ, twoP, length);
     piece[PIECE.depth.place] = countPrimesBelow(depth);
     piece[PIECE.words.place] = Math.ceil(bits / 32);
+    // A search that was cut short in a class has left its strikes behind.
+    if (piece[PIECE.segmentsDone.place] !== 0) memory.classBitmap.wordsIn(module).fill(0);
     piece[PIECE.classesDone.place] = 0;
     piece[PIECE.segmentsDone.place] = 0;
     return { test: at(tests, width), ladder };

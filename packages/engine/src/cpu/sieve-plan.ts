@@ -29,9 +29,10 @@ export function classSplitFor(length: number, form: Form): ClassSplit {
   return splits.find(({ modulus }) => length >= modulus * SEGMENT_BITS) ?? at(splits, splits.length - 1);
 }
 
-/** Rough costs in cycles, chosen so that the depth comes out near the fastest on AMD Zen 4. */
+/** Rough costs in cycles, chosen so that the depth comes out near the fastest on AMD Zen 4 and Intel Ice Lake. */
 const CYCLES_TO_PREPARE_PRIME = 120;
 const CYCLES_TO_VISIT_PRIME = 4;
+const CYCLES_A_LARGE_STRIKE = 3;
 const CYCLES_AN_INSTRUCTION = { native: 0.55, wasm: 0.8 };
 /** By Mertens' theorem, e^-gamma / ln(depth) of all k outlast a sieve. */
 const MERTENS = 0.56;
@@ -46,8 +47,14 @@ export function cyclesAStepOf({ kind, target, vectorLanes }: Machine, layout: La
 export function sieveDepthFor(cyclesAStep: number, steps: number, length: number, split: ClassSplit): number {
   // Making q, its inverse and the verdict cost about two steps.
   const cyclesToTest = (steps + 2) * cyclesAStep;
-  const visits = split.classes * (1 + Math.ceil(length / split.modulus / SEGMENT_BITS));
-  const cyclesAPrime = CYCLES_TO_PREPARE_PRIME + visits * CYCLES_TO_VISIT_PRIME;
-  const scale = (MERTENS * length * cyclesToTest) / cyclesAPrime;
-  return Math.min(scale / Math.log(3 + scale / 8), 2 ** SIEVE_PRIME_BITS);
+  const depthAt = (visits: number, cyclesAStrike: number): number => {
+    const cyclesAPrime = CYCLES_TO_PREPARE_PRIME + split.classes * visits * CYCLES_TO_VISIT_PRIME;
+    const scale = (MERTENS * length * cyclesToTest) / cyclesAPrime;
+    const strikes = (cyclesAStrike * split.classes * length) / split.modulus / cyclesAPrime;
+    return scale / Math.log(3 + scale / 8) - strikes;
+  };
+  const depth = depthAt(1 + Math.ceil(length / split.modulus / SEGMENT_BITS), 0);
+  if (depth < SEGMENT_BITS) return depth;
+  // A large prime is visited once for a class, but its strikes miss the L1 cache.
+  return Math.min(Math.max(depthAt(1, CYCLES_A_LARGE_STRIKE), SEGMENT_BITS), 2 ** SIEVE_PRIME_BITS);
 }

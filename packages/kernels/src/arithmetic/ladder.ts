@@ -4,7 +4,7 @@
  * With R = 2^w, write x = 2^(w - e). A Montgomery squaring doubles e, and a doubling lowers it by one, so each
  * step appends a bit to e - 1: a 0 with the doubling, a 1 without. The ladder ends at e = p + 1 + w. It starts from
  * the leading bits of p + w, as many as keep e <= 2w, since 2^(2w - e) then needs only a reduction. Where
- * reducing is much cheaper than a step, a layout asks for two reductions, and e <= 3w.
+ * reducing is much cheaper than a step, a layout asks for more of it. Barrett's step has w = 0, and starts by reductions alone.
  */
 
 import { at, type Code, unsigned, upTo, type Value } from "@mfleet/codegen";
@@ -25,7 +25,7 @@ export interface Ladder<Word> {
 
 export const STEPS_A_WORD = 31;
 
-export const startBitsOf = (layout: Layout): number => radixBitsOf(layout) * (layout.startReductions ?? 1);
+export const startBitsOf = (layout: Layout): number => layout.startBits ?? radixBitsOf(layout);
 
 const WORD = 2 ** 32;
 

@@ -1,8 +1,9 @@
 /** Chooses limbs for a width of modulus, by generating each choice and counting its instructions. */
 
-import { Code, type Statement, type Target, unsigned, upTo } from "@mfleet/codegen";
+import { Code, type Float, type Scaled, type Statement, type Target, unsigned, upTo } from "@mfleet/codegen";
 import { FACTOR_BITS } from "@mfleet/math";
-import { FLOAT_LAYOUTS, FloatMontgomery, floatConstants, floatResidueBounds } from "./float-montgomery.ts";
+import { BARRETT_LAYOUTS, barrettBounds, barrettConstants, FloatBarrett } from "./float-barrett.ts";
+import { FloatMontgomery } from "./float-montgomery.ts";
 import type { Limbs } from "./limbs.ts";
 import { type Layout, limbBounds, Montgomery, type ResidueRange, residueBounds, SPARE_BITS } from "./montgomery.ts";
 
@@ -21,12 +22,14 @@ function integerStep(code: Code, layout: Layout, modulus: Limbs): () => unknown 
 }
 
 function floatStep(code: Code, layout: Layout, modulus: Limbs): () => unknown {
-  const x = floatResidueBounds(layout).map((bounds) => ({ ...bounds, bits: code.input("x", unsigned(64), "lanes") }));
-  const field = new FloatMontgomery(code, layout, floatConstants(code, layout, modulus));
-  return () => {
-    const half = field.squareLow(x, 1);
-    return x.length === 1 ? half : field.squareTop(x, 1, half);
-  };
+  const anyOf = (bounds: readonly Scaled[]): Float[] =>
+    bounds.map((each) => ({ ...each, bits: code.input("x", unsigned(64), "lanes") }));
+  if (layout.floatDigits === 1) {
+    const field = new FloatMontgomery(code, FloatMontgomery.constantsOf(code, modulus));
+    return () => field.square(anyOf(FloatMontgomery.residue), 1);
+  }
+  const field = new FloatBarrett(code, layout, barrettConstants(code, layout, modulus));
+  return () => field.reduce(field.square(anyOf(barrettBounds(layout).residue), 1));
 }
 
 /** What one step of the ladder costs, a squaring with its doubling and reduction, before any compiler sees it. */
@@ -68,7 +71,7 @@ function choicesFor(target: Target, limbBits: number, range: ResidueRange): Layo
   return layouts
     .filter(({ doubles }) => doubles === "columns" || 2 * limbBits + 2 < sumBits)
     .map((layout) =>
-      target.multiplier === "split" && layout.limbCount > 1 ? { ...layout, startReductions: 2 } : layout,
+      target.multiplier === "split" && layout.limbCount > 1 ? { ...layout, startBits: 2 * limbBits * layout.limbCount } : layout,
     );
 }
 
@@ -95,7 +98,7 @@ export function layoutsOf(target: Target, { limbBits, unsigned = false }: Layout
 
   const priced = widths
     .flatMap((width) => ranges.flatMap((range) => choicesFor(target, width, range)))
-    .concat(target.fusesFloats && !unsigned ? FLOAT_LAYOUTS : [])
+    .concat(target.fusesFloats && !unsigned ? [FloatMontgomery.layout, ...BARRETT_LAYOUTS] : [])
     .map((layout) => {
       // GPUs issue integer multiplies at half the rate of other instructions, or less. Beside a split multiplier the
       // others are nearly free: they have units of their own, and its factors need no mask.
@@ -124,5 +127,5 @@ export function layoutFor(target: Target, bits: number, options?: LayoutOptions)
 
 /** Tells apart all the layouts of a target. */
 export function nameOfLayout({ limbCount, limbBits, bits, floatDigits }: Layout): string {
-  return floatDigits ? `${floatDigits.length}xfloat_${bits}` : `${limbCount}x${limbBits}_${bits}`;
+  return floatDigits ? `${floatDigits}xfloat_${bits}` : `${limbCount}x${limbBits}_${bits}`;
 }

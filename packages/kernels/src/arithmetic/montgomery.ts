@@ -28,17 +28,20 @@ export interface Layout {
   readonly range: ResidueRange;
   /** Double a square's factors, or its columns. The first is cheaper until the products crowd a word. */
   readonly doubles: "factors" | "columns";
-  /** How many times R the ladder's start is divided by, if not once. */
-  readonly startReductions?: number;
-  /** The widths of the digits, where doubles hold the residues (float-montgomery.ts). The limbs then hold only q. */
-  readonly floatDigits?: readonly [number] | readonly [number, number];
+  /** The power of 2 by which the ladder's start is divided, if that is not R. */
+  readonly startBits?: number;
+  /** How many doubles hold a residue, if any do. The limbs then hold only q. */
+  readonly floatDigits?: 1 | 2;
+  /** Of R, if it is not the limbs' own. A step that divides by nothing has 0. */
+  readonly radixBits?: number;
+  /** Moduli are above 2^leastBits, where a kernel cannot take every smaller one. */
+  readonly leastBits?: number;
 }
 
 /** R / q must be at least 2 to this power. */
 export const SPARE_BITS: Readonly<Record<ResidueRange, number>> = { unsigned: 3, signed: 1, folded: 5 };
 
-export const radixBitsOf = (layout: Layout): number =>
-  layout.floatDigits?.reduce((sum, bits) => sum + bits, 0) ?? layout.limbBits * layout.limbCount;
+export const radixBitsOf = (layout: Layout): number => layout.radixBits ?? layout.limbBits * layout.limbCount;
 
 /** The bounds of each limb of an unsigned number below 2^bits. */
 export function limbBounds({ limbBits, limbCount }: Layout, bits: number): Bounds[] {

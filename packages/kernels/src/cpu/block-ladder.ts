@@ -18,15 +18,19 @@ import {
   type Value,
 } from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
-import { type Digits, FloatMontgomery, floatConstants, floatResidueBounds } from "../arithmetic/float-montgomery.ts";
+import { barrettBounds, barrettConstants, FloatBarrett, proveBarrett } from "../arithmetic/float-barrett.ts";
+import { FloatMontgomery } from "../arithmetic/float-montgomery.ts";
 import { emitSteps, type Ladder, startBitsOf } from "../arithmetic/ladder.ts";
 import type { Limbs } from "../arithmetic/limbs.ts";
-import { type Layout, Montgomery, radixBitsOf, residueBounds } from "../arithmetic/montgomery.ts";
+import { type Layout, Montgomery, residueBounds } from "../arithmetic/montgomery.ts";
 import { emitHash, type HitRule } from "../arithmetic/verdict.ts";
-import type { MemoryMap } from "./memory.ts";
+import { lesserOf, type MemoryMap } from "./memory.ts";
 
 /** A multiple of every count of lanes. The widest kernel keeps 16 words for each candidate, which makes 24 KiB. */
 export const BLOCK_LENGTH = 192;
+
+/** Sets of lanes between the two halves of a Barrett step, which lets one finish before the other reads it. */
+const LEAD_SETS = 4;
 
 export interface Block {
   readonly code: Code;
@@ -34,6 +38,9 @@ export interface Block {
   readonly rule: HitRule;
   /** Loops over the block, a set of lanes at a time. */
   each(build: (place: Value) => void): void;
+  readonly lanes: number;
+  /** Rounded up to whole sets of lanes. */
+  readonly length: Value;
   candidateAt(place: Value): Limbs;
   report(place: Value, hash: Limbs): void;
 }
@@ -162,18 +169,48 @@ export function integerLadder(block: Block, layout: Layout, ladder: Ladder<Value
 
 export function floatLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
   const { code } = block;
-  const x = keptFloats(block, floatResidueBounds(layout));
+  const x = keptFloats(block, FloatMontgomery.residue);
   const constants = keepEach<Float>(block, keptFloats, (place) =>
-    floatConstants(code, layout, block.candidateAt(place)),
+    FloatMontgomery.constantsOf(code, block.candidateAt(place)),
   );
-  const fieldAt = (place: Value): FloatMontgomery => new FloatMontgomery(code, layout, constants.load(place));
-  const startPower = code.assume(ladder.startPower, upTo(radixBitsOf(layout) - 1));
+  const fieldAt = (place: Value): FloatMontgomery => new FloatMontgomery(code, constants.load(place));
+  const startPower = code.assume(ladder.startPower, upTo(startBitsOf(layout) - 1));
   block.each((place) => x.store(place, fieldAt(place).start(startPower)));
+  eachStep(code, ladder, (doubling) =>
+    block.each((place) => x.store(place, fieldAt(place).square(x.load(place), doubling))),
+  );
+  block.each((place) => block.report(place, [fieldAt(place).hash(x.load(place), block.rule)]));
+}
+
+/**
+ * Each turn of a step's loop squares one set of lanes, and reduces another that lies some way ahead, wrapping round to
+ * those that this step has already squared. The two chains are independent, and each is short enough for the processor to overlap.
+ */
+export function barrettLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
+  const { code, lanes, length } = block;
+  proveBarrett(code.target, layout);
+  const bounds = barrettBounds(layout);
+  const [x, remnant] = [keptFloats(block, bounds.residue), keptFloats(block, bounds.remnant)];
+  const constants = keepEach<Float>(block, keptFloats, (place) =>
+    barrettConstants(code, layout, block.candidateAt(place)),
+  );
+  const fieldAt = (place: Value): FloatBarrett => new FloatBarrett(code, layout, constants.load(place));
+  const reduce = (place: Value): void => x.store(place, fieldAt(place).reduce(remnant.load(place)));
+  const startPower = code.assume(ladder.startPower, upTo(startBitsOf(layout) - 1));
+  block.each((place) => remnant.store(place, fieldAt(place).start(startPower)));
+
+  // A block has at least one set of lanes.
+  const lead = lesserOf(code, code.assume(code.subtract(length, lanes), upTo(BLOCK_LENGTH)), LEAD_SETS * lanes);
+  code.count(0, lead, lanes, reduce);
   eachStep(code, ladder, (doubling) => {
-    const squareLow = (place: Value): Digits => fieldAt(place).squareLow(x.load(place), doubling);
-    if (layout.floatDigits?.length === 1) return block.each((place) => x.store(place, squareLow(place)));
-    const half = keepEach<Float>(block, keptFloats, squareLow);
-    block.each((place) => x.store(place, fieldAt(place).squareTop(x.load(place), doubling, half.load(place))));
+    const ahead = code.variable(lead, upTo(BLOCK_LENGTH));
+    block.each((place) => {
+      reduce(ahead);
+      remnant.store(place, fieldAt(place).square(x.load(place), doubling));
+      const next = code.add(ahead, lanes);
+      code.assign(ahead, code.assume(code.select(code.equal(next, length), 0, next), ahead));
+    });
   });
+  code.count(lead, length, lanes, reduce);
   block.each((place) => block.report(place, [fieldAt(place).hash(x.load(place), block.rule)]));
 }

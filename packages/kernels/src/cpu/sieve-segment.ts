@@ -1,28 +1,39 @@
 /** Sieves one segment of a class, and lists what is left. A mispredicted branch costs as much as a dozen strikes. */
 
 import { type Code, type Routine, unsigned, upTo, type Value, type VectorUnit } from "@mfleet/codegen";
-import { buildRoutine } from "./memory.ts";
+import { buildRoutine, type MemoryArray } from "./memory.ts";
 import {
   BELOW_PRIME,
   BITS_A_DENSE_PRIME,
   CLASS_MODULI,
   chunkBytesOf,
   IN_BOTH_WORDS,
+  MAX_CLASS_BITS,
   MAX_CLASS_MODULUS,
-  MAX_PRIMES,
   OFFSET_BITS,
   PATTERN_PRIMES,
   patternVectors,
   SEGMENT_BITS,
+  SEGMENT_PRIMES,
   type SieveMemory,
 } from "./sieve-memory.ts";
 
 const SEGMENT_LENGTH = { min: 1n, max: BigInt(SEGMENT_BITS) };
 
-/** Fills whole chunks. Only a class's last segment may end inside one, since the cursors move by whole chunks. */
-function applyPatterns(code: Code, memory: SieveMemory, chunkBytes: number, lastBit: Value, patternCount: Value): void {
-  code.count(0, code.add(code.shiftRight(lastBit, 3), 1), chunkBytes, (byte) => {
-    const chunk = code.variable(0, unsigned(64), "lanes");
+/**
+ * Fills whole chunks with the patterns and the large primes' strikes, which it clears for the next class. Only a class's
+ * last segment may end inside a chunk, since the cursors move by whole ones.
+ */
+function applyPatterns(
+  code: Code,
+  memory: SieveMemory,
+  chunkBytes: number,
+  { bits, firstByte, patternCount }: Readonly<Record<"bits" | "firstByte" | "patternCount", Value>>,
+): void {
+  code.count(0, code.shiftRight(code.add(bits, 7), 3), chunkBytes, (byte) => {
+    const struck = memory.classBitmap.addressOf(code, code.add(firstByte, byte));
+    const chunk = code.variable(code.load(struck, 64, "lanes"), unsigned(64));
+    code.store(struck, 64, 0, "lanes");
     code.count(0, patternCount, 1, (index) => {
       const [prime, cursor] = [memory.primes.load(code, index), memory.cursors.load(code, index)];
       const address = memory.patterns.addressOf(code, code.add(memory.patternStarts.load(code, index), cursor));
@@ -70,8 +81,8 @@ function strikeDensely(code: Code, { segment }: SieveMemory, bits: Value, prime:
   return code.add(moved, code.and(code.isNegative(moved), prime));
 }
 
-function mergeWord(code: Code, { segment }: SieveMemory, word: Value, struck: Value): void {
-  const address = segment.addressOf(code, code.shiftLeft(word, 3));
+export function mergeWord(code: Code, bitmap: MemoryArray, word: Value, struck: Value): void {
+  const address = bitmap.addressOf(code, code.shiftLeft(word, 3));
   code.store(address, 64, code.or(code.load(address, 64), struck));
 }
 
@@ -81,7 +92,7 @@ function strikeLast(code: Code, memory: SieveMemory, bits: Value, prime: Value, 
   const isInside = code.shiftRight(code.lowBits(beyond, 64), 63);
   mergeWord(
     code,
-    memory,
+    memory.segment,
     code.lowBits(code.shiftRight(bit, 6), Math.log2(SEGMENT_BITS / 64)),
     code.placeBit(isInside, bit),
   );
@@ -90,10 +101,10 @@ function strikeLast(code: Code, memory: SieveMemory, bits: Value, prime: Value, 
 
 /** The loop's length depends on the prime alone, so it is nearly always that of the prime before. */
 function strikeSparsely(code: Code, memory: SieveMemory, bits: Value, prime: Value, cursor: Value): Value {
-  const bit = code.variable(cursor, upTo(SEGMENT_BITS + 2 ** 21));
+  const bit = code.variable(cursor, upTo(2n * BELOW_PRIME.max));
   const end = code.assume(code.subtract(code.add(bits, cursor), prime), bit);
   code.loop(() => {
-    mergeWord(code, memory, code.shiftRight(bit, 6), code.placeBit(1, bit));
+    mergeWord(code, memory.segment, code.shiftRight(bit, 6), code.placeBit(1, bit));
     code.assign(bit, code.assume(code.add(bit, prime), bit));
     code.breakWhen(code.lessThan(end, bit));
   });
@@ -102,11 +113,12 @@ function strikeSparsely(code: Code, memory: SieveMemory, bits: Value, prime: Val
 
 /** Sieves the next `bits` of the class into the segment. */
 export function strikeRoutine(unit: VectorUnit, memory: SieveMemory): Routine {
-  const parameters = { bits: SEGMENT_LENGTH, patternCount: upTo(PATTERN_PRIMES.length), primeCount: upTo(MAX_PRIMES) };
+  const parameters = { bits: SEGMENT_LENGTH, firstByte: upTo(MAX_CLASS_BITS / 8), patternCount: upTo(PATTERN_PRIMES.length), primeCount: upTo(SEGMENT_PRIMES) };
   const header = { name: "strike", vectors: patternVectors(unit), parameters };
-  return buildRoutine(unit.target, header, (code, { bits, patternCount, primeCount }) => {
-    applyPatterns(code, memory, chunkBytesOf(unit), code.subtract(bits, 1), patternCount);
-    const index = code.variable(patternCount, upTo(MAX_PRIMES));
+  return buildRoutine(unit.target, header, (code, given) => {
+    const { bits, patternCount, primeCount } = given;
+    applyPatterns(code, memory, chunkBytesOf(unit), given);
+    const index = code.variable(patternCount, upTo(SEGMENT_PRIMES));
     const stages = [
       [code.divide(bits, BITS_A_DENSE_PRIME), strikeDensely],
       [bits, strikeSparsely],

@@ -6,13 +6,16 @@ import { nameOfLayout } from "../arithmetic/layout.ts";
 import { regroup } from "../arithmetic/limbs.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
 import { emitRule, emitVerdict, RULE_WORDS } from "../arithmetic/verdict.ts";
-import { BLOCK_LENGTH, type Block, floatLadder, integerLadder } from "./block-ladder.ts";
+import { BLOCK_LENGTH, type Block, barrettLadder, floatLadder, integerLadder } from "./block-ladder.ts";
 import { buildRoutine, lesserOf, type MemoryMap, WORD } from "./memory.ts";
 import { Q_WORDS, type SieveMemory } from "./sieve-memory.ts";
 
+/** By the doubles that hold a residue. */
+const LADDERS = [integerLadder, floatLadder, barrettLadder] as const;
+
 /** More vectors fill more of the waits, until the registers run out. WASM multiplies vectors in pairs. */
 function vectorsFor({ vectorLanes }: VectorUnit, { floatDigits, limbCount }: Layout): number {
-  if (floatDigits) return 4 / floatDigits.length;
+  if (floatDigits) return 4 / floatDigits;
   if (vectorLanes === 2) return limbCount <= 2 ? 4 : 2;
   return limbCount <= 3 ? 3 : 2;
 }
@@ -49,11 +52,14 @@ export function testRoutine(unit: VectorUnit, layout: Layout, memory: SieveMemor
     };
     code.count(0, given.count, BLOCK_LENGTH, (first) => {
       const left = code.assume(code.subtract(given.count, first), listed);
-      const length = lesserOf(code, left, BLOCK_LENGTH);
+      const sets = code.divide(code.add(lesserOf(code, left, BLOCK_LENGTH), lanes - 1), lanes);
+      const length = code.multiply(sets, lanes);
       const block: Block = {
         code,
         map,
         rule,
+        lanes,
+        length,
         each: (build) => code.count(0, length, lanes, build),
         candidateAt: (place) =>
           emitCandidate(code, layout, test, memory.survivors.load(code, code.add(first, place), "lanes")),
@@ -62,7 +68,7 @@ export function testRoutine(unit: VectorUnit, layout: Layout, memory: SieveMemor
           code.when(code.anyLane(isHit), () => moveHits(code.add(first, place), isHit));
         },
       };
-      (layout.floatDigits ? floatLadder : integerLadder)(block, layout, given);
+      LADDERS[layout.floatDigits ?? 0](block, layout, given);
     });
     return hits;
   });

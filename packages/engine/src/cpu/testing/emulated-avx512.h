@@ -1,9 +1,11 @@
 /*
- * Stands in for <immintrin.h> on a host without AVX-512: the five intrinsics that the generated C uses, lane by lane.
+ * Stands in for <immintrin.h> on a host without AVX-512: the intrinsics that the generated C uses, lane by lane.
  * Like the instructions, the products ignore the bits of an operand above 32 or 52, so a limb that overflows shows.
  */
 typedef lanes __m512i;
+typedef stored_lanes32 __m256i;
 
+#define _mm512_cvtepu32_epi64(words) __builtin_convertvector(words, lanes)
 #define EMULATED static __attribute__((noinline))
 #define LOW_52 ((1ull << 52) - 1)
 
