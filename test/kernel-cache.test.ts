@@ -4,8 +4,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { mfleet, removeScratchDirs, scratchDir } from "./testing/mfleet.ts";
 
-let name: string;
-let whole: Buffer;
+/** By name: the sieve, and the one test that the search needs. */
+let libraries: Map<string, Buffer>;
+
+const librariesIn = (cache: string) =>
+  new Map(readdirSync(cache).map((name) => [name, readFileSync(join(cache, name))]));
 
 async function expectNativeSearch(cacheHome: string) {
   const env = { XDG_CACHE_HOME: cacheHome };
@@ -16,27 +19,27 @@ async function expectNativeSearch(cacheHome: string) {
 const home = scratchDir();
 beforeAll(async () => {
   await expectNativeSearch(home);
-  [name] = readdirSync(join(home, "mfleet"));
-  whole = readFileSync(join(home, "mfleet", name));
+  libraries = librariesIn(join(home, "mfleet"));
 });
 afterAll(removeScratchDirs);
 
-test("a whole library is used as it is", async () => {
-  const { ino } = statSync(join(home, "mfleet", name));
+test("a search compiles only the kernels that it needs, and a whole library is used as it is", async () => {
+  const inodes = () => [...libraries.keys()].map((name) => statSync(join(home, "mfleet", name)).ino);
+  const before = inodes();
+  expect(before).toHaveLength(2);
   await expectNativeSearch(home);
-  expect(statSync(join(home, "mfleet", name)).ino).toBe(ino);
+  expect(inodes()).toEqual(before);
 });
 
 test.each([
-  ["is cut short", () => whole.subarray(0, whole.length >> 1)],
+  ["is cut short", (whole) => whole.subarray(0, whole.length >> 1)],
   ["is empty", () => Buffer.alloc(0)],
-  ["has a bit flipped", () => whole.map((byte, place) => (place === whole.length >> 1 ? byte ^ 1 : byte))],
+  ["has a bit flipped", (whole) => whole.map((byte, place) => (place === whole.length >> 1 ? byte ^ 1 : byte))],
 ])("a library that %s is built again", async (_name, damaged) => {
   const cacheHome = scratchDir();
   const cache = join(cacheHome, "mfleet");
   mkdirSync(cache);
-  writeFileSync(join(cache, name), damaged());
+  for (const [name, whole] of libraries) writeFileSync(join(cache, name), damaged(whole));
   await expectNativeSearch(cacheHome);
-  expect(readdirSync(cache)).toEqual([name]);
-  expect(readFileSync(join(cache, name)).equals(whole), "the same source compiles to the same bytes").toBe(true);
+  expect(librariesIn(cache), "the same source compiles to the same bytes").toEqual(libraries);
 });

@@ -7,7 +7,8 @@ import { join, posix } from "node:path";
 import { globSync } from "tinyglobby";
 
 const ROOT = join(import.meta.dirname, "../..");
-const STARTS_SOMETHING = /\b(openEngine|openDevice|openGpuDevice|probe|startRedis)\(|"node:child_process"|"webgpu"\)?;/;
+const STARTS_SOMETHING =
+  /\b(openEngine|openDevice|openGpuDevice|openNativeMachine|probe|startRedis)\(|"node:child_process"|"webgpu"\)?;/;
 /** Unit tests share their modules, which saves most of their time, so they cannot replace one. */
 const REPLACES_A_MODULE = /\bvi\.mock\(/;
 const HELPER_IMPORT = /from "(\.[^"]+\.ts)"/g;

@@ -14,7 +14,8 @@ export interface Value extends Bounds {
 }
 
 /** On the bits of doubles, each with one rounding to nearest. */
-export type FloatOperation = "floatAdd" | "floatSubtract" | "floatMultiplyAdd" | "floatMultiplySubtract" | "floatDivide";
+export type FloatOperation =
+  "floatAdd" | "floatSubtract" | "floatMultiplyAdd" | "floatMultiplySubtract" | "floatDivide";
 
 export type Operation =
   | FloatOperation

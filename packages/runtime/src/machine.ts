@@ -12,8 +12,10 @@ export interface Module {
 
 export interface CompileOptions {
   readonly memoryBytes: number;
+  /** An earlier module of that many bytes, whose memory this one is to share. */
+  readonly beside?: Module;
   /** Runs before a native library enters the cache, and keeps it out by throwing. */
-  readonly vet?: (module: Module) => Promise<void>;
+  readonly vet?: (module: Module) => Promise<unknown>;
 }
 
 /** A way to run routines on this CPU: WASM, or native code. */

@@ -14,7 +14,15 @@ export interface InstructionSet {
 const WORD_MULTIPLIER: Target = { wordBits: 64, multiplier: "word", limbBits: [30] };
 const WITH_FLOATS: Target = { ...WORD_MULTIPLIER, hasFloats: true, fusesFloats: true };
 
-const AVX512 = `#include <immintrin.h>
+/** GCC takes longer to read the whole of its intrinsics than to compile a kernel, so it gets only the parts in use. */
+const intrinsics = (...parts: string[]): string => `#ifdef __clang__
+#include <immintrin.h>
+#else
+#define _IMMINTRIN_H_INCLUDED
+${["smm", "avx", "avx2", ...parts].map((part) => `#include <${part}intrin.h>`).join("\n")}
+#endif`;
+
+const AVX512 = `${intrinsics("avx512f", "avx512ifma")}
 #define multiply(a, b) ((lanes)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
 #define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
 #define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
@@ -44,7 +52,7 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
     macros: ["__AVX2__", "__FMA__"],
     vectorLanes: 4,
     target: WITH_FLOATS,
-    definitions: `#include <immintrin.h>
+    definitions: `${intrinsics("fma")}
 #define multiply(a, b) ((lanes)_mm256_mul_epu32((__m256i)(a), (__m256i)(b)))
 #define any(a) _mm256_movemask_epi8((__m256i)(a))
 #define widen_words(a) ((lanes)_mm256_cvtepu32_epi64((__m128i)(a)))

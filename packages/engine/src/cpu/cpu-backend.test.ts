@@ -38,7 +38,7 @@ import { Throttle } from "../throttle.ts";
 import { openCpuBackend } from "./cpu-backend.ts";
 import { backendOnMachine } from "./machine-backend.ts";
 import { CANDIDATES, compileFaultyVerdicts } from "./testing/faulty-verdicts.ts";
-import { compileSteps } from "./testing/ladder-steps.ts";
+import { barrettReach, compileSteps } from "./testing/ladder-steps.ts";
 import { openQemuMachine } from "./testing/qemu-machine.ts";
 
 const printed = vi.hoisted(() => ({ edit: (source) => source }));
@@ -95,7 +95,8 @@ const NATIVE_MACHINES = INSTRUCTION_SETS.map(({ name, macros }) => {
     info: { target: "native", detail: `native C, ${name}` },
     open() {
       if (name === "NEON") return openQemuMachine();
-      if (emulated) printed.edit = (source) => source.replace("#include <immintrin.h>", EMULATION);
+      if (emulated)
+        printed.edit = (source) => source.replace(/#ifdef __clang__\n#include <immintrin.h>.*?#endif/s, EMULATION);
       return openNativeMachine(`${X86_COMPILERS[name]}${emulated ? ` -D${macros[0]}` : ""}`);
     },
   };
@@ -124,11 +125,13 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
   test("squares the extreme residues of the extreme moduli exactly, and stays in range", async () => {
     const step = await compileSteps(machine);
     for (const layout of backend.layouts) {
-      const { bits, range } = layout;
+      const { bits, range, leastBits = 0 } = layout;
       const property = fc.property(ragged(bits), ragged(bits + 2), fc.nat(15), (digits, offset, choice) => {
-        const q = (choice & 1 ? digits : (1n << BigInt(bits)) - 1n - digits) | 1n;
+        const [lowest, highest] = [1n << BigInt(leastBits), (1n << BigInt(bits)) - 1n];
+        const q = min(choice & 1 ? lowest + digits : max(highest - digits, lowest), highest) | 1n;
         fc.pre(q > 1n);
-        const [least, most] = range === "signed" ? [1n - q, q - 1n] : [0n, (range === "folded" ? 3n : 2n) * q - 1n];
+        const signed = leastBits ? barrettReach(layout, q) : q - 1n;
+        const [least, most] = range === "signed" ? [-signed, signed] : [0n, (range === "folded" ? 3n : 2n) * q - 1n];
         const inRange = offset % (most + 1n);
         const x = [inRange, most - inRange, least + inRange, least < 0n ? -inRange : most][choice >> 2];
         const doubling = (choice >> 1) & 1;
@@ -291,7 +294,10 @@ test.each([
   expect(kernels.length).toBeGreaterThan(1);
   for (const { layout, faults, hitsOf } of kernels) {
     // Each run of candidates starts at a factor.
-    const runs = KNOWN_FACTORS.filter(([p, q]) => q + 2n * p * BigInt(CANDIDATES) < 1n << BigInt(layout.bits))
+    const runs = KNOWN_FACTORS.filter(
+      ([p, q]) =>
+        q > 1n << BigInt(layout.leastBits ?? 0) && q + 2n * p * BigInt(CANDIDATES) < 1n << BigInt(layout.bits),
+    )
       .slice(-6)
       .map(([p, q]) => ({ p, firstK: q / (2n * p) }));
     const hitsUnder = (fault) => runs.map(({ p, firstK }) => hitsOf(p, firstK, fault));
@@ -364,6 +370,20 @@ describe("one changed limb operation", () => {
       const selfTest = testFactoring(backend, () => {}, seed);
       await expect(selfTest).rejects.toThrow(/self-test failed/);
     }
+  });
+
+  test("in a narrower native kernel keeps it out of the cache, and a slower one finds the factors", async () => {
+    const compiler = "cc -march=native -mno-avx512f";
+    const warnings = [];
+    printed.edit = (source) =>
+      source.includes("test_2xfloat_76") ? source.replace(/ \/ \(doubles\)/g, " * (doubles)") : source;
+    const backend = await openCpuBackend({ compiler }, new Throttle(), (warning) => warnings.push(warning));
+    const cached = readdirSync(join(cache, "mfleet"));
+    const slices = [{ p: 66362159n, firstK: 1n << 46n, lastK: (1n << 46n) + 3000n }];
+    expect(await search(backend, slices, 1)).toEqual(referenceWitnesses(slices, 1, SALT));
+    expect(warnings).toEqual([expect.stringMatching(/2xfloat_76 gives way to a slower one: self-test failed/)]);
+    expect(readdirSync(join(cache, "mfleet"))).toEqual(cached);
+    rmSync(join(cache, "mfleet"), { recursive: true });
   });
 
   test("keeps native code out of use and out of the cache", async () => {

@@ -15,17 +15,18 @@ const DEFAULT_COMPILER = process.arch === "arm64" ? "cc" : "cc -march=native";
 export async function openCpuBackend(
   { compiler = process.env.MFLEET_CC || DEFAULT_COMPILER }: CpuOptions = {},
   throttle = new Throttle(),
+  warn?: (message: string) => void,
 ): Promise<OpenBackend> {
   const name = cpus()[0]?.model.trim() ?? "CPU";
   let reason = "native code is turned off";
   if (compiler !== "none") {
     try {
       const { openNativeMachine } = await import("@mfleet/runtime/native");
-      return await backendOnMachine(openNativeMachine(compiler), name, throttle);
+      return await backendOnMachine(openNativeMachine(compiler), name, throttle, warn);
     } catch (error) {
       reason = (error as Error).message;
     }
   }
   const { openWasmMachine } = await import("@mfleet/runtime/wasm");
-  return backendOnMachine(await openWasmMachine(reason), name, throttle);
+  return backendOnMachine(await openWasmMachine(reason), name, throttle, warn);
 }

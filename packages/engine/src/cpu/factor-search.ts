@@ -6,12 +6,8 @@ import {
   chunkBytesOf,
   type Ladder,
   ladderOf,
-  layoutsOf,
   MAX_CLASS_BITS,
   MAX_CLASS_MODULUS,
-  MemoryMap,
-  mapSieveMemory,
-  mapSweepMemory,
   PATTERN_PRIMES,
   PIECE,
   Q_WORDS,
@@ -20,15 +16,13 @@ import {
   SIEVE_PRIME_BITS,
   type SieveMemory,
   type SweepMemory,
-  sieveRoutines,
-  sweepSieveRoutine,
-  testRoutine,
 } from "@mfleet/kernels";
 import { bitLength, type Candidate, countBelow, type Form, formOf, min, primesBelow } from "@mfleet/math";
-import { type Callable, type Machine, type Module, routineOf } from "@mfleet/runtime";
+import type { Callable, Machine, Module } from "@mfleet/runtime";
 import type { FactorTask, WitnessTarget } from "../backend.ts";
-import { type ClassSplit, classSplitFor, cyclesAStepOf, sieveDepthFor } from "./sieve-plan.ts";
+import { type ClassSplit, classSplitFor, sieveDepthFor } from "./sieve-plan.ts";
 import { bindSweep, type FindSweepHits } from "./sweep-search.ts";
+import type { KernelFor, TestKernel } from "./test-kernel.ts";
 
 /** A checkpoint that may also give a promise, for the search to wait on. */
 type Pause = () => unknown;
@@ -80,12 +74,14 @@ function primeTable(table: Uint32Array): (limit: number) => number {
   };
 }
 
-function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep: SweepMemory): FactorSearch {
-  const layouts = layoutsOf(machine.target);
-  const stepCycles = layouts.map((layout) => cyclesAStepOf(machine, layout));
-  const tests = module.routines.slice(-layouts.length);
-  const sieve = routineOf(module, module.routines.length - tests.length - 2);
-  const sweepSieve = routineOf(module, module.routines.length - tests.length - 1);
+/** Gives the search by any choice of tests. All of them share the module's memory, so no two may overlap. */
+export function bindSearch(
+  machine: Machine,
+  module: Module,
+  memory: SieveMemory,
+  sweep: SweepMemory,
+  { sieve, sweepSieve }: Readonly<Record<"sieve" | "sweepSieve", Callable>>,
+): (kernelFor: KernelFor) => FactorSearch {
   // A store keeps the low 64 bits, as two of the routines' words.
   const progression = new BigUint64Array(module.memory.buffer, memory.progression.wordsIn(module).byteOffset, Q_WORDS);
   const [piece, classes] = [memory.piece.wordsIn(module), memory.classes.wordsIn(module)];
@@ -96,9 +92,10 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
   writePatterns(machine, module, memory);
   writeBitOffsets(memory.bitOffsets.wordsIn(module));
 
-  function writeRule({ witnessBits, salt }: WitnessTarget): void {
-    const words = ruleWordsOf(witnessBits, salt);
-    memory.rule.wordsIn(module).set(RULE_WORDS.map((name) => words[name]));
+  function ruleWriterOf({ witnessBits, salt }: WitnessTarget): () => void {
+    const named = ruleWordsOf(witnessBits, salt);
+    const [words, rule] = [RULE_WORDS.map((name) => named[name]), memory.rule.wordsIn(module)];
+    return () => rule.set(words);
   }
 
   /** Returns how many classes the piece has. */
@@ -112,17 +109,14 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
     return count;
   }
 
-  /** Describes a piece to the sieve, and returns what tests its survivors. */
-  function startPiece(form: Form, p: bigint, k: bigint, length: number): { test: Callable; ladder: Ladder<number> } {
+  /** Describes a piece to the sieve, and returns the ladder for its survivors. */
+  function startPiece(form: Form, p: bigint, k: bigint, length: number, kernel: TestKernel): Ladder<number> {
     const twoP = 2n * p;
     const firstQ = twoP * k + 1n;
-    const bits = bitLength(firstQ + twoP * BigInt(length - 1));
-    const width = layouts.findIndex((layout) => layout.bits >= bits && (layout.leastBits ?? 0) < bitLength(firstQ));
-    const layout = at(layouts, width);
-    const ladder = ladderOf(p * form.orderOverP, layout);
+    const ladder = ladderOf(p * form.orderOverP, kernel.layout);
     const split = classSplitFor(length, form);
     // Sieve primes stay below every q of the piece, so none strikes itself.
-    const depth = Math.min(sieveDepthFor(at(stepCycles, width), ladder.steps, length, split), Number(firstQ));
+    const depth = Math.min(sieveDepthFor(kernel.cyclesAStep, ladder.steps, length, split), Number(firstQ));
 
     progression[0] = firstQ;
     progression[1] = firstQ >> 64n;
@@ -136,23 +130,25 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
     piece[PIECE.split.place] = CLASS_MODULI.indexOf(split.modulus);
     piece[PIECE.classCount.place] = writeClasses(split, firstQ, twoP, length);
     piece[PIECE.depth.place] = countPrimesBelow(depth);
-    piece[PIECE.words.place] = Math.ceil(bits / 32);
+    piece[PIECE.words.place] = Math.ceil(bitLength(firstQ + twoP * BigInt(length - 1)) / 32);
     // A search that was cut short in a class has left its strikes behind.
     if (piece[PIECE.segmentsDone.place] !== 0) memory.classBitmap.wordsIn(module).fill(0);
     piece[PIECE.classesDone.place] = 0;
     piece[PIECE.segmentsDone.place] = 0;
-    return { test: at(tests, width), ladder };
+    return ladder;
   }
 
-  const findHits: FindHits = async (task, pause) => {
-    const [{ slices }, form, pieceLength] = [task, formOf(task), BigInt(PIECE_LENGTH)];
-    writeRule(task);
+  async function findHits(kernelFor: KernelFor, task: FactorTask, pause: Pause): Promise<Candidate[]> {
+    const [form, pieceLength, writeRule] = [formOf(task), BigInt(PIECE_LENGTH), ruleWriterOf(task)];
     const hits: Candidate[] = [];
-    for (const { p, firstK, lastK } of slices) {
+    for (const { p, firstK, lastK } of task.slices) {
       for (let k = firstK; k <= lastK; k += pieceLength) {
-        const { test, ladder } = startPiece(form, p, k, Number(min(lastK - k + 1n, pieceLength)));
+        const endK = min(lastK, k + pieceLength - 1n);
+        const kernel = await kernelFor(bitLength(2n * p * k), bitLength(2n * p * endK));
+        writeRule();
+        const ladder = startPiece(form, p, k, Number(endK - k) + 1, kernel);
         do {
-          const found = test(sieve(), ladder.startPower, ladder.doublingsFirst, ladder.doublingsSecond);
+          const found = kernel.test(sieve(), ladder.startPower, ladder.doublingsFirst, ladder.doublingsSecond);
           for (let hit = 0; hit < found; hit++) hits.push({ p, k: k + BigInt(at(survivors, hit)) });
           const pausing = pause();
           if (pausing) await pausing;
@@ -160,25 +156,11 @@ function bindSearch(machine: Machine, module: Module, memory: SieveMemory, sweep
       }
     }
     return hits;
-  };
-  return {
-    findHits,
-    findSweepHits: bindSweep(module, memory, sweep, { sieve: sweepSieve, layouts, tests, writeRule }),
-  };
-}
+  }
 
-/** Compiles the sieve and a test for every width. `vet` sees native code before it is cached. */
-export async function compileFactorSearch(
-  machine: Machine,
-  vet: (search: FactorSearch) => Promise<void>,
-): Promise<FactorSearch> {
-  const map = new MemoryMap();
-  const memory = mapSieveMemory(map, machine);
-  const tests = layoutsOf(machine.target).map((layout) => testRoutine(machine, layout, memory, map));
-  const [sieves, sweep] = [sieveRoutines(machine, memory), mapSweepMemory(map)];
-  const module = await machine.compile([...sieves, sweepSieveRoutine(machine, memory, sweep), ...tests], {
-    memoryBytes: map.bytes,
-    vet: (draft) => vet(bindSearch(machine, draft, memory, sweep)),
+  const findSweepHits = bindSweep(module, memory, sweep, sweepSieve, ruleWriterOf);
+  return (kernelFor) => ({
+    findHits: (...call) => findHits(kernelFor, ...call),
+    findSweepHits: (...call) => findSweepHits(kernelFor, ...call),
   });
-  return bindSearch(machine, module, memory, sweep);
 }

@@ -2,22 +2,18 @@
 import { layoutsOf } from "@mfleet/kernels";
 import type { Machine } from "@mfleet/runtime";
 import type { Checkpoint, OpenBackend } from "../backend.ts";
-import { testFactoring } from "../factor/self-test.ts";
 import type { Throttle } from "../throttle.ts";
 import { compileBatch, type RunBatch } from "./batch-runner.ts";
-import { compileFactorSearch, type FactorSearch } from "./factor-search.ts";
-
-const VETTING_BITS = 24;
-
-function compileAndVet(machine: Machine): Promise<FactorSearch> {
-  return compileFactorSearch(machine, async (search) => {
-    await testFactoring({ layouts: layoutsOf(machine.target), briefBits: VETTING_BITS, ...search }, () => {});
-  });
-}
+import { compileFactorSearch, VETTING_BITS } from "./factor-kernels.ts";
 
 /** `name` is the processor's. */
-export async function backendOnMachine(machine: Machine, name: string, throttle: Throttle): Promise<OpenBackend> {
-  const { findHits, findSweepHits } = await compileAndVet(machine);
+export async function backendOnMachine(
+  machine: Machine,
+  name: string,
+  throttle: Throttle,
+  warn: (message: string) => void = () => {},
+): Promise<OpenBackend> {
+  const { findHits, findSweepHits } = await compileFactorSearch(machine, warn);
   const batches = new Map<string, Promise<RunBatch>>();
   let lastSearch: Promise<unknown> = Promise.resolve();
   /** A search that pauses has its sieve in the module's memory, which a second one would overwrite. */

@@ -1,7 +1,6 @@
 /** Drives the CPU's routines over a sweep: two calls for each exponent, and no BigInt. */
 import { at } from "@mfleet/codegen";
 import {
-  type Layout,
   ladderOf,
   MAX_SWEEP_ROWS,
   Q_WORDS,
@@ -11,9 +10,10 @@ import {
   type SweepMemory,
   sweepPatternBytes,
 } from "@mfleet/kernels";
-import { fitsMod8, formOf, perForm, type SweepCandidates, SweepList, type SweepSlices } from "@mfleet/math";
+import { bitsIn, fitsMod8, formOf, perForm, type SweepCandidates, SweepList, type SweepSlices } from "@mfleet/math";
 import type { Callable, Module } from "@mfleet/runtime";
 import type { WitnessTarget } from "../backend.ts";
+import type { KernelFor, TestKernel } from "./test-kernel.ts";
 
 /** Gives `undefined` if a slice is too long for it. `pause` is as for `FindHits`, and calls must not overlap with those. */
 export type FindSweepHits = (
@@ -21,13 +21,6 @@ export type FindSweepHits = (
   target: WitnessTarget,
   pause: () => unknown,
 ) => Promise<SweepCandidates | undefined>;
-
-export interface SweepRoutines {
-  readonly sieve: Callable;
-  readonly layouts: readonly Layout[];
-  readonly tests: readonly Callable[];
-  writeRule(target: WitnessTarget): void;
-}
 
 /** A few milliseconds of the longest slices on WASM. */
 const EXPONENTS_PER_PAUSE = 64;
@@ -71,23 +64,35 @@ function writeTables(module: Module, sweep: SweepMemory): (k0: number) => void {
   };
 }
 
+/** Of the greatest q between two pauses. It is exact, being below 2^SWEEP_BITS. */
+function widestBitsOf({ p, lastK }: SweepSlices, start: number): number {
+  let mostQ = 1;
+  for (let index = start; index < Math.min(p.length, start + EXPONENTS_PER_PAUSE); index++) {
+    mostQ = Math.max(mostQ, 2 * (p[index] as number) * (lastK[index] as number));
+  }
+  return mostQ < WORD ? bitsIn(mostQ) : 32 + bitsIn(Math.floor(mostQ / WORD));
+}
+
 export function bindSweep(
   module: Module,
   memory: SieveMemory,
   sweep: SweepMemory,
-  { sieve, layouts, tests, writeRule }: SweepRoutines,
-): FindSweepHits {
+  sieve: Callable,
+  ruleWriterOf: (target: WitnessTarget) => () => void,
+): (kernelFor: KernelFor, ...call: Parameters<FindSweepHits>) => ReturnType<FindSweepHits> {
   const [progression, survivors] = [memory.progression.wordsIn(module), memory.survivors.wordsIn(module)];
-  const widths = layouts.map((layout, index) => ({
-    limit: 2 ** layout.bits,
-    layout,
-    test: at(tests, index),
-  }));
   let setClassPhases: ((k0: number) => void) | undefined;
   let phasedK0 = -1;
 
   /** Leaves the offsets of the hits from k0 at the front of `survivors`, and returns their number. */
-  function search(p: number, k0: number, lastK: number, classes: number, order: number): number {
+  function search(
+    { layout, test }: TestKernel,
+    p: number,
+    k0: number,
+    lastK: number,
+    classes: number,
+    order: number,
+  ): number {
     if (k0 !== phasedK0) {
       setClassPhases ??= writeTables(module, sweep);
       setClassPhases(k0);
@@ -98,15 +103,18 @@ export function bindSweep(
     progression[1] = firstQ / WORD;
     progression[Q_WORDS] = 2 * p;
     progression[Q_WORDS + 1] = (2 * p) / WORD;
-    let width = 0;
-    while (at(widths, width).limit < 2 * p * lastK + 1) width++;
-    const { layout, test } = at(widths, width);
     const { startPower, doublingsFirst, doublingsSecond } = ladderOf(order, layout);
     const count = sieve(classes, Math.floor((lastK - k0) / SWEEP_MODULUS) + 1);
     return test(count, startPower, doublingsFirst, doublingsSecond);
   }
 
-  function searchSome(slices: SweepSlices, start: number, target: WitnessTarget, hits: SweepList): void {
+  function searchSome(
+    kernel: TestKernel,
+    slices: SweepSlices,
+    start: number,
+    target: WitnessTarget,
+    hits: SweepList,
+  ): void {
     const form = formOf(target);
     const [classes, orderOverP] = [CLASSES[form.name], Number(form.orderOverP)];
     for (let index = start; index < Math.min(slices.p.length, start + EXPONENTS_PER_PAUSE); index++) {
@@ -116,7 +124,7 @@ export function bindSweep(
       if (firstK > lastK) continue;
       const k0 = SWEEP_MODULUS * Math.floor(firstK / SWEEP_MODULUS);
       const live = classes[p - SWEEP_MODULUS * Math.floor(p / SWEEP_MODULUS)] as number;
-      const found = search(p, k0, lastK, live, p * orderOverP);
+      const found = search(kernel, p, k0, lastK, live, p * orderOverP);
       if (found > 1) survivors.subarray(0, found).sort();
       for (let hit = 0; hit < found; hit++) {
         // The first and last rows reach past the slice.
@@ -126,7 +134,7 @@ export function bindSweep(
     }
   }
 
-  return async (slices, target, pause) => {
+  return async (kernelFor, slices, target, pause) => {
     if (
       slices.lastK.some(
         (lastK, index) => lastK - (slices.firstK[index] as number) >= SWEEP_MODULUS * (MAX_SWEEP_ROWS - 1),
@@ -134,10 +142,12 @@ export function bindSweep(
     )
       return undefined;
     const hits = new SweepList();
-    progression.fill(0);
-    writeRule(target);
+    const writeRule = ruleWriterOf(target);
     for (let start = 0; start < slices.p.length; start += EXPONENTS_PER_PAUSE) {
-      searchSome(slices, start, target, hits);
+      const kernel = await kernelFor(1, widestBitsOf(slices, start));
+      progression.fill(0);
+      writeRule();
+      searchSome(kernel, slices, start, target, hits);
       const pausing = pause();
       if (pausing) await pausing;
     }

@@ -1,5 +1,5 @@
 import { INSTRUCTION_SETS, NARROW_GPU, NARROW_GPU_24, WASM_TARGET, WIDE_GPU } from "@mfleet/codegen";
-import { ladderOf, layoutFor, layoutsOf, nameOfLayout } from "@mfleet/kernels";
+import { ladderOf, layoutFor, layoutsOf, nameOfLayout, radixBitsOf, startBitsOf } from "@mfleet/kernels";
 import { bitLength, divisorOf, isPrime, lastPossibleK } from "@mfleet/math";
 import { expect, test } from "vitest";
 import { TUNED_BITS } from "../gpu/settings.ts";
@@ -22,8 +22,8 @@ test("the slices of every layout are valid work that starts in each limb and tak
       }
       const ladders = slices.map(({ p }) => ladderOf(p, layout));
       const startLimbs = new Set(ladders.map(({ startPower }) => Math.floor(startPower / layout.limbBits)));
-      const { limbCount, startReductions = 1 } = layout;
-      expect(startLimbs.size, nameOfLayout(layout)).toBe(Math.ceil((limbCount * (1 + startReductions)) / 2));
+      const mostPower = (radixBitsOf(layout) + startBitsOf(layout)) / 2;
+      expect(startLimbs.size, nameOfLayout(layout)).toBe(Math.ceil(mostPower / layout.limbBits));
       // Among the first steps: the upper limbs of the last hardly reach the witness bit.
       const kinds = new Set(
         ladders.flatMap(({ doublingsFirst }) => [0, 1, 2].map((bit) => (doublingsFirst >> bit) & 1)),

@@ -1,3 +1,4 @@
+import type { Layout } from "@mfleet/kernels";
 import {
   type Candidate,
   candidatesOfSweep,
@@ -105,6 +106,18 @@ async function expectSweep(
   }
 }
 
+/** The part of the self-test that is for one kernel. Returns the number of residues that it compared. */
+export async function testLayout(
+  findHits: FindHits,
+  layout: Layout,
+  random = randomFrom(String(Math.random())),
+): Promise<number> {
+  let residues = 0;
+  for (const slice of shortSlices(random, layout)) residues += await expectReference(findHits, slice, saltFrom(random));
+  const { slice, witnessBits } = longSlice(random, layout);
+  return residues + (await expectTrueHits(findHits, slice, witnessBits, saltFrom(random))).size;
+}
+
 /** A failure names its slice, which is all that it takes to repeat it. A seed fixes the slices. */
 export async function testFactoring(
   backend: Pick<Backend, "layouts" | "briefBits" | "findHits" | "findSweepHits">,
@@ -126,13 +139,7 @@ export async function testFactoring(
   }
 
   let residues = 0;
-  for (const layout of layouts) {
-    for (const slice of shortSlices(random, layout)) {
-      residues += await expectReference(findHits, slice, saltFrom(random));
-    }
-    const { slice, witnessBits } = longSlice(random, layout);
-    residues += (await expectTrueHits(findHits, slice, witnessBits, saltFrom(random))).size;
-  }
+  for (const layout of layouts) residues += await testLayout(findHits, layout, random);
   await expectDeepWitnesses(findHits, random, briefBits);
   // In the first all exponents have the same k, and in the second every few have their own.
   for (const sweep of [

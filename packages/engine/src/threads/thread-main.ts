@@ -6,7 +6,7 @@ import type { CallerCalls, Channel, ThreadSetup } from "./messages.ts";
 import { serveBackend } from "./serve.ts";
 
 async function openBackend(setup: ThreadSetup, throttle: Throttle, warn: CallerCalls["warn"]): Promise<OpenBackend> {
-  if (setup.kind === "cpu") return (await import("../cpu/cpu-backend.ts")).openCpuBackend(setup, throttle);
+  if (setup.kind === "cpu") return (await import("../cpu/cpu-backend.ts")).openCpuBackend(setup, throttle, warn);
   const { offer, info, settings } = setup;
   const [{ openGpuDevice }, { backendOn }] = await Promise.all([
     import("@mfleet/runtime/registry"),

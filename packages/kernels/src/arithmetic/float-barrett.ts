@@ -118,7 +118,9 @@ export class FloatBarrett {
   private readonly code: Code;
   private readonly floats: Floats;
   private readonly shape: Shape;
-  private readonly q: Readonly<Record<"negatedHigh" | "negatedLow" | "reciprocal" | "lower" | "upper" | "inverse", Float>>;
+  private readonly q: Readonly<
+    Record<"negatedHigh" | "negatedLow" | "reciprocal" | "lower" | "upper" | "inverse", Float>
+  >;
 
   constructor(code: Code, layout: Layout, constants: readonly Float[]) {
     this.code = code;

@@ -71,7 +71,9 @@ function choicesFor(target: Target, limbBits: number, range: ResidueRange): Layo
   return layouts
     .filter(({ doubles }) => doubles === "columns" || 2 * limbBits + 2 < sumBits)
     .map((layout) =>
-      target.multiplier === "split" && layout.limbCount > 1 ? { ...layout, startBits: 2 * limbBits * layout.limbCount } : layout,
+      target.multiplier === "split" && layout.limbCount > 1
+        ? { ...layout, startBits: 2 * limbBits * layout.limbCount }
+        : layout,
     );
 }
 

@@ -71,7 +71,12 @@ export class MemoryArray {
 
 /** Hands out arrays one after another, each on its own cache lines. */
 export class MemoryMap {
-  bytes = 0;
+  /** The end of the last. */
+  bytes: number;
+
+  constructor(start = 0) {
+    this.bytes = start;
+  }
 
   array(length: number, bits: 8 | 32 | 64, bounds: Bounds = unsigned(bits)): MemoryArray {
     const array = new MemoryArray(this.bytes, length, bits, bounds);

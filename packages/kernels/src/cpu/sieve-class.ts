@@ -2,7 +2,15 @@
 
 import { type Routine, upTo, type Value, type VectorUnit } from "@mfleet/codegen";
 import { buildRoutine, lesserOf } from "./memory.ts";
-import { MAX_CLASS_BITS, MAX_CLASS_MODULUS, MAX_PRIMES, NEXT_STRIKE, PRIMES_A_BATCH, SEGMENT_PRIMES, type SieveMemory } from "./sieve-memory.ts";
+import {
+  MAX_CLASS_BITS,
+  MAX_CLASS_MODULUS,
+  MAX_PRIMES,
+  NEXT_STRIKE,
+  PRIMES_A_BATCH,
+  SEGMENT_PRIMES,
+  type SieveMemory,
+} from "./sieve-memory.ts";
 import { firstStrikes } from "./sieve-roots.ts";
 import { mergeWord } from "./sieve-segment.ts";
 

@@ -3,7 +3,15 @@
 import { at, type Routine, toValue, upTo, type Value, type VectorUnit } from "@mfleet/codegen";
 import { buildRoutine, lesserOf } from "./memory.ts";
 import { strikeClassRoutine } from "./sieve-class.ts";
-import { CLASS_MODULI, MAX_CLASS_BITS, PATTERN_PRIMES, PIECE, SEGMENT_BITS, SEGMENT_PRIMES, type SieveMemory } from "./sieve-memory.ts";
+import {
+  CLASS_MODULI,
+  MAX_CLASS_BITS,
+  PATTERN_PRIMES,
+  PIECE,
+  SEGMENT_BITS,
+  SEGMENT_PRIMES,
+  type SieveMemory,
+} from "./sieve-memory.ts";
 import { prepareRoutine, rootsRoutine, startClassRoutine } from "./sieve-roots.ts";
 import { listRoutine, strikeRoutine } from "./sieve-segment.ts";
 

@@ -113,7 +113,12 @@ function strikeSparsely(code: Code, memory: SieveMemory, bits: Value, prime: Val
 
 /** Sieves the next `bits` of the class into the segment. */
 export function strikeRoutine(unit: VectorUnit, memory: SieveMemory): Routine {
-  const parameters = { bits: SEGMENT_LENGTH, firstByte: upTo(MAX_CLASS_BITS / 8), patternCount: upTo(PATTERN_PRIMES.length), primeCount: upTo(SEGMENT_PRIMES) };
+  const parameters = {
+    bits: SEGMENT_LENGTH,
+    firstByte: upTo(MAX_CLASS_BITS / 8),
+    patternCount: upTo(PATTERN_PRIMES.length),
+    primeCount: upTo(SEGMENT_PRIMES),
+  };
   const header = { name: "strike", vectors: patternVectors(unit), parameters };
   return buildRoutine(unit.target, header, (code, given) => {
     const { bits, patternCount, primeCount } = given;

@@ -12,10 +12,13 @@ import { holdsLibrary, storeLibrary } from "./library-cache.ts";
 
 const CACHE_LINE_BYTES = 64;
 
-function loadLibrary(path: string, routines: readonly Routine[], memoryBytes: number): Module {
+function allocate(bytes: number): Module["memory"] {
+  const block = new Uint8Array(new ArrayBuffer(bytes + CACHE_LINE_BYTES));
+  return block.subarray(Number(-koffi.address(block) & BigInt(CACHE_LINE_BYTES - 1)));
+}
+
+function loadLibrary(path: string, routines: readonly Routine[], memory: Module["memory"]): Module {
   const library = koffi.load(path);
-  const block = new Uint8Array(new ArrayBuffer(memoryBytes + CACHE_LINE_BYTES));
-  const memory = block.subarray(Number(-koffi.address(block) & BigInt(CACHE_LINE_BYTES - 1)));
   return {
     memory,
     routines: routines.map(({ name, parameters }) =>
@@ -34,20 +37,21 @@ export function openNativeMachine(compiler: string): Machine {
     detail: `native C, ${instructionSet.name}`,
     target: instructionSet.target,
     vectorLanes: instructionSet.vectorLanes,
-    async compile(routines, { memoryBytes, vet }) {
+    async compile(routines, { memoryBytes, beside, vet }) {
+      const memory = beside?.memory ?? allocate(memoryBytes);
       const source = emitC(instructionSet, routines);
       const digest = createHash("sha256")
         .update(JSON.stringify([identity, source]))
         .digest("hex");
       const path = join(cache, `kernels-${digest.slice(0, 32)}.so`);
-      if (holdsLibrary(path)) return loadLibrary(path, routines, memoryBytes);
+      if (holdsLibrary(path)) return loadLibrary(path, routines, memory);
 
       // Other threads and processes may be compiling the same library; each stores a whole, vetted file.
       const draft = `${path}.${randomUUID()}`;
       makeFolder(cache, 0o700);
       try {
         buildLibrary(source, draft);
-        const module = loadLibrary(draft, routines, memoryBytes);
+        const module = loadLibrary(draft, routines, memory);
         await vet?.(module);
         storeLibrary(path, readFileSync(draft));
         return module;

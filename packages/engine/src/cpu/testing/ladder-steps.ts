@@ -1,11 +1,12 @@
 /** Runs single steps of a machine's ladders on chosen residues, such as the extreme ones that no search would meet. */
-import { at, type Code, type Float, toValue, type Value } from "@mfleet/codegen";
+import { at, type Code, type Float, type Scaled, toValue, type Value } from "@mfleet/codegen";
 import {
+  barrettBounds,
+  barrettConstants,
   buildRoutine,
   digitsOf,
+  FloatBarrett,
   FloatMontgomery,
-  floatConstants,
-  floatResidueBounds,
   type Layout,
   layoutsOf,
   limbBounds,
@@ -28,11 +29,21 @@ function emitStep(code: Code, layout: Layout, q: Value[], digits: Value[], doubl
     const x = residueBounds(layout).map((bounds, index) => code.assume(at(digits, index), bounds));
     return new Montgomery(code, layout, q).square(x, toValue(doubling));
   }
-  const x = floatResidueBounds(layout).map((bounds, index): Float => ({ ...bounds, bits: at(digits, index) }));
-  const field = new FloatMontgomery(code, layout, floatConstants(code, layout, q));
-  const half = field.squareLow(x, doubling);
-  return (x.length === 1 ? half : field.squareTop(x, doubling, half)).map(({ bits }) => bits);
+  const floatsOf = (bounds: readonly Scaled[]): Float[] =>
+    bounds.map((each, index) => ({ ...each, bits: at(digits, index) }));
+  if (layout.floatDigits === 1) {
+    const field = new FloatMontgomery(code, FloatMontgomery.constantsOf(code, q));
+    return field.square(floatsOf(FloatMontgomery.residue), doubling).map(({ bits }) => bits);
+  }
+  const field = new FloatBarrett(code, layout, barrettConstants(code, layout, q));
+  return field.reduce(field.square(floatsOf(barrettBounds(layout).residue), doubling)).map(({ bits }) => bits);
 }
+
+/** Of the B at which a Barrett step splits its numbers. */
+const splitBitsOf = (layout: Layout): number => at(barrettBounds(layout).residue, 0).scale;
+
+/** The greatest residue that a Barrett step may give or get. */
+export const barrettReach = (layout: Layout, q: bigint): bigint => q / 2n + (10n << BigInt(2 * splitBitsOf(layout)));
 
 export async function compileSteps(machine: Machine): Promise<Step> {
   const layouts = layoutsOf(machine.target);
@@ -75,9 +86,10 @@ export async function compileSteps(machine: Machine): Promise<Step> {
       return limbs.reduce((sum, _, index) => sum + (at(words, xAt(index)) << BigInt(index * limbBits)), 0n);
     }
     const radix = 2 ** radixBitsOf(layout);
-    const low = BigInt.asIntN(floatDigits[0], x);
-    for (const [index, part] of [low, x - low].entries()) doubles[xAt(index)] = Number(part) / radix;
+    const low = floatDigits === 1 ? 0n : BigInt.asIntN(splitBitsOf(layout), x);
+    const parts = [x - low, low].slice(0, floatDigits);
+    for (const [index, part] of parts.entries()) doubles[xAt(index)] = Number(part) / radix;
     run();
-    return floatDigits.reduce((sum, _, index) => sum + BigInt(at(doubles, xAt(index)) * radix), 0n);
+    return parts.reduce((sum, _, index) => sum + BigInt(at(doubles, xAt(index)) * radix), 0n);
   };
 }

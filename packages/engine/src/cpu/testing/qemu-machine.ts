@@ -35,17 +35,19 @@ export function openQemuMachine(compiler = CROSS_GCC): Machine & { close(): void
   const root = mkdtempSync(join(tmpdir(), "mfleet-qemu-"));
   const caller = join(root, "call-library");
   execFileSync(CROSS_GCC, ["-O1", "-o", caller, join(import.meta.dirname, "call-library.c")]);
+  const files = new Map<Uint8Array | undefined, string>();
   const openEnds: number[] = [];
   return {
     kind: "native",
     detail: `native C, ${instructionSet.name}`,
     target: instructionSet.target,
     vectorLanes: instructionSet.vectorLanes,
-    async compile(routines, { memoryBytes, vet }) {
+    async compile(routines, { memoryBytes, beside, vet }) {
       const folder = mkdtempSync(join(root, "module-"));
-      const [library, shared] = [join(folder, "library.so"), join(folder, "memory")];
+      const [library, shared] = [join(folder, "library.so"), files.get(beside?.memory) ?? join(folder, "memory")];
       buildLibrary(emitC(instructionSet, routines), library);
-      const memory = mapFile(shared, memoryBytes);
+      const memory = beside?.memory ?? mapFile(shared, memoryBytes);
+      files.set(memory, shared);
       const [calls, results] = [openPipe(join(folder, "calls")), openPipe(join(folder, "results"))];
       spawn("qemu-aarch64", ["-L", "/usr/aarch64-linux-gnu", caller, library, shared], {
         stdio: [calls.reader, results.writer, "inherit"],
