@@ -1,7 +1,6 @@
-/** Workers that speak the real protocol, and compute their short units on one real engine. */
+/** Workers that speak the real protocol, and share one way of computing their short units. */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { computeJob, type Engine } from "@mfleet/engine";
 import {
   HEARTBEAT_MS,
   HEARTBEAT_STREAM,
@@ -23,16 +22,22 @@ function pretendedMs({ unit }: UnitJob, unitMs: number): number {
   return new Set(regions.map(({ from }) => from)).size > 1 ? 0 : unitMs;
 }
 
-type Hold = (job: UnitJob, compute: () => Promise<UnitReturn>) => Promise<UnitReturn>;
+type Result = Omit<UnitReturn, "ran">;
+type Hold = (job: UnitJob, compute: () => Promise<Result>) => Promise<Result>;
+
+interface Device {
+  readonly info: Heartbeat["engine"];
+  compute(job: UnitJob): Promise<Result>;
+}
 
 export class StandIns {
-  readonly #engine: Engine;
+  readonly #device: Device;
   readonly #url: string;
   readonly #redis: Redis;
   readonly #leave: ((isAbrupt: boolean) => Promise<unknown>)[] = [];
 
-  constructor(engine: Engine, url: string) {
-    this.#engine = engine;
+  constructor(device: Device, url: string) {
+    this.#device = device;
     this.#url = url;
     this.#redis = new Redis(url);
   }
@@ -47,7 +52,7 @@ export class StandIns {
     let busyUntilMs = 0;
 
     const beat = (leaving = false): Promise<unknown> => {
-      const { info: engine } = this.#engine;
+      const { info: engine } = this.#device;
       const identity = { protocol: PROTOCOL_VERSION, session, name, host: "stand-in", engine };
       const json = JSON.stringify({ ...identity, units: [...units], leaving } satisfies Heartbeat);
       return this.#redis.xadd(HEARTBEAT_STREAM, "MAXLEN", "~", HEARTBEAT_STREAM_LENGTH, "*", "json", json);
@@ -57,7 +62,7 @@ export class StandIns {
       const fromMs = performance.now();
       busyUntilMs = Math.max(busyUntilMs, fromMs) + pretendedMs(data, unitMs);
       if (unitMs > 0) await sleep(busyUntilMs - performance.now());
-      const compute = (): Promise<UnitReturn> => computeJob(data, this.#engine, new AbortController().signal);
+      const compute = (): Promise<Result> => this.#device.compute(data);
       const returned = await (hold ? hold(data, compute) : compute());
       units.delete(data.id);
       return { ...returned, ran: { fromMs, toMs: hold ? fromMs + 1 : performance.now() } };

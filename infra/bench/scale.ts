@@ -8,13 +8,13 @@ import assert from "node:assert/strict";
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { openEngine } from "@mfleet/engine";
 import { lastKBelow } from "@mfleet/math";
 import type { FleetView } from "@mfleet/protocol";
 import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, startServer } from "../../test/testing/mfleet.ts";
 import { startRedis } from "../../test/testing/redis.ts";
 import { mainThreadMs } from "./process-use.ts";
+import { ENGINE, resultOf } from "./quick-results.ts";
 import { StandIns } from "./scale-stand-ins.ts";
 
 const P = 66362159n;
@@ -42,8 +42,7 @@ const SEARCH = {
 const redis = await startRedis({ local: true });
 const env = { MFLEET_MAX_UNIT_COST: `${UNIT_K}`, MFLEET_REQUESTS_PER_MINUTE: "0", MFLEET_LOG_LEVEL: "info" };
 const server = await startServer({ redis: redis.url, env });
-const engine = await openEngine({ device: "cpu", threads: 1 });
-const standIns = new StandIns(engine, redis.url);
+const standIns = new StandIns({ info: ENGINE, compute: resultOf }, redis.url);
 
 const report = (what: string, figure: string): void => console.log(`${what.padEnd(58)}${figure}`);
 const percentile = (sample: readonly number[], share: number): number =>
@@ -118,7 +117,7 @@ async function measureAcceptance(): Promise<void> {
 
 async function measureThroughput(): Promise<void> {
   for (let n = 0; n < TIRELESS_WORKERS; n++) standIns.join(`tireless-${n}`, 0);
-  // This one warms the engine and the coordinator.
+  // This one warms the stand-ins and the coordinator.
   assert.equal((await server.ended((await server.json("/searches", SEARCH)).id)).state, "done");
 
   const base = (await readFleet()).counters.recorded;
@@ -164,7 +163,6 @@ try {
   await measureFleet();
 } finally {
   await standIns.close();
-  await engine.close();
   await killChildren();
   removeScratchDirs();
 }

@@ -8,7 +8,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openCoordinator } from "@mfleet/coordinator";
-import { openEngine } from "@mfleet/engine";
+import { computeJob, openEngine } from "@mfleet/engine";
 import { parseInput, SearchSpec, type UnitJob } from "@mfleet/protocol";
 import { killChildren } from "../../test/testing/child.ts";
 import { removeScratchDirs, scratchDir, startServer } from "../../test/testing/mfleet.ts";
@@ -82,7 +82,10 @@ async function measureWaves(): Promise<void> {
   const redis = await startRedis({ local: true });
   const env = { MFLEET_REQUESTS_PER_MINUTE: "0", MFLEET_STRAGGLER_MS: "600000" };
   const server = await startServer({ redis: redis.url, env });
-  const standIns = new StandIns(engine, redis.url);
+  const standIns = new StandIns(
+    { info: engine.info, compute: (job) => computeJob(job, engine, new AbortController().signal) },
+    redis.url,
+  );
   let [start, rested] = [() => {}, Promise.resolve()];
   const held: (() => void)[] = [];
   let computing = 0;
