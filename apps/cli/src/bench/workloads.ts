@@ -1,9 +1,10 @@
 /** What `mfleet bench` times: the product's own searches and batches, which it can make any size. */
 import { randomFillSync } from "node:crypto";
 import { withLocalService } from "@mfleet/coordinator";
-import { CycleCache, cycleLines, type Engine, findOrders, testPrimality } from "@mfleet/engine";
+import { type Engine, findCycles, findOrders, testPrimality } from "@mfleet/engine";
 import { lastKBelow, primesBetween } from "@mfleet/math";
 import { parseInput, SearchSpec } from "@mfleet/protocol";
+import { CSV_PATTERN, cycleText } from "../output/cycle-text.ts";
 import type { WorkloadName } from "./names.ts";
 
 export interface Done {
@@ -70,9 +71,9 @@ export const WORKLOADS: Record<WorkloadName, Workload> = {
     prepare: (engine) => async (size) => {
       let count = 0;
       const divisors = { from: 10n ** 9n, to: 10n ** 9n + 200_000n * BigInt(size) };
-      for await (const run of new CycleCache(engine).read(divisors)) {
+      for await (const run of findCycles(engine, divisors)) {
         // Printing is part of the job; only the write is left out.
-        cycleLines(run);
+        cycleText(run, CSV_PATTERN);
         count += run.cycles.length;
       }
       return { count };

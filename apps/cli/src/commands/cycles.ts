@@ -1,4 +1,4 @@
-import type { Engine } from "@mfleet/engine";
+import type { CycleRun, Engine } from "@mfleet/engine";
 import { checkDivisor, checkRange, parseRange, type Range } from "@mfleet/math";
 import { Command } from "../command.ts";
 import { withEngine } from "../engine.ts";
@@ -9,16 +9,15 @@ import { showProgress } from "../output/terminal.ts";
 import { printEstimate } from "./search/dry-run.ts";
 import { runSearch } from "./search/run-search.ts";
 
-/** A table or JSON takes a row apart into strings, and a short batch of those dies young. */
-const ROWS_PER_BATCH = 1 << 12;
+/** The text of so many stays in a core's own cache. */
+const ROWS_PER_BATCH = 1 << 14;
 
-async function* linesOf(engine: Engine, divisors: Range): AsyncGenerator<Uint8Array> {
-  const { CycleCache, cycleLines } = await import("@mfleet/engine");
-  // One pass comes back to no block, so it keeps few.
-  for await (const { first, cycles } of new CycleCache(engine, engine.threads + 1).read(divisors)) {
+async function* batchesOf(engine: Engine, divisors: Range): AsyncGenerator<CycleRun> {
+  const { findCycles } = await import("@mfleet/engine");
+  for await (const { first, cycles } of findCycles(engine, divisors)) {
     showProgress(Number(first - divisors.from) / Number(divisors.to - divisors.from + 1n), `at ${first}`);
     for (let start = 0; start < cycles.length; start += ROWS_PER_BATCH) {
-      yield cycleLines({ first: first + BigInt(2 * start), cycles: cycles.subarray(start, start + ROWS_PER_BATCH) });
+      yield { first: first + BigInt(2 * start), cycles: cycles.subarray(start, start + ROWS_PER_BATCH) };
     }
   }
 }
@@ -28,7 +27,7 @@ function cycles(divisors: Range, options: SearchOptions): Promise<void> {
   if (server || data || detach || idempotencyKey) return runSearch({ kind: "cycles", divisors }, options);
   // These rows are only printed, so the limit on those that a search stores does not hold.
   if (options.dryRun) return printEstimate(options, () => ({ kind: "cycles", divisors, priority: 1 }));
-  return withEngine(options, (engine) => printRows(format, ["divisor", "cycle"], linesOf(engine, divisors)));
+  return withEngine(options, (engine) => printRows(format, ["divisor", "cycle"], batchesOf(engine, divisors)));
 }
 
 export function cyclesCommand(): Command {

@@ -14,7 +14,7 @@ async function printed(format, columns, batches) {
   return output;
 }
 
-const BATCHES = [[], [[11n, 23n]], "43,431\n", Buffer.from("137,32032215596496435569\n")];
+const BATCHES = [[], [[11n, 23n]], "43,431\n", "137,32032215596496435569\n"];
 
 test("rows and ready CSV lines mix in every format, and wide numbers stay exact", async () => {
   const columns = ["exponent", "factor"];
@@ -28,6 +28,25 @@ test("rows and ready CSV lines mix in every format, and wide numbers stay exact"
     "exponent  factor\n      11      23\n      43     431\n",
   );
 });
+
+test.each(["table", "csv", "json"])(
+  "cycles as %s are those of plain rows, at every change of length",
+  async (format) => {
+    const edges = [2n ** 32n, 2n ** 53n, ...Array.from({ length: 19 }, (_, zeros) => 10n ** BigInt(zeros + 1))];
+    const values = [1n, 2n ** 64n - 1n, ...edges.flatMap((edge) => [edge - 1n, edge, edge + 1n, edge / 7n])];
+    const runs = [
+      { first: 1n, cycles: new BigUint64Array(16_000).map((_, index) => BigInt(index + 1) ** 2n) },
+      ...edges.map((edge) => ({ first: edge - 3n, cycles: BigUint64Array.of(1n, edge - 1n, 7n) })),
+      { first: 2n ** 64n - 999n, cycles: BigUint64Array.from([1n, ...values]) },
+      { first: 5n, cycles: BigUint64Array.of(4n) },
+    ];
+    const rows = runs.map(({ first, cycles }) =>
+      Array.from(cycles, (cycle, index) => [first + BigInt(2 * index), cycle]),
+    );
+    const columns = ["divisor", "cycle"];
+    expect(await printed(format, columns, runs)).toBe(await printed(format, columns, rows));
+  },
+);
 
 test("no rows still make a whole document", async () => {
   expect(await printed("csv", ["n"], [])).toBe("n\n");

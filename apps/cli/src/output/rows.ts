@@ -1,7 +1,9 @@
 /** Rows as a table, CSV or JSON, a batch at a time: memory does not grow with their number. */
 
 import type { Pages } from "@mfleet/client";
+import type { CycleRun } from "@mfleet/engine";
 import { LineSplitter } from "@mfleet/gimps/line-splitter";
+import { CSV_PATTERN, cycleText, type RowPattern, widthsOf } from "./cycle-text.ts";
 import { write } from "./stdout.ts";
 import { clearProgress, escapeControls, printable } from "./terminal.ts";
 
@@ -13,14 +15,16 @@ export type Cell = string | number | bigint | boolean | null;
 export type Cells = readonly Cell[];
 
 /**
- * Rows, or whole newline-ended CSV lines of numbers and plain words, as text or bytes. Such lines are the fast way:
- * as CSV they are written untouched.
+ * Rows; or whole newline-ended CSV lines of numbers and plain words, which as CSV are written untouched; or divisors and
+ * their cycles, which are the fastest in every format.
  */
-export type Batch = readonly Cells[] | string | Uint8Array;
+export type Batch = readonly Cells[] | string | CycleRun;
 
 interface RowWriter {
   /** The next rows, after the header if none came before. */
   rows(rows: readonly Cells[]): string;
+  /** How it would print these, after at least one row. */
+  patternFor(run: CycleRun): RowPattern;
   readonly end: string;
 }
 
@@ -41,6 +45,7 @@ function csvWriter(columns: readonly string[]): RowWriter {
   let header = `${columns.map(csvCell).join(",")}\n`;
   return {
     end: "",
+    patternFor: () => CSV_PATTERN,
     rows(rows) {
       let text = header;
       header = "";
@@ -60,6 +65,7 @@ function jsonWriter(columns: readonly string[]): RowWriter {
   let separator = "\n";
   return {
     end: "\n]\n",
+    patternFor: () => ({ before: `,\n${keys[0]}"`, between: `"${keys[1]}"`, after: '"}' }),
     rows(rows) {
       let text = opening;
       opening = "";
@@ -86,6 +92,10 @@ function tableWriter(columns: readonly string[]): RowWriter {
   };
   return {
     end: "",
+    patternFor(run) {
+      for (const [index, width] of widthsOf(run).entries()) widths[index] = Math.max(widths[index] ?? 0, width);
+      return { before: "", between: "  ", after: "\n", widths };
+    },
     rows(rows) {
       const texts = rows.map((row) =>
         row.map((cell) => (typeof cell === "string" ? printable(cell) : `${cell ?? ""}`)),
@@ -106,9 +116,13 @@ function tableWriter(columns: readonly string[]): RowWriter {
 
 const WRITERS = { table: tableWriter, csv: csvWriter, json: jsonWriter };
 
-function splitLines(lines: string | Uint8Array): Cells[] {
-  const text = typeof lines === "string" ? lines : new TextDecoder().decode(lines);
-  return new LineSplitter().split(text).map((line) => line.split(","));
+const splitLines = (text: string): Cells[] => new LineSplitter().split(text).map((line) => line.split(","));
+
+/** The first row goes the slow way, which prints the header. */
+async function printCycles(writer: RowWriter, run: CycleRun): Promise<void> {
+  const pattern = writer.patternFor(run);
+  await write(writer.rows([[run.first, run.cycles[0] ?? null]]));
+  await write(cycleText({ first: run.first + 2n, cycles: run.cycles.subarray(1) }, pattern));
 }
 
 /** Prints the header and every batch. A source that fails before its first row leaves standard output empty. */
@@ -120,8 +134,9 @@ export async function printRows(
   const writer = WRITERS[format](columns);
   try {
     for await (const batch of batches) {
-      if (batch.length === 0) continue;
-      if (typeof batch !== "string" && !(batch instanceof Uint8Array)) await write(writer.rows(batch));
+      if (typeof batch !== "string" && "cycles" in batch) await printCycles(writer, batch);
+      else if (batch.length === 0) continue;
+      else if (typeof batch !== "string") await write(writer.rows(batch));
       else if (format !== "csv") await write(writer.rows(splitLines(batch)));
       else await write(writer.rows([])).then(() => write(batch));
     }

@@ -22,40 +22,19 @@ function watchedCache({ engine = cpu, capacity = undefined, failures = 0 } = {})
   return { computed, cache: new CycleCache({ ...engine, run }, capacity) };
 }
 
-test("look-ups and readers of a block share one computation, and the next block is fetched ahead", async () => {
+test("look-ups in a block share one computation, and the next block is fetched ahead", async () => {
   const { cache, computed } = watchedCache();
-  const [seven, large, run] = await Promise.all([
-    cache.cycleOf(7n),
-    cache.cycleOf(131071n),
-    cache.read({ from: 8n, to: 13n }).next(),
-  ]);
-  expect([seven, large, run.value.first, ...run.value.cycles]).toEqual([3n, 17n, 9n, 6n, 10n, 12n]);
+  expect(await Promise.all([7n, 131071n, 9n].map((divisor) => cache.cycleOf(divisor)))).toEqual([3n, 17n, 6n]);
   expect(computed).toEqual([0, 1]);
-
-  run.value.cycles.fill(0n);
-  expect(await cache.cycleOf(9n)).toBe(6n);
-});
-
-test("a reader stays one block ahead, and inside its range", async () => {
-  const { cache, computed } = watchedCache();
-  const reader = cache.read({ from: BLOCK - 2n, to: 3n * BLOCK + 2n });
-  expect((await reader.next()).value.cycles).toEqual(BigUint64Array.of(17n));
-  expect(computed).toEqual([0, 1]);
-  const lengths = [];
-  for await (const { cycles } of reader) lengths.push(cycles.length);
-  expect(lengths).toEqual([65536, 65536, 1]);
-  expect(computed).toEqual([0, 1, 2, 3]);
 });
 
 test("the least recently used block goes, but never the first", async () => {
-  const { cache, computed } = watchedCache({ capacity: 2 });
-  for (const block of [0n, 1n, 2n, 1n, 3n, 0n, 1n, 2n]) {
-    await cache.read({ from: block * BLOCK, to: block * BLOCK + 1n }).next();
-  }
-  expect(computed).toEqual([0, 1, 2, 3, 2]);
+  const { cache, computed } = watchedCache({ capacity: 4 });
+  for (const block of [0n, 2n, 4n, 2n, 6n, 2n, 4n, 0n]) await cache.cycleOf(block * BLOCK + 1n);
+  expect(computed).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 4, 5, 1]);
 });
 
-test("a failed block fails its readers and is not kept", async () => {
+test("a failed block fails its look-ups and is not kept", async () => {
   const { cache } = watchedCache({ failures: 2 });
   await expect(cache.cycleOf(7n)).rejects.toThrow("the device was lost");
   expect([await cache.cycleOf(7n), await cache.cycleOf(BLOCK + 1n)]).toEqual([3n, 34n]);

@@ -1,16 +1,20 @@
 import { at } from "@mfleet/codegen";
-import { checkDivisor, checkOdd, checkRange, type Range } from "@mfleet/math";
+import { checkDivisor, checkOdd } from "@mfleet/math";
 import type { Engine } from "../threads/engine.ts";
-import { blockOf, type CycleRun, segmentsOf } from "./cycles.ts";
-import { inOrder } from "./in-order.ts";
 import type { Segment } from "./operations/cycles.ts";
 
 /** A block is at most 512 KiB. */
 const DEFAULT_CAPACITY = 32;
 
+/** The block that holds an odd divisor. Large divisors cost far more, so their blocks are shorter. */
+function blockOf(divisor: bigint): Segment {
+  const count = divisor < 2 ** 36 ? 1 << 16 : 1 << 12;
+  return { first: divisor - (divisor % BigInt(2 * count)) + 1n, count };
+}
+
 /**
  * Keeps the blocks of cycles that were used last, and the first block for good. A block is kept from the moment it is
- * asked for, so readers share its computation; one that fails is forgotten.
+ * asked for, so look-ups share its computation; one that fails is forgotten.
  */
 export class CycleCache {
   private readonly engine: Engine;
@@ -26,23 +30,11 @@ export class CycleCache {
 
   /** Also starts on the next block, since look-ups tend to move upwards. */
   async cycleOf(divisor: bigint): Promise<bigint> {
-    const run = this.runOf({ first: checkOdd(checkDivisor(divisor)), count: 1 });
-    const { first, count } = blockOf(divisor);
-    const next = first + BigInt(2 * count);
+    const block = blockOf(checkOdd(checkDivisor(divisor)));
+    const cycles = this.load(block);
+    const next = block.first + BigInt(2 * block.count);
     if (next < 2 ** 64) this.load(blockOf(next));
-    return at((await run).cycles, 0);
-  }
-
-  /** The cycles of a range, in order. The next blocks are computed while one is read. */
-  read(divisors: Range): AsyncGenerator<CycleRun> {
-    return inOrder(this.engine, segmentsOf(checkRange(divisors, checkDivisor)), (segment) => this.runOf(segment));
-  }
-
-  private async runOf({ first, count }: Segment): Promise<CycleRun> {
-    const block = blockOf(first);
-    const start = Number(first - block.first) / 2;
-    // A copy, so that no reader can change what the next one gets.
-    return { first, cycles: (await this.load(block)).slice(start, start + count) };
+    return at(await cycles, Number(divisor - block.first) / 2);
   }
 
   private load(block: Segment): Promise<BigUint64Array> {

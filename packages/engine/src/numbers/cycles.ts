@@ -1,9 +1,9 @@
-/** Cycles of ranges of odd divisors below 2^64, in fixed blocks. */
-import { checkDivisor, checkRange, min, oddNumbersOf, type Range } from "@mfleet/math";
+/** Cycles of ranges of odd divisors below 2^64. */
+import { RANGE_BLOCK } from "@mfleet/kernels";
+import { checkDivisor, checkRange, oddNumbersOf, type Range } from "@mfleet/math";
 import type { Engine } from "../threads/engine.ts";
 import { inOrder } from "./in-order.ts";
 import type { Segment } from "./operations/cycles.ts";
-import { SMALL_BITS } from "./operations/small-orders.ts";
 
 /** The cycles of the divisors first, first + 2, ... */
 export interface CycleRun {
@@ -11,25 +11,26 @@ export interface CycleRun {
   readonly cycles: BigUint64Array;
 }
 
-/** The block that holds an odd divisor. Large divisors cost far more, so their blocks are shorter. */
-export function blockOf(divisor: bigint): Segment {
-  const count = divisor < 2 ** SMALL_BITS ? 1 << 16 : 1 << 12;
-  return { first: divisor - (divisor % BigInt(2 * count)) + 1n, count };
-}
+/** Fewer are not worth another thread. */
+const LEAST_COUNT = 1 << 12;
+/** From here a divisor costs several times as much, and shorter segments keep the first rows from waiting. */
+const COSTLY_DIVISOR = 2 ** 44;
 
-/** The odd divisors of a range, cut where blocks end. */
-export function* segmentsOf(divisors: Range): Generator<Segment> {
-  for (let first = divisors.from | 1n; first <= divisors.to; ) {
-    const block = blockOf(first);
-    const next = block.first + BigInt(2 * block.count);
-    yield { first, count: Number(oddNumbersOf({ from: first, to: min(next - 1n, divisors.to) }).count) };
-    first = next;
+/** A long segment shares its sieves among more divisors, so a range is cut no finer than its threads need. */
+function* segmentsOf(divisors: Range, threads: number): Generator<Segment> {
+  const odd = oddNumbersOf(divisors);
+  const share = Math.max(LEAST_COUNT, Math.ceil(Number(odd.count) / threads));
+  for (let first = odd.first; first <= divisors.to; ) {
+    const longest = first < COSTLY_DIVISOR ? RANGE_BLOCK : RANGE_BLOCK / 4;
+    const count = Math.min(longest, share, Number((divisors.to - first) / 2n) + 1);
+    yield { first, count };
+    first += BigInt(2 * count);
   }
 }
 
-/** Computes every cycle afresh, in order and in constant memory. A `CycleCache` also keeps them. */
+/** Computes every cycle afresh, in order and in constant memory. A `CycleCache` keeps them, for single look-ups. */
 export function findCycles(engine: Engine, divisors: Range, signal?: AbortSignal): AsyncGenerator<CycleRun> {
-  return inOrder(engine, segmentsOf(checkRange(divisors, checkDivisor)), async (segment) => ({
+  return inOrder(engine, segmentsOf(checkRange(divisors, checkDivisor), engine.threads), async (segment) => ({
     first: segment.first,
     cycles: await engine.run("cycles", segment, signal),
   }));

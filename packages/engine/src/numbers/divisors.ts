@@ -1,3 +1,4 @@
+import { RANGE_BLOCK } from "@mfleet/kernels";
 import { checkDivisor, checkRange, compare, max, min, type Range } from "@mfleet/math";
 import type { Engine } from "../threads/engine.ts";
 import { inOrder, joined } from "./in-order.ts";
@@ -9,10 +10,9 @@ export interface DivisorTask {
   readonly exponents?: Range | undefined;
 }
 
-/** The sieve takes a byte for each, and should stay in a core's own cache. */
-const SEGMENT_COUNT = 1n << 19n;
-/** A GPU has them all open at once, so their number bounds memory. */
-const SEGMENTS_AHEAD = 32;
+const SEGMENT_COUNT = BigInt(RANGE_BLOCK);
+/** Enough for a whole unit. */
+const SEGMENTS_AHEAD = 64;
 const ALL_EXPONENTS: Range = { from: 0n, to: 1n << 64n };
 
 function* segmentsOf(from: bigint, to: bigint): Generator<Segment> {

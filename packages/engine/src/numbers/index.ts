@@ -1,6 +1,5 @@
 export { factorize, findOrders, powersOfTwo, testPrimality } from "./batches.ts";
 export { CycleCache } from "./cycle-cache.ts";
-export { cycleLines } from "./cycle-lines.ts";
 export { type CycleRun, findCycles } from "./cycles.ts";
 export { findFactorsByDivisor } from "./divisors.ts";
 export type { MersenneFactor } from "./operations/divisors.ts";

@@ -1,5 +1,5 @@
 import { NARROW_GPU } from "@mfleet/codegen";
-import { layoutFor } from "@mfleet/kernels";
+import { FLOAT_POWER_BITS, layoutFor } from "@mfleet/kernels";
 import { exponentRuledOutBy, isPrime, lcm, orderOfTwo, powMod, primeFactors, primesBetween } from "@mfleet/math";
 import { provideCuda } from "@mfleet/runtime/testing/cuda";
 import fc from "fast-check";
@@ -213,7 +213,7 @@ describe.each(Object.keys(ENGINES))("%s", (target) => {
   });
 
   const { limbBits } = layoutFor(NARROW_GPU, 64, { unsigned: true });
-  const EDGES = [9, 17, 2 * limbBits, 32, 36, 40, 3 * limbBits, 52, 53, 4 * limbBits, 64];
+  const EDGES = [9, 17, 20, 2 * limbBits, 32, 36, 40, 3 * limbBits, FLOAT_POWER_BITS, 52, 53, 4 * limbBits, 64];
 
   test("cycles on both sides of where the method or the limbs change", async () => {
     for (const bits of EDGES) {

@@ -1,121 +1,103 @@
-/** The cycles of consecutive odd divisors below 2^64. A sieve factors the whole segment at once. */
-import { assert } from "@mfleet/math";
-import { doublingCycles } from "./doubling.ts";
-import { finishFactoring, type PartlyFactored } from "./factoring.ts";
+/** The cycles of consecutive odd divisors below 2^64. docs/method.md#cycles-by-sieve explains the method. */
+import { at } from "@mfleet/codegen";
+import { RANGE_BLOCK, RANGE_CHUNK, RANGE_GROUP, RANGE_SIEVE_END } from "@mfleet/kernels";
+import { assert, lcm } from "@mfleet/math";
+import { splitRough } from "./factoring.ts";
 import type { Device } from "./items.ts";
-import { liftOrder, type Order, ordersFrom } from "./orders.ts";
-import { SMALL_BITS, smallPrimeOrders } from "./small-orders.ts";
-import { firstMultipleIndex, oddPrimesUpTo } from "./small-primes.ts";
+import { liftOrder } from "./orders.ts";
+import { groupOrders, primeOrders } from "./prime-orders.ts";
+import { depthFor, type RangeSieve, withRangeSieve } from "./range-sieve.ts";
 
-/** The divisors first, first + 2, ..., for an odd `first`. */
+/** The divisors first, first + 2, ..., for an odd `first`, and at most RANGE_BLOCK of them. */
 export interface Segment {
   readonly first: bigint;
   readonly count: number;
 }
 
-/** A cycle is shorter than its divisor, and this few doublings cost less than factoring. */
-const DOUBLING_END = 1n << 9n;
-const LARGE_SIEVE_BOUND = 2 ** 16;
+export const lastOf = ({ first, count }: Segment): bigint => first + BigInt(2 * (count - 1));
 
-const divisorsOf = ({ first, count }: Segment): bigint[] =>
-  Array.from({ length: count }, (_, index) => first + BigInt(2 * index));
+/** A segment knows the cycles up to this many times its count, so that a short one does not wait for a long table. */
+const KNOWN_PER_DIVISOR = 8;
 
-function packed(cycles: readonly Order[]): BigUint64Array {
-  return BigUint64Array.from(cycles, (cycle) => {
-    assert(cycle !== undefined, "a cycle below 2^64 was left unresolved");
-    return cycle;
+/** Primes of a block's divisors, and the place of each one's divisor. */
+interface Primes {
+  readonly places: Uint32Array;
+  readonly primes: BigUint64Array;
+}
+
+async function mergeOrders(device: Device, sieve: RangeSieve, { places, primes }: Primes): Promise<void> {
+  const { parts } = sieve.memory;
+  for (let start = 0; start < primes.length; start += RANGE_GROUP) {
+    const orders = await groupOrders(device, sieve, primes.subarray(start, start + RANGE_GROUP));
+    sieve.numbers(parts.values).set(orders);
+    sieve.words(parts.places).set(places.subarray(start, start + RANGE_GROUP));
+    sieve.routines.merge(orders.length);
+  }
+}
+
+/** The primes of rests that may be composite. The rare prime that divides its rest twice is merged here. */
+async function primesOfRests(device: Device, sieve: RangeSieve, rests: Primes, bound: number): Promise<Primes> {
+  // Each prime is above 2^20, so a rest has at most three.
+  const [places, primes] = [new Uint32Array(3 * rests.places.length), new BigUint64Array(3 * rests.places.length)];
+  const repeated: { place: number; prime: bigint; power: number }[] = [];
+  let count = 0;
+  await splitRough(device, rests.primes, bound, (index, prime, power) => {
+    const place = at(rests.places, index);
+    if (power > 1) repeated.push({ place, prime, power });
+    places[count] = place;
+    primes[count++] = prime;
   });
+  const cycles = sieve.numbers(sieve.memory.cycles);
+  const orders = await primeOrders(
+    device,
+    sieve,
+    BigUint64Array.from(repeated, ({ prime }) => prime),
+  );
+  for (const [index, factor] of repeated.entries()) {
+    cycles[factor.place] = lcm(at(cycles, factor.place), liftOrder(at(orders, index), factor));
+  }
+  return { places: places.subarray(0, count), primes: primes.subarray(0, count) };
 }
 
-/** For whole numbers below 2^SMALL_BITS. Only the first step needs doubles, whose `%` is a slow library call. */
-function lcm(a: number, b: number): number {
-  const larger = Math.max(a, b);
-  const smaller = Math.min(a, b);
-  // Their product is below the divisor, so the smaller fits 32 bits.
-  let x = smaller | 0;
-  let y = (larger - Math.floor(larger / smaller) * smaller) | 0;
-  while (y !== 0) {
-    const remainder = (x % y) | 0;
-    x = y;
-    y = remainder;
+/** The cycles of the sieve's primes must be known. The result is a view, which the next block overwrites. */
+async function sieveBlock(device: Device, sieve: RangeSieve, segment: Segment): Promise<BigUint64Array> {
+  const { memory, routines } = sieve;
+  const { bound, primeCount, isComplete } = depthFor(lastOf(segment));
+  assert(segment.count <= RANGE_BLOCK && bound < sieve.knownEnd);
+  sieve.wide = segment.first;
+  let restCount = 0;
+  for (let start = 0; start < segment.count; start += RANGE_CHUNK) {
+    const count = Math.min(RANGE_CHUNK, segment.count - start);
+    restCount = routines.sieve_chunk(start, count, primeCount, sieve.knownEnd, restCount);
+    if (!device.backend.gpu) await device.backend.throttle.pause();
   }
-  return larger * (smaller / x);
+  routines.sort_rests(restCount);
+  const rests: Primes = {
+    places: sieve.words(memory.sortedRests.places).subarray(0, restCount),
+    primes: sieve.numbers(memory.sortedRests.values).subarray(0, restCount),
+  };
+  await mergeOrders(device, sieve, isComplete ? rests : await primesOfRests(device, sieve, rests, bound));
+  return sieve.numbers(memory.cycles).subarray(0, segment.count);
 }
 
-/** Takes the primes out of the divisors. Gives the product taken from each, and the cycle of that product. */
-function sieveSmall(
-  first: number,
-  count: number,
-  primes: Float64Array,
-  orders: Float64Array,
-): Record<"smooth" | "cycles", Float64Array> {
-  const last = first + 2 * (count - 1);
-  const smooth = new Float64Array(count).fill(1);
-  const cycles = new Float64Array(count).fill(1);
-  for (let which = 0; which < primes.length; which++) {
-    const prime = primes[which] ?? 0;
-    let order = orders[which] ?? 0;
-    for (let modulus = prime, power = 1; modulus <= last; modulus *= prime, power++) {
-      let index = firstMultipleIndex(first % modulus, modulus);
-      if (index >= count) break;
-      if (power > 1) order = Number(liftOrder(BigInt(order), { prime: BigInt(prime), power }));
-      for (; index < count; index += modulus) {
-        smooth[index] = (smooth[index] ?? 0) * prime;
-        cycles[index] = lcm(cycles[index] ?? 0, order);
-      }
-    }
+/** Makes the cycles below `end` known. Those that are known serve to sieve up to their square. */
+async function learnCycles(device: Device, sieve: RangeSieve, end: number): Promise<void> {
+  while (sieve.knownEnd < end) {
+    // Both ends are even.
+    const start = sieve.knownEnd;
+    const count = Math.min(RANGE_BLOCK, Math.ceil((Math.min(end, start ** 2) - start) / 2));
+    await sieveBlock(device, sieve, { first: BigInt(start + 1), count });
+    const [cycles, known] = [sieve.words(sieve.memory.cycles), sieve.words(sieve.memory.known).subarray(start / 2)];
+    for (let index = 0; index < count; index++) known[index] = cycles[2 * index] ?? 0;
+    sieve.knownEnd = start + 2 * count;
   }
-  return { smooth, cycles };
 }
 
-/** Sieving to the square root leaves at most one prime of each divisor. */
-async function smallCycles(device: Device, first: number, count: number): Promise<BigUint64Array> {
-  const sievePrimes = new Float64Array(oddPrimesUpTo(Math.sqrt(first + 2 * count)));
-  const { smooth, cycles } = sieveSmall(first, count, sievePrimes, await smallPrimeOrders(device, sievePrimes));
-
-  const leftOver = new Float64Array(count);
-  let leftCount = 0;
-  for (let index = 0; index < count; index++) {
-    const prime = (first + 2 * index) / (smooth[index] ?? 0);
-    leftOver[leftCount] = prime;
-    leftCount += +(prime > 1);
-  }
-  const orders = await smallPrimeOrders(device, leftOver.subarray(0, leftCount));
-
-  const words = new Uint32Array(2 * count);
-  for (let index = 0, taken = 0; index < count; index++) {
-    let cycle = cycles[index] ?? 0;
-    if (smooth[index] !== first + 2 * index) cycle = lcm(cycle, orders[taken++] ?? 0);
-    words[2 * index] = cycle;
-    words[2 * index + 1] = cycle / 2 ** 32;
-  }
-  return new BigUint64Array(words.buffer);
-}
-
-async function largeCycles(device: Device, segment: Segment): Promise<BigUint64Array> {
-  const numbers = divisorsOf(segment).map((n): PartlyFactored => ({ n, primes: [], rest: n }));
-  for (const step of oddPrimesUpTo(LARGE_SIEVE_BOUND)) {
-    const prime = BigInt(step);
-    for (let index = firstMultipleIndex(Number(segment.first % prime), step); ; index += step) {
-      const progress = numbers[index];
-      if (!progress) break;
-      progress.primes.push(prime);
-      while (progress.rest % prime === 0n) progress.rest /= prime;
-    }
-  }
-  // Below 2^64 the hardest composite takes some 10^5 steps, so the effort needs no bound.
-  const effort = Number.POSITIVE_INFINITY;
-  const factored = await finishFactoring(device, numbers, { bound: LARGE_SIEVE_BOUND, effort });
-  return packed(await ordersFrom(device, factored, effort));
-}
-
-export async function cyclesOf(device: Device, { first, count }: Segment): Promise<BigUint64Array> {
-  if (first + BigInt(2 * (count - 1)) >= 2 ** SMALL_BITS) return largeCycles(device, { first, count });
-  if (first > DOUBLING_END) return smallCycles(device, Number(first), count);
-
-  const doubled = Math.min(count, Number(DOUBLING_END - first + 1n) / 2);
-  const cycles = new BigUint64Array(count);
-  cycles.set(packed(await doublingCycles(device, divisorsOf({ first, count: doubled }), Number(DOUBLING_END))));
-  if (count > doubled) cycles.set(await smallCycles(device, Number(DOUBLING_END) + 1, count - doubled), doubled);
-  return cycles;
+export function cyclesOf(device: Device, segment: Segment): Promise<BigUint64Array> {
+  const last = lastOf(segment);
+  const worthKnowing = Math.min(Number(segment.first), KNOWN_PER_DIVISOR * segment.count, RANGE_SIEVE_END);
+  return withRangeSieve(device, async (sieve) => {
+    await learnCycles(device, sieve, Math.max(depthFor(last).bound + 1, worthKnowing));
+    return (await sieveBlock(device, sieve, segment)).slice();
+  });
 }

@@ -2,9 +2,9 @@
 
 import { at } from "@mfleet/codegen";
 import { MAX_RHO_INCREMENT, primeTable, TRIAL_SLOTS, trialKernel } from "@mfleet/kernels";
-import { bitLength, compare, max } from "@mfleet/math";
+import { assert, bitLength, compare, max } from "@mfleet/math";
 import { byWidth, type Device, Items } from "./items.ts";
-import { primalityOf } from "./primality.ts";
+import { primalityFlags, primalityOf } from "./primality.ts";
 import { rhoFactors } from "./rho.ts";
 import { oddPrimesUpTo } from "./small-primes.ts";
 
@@ -29,7 +29,7 @@ export interface FactoringLimits {
 }
 
 /** A number, the primes of it that have been found so far, and what they leave. */
-export interface PartlyFactored {
+interface PartlyFactored {
   readonly n: bigint;
   readonly primes: bigint[];
   rest: bigint;
@@ -89,7 +89,7 @@ function factorizationOf({ n, primes }: PartlyFactored): Factorization {
 }
 
 /** Goes on from numbers whose `rest` has no prime factor up to the bound. */
-export async function finishFactoring(
+async function finishFactoring(
   device: Device,
   numbers: readonly PartlyFactored[],
   { bound, effort }: FactoringLimits,
@@ -125,6 +125,35 @@ export async function finishFactoring(
     }
   }
   return numbers.map(factorizationOf);
+}
+
+/**
+ * Reports each prime of numbers above 1 that have no prime factor up to the bound. The numbers that are prime, as most
+ * are, come first and in order.
+ */
+export async function splitRough(
+  device: Device,
+  numbers: BigUint64Array,
+  bound: number,
+  report: (index: number, prime: bigint, power: number) => void,
+): Promise<void> {
+  const provenBelow = BigInt(bound + 1) ** 2n;
+  const isPrime = await primalityFlags(
+    device,
+    numbers.filter((n) => n >= provenBelow),
+  );
+  const composites: (PartlyFactored & { index: number })[] = [];
+  for (let index = 0, tested = 0; index < numbers.length; index++) {
+    const n = numbers[index] ?? 0n;
+    if (n < provenBelow || isPrime[tested++]) report(index, n, 1);
+    else composites.push({ index, n, primes: [], rest: n });
+  }
+  // Below 2^64 the hardest composite takes some 10^5 steps, so the effort needs no bound.
+  const factored = await finishFactoring(device, composites, { bound, effort: Number.POSITIVE_INFINITY });
+  for (const [which, { factors, complete }] of factored.entries()) {
+    assert(complete, "a number below 2^64 was left unfactored");
+    for (const { prime, power } of factors) report(at(composites, which).index, prime, power);
+  }
 }
 
 /** For numbers from 1 to 2^128 - 1. */

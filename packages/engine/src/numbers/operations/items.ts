@@ -1,4 +1,4 @@
-/** A kernel's batch on the host. Hot loops use the words and doubles directly, since a BigInt is an allocation. */
+/** A kernel's batch on the host. Hot loops use the words directly, since a BigInt is an allocation. */
 
 import type { BatchKernel } from "@mfleet/codegen";
 import { type Width, widthOf, wordsOf } from "@mfleet/kernels";
@@ -10,7 +10,6 @@ export interface Device {
   readonly checkpoint: Checkpoint;
 }
 
-const WORD = 2 ** 32;
 const scratch = new BigUint64Array(1);
 const scratchWords = new Uint32Array(scratch.buffer);
 
@@ -55,19 +54,6 @@ export class Items {
       for (let index = 0; index < to.length; index++) to[index] = from[indices[index] ?? 0] ?? 0;
     }
     return subset;
-  }
-
-  /** For n below 2^53. */
-  setDouble(field: number, index: number, n: number): void {
-    const high = Math.floor(n / WORD);
-    this.fields[field * this.count + index] = n - high * WORD;
-    this.fields[(field + 1) * this.count + index] = high;
-  }
-
-  /** The low two words, rounded if they pass 2^53. */
-  getDouble(field: number, index: number): number {
-    const { fields, count } = this;
-    return (fields[field * count + index] ?? 0) + (fields[(field + 1) * count + index] ?? 0) * WORD;
   }
 
   setNumber(field: number, index: number, n: bigint): void {

@@ -6,12 +6,14 @@ import { doublingCycles } from "./doubling.ts";
 import { type Factorization, factorizations, type PrimePower } from "./factoring.ts";
 import type { Device } from "./items.ts";
 import { oddPowers } from "./powers.ts";
-import { SMALL_BITS, smallPrimeOrders } from "./small-orders.ts";
+import { primeOrders } from "./prime-orders.ts";
+import { withRangeSieve } from "./range-sieve.ts";
 
 /** `undefined` where the effort did not settle it. */
 export type Order = bigint | undefined;
 
-const SMALL_END = 1n << BigInt(SMALL_BITS);
+/** The order modulo a prime below this is so quickly found that no effort limits it. */
+const SMALL_END = 1n << 36n;
 /** Enough for the divisors of small Mersenne numbers, which can be very hard to factor. */
 const MAX_LAST_RESORT_DOUBLINGS = 1 << 16;
 
@@ -47,10 +49,11 @@ export function liftOrder(order: bigint, { prime, power }: PrimePower): bigint {
   return order;
 }
 
-export async function ordersFrom(device: Device, factored: readonly Factorization[], effort: number): Promise<Order[]> {
+async function ordersFrom(device: Device, factored: readonly Factorization[], effort: number): Promise<Order[]> {
   const primes = factored.flatMap(({ factors, complete }) => (complete ? factors.map(({ prime }) => prime) : []));
+  const smallPrimes = BigUint64Array.from(primes.filter((prime) => prime < SMALL_END));
   const [small, large] = await Promise.all([
-    smallPrimeOrders(device, new Float64Array(primes.filter((prime) => prime < SMALL_END).map(Number))),
+    withRangeSieve(device, (sieve) => primeOrders(device, sieve, smallPrimes)),
     largePrimeOrders(
       device,
       primes.filter((prime) => prime >= SMALL_END),
@@ -62,7 +65,7 @@ export async function ordersFrom(device: Device, factored: readonly Factorizatio
     if (!complete) return undefined;
     let order: Order = 1n;
     for (const factor of factors) {
-      const part = factor.prime < SMALL_END ? BigInt(at(small, smallTaken++)) : large[largeTaken++];
+      const part = factor.prime < SMALL_END ? at(small, smallTaken++) : large[largeTaken++];
       order = order && part && lcm(liftOrder(part, factor), order);
     }
     return order;

@@ -10,9 +10,3 @@ export function oddPrimesUpTo(bound: number): Uint32Array {
   }
   return known.primes.subarray(0, countBelow(known.primes, Math.floor(bound) + 1));
 }
-
-/** The least i for which an odd modulus divides first + 2i, given first's remainder. */
-export function firstMultipleIndex(remainder: number, modulus: number): number {
-  const gap = remainder === 0 ? 0 : modulus - remainder;
-  return (gap % 2 === 0 ? gap : gap + modulus) / 2;
-}
