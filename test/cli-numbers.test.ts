@@ -23,6 +23,12 @@ test.each([
   expect(await csvLines(command)).toEqual(lines);
 });
 
+test("a table of perfect numbers has each one that fits", async () => {
+  const { stdout } = await mfleet("perfect 7..127 --format table");
+  expect(stdout).toMatch(/^exponent +digits +number\n +7 +4 +8128\n/);
+  expect(stdout).toContain("2^126 * (2^127 - 1)");
+});
+
 test("the cycles at 10^9 are those of PARI/GP's znorder", async () => {
   const [, ...rows] = await csvLines("cycles 1e9..1000200000");
   expect(digestOf(rows)).toBe("d8a30aa9deb4a25b35c4139a16e12e91fa2881744103b294395a3f7591b5d598");

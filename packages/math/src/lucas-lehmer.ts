@@ -19,5 +19,8 @@ export async function lucasLehmerResidue(p: bigint, pause: () => unknown = () =>
 
 /** The decimal length of 2^(p - 1) * M(p). */
 export function perfectNumberDigits(p: bigint): number {
-  return (((1n << p) - 1n) << (p - 1n)).toString().length;
+  return perfectNumber(p).toString().length;
 }
+
+/** It is perfect if M(p) is prime. */
+export const perfectNumber = (p: bigint): bigint => ((1n << p) - 1n) << (p - 1n);

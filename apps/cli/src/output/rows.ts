@@ -116,7 +116,7 @@ function tableWriter(columns: readonly string[]): RowWriter {
 
 const WRITERS = { table: tableWriter, csv: csvWriter, json: jsonWriter };
 
-const splitLines = (text: string): Cells[] => new LineSplitter().split(text).map((line) => line.split(","));
+export const splitLines = (text: string): Cells[] => new LineSplitter().split(text).map((line) => line.split(","));
 
 /** The first row goes the slow way, which prints the header. */
 async function printCycles(writer: RowWriter, run: CycleRun): Promise<void> {

@@ -12,6 +12,7 @@ import { FORMATS, printPages } from "../../output/rows.ts";
 import { write } from "../../output/stdout.ts";
 import { notice } from "../../output/terminal.ts";
 import { addHandOffOptions, checkHandOffOptions, type HandOffOptions, isWorkFormat, printHandOff } from "./hand-off.ts";
+import { printResults } from "./results.ts";
 import { runSearch, type SearchSteps } from "./run-search.ts";
 
 /** For another program's lock, where the lines are safe in a ledger and the user has asked to stop. */
@@ -64,10 +65,11 @@ const writerOf = ({ results }: ReportOptions): ResultsWriter | undefined =>
 
 export async function report(
   service: Service,
-  { id, columns }: SearchView,
+  search: SearchView,
   options: ReportOptions,
   writer = writerOf(options),
 ): Promise<void> {
+  const { id } = search;
   const { format, survivors, nextBits, user, computer } = options;
   if (writer || survivors || format === "gimps" || isWorkFormat(format)) await service.settle(id);
   // First, as a reader of standard output may leave early.
@@ -76,7 +78,7 @@ export async function report(
     return printText(service.searches.resultsFile(id, { user, computer }), "no bit level was searched and checked");
   if (isWorkFormat(format)) return printHandOff(service, id, { format, nextBits });
   if (survivors) return printPages(format, ["exponent"], service.searches.pages(id, "survivors"));
-  return printPages(format, columns, service.searches.pages(id, "rows"));
+  return printResults(service, search, format);
 }
 
 /** The result of an assignment goes out as soon as it is ready, and at an interruption. */

@@ -5,12 +5,12 @@ import { InputError } from "@mfleet/math";
 import type { SearchView, SearchSpec as Spec } from "@mfleet/protocol";
 import type { SearchOptions } from "../../options/ledger.ts";
 import { duration, percent, rounded } from "../../output/figures.ts";
-import { printPages } from "../../output/rows.ts";
 import { write } from "../../output/stdout.ts";
 import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
 import { addressOf, withWorkingService } from "../../service.ts";
 import { untilStopped } from "../../signals.ts";
 import { printEstimate } from "./dry-run.ts";
+import { printResults } from "./results.ts";
 
 export interface SearchSteps {
   /** Before the search is submitted. */
@@ -115,7 +115,7 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     }
     if (interrupted && options.data) throw new Error(`${interrupted}; the same command resumes the search`);
     // With no ledger to come back to, this is the only chance to see what was found.
-    await (steps.present?.(service, search) ?? printPages(format, search.columns, service.searches.pages(id, "rows")));
+    await (steps.present?.(service, search) ?? printResults(service, search, format));
     if (interrupted) throw new Error(`${interrupted}, so the results are partial; with --data DIR a search can resume`);
     requireDone(search);
   }
