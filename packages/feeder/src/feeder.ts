@@ -4,12 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Service } from "@mfleet/client";
 import {
   type AssignmentView,
+  FEEDER_BEAT_MS,
   type FeedOpening,
   type FeedReply,
   type FeedRequest,
   type FeedResult,
   type FeedView,
   hasEnded,
+  MAX_FEED_NOTICES,
   MAX_FEED_TEXT,
   type OpenedFeed,
 } from "@mfleet/protocol";
@@ -37,6 +39,8 @@ export class Feeder {
   /** As of the last exchange. */
   feed: FeedView;
   readonly #holder: string;
+  readonly #notices = new Map<string, readonly string[]>();
+  #calledAt = performance.now();
   #restMs = SHORTEST_REST_MS;
 
   constructor({ service, address, log, stop }: FeederOptions, { feed, memo }: OpenedFeed, holder: string) {
@@ -56,7 +60,7 @@ export class Feeder {
   }
 
   async exchange(request: Omit<FeedRequest, "holder"> = {}): Promise<FeedReply> {
-    const reply = await this.service.feeds.exchange(Number(this.feed.id), { ...request, holder: this.#holder });
+    const reply = await this.#call(request);
     this.feed = reply.feed;
     const { id, state } = reply.feed;
     if (!hasEnded(state)) return reply;
@@ -76,6 +80,26 @@ export class Feeder {
     if (problem === this.feed.problem) return;
     if (problem) this.log.warn(problem);
     await this.exchange({ problem });
+  }
+
+  /** Warnings for the dashboard, in place of the last on this topic. They go with each call, so a restart loses none. */
+  setNotices(topic: string, texts: readonly string[]): void {
+    this.#notices.set(topic, texts);
+  }
+
+  /** Tells the coordinator that this feeder runs while it waits on something else, until it is stopped. */
+  async beat(): Promise<void> {
+    for (await this.sleep(FEEDER_BEAT_MS); !this.stop.aborted; await this.sleep(FEEDER_BEAT_MS)) {
+      // The next exchange meets the same fault, and handles it.
+      if (performance.now() - this.#calledAt > FEEDER_BEAT_MS) await this.#call({}).catch(() => {});
+    }
+  }
+
+  async #call(request: Omit<FeedRequest, "holder">): Promise<FeedReply> {
+    this.#calledAt = performance.now();
+    const texts = [...this.#notices.values()].flat().slice(0, MAX_FEED_NOTICES);
+    const notices = texts.map((text) => text.slice(0, MAX_FEED_TEXT));
+    return this.service.feeds.exchange(Number(this.feed.id), { ...request, notices, holder: this.#holder });
   }
 
   logResult({ exponent, line }: FeedResult, fate: string): void {
@@ -117,8 +141,10 @@ export async function runFeeder(
     if (!stop.aborted) fault = error;
     end.abort();
   });
+  const feeder = new Feeder({ ...options, stop }, opened, holder);
+  void feeder.beat();
   try {
-    await feed(new Feeder({ ...options, stop }, opened, holder));
+    await feed(feeder);
   } finally {
     end.abort();
   }

@@ -7,9 +7,10 @@
 import { checkpointOf, ghzDaysOfLevels } from "@mfleet/gimps";
 import { type FeedResult, MAX_FEED_BATCH, VERSION } from "@mfleet/protocol";
 import type { Feeder } from "./feeder.ts";
+import { keyOf, type WorkLine } from "./files/line-meanings.ts";
 import { codeOf, Locked } from "./files/lock.ts";
 import { addResultLines } from "./files/results-file.ts";
-import { keyOf, WorkFolder, type WorkLine } from "./files/work-folder.ts";
+import { WorkFolder } from "./files/work-folder.ts";
 
 const FULL_DISK = ["ENOSPC", "EDQUOT"];
 const CHECKPOINT_MS = 2000;
@@ -44,6 +45,7 @@ class Watcher {
     this.#attempt(() => folder.recoverLocks());
     this.#attempt(() => folder.takeAddedLines());
     const lines = this.#attempt(() => (folder.hasChanged ? folder.read() : undefined));
+    feeder.setNotices("work file", folder.leftAlone);
     const { results } = await feeder.exchange({ ...(lines && this.#offer(lines)), take: MAX_FEED_BATCH });
     const hasDelivered = results.length > 0 && (await this.#deliver(results));
     if (lines || hasDelivered || Math.abs(Date.now() - this.#checkpointAt) > CHECKPOINT_MS)

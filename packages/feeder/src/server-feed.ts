@@ -25,6 +25,7 @@ import {
 
 /** Results go before requests for work, but not for so long that the fleet runs dry. */
 const SUBMISSIONS_PER_STEP = 100;
+const LOSSES_SHOWN = 3;
 const REPORT_SECONDS = 6 * 3600;
 /** Each request has had its own retries by the time that these waits begin. */
 const FIRST_WAIT_MS = 2000;
@@ -54,6 +55,8 @@ class ServerFeed {
   readonly #givenUp: Pick<Job, "aid">[] = [];
   /** Why the last request for work got none. */
   #whyNoWork: string | null = null;
+  /** The latest work that the server took back, newest first. */
+  #losses: string[] = [];
 
   constructor(feeder: Feeder, server: WorkServer, options: ServerFeedOptions) {
     this.#feeder = feeder;
@@ -138,7 +141,7 @@ class ServerFeed {
         feeder.logResult(result, `${server.name} seems to have it already: ${detail}`);
       } else if (outcome === "expired") {
         this.#demand.expired(performance.now());
-        feeder.log.warn({ exponent, line }, `${server.name} no longer wants the result for M${exponent}: ${detail}`);
+        this.#tellOfLoss(`${server.name} no longer wants the result for M${exponent}: ${detail}`, { exponent, line });
       } else {
         feeder.log.error({ exponent, line }, `M${exponent} was refused: ${detail}`);
         refused.push(`M${result.exponent}: ${detail}`);
@@ -150,6 +153,12 @@ class ServerFeed {
     throw new RefusedResult(
       `${server.name} refused the result for ${refused[0]}${others}. It is kept: ${show} prints it`,
     );
+  }
+
+  #tellOfLoss(message: string, fields = {}): void {
+    this.#feeder.log.warn(fields, message);
+    this.#losses = [message, ...this.#losses].slice(0, LOSSES_SHOWN);
+    this.#feeder.setNotices("losses", this.#losses);
   }
 
   async #verdictsOn(results: readonly FeedResult[]): Promise<FeedAnswer[]> {
@@ -205,7 +214,7 @@ class ServerFeed {
     const feeder = this.#feeder;
     const unwanted = this.#server.report ? await this.#report(await feeder.assignments(MAX_LISTED_ASSIGNMENTS)) : [];
     for (const { id, exponent } of unwanted) {
-      feeder.log.warn(`${this.#server.name} no longer holds M${exponent} for this machine, so it is dropped`);
+      this.#tellOfLoss(`${this.#server.name} no longer holds M${exponent} for this machine, so it is dropped`);
       await feeder.exchange({ drop: [id] });
     }
     this.#reportedAt = performance.now();

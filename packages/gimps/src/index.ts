@@ -9,5 +9,6 @@ export { type LevelResult, MAX_REPORTER_LENGTH, type Reporter, resultLine } from
 export * from "./target.ts";
 export { decodeText } from "./text.ts";
 export * from "./work-lines.ts";
+export { readWorkLine } from "./work-syntax.ts";
 export { WorkText } from "./work-text.ts";
 export * from "./worktodo.ts";

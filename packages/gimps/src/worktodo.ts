@@ -23,11 +23,6 @@ export class WorktodoReader {
     this.#form = form;
   }
 
-  /** Of the lines that are no known kind of work. */
-  get unknownCount(): number {
-    return this.#unknownCount;
-  }
-
   read({ line, content }: NumberedLine): Assignment | undefined {
     const meaning = this.#meaningOf(line, content);
     if (meaning.type === "comment") return undefined;

@@ -12,6 +12,9 @@ import { Digits, SearchState } from "./views.ts";
 export const MAX_FEED_BATCH = 500;
 export const MAX_LISTED_ASSIGNMENTS = 1000;
 export const MAX_FEED_TEXT = 2000;
+export const MAX_FEED_NOTICES = 20;
+/** A feeder that runs calls at least this often, whatever it waits for. */
+export const FEEDER_BEAT_MS = 1000;
 
 export const FeedSpec = z
   .strictObject({ kind: z.literal("feed"), ...commonFields })
@@ -62,6 +65,11 @@ export const FeedRequest = z.strictObject({
   backlog: Backlog.optional().describe("Work that the source holds beyond these"),
   memo: Memo.optional(),
   problem: Text.nullable().optional().describe("What keeps the feeder from its work"),
+  notices: z
+    .array(Text)
+    .max(MAX_FEED_NOTICES)
+    .optional()
+    .describe("Warnings, as of work left alone. They replace the last."),
   take: z.int().min(0).max(MAX_FEED_BATCH).optional().describe("How many result lines to mark as sent, and give"),
   isLast: z.boolean().optional().describe("The feeder has done what it was asked, and no more work is expected"),
 });
@@ -73,7 +81,9 @@ export const FeedView = z.object({
   source: FeedSource,
   state: SearchState,
   heardAt: z.string().nullable().describe("When its feeder last called, if it has since the coordinator started"),
+  hasFeeder: z.boolean().describe("Its feeder has called in the last few seconds, and has not finished"),
   problem: z.string().nullable(),
+  notices: z.array(z.string()).describe("Its feeder's warnings"),
   isProven: z.boolean().describe('The source has accepted a "no factor", and refused nothing since'),
   inHand: z.int().describe("Assignments with work left"),
   ghzDaysInHand: z.number(),

@@ -4,9 +4,8 @@
  */
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { CHECKPOINT_NAME, numberedLines, WorkText, WorktodoReader } from "@mfleet/gimps";
-import { InputError } from "@mfleet/math";
-import type { Assignment } from "@mfleet/protocol";
+import { CHECKPOINT_NAME, WorkText } from "@mfleet/gimps";
+import { faultOf, type Meaning, meaningOf, noticesOf, type WorkLine } from "./line-meanings.ts";
 import { codeOf, recoverLock, withLock } from "./lock.ts";
 
 /** Notepad adds the second ending, and mfakto reads it. */
@@ -14,12 +13,6 @@ const ADD_FILES = ["worktodo.add", "worktodo.add.txt"];
 /** A file that is being copied in takes no lock, so it is left until it has been still for this long. */
 const SETTLED_MS = 500;
 const MAX_WARNINGS_PER_READ = 20;
-
-export const keyOf = (exponent: bigint | string, fromBits: number, toBits: number, aid = ""): string =>
-  [exponent, fromBits, toBits, aid].join();
-
-/** `key` is the same for lines that mean the same. */
-export type WorkLine = Assignment & { readonly key: string };
 
 /** Changes whenever the file does. */
 function stampOf(path: string): string {
@@ -84,11 +77,13 @@ function rewrite(path: string, change: (text: WorkText) => unknown): boolean {
 export class WorkFolder {
   readonly workFile: string;
   readonly resultsFile: string;
+  /** Sentences on the lines of the work file that are not searched, as of the last read. */
+  leftAlone: string[] = [];
   readonly #dir: string;
   readonly #warn: (message: string) => void;
   #stamp = "";
   /** What each line of the last read means, so that a line is parsed, and warned of, only once. */
-  #meanings = new Map<string, WorkLine | undefined>();
+  #meanings = new Map<string, Meaning>();
   #checkpoints: Set<string>;
 
   constructor(dir: string, warn: (message: string) => void) {
@@ -135,13 +130,15 @@ export class WorkFolder {
       this.#stamp = stamp;
       return held;
     });
-    return this.#meaningsOf(text).filter((line) => line !== undefined);
+    const meanings = this.#meaningsOf(text);
+    this.leftAlone = noticesOf(meanings);
+    return meanings.flatMap(({ work }) => work ?? []);
   }
 
   remove(keys: ReadonlySet<string>): void {
     this.#edit((text) => {
       const meanings = this.#meaningsOf(text);
-      text.lines = text.lines.filter((_, index) => !keys.has(meanings[index]?.key ?? ""));
+      text.lines = text.lines.filter((_, index) => !keys.has(meanings[index]?.work?.key ?? ""));
     });
   }
 
@@ -167,13 +164,15 @@ export class WorkFolder {
     });
   }
 
-  #meaningsOf(text: WorkText): (WorkLine | undefined)[] {
-    const [known, meanings] = [this.#meanings, new Map<string, WorkLine | undefined>()];
+  #meaningsOf(text: WorkText): Meaning[] {
+    const [known, meanings] = [this.#meanings, new Map<string, Meaning>()];
     const warnings: string[] = [];
     const lines = text.lines.map(({ units: raw }, index) => {
-      if (!meanings.has(raw))
-        meanings.set(raw, known.has(raw) ? known.get(raw) : parse(text.textOf(raw), index + 1, warnings));
-      return meanings.get(raw);
+      const seen = meanings.get(raw) ?? known.get(raw);
+      const meaning = seen ?? meaningOf(text.textOf(raw));
+      meanings.set(raw, meaning);
+      if (!seen) warnings.push(...faultOf(meaning, index));
+      return meaning;
     });
     this.#meanings = meanings;
     for (const warning of warnings.slice(0, MAX_WARNINGS_PER_READ))
@@ -181,20 +180,5 @@ export class WorkFolder {
     const untold = warnings.length - MAX_WARNINGS_PER_READ;
     if (untold > 0) this.#warn(`${this.workFile}: ${untold} more lines cannot be read, and are left alone.`);
     return lines;
-  }
-}
-
-function parse(text: string, line: number, warnings: string[]): WorkLine | undefined {
-  const reader = new WorktodoReader();
-  try {
-    const job = reader.read({ line, content: numberedLines(text)[0]?.content ?? "" });
-    if (reader.unknownCount > 0) warnings.push(`line ${line} is no known kind of work`);
-    if (!job) return undefined;
-    const { p, fromBits, toBits, aid } = job;
-    return { exponent: p, bits: { from: fromBits, to: toBits }, id: aid, key: keyOf(p, fromBits, toBits, aid) };
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    warnings.push(error.message);
-    return undefined;
   }
 }

@@ -35,6 +35,7 @@ export interface FeedHost {
 /** What need not outlast the process. */
 interface Notes {
   heardAt?: number;
+  notices?: string[];
   restsUntil?: number;
   /** Infinite once the lack of work has been told. */
   idleSince?: number;
@@ -73,7 +74,7 @@ export class Feeds {
       return id;
     });
     this.#host.review(search);
-    this.#notesOf(search).heardAt = Date.now();
+    Object.assign(this.#notesOf(search), { heardAt: Date.now(), notices: [] });
     return { feed: this.view(search), memo: JSON.parse(feeds.get(search).memo) };
   }
 
@@ -101,7 +102,9 @@ export class Feeds {
       return { added, results: take(ledger, feed, request.take ?? 0) };
     });
     if (assignments || ids.length > 0) this.#host.review(search);
-    this.#notesOf(search).heardAt = Date.now();
+    const notes = this.#notesOf(search);
+    notes.heardAt = Date.now();
+    notes.notices = request.notices ?? notes.notices;
     return { ...reply, feed: this.view(search) };
   }
 
@@ -159,6 +162,7 @@ export class Feeds {
     this.#fleetRate ||= this.#host.rateOf("fleet");
     return {
       heardAt: this.#notes.get(search)?.heardAt,
+      notices: this.#notes.get(search)?.notices ?? [],
       fleetRate: this.#fleetRate,
       ownRate: this.#host.rateOf(search),
     };

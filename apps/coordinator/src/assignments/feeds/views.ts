@@ -1,4 +1,4 @@
-import type { AssignmentView, FeedResult, FeedView } from "@mfleet/protocol";
+import { type AssignmentView, FEEDER_BEAT_MS, type FeedResult, type FeedView } from "@mfleet/protocol";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { FeedRecord, Ticket } from "../../ledger/stores/feed-store.ts";
 import { SECONDS_PER_DAY, timeOf } from "../../views/search-view.ts";
@@ -7,10 +7,12 @@ import { attainmentsOf } from "./assignment-work.ts";
 /** A feed is worked oldest first, so only its front can be part done. */
 const FRONT_LENGTH = 16;
 const REFUSALS_SHOWN = 5;
+const SILENT_MS = 5 * FEEDER_BEAT_MS;
 
 /** What is known of a feed beside the ledger. Rates are in GHz-days a day. */
 export interface FeedActivity {
   readonly heardAt?: number;
+  readonly notices: string[];
   readonly fleetRate: number;
   readonly ownRate: number;
 }
@@ -54,6 +56,8 @@ export function feedView(ledger: Ledger, feed: FeedRecord, activity: FeedActivit
     ...{ id: String(search), name, source, problem, factored, ghzDaysCredited, ghzDaysInHand },
     state: ledger.searches.get(search).state,
     heardAt: activity.heardAt === undefined ? null : timeOf(activity.heardAt),
+    hasFeeder: feed.holder !== null && Date.now() - (activity.heardAt ?? 0) < SILENT_MS,
+    notices: activity.notices,
     isProven: feed.isProven === 1,
     inHand: (waiting?.count ?? 0) + (working?.count ?? 0) + feed.backlogCount,
     fleetGhzDaysPerDay: activity.fleetRate,
@@ -79,6 +83,7 @@ const withoutIds = (text: string): string => text.replace(/\b[\da-f]{32}\b/gi, "
 export const hideIds = (view: FeedView): FeedView => ({
   ...view,
   problem: view.problem && withoutIds(view.problem),
+  notices: view.notices.map(withoutIds),
   refusals: view.refusals.map(({ exponent, answer, line }) => ({
     exponent,
     answer: withoutIds(answer),
