@@ -40,7 +40,7 @@ test("a work file goes in, and result lines and the next level's work come out",
   const next = await mfleet("results 1 --data runs --format worktodo --next-bits 40", folder);
   expect(next.stdout).toBe("Factor=N/A,1000003,32,40\n");
   const none = await mfleet("results 1 --data runs --format worktodo --next-bits 32", folder);
-  expect(none).toMatchObject({ stdout: "", stderr: expect.stringContaining("no survivor short of 32 bits") });
+  expect(none).toMatchObject({ stdout: "", stderr: expect.stringContaining("no open exponent is short of 32 bits") });
 });
 
 test("a damaged line refuses the file by its number", async () => {

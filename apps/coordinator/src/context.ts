@@ -16,6 +16,8 @@ export interface Context {
   members(): Member[];
   /** Set once every device of the coordinator's own is in quarantine or has failed. */
   standstill(): Error | undefined;
+  /** Redis is down, so a worker that is not heard may yet be alive. */
+  isDeaf(): boolean;
 }
 
 /** Runs a transaction, and has the dispatcher look at what it changed. */

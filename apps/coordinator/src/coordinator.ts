@@ -72,6 +72,7 @@ export class Coordinator {
       mode: transport?.embedded === false ? "cluster" : "embedded",
       members: () => this.#members,
       standstill: () => this.#standstill(options.engine),
+      isDeaf: () => Boolean(transport?.problem()),
     };
     this.searches = new Searches(context, this.#submitted);
     this.exponents = new Exponents(ledger);
@@ -128,6 +129,11 @@ export class Coordinator {
   /** For what happens outside the ledger. Within a transaction, call `ledger.alerts.raise`. */
   alert(alert: Alert): void {
     this.#ledger.transaction(() => this.#ledger.alerts.raise(alert));
+  }
+
+  /** Changes with every write to the ledger, and at a restart, where SQLite's count begins again. */
+  revision(): string {
+    return `${performance.timeOrigin}-${this.#ledger.sql.number("SELECT total_changes()")}`;
   }
 
   /** Why no work can be done now. None means ready. */

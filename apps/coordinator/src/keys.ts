@@ -103,6 +103,15 @@ export class Keys {
     return { ...this.#viewOfNewest(revoked), unitsReopened, unitsLeft, notices: redo ? notices : [] };
   }
 
+  /** Ends the quarantine of all its workers, also of those that are no longer listed. */
+  release(name: string): KeyView {
+    const key = this.store.named(name);
+    this.#ledger.transaction(() => this.#ledger.workers.release({ name: key.name, key: key.id }));
+    this.#dispatcher?.wake();
+    this.#log?.info({ key: key.name }, "key released by an operator");
+    return this.#viewOfNewest(key);
+  }
+
   #viewOfNewest(key: KeyRecord): KeyView {
     const totals = this.#ledger.workers.totalsOfKeys([key.id]).get(key.id);
     return keyView(key, totals, this.#dispatcher?.roster.ofKey(key.id) ?? [], true);

@@ -25,7 +25,7 @@ import type { Ledger } from "./ledger/ledger.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
 import { type Demand, demandOf } from "./views/demand.ts";
 import { estimateOf } from "./views/estimate.ts";
-import { allPages, type PageQuery, rowPage, survivorPage } from "./views/pages.ts";
+import { allPages, type PageQuery, rowPage, type SurvivorQuery, survivorPage } from "./views/pages.ts";
 import { searchMap } from "./views/search-map.ts";
 import { searchView } from "./views/search-view.ts";
 import { skippedPage } from "./views/skipped.ts";
@@ -157,7 +157,7 @@ export class Searches {
     return rowPage(this.#ledger, idOf(id, "search"), query);
   }
 
-  survivors(id: string, query: PageQuery = {}): Promise<RowPage> {
+  survivors(id: string, query: SurvivorQuery = {}): Promise<RowPage> {
     return survivorPage(this.#ledger, idOf(id, "search"), query);
   }
 

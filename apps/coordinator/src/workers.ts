@@ -28,7 +28,7 @@ export class Workers {
 
   /** What a quarantine of this worker would take back now. */
   revocableWork(id: string): RevocableWork {
-    return revocableWorkOf(this.#ledger, this.#ledger.workers.get(idOf(id, "worker")));
+    return revocableWorkOf(this.#context, this.#ledger.workers.get(idOf(id, "worker")));
   }
 
   /** As for a fault that the coordinator finds: the worker's recent units are searched again. */
@@ -73,6 +73,6 @@ export class Workers {
     const account = workers.get(idOf(id, "worker"));
     change(this.#context, () => edit(account));
     this.#context.log?.info({ worker: account.name }, `worker ${deed} by an operator`);
-    return workerView(this.#ledger, workers.get(account.id), this.#context.dispatcher?.roster.ofAccount(account.id));
+    return workerView(this.#context, workers.get(account.id), this.#context.dispatcher?.roster.ofAccount(account.id));
   }
 }

@@ -110,6 +110,7 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
     keys: {
       list: async () => (await ask(Api.KeyList, "/keys")).keys,
       add: (key) => ask(Api.IssuedKey, "/keys", posted(key)),
+      release: (name) => ask(Api.KeyView, `/keys/${encodeURIComponent(name)}/release`, { method: "POST" }),
       revoke: (name, redo) =>
         ask(Api.RevokedKey, `/keys/${encodeURIComponent(name)}`, { method: "DELETE", searchParams: { redo } }),
     },

@@ -53,6 +53,7 @@ interface Workers extends Record<WorkerOrder, (id: string) => Answer<Api.WorkerV
 interface Keys {
   list(): Answer<Api.KeyView[]>;
   add(key: Api.NewKey): Answer<Api.IssuedKey>;
+  release(name: string): Answer<Api.KeyView>;
   revoke(name: string, redo?: boolean): Answer<Api.RevokedKey>;
 }
 

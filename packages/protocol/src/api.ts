@@ -117,6 +117,7 @@ export type HandOffSummary = z.output<typeof HandOffSummary>;
 
 export const Overview = z.object({
   at: z.string().describe("The coordinator's clock: ISO 8601, UTC"),
+  revision: z.string().describe("Changes whenever the ledger does, so that a costly read need not be repeated before"),
   readiness: Readiness,
   fleet: FleetView,
   searches: z.array(SearchView).describe("The newest, open ones first"),

@@ -88,8 +88,8 @@ export const WorkRate = z.object({ workUnit: z.string(), perSecond: z.number() }
 export type WorkRate = z.output<typeof WorkRate>;
 const WorkRates = z.array(WorkRate).describe("One for each unit of work that is being done, such as k or divisors");
 
-/** Those that most need an operator's attention come first. */
-export const WorkerState = z.enum(["quarantined", "refused", "paused", "idle", "working", "offline"]);
+/** Those that most need an operator's attention come first. A worker is `unknown` while Redis is down. */
+export const WorkerState = z.enum(["quarantined", "refused", "paused", "idle", "working", "unknown", "offline"]);
 export type WorkerState = z.output<typeof WorkerState>;
 
 export const WorkerView = z.object({
@@ -103,7 +103,8 @@ export const WorkerView = z.object({
   version: z.string().nullable().describe("Of mfleet, as it last said; null if it did not, as 0.1.0 does not"),
   state: WorkerState,
   online: z.boolean(),
-  reason: z.string().nullable().describe("Why it is quarantined or refused"),
+  paused: z.boolean().describe("Also while it is offline: it gets no work when it returns"),
+  reason: z.string().nullable().describe("Why it is quarantined, refused or shut out"),
   lastSeenAt: Time,
   kPerSecond: z.number(),
   ghzDaysPerDay: z.number(),
@@ -120,6 +121,9 @@ export const RevocableWork = z.object({
   ghzDays: z.number(),
   searches: z.int().describe("How many searches those units are in"),
   unitsNotRedone: z.int().describe("Those in cancelled or deleted searches, which are undone and not run again"),
+  others: z
+    .object({ count: z.int(), names: z.array(z.string()).describe("The first few") })
+    .describe("The other workers online that would stop with it: those of its key, or with none, of its name"),
 });
 export type RevocableWork = z.output<typeof RevocableWork>;
 
@@ -168,6 +172,7 @@ export const SearchMap = z.object({
           z
             .object({
               done: z.number().describe("The share searched, from a sample where the column has many exponents"),
+              skipped: z.number().describe("The share that will not be searched, after a factor or a primality test"),
               running: z.boolean(),
               factors: z.int().describe("Among the column's first 200 factors"),
             })

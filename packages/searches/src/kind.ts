@@ -128,6 +128,8 @@ export interface DepthsAsked {
   /** The levels of an exponent of a range. A work list has its own. */
   bitsOf(p: bigint): Assignment["bits"] | undefined;
   readonly stopAfter: StopAfter;
+  /** It leaves out the exponents that had a factor when it was submitted. */
+  readonly skipsKnown: boolean;
   /** It leaves out the cleared work of other searches. */
   readonly skipsSearched: boolean;
   /** It leaves out what is settled or searched on a source's word, and any exponent that gets a factor. */

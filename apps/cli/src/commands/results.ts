@@ -27,7 +27,7 @@ export function resultsCommand(): Command {
     .examples({
       "results 12 --server http://rig1:8080 --wait --format csv": "The rows, once they are all there",
       "results 12 --data runs --format gimps --user ME --computer rig1": "The lines of results.json.txt",
-      "results 12 --data runs --format worktodo --next-bits 76": "The survivors as Factor= lines",
+      "results 12 --data runs --format worktodo --next-bits 76": "Its open exponents as Factor= lines",
     })
     .action(results);
 }

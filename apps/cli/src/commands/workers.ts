@@ -9,6 +9,7 @@ import { type FormatOptions, formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rate } from "../output/figures.ts";
 import { type Format, printItems } from "../output/rows.ts";
+import { notice } from "../output/terminal.ts";
 import { withLedger } from "../service.ts";
 
 const printWorkers = (format: Format, workers: readonly WorkerView[]): Promise<void> =>
@@ -43,7 +44,13 @@ function workersNamed(workers: readonly WorkerView[], name: string): WorkerView[
 
 function giveOrder(order: WorkerOrder, name: string, options: LedgerOptions & FormatOptions): Promise<void> {
   return withLedger(options, async (service) => {
-    const named = workersNamed(await service.workers.list(), name);
+    const workers = await service.workers.list();
+    if (order === "release" && !workers.some((worker) => [worker.name, worker.key].includes(name))) {
+      // A key stays in quarantine after its workers are forgotten.
+      const isHeld = (await service.keys.list()).some((key) => key.name === name && key.state === "quarantined");
+      if (isHeld) return notice(`Released the key ${(await service.keys.release(name)).name}`);
+    }
+    const named = workersNamed(workers, name);
     // Of a key's or a name's workers, those that have stopped. If there are none, the refusal says why.
     const stopped = named.filter(({ online }) => !online);
     const changed: WorkerView[] = [];

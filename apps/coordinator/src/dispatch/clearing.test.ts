@@ -224,6 +224,7 @@ test("the revocable work is what a quarantine then takes back, and a cancelled s
     ghzDays: expect.closeTo(done.progress.ghzDays + progress.ghzDays, 12),
     searches: 2,
     unitsNotRedone: progress.unitsDone,
+    others: { count: 0, names: [] },
   });
   coordinator.workers.quarantine(worker.id);
   expect(coordinator.searches.list()).toMatchObject([

@@ -50,6 +50,11 @@ function lineOf({ p, status: { bits, pminus1Sources }, searchedTo = 0 }: Candida
   return factorLine(p, Math.max(bits, 1), wanted.bits ?? nextLevel);
 }
 
+function whyNone({ type, bits }: NextWork): string {
+  if (type === "pminus1") return "no open exponent lacks P-1";
+  return type === "factor" && bits ? `no open exponent is short of ${bits} bits` : "no exponent is open";
+}
+
 function noticesOf(
   { lines, leftOut, shortOfTarget, onWord }: Omit<HandOffSummary, "notices">,
   wanted: NextWork,
@@ -58,9 +63,8 @@ function noticesOf(
     const count = leftOut[reason as Reason];
     return count > 0 ? [`${count} ${words}`] : [];
   });
-  const held = lines > 0 ? `${lines} ${lines === 1 ? "line" : "lines"}` : "No lines: there is no survivor";
-  const depth = lines === 0 && wanted.type === "factor" && wanted.bits ? ` short of ${wanted.bits} bits` : "";
-  const notices = [`${held}${depth}.${counts.length > 0 ? ` Left out: ${counts.join(", ")}.` : ""}`];
+  const held = lines > 0 ? `${lines} ${lines === 1 ? "line" : "lines"}` : `No lines: ${whyNone(wanted)}`;
+  const notices = [`${held}.${counts.length > 0 ? ` Left out: ${counts.join(", ")}.` : ""}`];
   if (shortOfTarget > 0) {
     notices.push(
       `Warning: ${shortOfTarget} of these ${shortOfTarget === 1 ? "is" : "are"} short of GIMPS's target depth, where ` +
@@ -114,7 +118,7 @@ export function handOffRange(ledger: Ledger, range: Range, wanted: NextWork): Ha
 
 /** Of the exponents that the search has finished. */
 export function handOffSearch(ledger: Ledger, id: number, wanted: NextWork): HandOff {
-  const search = factorSearch(ledger, id, "survivors");
+  const search = factorSearch(ledger, id, "work to hand off");
   requireMersenne(search.form);
   async function* candidates(): AsyncGenerator<Candidate[]> {
     for await (const { primes, depthsOf } of finishedChunksOf(ledger, search, 0n)) {

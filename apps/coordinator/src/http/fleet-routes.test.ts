@@ -35,9 +35,17 @@ describe("a large fleet", () => {
 
   test("has an overview that counts all, and lists those that need attention", async () => {
     const { fleet, workers, searches } = await api.read(Overview, "/overview");
-    expect(fleet.workers).toEqual({ quarantined: 2, refused: 0, paused: 1, idle: 1, working: 0, offline: 299 });
+    expect(fleet.workers).toEqual({
+      quarantined: 2,
+      refused: 0,
+      paused: 0,
+      idle: 1,
+      working: 0,
+      unknown: 0,
+      offline: 300,
+    });
     expect(workers.map(({ state }) => state)).toEqual(
-      ["quarantined", "quarantined", "paused", "idle"].concat(Array(16).fill("offline")),
+      ["quarantined", "quarantined", "idle"].concat(Array(17).fill("offline")),
     );
     expect(searches[0]).toMatchObject({ workerCount: 302, progress: { unitsDone: (302 * 303) / 2 } });
     expect(namesOf(searches[0].workers)).toEqual(Array.from({ length: 20 }, (_, n) => `rig-00${282 + n}`));
@@ -61,9 +69,9 @@ describe("a large fleet", () => {
     ["q=%25", []],
     ["key=team-00006", ["rig-00300", "rig-00301"]],
     ["key=team", []],
-    ["state=paused", ["rig-00007"]],
+    ["state=quarantined", ["rig-00300", "rig-00301"]],
     ["state=offline&key=team-00006", []],
-    ["order=attention&limit=3", ["rig-00300", "rig-00301", "rig-00007"]],
+    ["order=attention&limit=2", ["rig-00300", "rig-00301"]],
   ])("is searched by %s", async (query, names) => {
     expect(namesOf((await api.workers(query)).workers)).toEqual(names);
   });
@@ -89,7 +97,7 @@ describe("a large fleet", () => {
     const { body } = await api.app.inject("/metrics");
     expect(body.match(/^mfleet_worker_quarantined\{/gm)).toHaveLength(303);
     expect(body).toContain('\nmfleet_worker_quarantined{worker="rig-00301",key="team-00006"} 1\n');
-    expect(body).toContain('\nmfleet_workers{state="offline"} 299\n');
+    expect(body).toContain('\nmfleet_workers{state="offline"} 300\n');
   });
 
   test("is ordered by speed", async () => {

@@ -29,6 +29,7 @@ export function overviewOf(coordinator: Coordinator): Overview {
   const census = coordinator.workers.census();
   return {
     at: new Date().toISOString(),
+    revision: coordinator.revision(),
     readiness: readinessOf(coordinator),
     fleet: census.fleet(),
     searches: searchesToShow(coordinator),

@@ -10,6 +10,10 @@ const PATH = "/queues";
 /** The board asks Redis about every queue that it lists, every few seconds. Any other opens at its own address. */
 const MOST_LISTED = 250;
 
+/** In the board's page, this link gives way to the dashboard's script that ends the page with its session. */
+const GOOGLE_FONTS = /<link href="https:\/\/fonts\.googleapis\.com[^>]*>/;
+const SESSION_SCRIPT = '<script defer src="/queue-board.js"></script>';
+
 /** The board lists, filters and addresses a queue by this name. */
 class WorkerQueue extends BullMQAdapter {
   readonly #name: string;
@@ -60,6 +64,11 @@ export const queueBoard: Routes = async (app, { coordinator }) => {
       const listed = [...queues].filter(([name], place) => place < MOST_LISTED || opened.includes(name));
       board.replaceQueues(listed.map(([name, queue]) => new WorkerQueue(name, queue())));
     },
+  );
+  app.addHook("onSend", async (request, _reply, body) =>
+    typeof body === "string" && !request.routeOptions.url?.startsWith(`${PATH}/api/`)
+      ? body.replace(GOOGLE_FONTS, SESSION_SCRIPT)
+      : body,
   );
   await app.register(serverAdapter.registerPlugin(), { prefix: PATH });
 };

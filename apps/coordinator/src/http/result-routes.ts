@@ -1,11 +1,12 @@
 import { ResultPage, type RowPage } from "@mfleet/protocol";
 import { z } from "zod";
+import { allPages } from "../views/pages.ts";
 import { sendDownload } from "./download.ts";
 import { ById, pageQuery, type Routes, refusals } from "./route-parts.ts";
 
 const LISTS = [
   { path: "results", list: "rows", summary: "The rows that the command prints" },
-  { path: "survivors", list: "survivors", summary: "Exponents that were fully searched and gave no factor" },
+  { path: "survivors", list: "survivors", summary: "Exponents that it searched fully without finding a factor" },
   { path: "skipped", list: "skipped", summary: "Exponents that were skipped in whole or in part, and why" },
 ] as const;
 
@@ -17,6 +18,10 @@ export const listing = {
   }),
   response: { 200: ResultPage, ...refusals },
 };
+
+const SurvivorQuery = listing.querystring.extend({
+  withState: z.stringbool().optional().describe("Add each one's `state` by all that the ledger knows"),
+});
 
 export function named({ columns, rows, next }: RowPage): ResultPage {
   const nameCells = (row: string[]): Record<string, string> =>
@@ -35,12 +40,14 @@ export async function* csvOf(pages: AsyncIterable<RowPage>): AsyncGenerator<stri
 
 export const resultRoutes: Routes = async (app, { coordinator }) => {
   for (const { path, list, summary } of LISTS) {
-    const schema = { ...listing, tags: ["results"], params: ById, summary };
+    const querystring = (list === "survivors" ? SurvivorQuery : listing.querystring) as typeof SurvivorQuery;
+    const schema = { ...listing, querystring, tags: ["results"], params: ById, summary };
     app.get(`/searches/:id/${path}`, { schema }, async ({ params, query }, reply) => {
       const { format, ...page } = query;
       if (format === "json") return named(await coordinator.searches[list](params.id, page));
       const { id } = coordinator.searches.get(params.id);
-      return sendDownload(reply, `search-${id}-${path}.csv`, csvOf(coordinator.searches.pages(id, list)));
+      const pages = allPages((next) => coordinator.searches[list](id, { ...page, ...next }));
+      return sendDownload(reply, `search-${id}-${path}.csv`, csvOf(pages));
     });
   }
 };

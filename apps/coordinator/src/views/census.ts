@@ -17,7 +17,7 @@ import {
 import { kindOf } from "@mfleet/searches";
 import type { Context } from "../context.ts";
 import type { Member } from "../dispatch/member.ts";
-import { speedOf, type UnitRate, workerView } from "./fleet-view.ts";
+import { activityOf, speedOf, stateOf, type UnitRate, workerView } from "./fleet-view.ts";
 import { SECONDS_PER_DAY } from "./search-view.ts";
 
 const OFFLINE_LISTED_MS = 7 * 86_400_000;
@@ -45,9 +45,13 @@ export class Census {
     this.#context = context;
     this.#members = context.members();
     if (this.#members.length <= MAX_WORKERS_IN_FULL) this.#unitCounts = work.unitCounts();
-    for (const id of workers.notableIds(Date.now() - OFFLINE_LISTED_MS)) this.#states.set(id, "offline");
-    for (const member of this.#members) this.#states.set(member.id, this.#unitsOf(member) > 0 ? "working" : "idle");
-    for (const [id, bar] of workers.bars()) if (this.#states.has(id)) this.#states.set(id, bar);
+    const [bars, isDeaf] = [workers.bars(), context.isDeaf()];
+    const note = (id: number, member?: Member): void => {
+      const activity = activityOf(member, member !== undefined && this.#unitsOf(member) > 0, isDeaf);
+      this.#states.set(id, stateOf(activity, bars.get(id)));
+    };
+    for (const id of workers.notableIds(Date.now() - OFFLINE_LISTED_MS)) note(id);
+    for (const member of this.#members) note(member.id, member);
   }
 
   fleet(): FleetView {
@@ -57,7 +61,7 @@ export class Census {
       if (!member.refusal) workersOnline++;
       unitsRunning += Math.min(this.#unitsOf(member), member.heartbeat?.units.length ?? 0);
     }
-    const workers = { quarantined: 0, refused: 0, paused: 0, idle: 0, working: 0, offline: 0 };
+    const workers = { quarantined: 0, refused: 0, paused: 0, idle: 0, working: 0, unknown: 0, offline: 0 };
     for (const state of this.#states.values()) workers[state]++;
     return {
       mode,
@@ -94,9 +98,8 @@ export class Census {
   }
 
   views(ids: readonly number[]): WorkerView[] {
-    const { ledger, dispatcher } = this.#context;
-    return ledger.workers.getAll(ids).map((account) => ({
-      ...workerView(ledger, account, this.#memberOf(account.id), dispatcher?.rates),
+    return this.#context.ledger.workers.getAll(ids).map((account) => ({
+      ...workerView(this.#context, account, this.#memberOf(account.id)),
       state: this.#states.get(account.id) ?? "offline",
     }));
   }

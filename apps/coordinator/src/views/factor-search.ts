@@ -94,7 +94,16 @@ export async function* chunksOf(
   }
 }
 
-/** The search's exponents from `from` on that have no work left, and none that is uncleared. `skip` is as for `chunksOf`. */
+/** Those of a chunk's exponents that have no work left, and none that is uncleared. */
+export function finishedIn(ledger: Ledger, { id }: FactorSearch, chunk: Chunk): bigint[] {
+  // It throws if the search was deleted meanwhile, which would leave it with no work and no rows.
+  const isDone = ledger.searches.get(id).state === "done";
+  const left = isDone ? [] : [...ledger.work.unfinished(id, chunk), ...ledger.receipts.unclearedWithin(id, chunk)];
+  const unfinished = mergeRanges(left.map((range) => overlapOf(range, chunk)));
+  return chunk.primes.filter((p) => !unfinished.some((range) => contains(range, p)));
+}
+
+/** The search's finished exponents from `from` on. `skip` is as for `chunksOf`. */
 export async function* finishedChunksOf(
   ledger: Ledger,
   search: FactorSearch,
@@ -103,11 +112,7 @@ export async function* finishedChunksOf(
 ): AsyncGenerator<Chunk> {
   const { id, span } = search;
   for await (const chunk of chunksOf(search, { from, to: span.to }, (p) => ledger.work.skipPending(id, skip(p)))) {
-    // It throws if the search was deleted meanwhile, which would leave it with no work and no rows.
-    const isDone = ledger.searches.get(id).state === "done";
-    const left = isDone ? [] : [...ledger.work.unfinished(id, chunk), ...ledger.receipts.unclearedWithin(id, chunk)];
-    const unfinished = mergeRanges(left.map((range) => overlapOf(range, chunk)));
-    const primes = chunk.primes.filter((p) => !unfinished.some((range) => contains(range, p)));
+    const primes = finishedIn(ledger, search, chunk);
     if (primes.length > 0) yield { ...chunk, primes };
   }
 }

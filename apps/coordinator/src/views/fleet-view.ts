@@ -1,10 +1,10 @@
-import type { FleetView, RatePoint, WorkerView } from "@mfleet/protocol";
+import type { FleetView, RatePoint, WorkerState, WorkerView } from "@mfleet/protocol";
+import type { Context } from "../context.ts";
 import type { Member } from "../dispatch/member.ts";
 import type { Amounts } from "../dispatch/meter.ts";
-import type { Rates } from "../dispatch/rates.ts";
 import { MINUTES_KEPT } from "../ledger/batch-totals.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
+import type { Bar, WorkerRecord } from "../ledger/stores/worker-store.ts";
 import { engineView } from "./engine-view.ts";
 import { SECONDS_PER_DAY, timeOf } from "./search-view.ts";
 
@@ -28,10 +28,25 @@ export function speedOf(rates: Iterable<UnitRate>): Pick<FleetView, "kPerSecond"
   };
 }
 
-export function workerView(ledger: Ledger, account: WorkerRecord, member?: Member, rates?: Rates): WorkerView {
+/** Without Redis, only a worker with a key can be heard. */
+export function activityOf(member: Member | undefined, hasUnits: boolean, isDeaf: boolean): WorkerState {
+  if (isDeaf && member?.key === undefined) return "unknown";
+  return !member ? "offline" : hasUnits ? "working" : "idle";
+}
+
+/** A quarantine or a refusal needs seeing to even once its process is gone. A pause does not. */
+export const stateOf = (activity: WorkerState, bar: Bar | undefined): WorkerState =>
+  bar === "paused" && (activity === "offline" || activity === "unknown") ? activity : (bar ?? activity);
+
+function barOf({ quarantine, refusal, paused }: WorkerRecord): Bar | undefined {
+  return quarantine ? "quarantined" : refusal ? "refused" : paused ? "paused" : undefined;
+}
+
+export function workerView(context: Context, account: WorkerRecord, member?: Member): WorkerView {
+  const { ledger, dispatcher } = context;
   const units = member ? ledger.work.outlinesOfSession(member.session) : [];
   const running = units.filter(({ id }) => member?.heartbeat?.units.includes(id));
-  const activity = account.paused ? "paused" : member ? (units.length > 0 ? "working" : "idle") : "offline";
+  const isRevoked = account.key !== null && ledger.keys.isRevoked(account.key);
   return {
     id: String(account.id),
     name: account.name,
@@ -39,11 +54,12 @@ export function workerView(ledger: Ledger, account: WorkerRecord, member?: Membe
     key: ledger.keys.get(account.key ?? 0)?.name ?? null,
     engine: engineView(account.engine),
     version: account.version,
-    state: account.refusal ? "refused" : account.quarantine ? "quarantined" : activity,
+    state: stateOf(activityOf(member, units.length > 0, context.isDeaf()), isRevoked ? undefined : barOf(account)),
     online: member !== undefined,
-    reason: account.refusal ?? account.quarantine,
+    paused: account.paused === 1 && !isRevoked,
+    reason: isRevoked ? "its key is revoked" : (account.quarantine ?? account.refusal),
     lastSeenAt: timeOf(member?.heardAtWallMs ?? account.lastSeenAt),
-    ...speedOf(member && rates && units.length > 0 ? rates.ofWorker(member) : []),
+    ...speedOf(member && dispatcher && units.length > 0 ? dispatcher.rates.ofWorker(member) : []),
     currentUnits: running.map(({ search, regions }) => {
       const { kind, spec } = ledger.searches.plan(search);
       return { searchId: String(search), summary: kind.labels.describe(spec, regions) };

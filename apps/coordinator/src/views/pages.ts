@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { InputError, type Range } from "@mfleet/math";
 import type { RowPage } from "@mfleet/protocol";
 import type { Row } from "@mfleet/searches";
+import { statusesOf } from "../exponents/statuses.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { verdictOf } from "../ledger/statements.ts";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
@@ -14,6 +15,11 @@ const DEFAULT_PAGE_ROWS = 1000;
 export interface PageQuery {
   readonly after?: string;
   readonly limit?: number;
+}
+
+export interface SurvivorQuery extends PageQuery {
+  /** Adds each one's state by all that the ledger knows. */
+  readonly withState?: boolean;
 }
 
 function readQuery({ after, limit = DEFAULT_PAGE_ROWS }: PageQuery): { last?: Row; limit: number } {
@@ -67,13 +73,15 @@ export async function exponentPage(
 }
 
 /** A survivor is searched through the whole range without a factor. One that was skipped as settled is none. */
-export function survivorPage(ledger: Ledger, id: number, query: PageQuery): Promise<RowPage> {
-  return exponentPage(["exponent"], query, async function* (from) {
+export function survivorPage(ledger: Ledger, id: number, query: SurvivorQuery): Promise<RowPage> {
+  return exponentPage(query.withState ? ["exponent", "state"] : ["exponent"], query, async function* (from) {
     const search = factorSearch(ledger, id, "survivors");
     for await (const chunk of finishedChunksOf(ledger, search, from)) {
       const out = new Set([...ledger.results.rows(id, chunk), ...ledger.results.stops(id, chunk)].map(([p]) => p));
       if (search.takesWord) for (const p of settledIn(ledger.ofSearchForm(id), chunk)) out.add(p);
-      yield chunk.primes.filter((p) => !out.has(p)).map((p) => [`${p}`]);
+      const survivors = chunk.primes.filter((p) => !out.has(p));
+      const states = query.withState ? statusesOf(ledger.ofSearchForm(id), survivors).map(({ state }) => state) : [];
+      yield survivors.map((p, index) => [`${p}`, ...states.slice(index, index + 1)]);
     }
   });
 }

@@ -1,11 +1,16 @@
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import type { RevocableWork } from "@mfleet/protocol";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { Owner } from "../ledger/stores/worker-store.ts";
+import type { Context } from "../context.ts";
+import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
 
-/** What a quarantine of this owner's accounts would take back now. */
-export function revocableWorkOf({ workers, receipts, searches }: Ledger, owner: Owner): RevocableWork {
-  const totals = workers.ownedBy(owner).flatMap(({ id }) => receipts.totalsOf(id));
+const OTHERS_NAMED = 5;
+
+/** What a quarantine of this account would take back now, and whom else it would stop. */
+export function revocableWorkOf({ ledger, dispatcher }: Context, account: WorkerRecord): RevocableWork {
+  const { workers, receipts, searches } = ledger;
+  const owned = workers.ownedBy(account);
+  const others = owned.filter(({ id }) => id !== account.id && dispatcher?.roster.ofAccount(id));
+  const totals = owned.flatMap(({ id }) => receipts.totalsOf(id));
   const isGivenUp = (id: number): boolean => !!searches.kindOfDeleted(id) || searches.get(id).state === "cancelled";
   const unitsOf = (some: typeof totals): number => some.reduce((sum, { units }) => sum + units, 0);
   return {
@@ -13,5 +18,6 @@ export function revocableWorkOf({ workers, receipts, searches }: Ledger, owner: 
     ghzDays: ghzDaysOfCredit(BigInt(totals.reduce((sum, { credit }) => sum + credit, 0))),
     searches: new Set(totals.map(({ search }) => search)).size,
     unitsNotRedone: unitsOf(totals.filter(({ search }) => isGivenUp(search))),
+    others: { count: others.length, names: others.slice(0, OTHERS_NAMED).map(({ name }) => name) },
   };
 }

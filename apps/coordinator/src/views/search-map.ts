@@ -1,23 +1,45 @@
 /** Exponent against bit level, in a size and a time that do not depend on the search's. */
 import { bitLength, isPrime, min, type Range } from "@mfleet/math";
 import type { SearchMap } from "@mfleet/protocol";
-import { bitLevels, type Depth, kRangeOf, lengthOf, levelOf, only, overlapOf, pacer } from "@mfleet/searches";
+import {
+  bitLevels,
+  type Depth,
+  kRangeOf,
+  lengthOf,
+  levelOf,
+  mergeRanges,
+  only,
+  overlapOf,
+  pacer,
+  subtractRanges,
+} from "@mfleet/searches";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type FactorSearch, factorSearch } from "./factor-search.ts";
+import { type Omissions, omissionsOf } from "./omissions.ts";
 
 const MAX_COLUMNS = 96;
 const FACTORS_PER_COLUMN = 200;
 /** A range up to this wide, or a work file up to this long, is divided by its primes. Any other has a few in each equal part. */
 const LISTED_COUNT = 10_000;
+/** At GIMPS's depth three exponents in five have a factor, so these are all factored in one column of 27,000. */
+const SPARES_PER_COLUMN = 20;
 
 interface Column extends Range {
   /** The exponents that stand for it, each with what the search asks of it. */
   readonly samples: ReadonlyMap<bigint, readonly Depth[]>;
+  /** Its first few, found when all of its samples turn out to be skipped. */
+  spares?: Column["samples"];
+}
+
+interface Sample extends Omissions {
+  readonly p: bigint;
+  readonly depths: readonly Depth[];
 }
 
 interface Cell {
   asked: number;
   searched: number;
+  skipped: number;
   running: boolean;
   factors: number;
 }
@@ -63,6 +85,35 @@ function findColumns(search: FactorSearch): Column[] {
   });
 }
 
+function sparesOf(search: FactorSearch, { from, to }: Range): Column["samples"] {
+  const spares = new Map<bigint, readonly Depth[]>();
+  while (spares.size < SPARES_PER_COLUMN && from <= to) {
+    const [spare] = samplesOf(search, [{ from, to }]);
+    if (!spare) break;
+    spares.set(...spare);
+    from = spare[0] + 1n;
+  }
+  return spares;
+}
+
+/** An exponent that is skipped says nothing of its neighbours, so it stands for a column only if no other is found. */
+function readSamples(ledger: Ledger, search: FactorSearch, column: Column): Sample[] {
+  const read = ([p, depths]: [bigint, readonly Depth[]]): Sample => ({
+    p,
+    depths,
+    ...omissionsOf(ledger, search, only(p)),
+  });
+  const isWhole = ({ p, stopOf }: Sample): boolean => stopOf(p) === undefined;
+  const samples = Array.from(column.samples, read);
+  if (samples.some(isWhole)) return samples.filter(isWhole);
+  column.spares ??= sparesOf(search, column);
+  for (const spare of column.spares) {
+    const sample = read(spare);
+    if (isWhole(sample)) return [sample];
+  }
+  return samples;
+}
+
 const columnsFound = new WeakMap<FactorSearch, Column[]>();
 
 /** For each level that a range of k meets, how many of its k lie there. */
@@ -83,7 +134,7 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
   const search = factorSearch(ledger, id, "a map");
   const columns = columnsFound.get(search) ?? findColumns(search);
   columnsFound.set(search, columns);
-  const { coverage } = ledger.ofSearchForm(id);
+  const isDone = ledger.searches.get(id).state === "done";
   const open = ledger.work.openRegions(id);
 
   const tallies: Map<number, Cell>[] = [];
@@ -92,19 +143,24 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
     await pace();
     const cells = new Map<number, Cell>();
     const cellAt = (level: number): Cell => {
-      const cell = cells.get(level) ?? { asked: 0, searched: 0, running: false, factors: 0 };
+      const cell = cells.get(level) ?? { asked: 0, searched: 0, skipped: 0, running: false, factors: 0 };
       cells.set(level, cell);
       return cell;
     };
-    for (const [p, depths] of column.samples) {
-      const searched = (
-        search.skipsSearched ? coverage.readCleared(only(p), id) : coverage.read(only(p), { only: id })
-      ).searchedK(p);
-      for (const asked of depths.map((depth) => kRangeOf(depth, p))) {
-        for (const [level, count] of byLevel(p, asked)) cellAt(level).asked += count;
-        for (const range of searched) {
-          for (const [level, count] of byLevel(p, overlapOf(range, asked))) cellAt(level).searched += count;
-        }
+    for (const { p, depths, stopOf, creditedK } of readSamples(ledger, search, column)) {
+      const add = (tally: "asked" | "searched" | "skipped", ranges: readonly Range[]): void => {
+        for (const range of ranges) for (const [level, count] of byLevel(p, range)) cellAt(level)[tally] += count;
+      };
+      const searched = creditedK(p);
+      for (const depth of depths) {
+        const asked = kRangeOf(depth, p);
+        const wanted = isDone ? [] : [kRangeOf(depth, p, stopOf(p))].filter(lengthOf);
+        add("asked", [asked]);
+        add(
+          "searched",
+          searched.map((range) => overlapOf(range, asked)),
+        );
+        add("skipped", subtractRanges(asked, mergeRanges([...searched, ...wanted])));
       }
     }
     for (const region of open) {
@@ -128,7 +184,8 @@ export async function searchMap(ledger: Ledger, id: number): Promise<SearchMap> 
       cells: levels.map((level) => {
         const cell = tallies[index]?.get(level);
         if (!cell || !(cell.asked || cell.factors)) return null;
-        return { done: cell.asked ? cell.searched / cell.asked : 1, running: cell.running, factors: cell.factors };
+        const { asked, searched, skipped, running, factors } = cell;
+        return { done: asked ? searched / asked : 1, skipped: asked ? skipped / asked : 0, running, factors };
       }),
     })),
   };

@@ -72,6 +72,40 @@ test("imported factors may be of any size, and let a search skip their exponents
   expect(coordinator.exponents.latestFactors()).toMatchObject([{ factor: "150287", k: "461", searchId: id }]);
 });
 
+const deepen = (exponents, toBits) => ({ kind: "deepen", exponents, toBits });
+const cellsOf = async (coordinator, id) =>
+  (await coordinator.searches.map(id)).columns.flatMap(({ cells }) => cells).filter(Boolean);
+
+test("a deepen has skipped the factored exponents and no others, even if it is cancelled before it reaches them", async () => {
+  const coordinator = await open({ engine });
+  const exponents = range(1e6, 1_020_000);
+  const first = await run(coordinator, { exponents, bits: bits(1, 30) });
+  const factored = new Set((await linesOf(coordinator, first.id)).map((line) => line.replace(/,.*/, ",had a factor")));
+
+  const cancelled = submit(coordinator, deepen(exponents, 70));
+  coordinator.searches.cancel(cancelled);
+  expect(await linesOf(coordinator, cancelled, "skipped")).toEqual([...factored]);
+
+  const { id, rowCount } = await run(coordinator, deepen(exponents, 33));
+  expect(rowCount).toBeGreaterThan(0);
+  expect(await linesOf(coordinator, id, "skipped")).toEqual([...factored]);
+  expect((await cellsOf(coordinator, id)).filter(({ done }) => done < 1)).toEqual([]);
+});
+
+test("a deepen of one exponent says why it did nothing", async () => {
+  const coordinator = await open({ engine });
+  await importText(coordinator, "1000151,2000303");
+  await importText(coordinator, "no factor for M1000003 from 2^1 to 2^40", { name: "depths" });
+  for (const [p, reason, cell] of [
+    [1000151, "had a factor", { done: 0, skipped: 1 }],
+    [1000003, "already searched", { done: 1, skipped: 0 }],
+  ]) {
+    const { id } = await run(coordinator, deepen(range(p), 30));
+    expect(await linesOf(coordinator, id, "skipped")).toEqual([`${p},${reason}`]);
+    expect((await cellsOf(coordinator, id)).at(-1)).toMatchObject(cell);
+  }
+});
+
 test("an estimate is close to what the search then does", async () => {
   const coordinator = await open({ engine });
   const fields = { exponents: range(1e8, 1e8 + 100_000), bits: bits(1, 38) };
@@ -90,9 +124,9 @@ test("the map shows what is done, running and factored, in a bounded size", asyn
   const { levels, columns } = SearchMap.parse(await coordinator.searches.map(id));
   const cellAt = (level) => columns[0].cells[levels.indexOf(level)];
   expect([levels[0], levels.at(-1), columns.length]).toEqual([18, 30, 1]);
-  expect(cellAt(24)).toEqual({ done: 1, running: false, factors: 1 });
-  expect(cellAt(26)).toEqual({ done: expect.closeTo(133 / 168), running: true, factors: 1 });
-  expect(cellAt(30)).toEqual({ done: 0, running: false, factors: 0 });
+  expect(cellAt(24)).toEqual({ done: 1, skipped: 0, running: false, factors: 1 });
+  expect(cellAt(26)).toEqual({ done: expect.closeTo(133 / 168), skipped: 0, running: true, factors: 1 });
+  expect(cellAt(30)).toEqual({ done: 0, skipped: 0, running: false, factors: 0 });
   const vast = await coordinator.searches.map(
     submit(coordinator, { exponents: range(2, "2^64-1"), bits: bits(1, 128) }),
   );

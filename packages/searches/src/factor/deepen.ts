@@ -99,6 +99,7 @@ export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
       span: { from: max(from, formOf({ form }).firstExponent), to },
       bitsOf: (p) => ({ from: 1, to: toBits ?? targetBits(p) }),
       stopAfter: "level",
+      skipsKnown: true,
       skipsSearched: true,
       takesWord: true,
     }),

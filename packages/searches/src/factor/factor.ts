@@ -80,9 +80,17 @@ function cut(spec: FactorSpec, region: Region, cost: number, history: History): 
 }
 
 function depthsAsked(spec: FactorSpec): DepthsAsked {
-  const { bits, k, stopAfter, skipSearched, carryOver = false } = spec;
+  const { bits, k, stopAfter, skipKnown: skipsKnown, skipSearched, carryOver = false } = spec;
   const [span = { from: 1n, to: 0n }] = regionsOf(spec);
-  return { span, k, bitsOf: () => bits, stopAfter, skipsSearched: skipSearched || carryOver, takesWord: false };
+  return {
+    span,
+    k,
+    bitsOf: () => bits,
+    stopAfter,
+    skipsKnown,
+    skipsSearched: skipSearched || carryOver,
+    takesWord: false,
+  };
 }
 
 function needsOf(regions: readonly Region[]): Needs {

@@ -16,6 +16,9 @@ const OWNED = "key IS ?1 AND (?1 IS NOT NULL OR name = ?2)";
 /** The few accounts that get no work, or got none when last seen. */
 const BARRED = "workers INDEXED BY workersBarred WHERE (refusal IS NOT NULL OR quarantine IS NOT NULL OR paused)";
 
+/** A revoked key's workers are gone for good, so nothing about them is left for an operator to see to. */
+const MAY_RETURN = "NOT EXISTS (SELECT 1 FROM keys WHERE keys.id = workers.key AND revokedAt IS NOT NULL)";
+
 export interface Identity extends Owner {
   readonly session: string;
   readonly host: string;
@@ -74,6 +77,7 @@ export class WorkerStore {
 
   /**
    * A process takes over an account of its owner's or its card's that no other holds, so a restart wipes no slate.
+   * A pause is meant for one machine, so a paused account goes only to its own name or card.
    * `onOtherCard` hears of one that was last held under another name, and by no card with these marks.
    */
   enrol(identity: Identity, isHeld: (id: number) => boolean, onOtherCard: (id: number) => void): number {
@@ -82,8 +86,10 @@ export class WorkerStore {
     const kin = [...ofCard, ...this.ownedBy(identity)];
     const free = kin.filter(({ id }) => !isHeld(id)).sort((a, b) => b.lastSeenAt - a.lastSeenAt);
     const own = free.find((other) => other.session === session) ?? free.find((other) => other.name === name);
-    const id = (own ?? free[0])?.id ?? this.#open(identity);
-    if (!own && free[0] && !ofCard.some((other) => other.id === id)) onOtherCard(id);
+    const isOfCard = ({ id }: WorkerRecord): boolean => ofCard.some((other) => other.id === id);
+    const taken = own ?? free.find((other) => !other.paused || isOfCard(other));
+    const id = taken?.id ?? this.#open(identity);
+    if (taken && !own && !isOfCard(taken)) onOtherCard(id);
     // A new name on a quarantined card is quarantined, whichever of the card's accounts it gets.
     const quarantine = own ? null : (kin.find((other) => other.quarantine)?.quarantine ?? null);
     this.#sql.run(
@@ -128,18 +134,18 @@ export class WorkerStore {
     return this.#sql.all(query, JSON.stringify(ids));
   }
 
-  /** Those that are refused, in quarantine or paused, and not forgotten. */
+  /** Those that are refused, in quarantine or paused, and neither forgotten nor revoked. */
   bars(): Map<number, Bar> {
     const query = `SELECT json_group_array(json_array(id,
-        CASE WHEN refusal IS NOT NULL THEN 'refused' WHEN quarantine IS NOT NULL THEN 'quarantined' ELSE 'paused' END))
-      FROM ${BARRED} AND NOT forgotten`;
+        CASE WHEN quarantine IS NOT NULL THEN 'quarantined' WHEN refusal IS NOT NULL THEN 'refused' ELSE 'paused' END))
+      FROM ${BARRED} AND NOT forgotten AND ${MAY_RETURN}`;
     return new Map(this.#sql.json<[number, Bar][]>(query));
   }
 
   /** Those seen since a time, in quarantine or paused; but none that is forgotten. */
   notableIds(since: number): number[] {
     const query = `SELECT json_group_array(id) FROM workers
-      WHERE NOT forgotten AND (lastSeenAt >= ? OR quarantine IS NOT NULL OR paused)`;
+      WHERE NOT forgotten AND (lastSeenAt >= ? OR ((quarantine IS NOT NULL OR paused) AND ${MAY_RETURN}))`;
     return this.#sql.json(query, since);
   }
 
@@ -165,7 +171,7 @@ export class WorkerStore {
   }
 
   quarantines(): Map<number, string> {
-    const query = `SELECT id, quarantine FROM ${BARRED} AND quarantine IS NOT NULL AND NOT forgotten`;
+    const query = `SELECT id, quarantine FROM ${BARRED} AND quarantine IS NOT NULL AND NOT forgotten AND ${MAY_RETURN}`;
     return new Map(this.#sql.all<{ id: number; quarantine: string }>(query).map((row) => [row.id, row.quarantine]));
   }
 
@@ -197,7 +203,10 @@ export class WorkerStore {
 
   quarantine({ key, name }: Owner, reason: string): void {
     const query = `UPDATE workers SET quarantine = ?3 WHERE quarantine IS NULL AND (${OWNED})`;
-    if (this.#sql.run(query, key, name, reason) > 0) this.onQuarantine?.(name, reason);
+    const isNew = this.#sql.run(query, key, name, reason) > 0;
+    const isRevoked = (): boolean =>
+      !this.#sql.first(`SELECT 1 FROM workers WHERE ${OWNED} AND ${MAY_RETURN}`, key, name);
+    if (isNew && !isRevoked()) this.onQuarantine?.(name, reason);
   }
 
   /** For a quarantine that may be made while no dispatcher runs. */
