@@ -7,6 +7,7 @@ import { startServer, startWorker, type TestServer } from "../testing/mfleet.ts"
 import { startRedis, type TestRedis } from "../testing/redis.ts";
 import { until } from "../testing/until.ts";
 import {
+  button,
   card,
   downloaded,
   ENDLESS,
@@ -87,6 +88,12 @@ test("with no worker or no Redis there is no time left, and the page names the c
   await follow("Overview");
   await eventually(() => stat("Workers online")).toMatch(/^–/);
   expect(await page.getByText("Waiting for a worker").count()).toBe(0);
+  await follow("Workers");
+  await stateIs("unknown");
+  await eventually(async () => (await server.json("/workers")).workers[0].online).toBe(false);
+  await page.reload();
+  await stateIs("unknown");
+  expect(await button("Forget").count()).toBe(0);
 
   await redis.restart();
   await visit(`searches/${id}`);
@@ -95,6 +102,17 @@ test("with no worker or no Redis there is no time left, and the page names the c
   await timeLeftIs(/^–/);
   worker = await join();
   await timeLeftIs(/years/);
+});
+
+test("a paused worker that is killed is offline, and can still be resumed", async () => {
+  await follow("Workers");
+  await press("Pause");
+  await stateIs("paused");
+  await worker.stop("SIGKILL");
+  await stateIs("offline");
+  await press("Resume");
+  await seesNo("also paused");
+  worker = await join();
 });
 
 test("opens the API's page, and the queue board, which after signing out leads to the sign-in and back", async () => {
@@ -132,4 +150,8 @@ test("the queue board lists a worker with a key by its name, finds it by that, a
   await seesNo(MARKUP, sidebar);
   await sidebar.getByRole("link", { name: "attic/100" }).click();
   await sees(job.id.slice(0, 8));
+
+  // As from another window, which has the same cookie.
+  await page.evaluate(() => fetch("/api/v1/session", { method: "DELETE" }));
+  await sees("This page needs a sign-in");
 });

@@ -13,6 +13,7 @@ import {
   field,
   fill,
   follow,
+  hasFocus,
   ONE_THREAD,
   openDashboard,
   PHONE,
@@ -58,6 +59,8 @@ test.each([
   ["Factor", { "From bits": "12" }, "To bits", "is empty"],
   ["Factor", { "To bits": "9".repeat(20) }, "To bits", "Give a whole number, up to 128"],
   ["Factor", { Name: "n".repeat(201) }, "Name", "A name has at most 200 characters."],
+  ["Factor", { "First exponent": "W2" }, "Numbers", "begin at the exponent 3"],
+  ["Factor", { "First exponent": "M11", "Last exponent": "W13" }, "Numbers", "choose one"],
   ["Deepen", { "To bits": "1" }, "To bits", "Give at least 2 bits."],
   ["Cycles", { "First divisor": "1", "Last divisor": "1e9" }, "Last divisor", "at most 1000000 cycles"],
   ["Divisors", { "First divisor": "3", "Last divisor": "9", "Only from exponent": "8" }, "Only from exponent", "prime"],
@@ -67,7 +70,7 @@ test.each([
   await chooseKind(kind);
   await fill(values);
   await press("Start search");
-  await eventually(() => field(label).evaluate((input) => input === document.activeElement)).toBe(true);
+  await hasFocus(field(label));
   expect(await errorOf(label)).toContain(words);
   expect(await page.locator("[aria-invalid=true]").count()).toBe(1);
   const { y } = await field(label).boundingBox();
@@ -80,6 +83,11 @@ test("the Range and import forms mark the field at fault too", async () => {
   await fill({ "Last exponent": "50" });
   await press("Show");
   await saysOf("Last exponent", "not below the first");
+  await fill({ "Last exponent": "1e12" });
+  await press("Show");
+  await saysOf("Last exponent", "too wide");
+  await visit("range/2^64..2^65");
+  await saysOf("First exponent", "too large");
   await follow("Factors");
   await press("Import");
   await saysOf("File", "Choose a file");
@@ -100,6 +108,7 @@ test("every refused line of an import is named", async () => {
 test.each([
   ["/#/searches/999", "Search 999", "There is no search 999.", "all searches"],
   ["/#/exponents/1000001", "Exponent 1000001", "1000001 is not prime", "range"],
+  ["/#/exponents/5%", "Exponent 5%", '"5%"', "range"],
   ["/#/nowhere", "No such page", "Go to", "overview"],
   ["/queues", "This page cannot be shown", "runs without Redis", "Go to the dashboard"],
   ["/nowhere", "This page cannot be shown", "no route", "Go to the dashboard"],
@@ -109,6 +118,34 @@ test.each([
   await eventually(() => page.title()).toBe(`${title} · mfleet`);
   await follow(link);
   await page.locator("header .badge.live").waitFor();
+});
+
+test.each([
+  ["searches?state=lost&searches=x", "Search 1,"],
+  ["?minutes=soon", "speed at trial factoring"],
+  [`workers?order=any&state=lost&workers=-1&key=${"k".repeat(300)}`, "Witnesses are near misses"],
+  ["searches/1?results=x", "M11"],
+  ["new?exponents.from=11&bits.from=1&bits.to=12&priority=99&stopAfter=x&depth=y&kind=z", "M11, bits 1..12"],
+])("a bad choice in the address gives the usual one, case %$", async (path, content) => {
+  await visit(path);
+  await sees(content);
+  await seesNo("Loading…");
+  expect(await alerts()).toEqual([]);
+  expect(await page.locator("select").evaluateAll((lists) => lists.filter((list) => list.selectedIndex < 0))).toEqual(
+    [],
+  );
+});
+
+test("what is pressed while the coordinator is frozen gets an error, and has no effect at the thaw", async () => {
+  await visit(`searches/${endless}`);
+  await button("Resume").waitFor();
+  server.child.signal("SIGSTOP");
+  await press("Resume");
+  await sees("did not answer");
+  await sees("Not connected to the coordinator");
+  server.child.signal("SIGCONT");
+  await eventually(alerts).toEqual([]);
+  expect((await server.json(`/searches/${endless}`)).state).toBe("paused");
 });
 
 test("what is pressed while the coordinator is down says so, and the page recovers when it is back", async () => {

@@ -1,5 +1,7 @@
-import { expect, test } from "vitest";
-import { startServer } from "../testing/mfleet.ts";
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { scratchDir, startMfleet, startServer, type TestServer } from "../testing/mfleet.ts";
 import { until } from "../testing/until.ts";
 import {
   card,
@@ -12,11 +14,16 @@ import {
   PHONE,
   page,
   sees,
+  seesNo,
   stat,
 } from "./testing/dashboard.ts";
 
+let server: TestServer;
+beforeAll(async () => {
+  server = await startServer({ args: [...ONE_THREAD, "--unit-ms", "50"] });
+});
+
 test("a feed shows its work, results and credit, and what its server said stays text", async () => {
-  const server = await startServer({ args: [...ONE_THREAD, "--unit-ms", "50"] });
   const name = `rig1:/${"long".repeat(30)}`;
   const { feed } = await server.json("/feeds", { name, source: "primenet", holder: "test" });
   const exchange = (request) => server.json(`/feeds/${feed.id}/exchange`, { holder: "test", ...request });
@@ -57,4 +64,23 @@ test("a feed shows its work, results and credit, and what its server said stays 
   expect(await downloaded(() => follow("Download results.json.txt"))).toBe(
     results.map(({ line }) => `${line}\n`).join(""),
   );
+});
+
+test("a watched file's lines that are not searched are on its card, and so is the end of the watch", async () => {
+  const dir = scratchDir();
+  const workFile = join(dir, "worktodo.txt");
+  writeFileSync(workFile, "PRP=N/A,1,2,1000003,-1\n");
+  const watch = startMfleet(["watch", dir, "--server", server.url]);
+  await openDashboard(server.url);
+  const feed = page.getByRole("region", { name: dir });
+  await sees("other work than trial factoring, which are left alone: 1.", feed);
+  appendFileSync(workFile, "Factor=N/A,1005007,70\n");
+  await sees(/^In worktodo.txt, line 2: .* It is left alone/, feed);
+  writeFileSync(workFile, "");
+  await seesNo("left alone", feed);
+  expect(await feed.locator(".badge").count()).toBe(0);
+
+  await watch.stop("SIGINT");
+  await sees("stopped", feed);
+  await sees("stopped", card("Searches").getByRole("row", { name: dir }));
 });

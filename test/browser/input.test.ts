@@ -3,6 +3,8 @@ import { beforeAll, expect, test } from "vitest";
 import { startServer, type TestServer } from "../testing/mfleet.ts";
 import {
   button,
+  card,
+  downloaded,
   drop,
   ENDLESS,
   errorOf,
@@ -10,12 +12,14 @@ import {
   field,
   fill,
   follow,
+  hasFocus,
   ONE_THREAD,
   openDashboard,
   PHONE,
   page,
   press,
   sees,
+  seesNo,
   stateIs,
   visit,
 } from "./testing/dashboard.ts";
@@ -77,6 +81,57 @@ test("Back undoes the first zoom of a remembered range", async () => {
   await eventually(() => field("Last exponent").inputValue()).toBe("3501");
   await page.goBack();
   await eventually(() => field("Last exponent").inputValue()).toBe("2000");
+});
+
+test("the keyboard stays near a control that it has used", async () => {
+  const enter = (name) => button(name).press("Enter");
+  await visit(`searches/${(await server.json("/searches", ENDLESS)).id}`);
+  await enter("Cancel");
+  await hasFocus(button("Delete"));
+
+  await follow("Workers");
+  await enter("Quarantine");
+  await hasFocus(button("Release"));
+  await page.keyboard.press("Enter");
+  await hasFocus(button("Quarantine"));
+
+  await visit("range/1000..2000");
+  await enter("Zoom out");
+  await sees("3501", card("Depth"));
+  await hasFocus(button("Zoom out"));
+  const picture = page.getByRole("slider");
+  for (const key of ["ArrowRight", "Enter"]) await picture.press(key);
+  await seesNo("3501", card("Depth"));
+  await hasFocus(picture);
+});
+
+const FEW_EXPONENTS = { kind: "factor", exponents: { from: "1000003", to: "1000099" }, bits: { from: 1, to: 30 } };
+
+test("a download has the names that its own tab shows", async () => {
+  const { id } = await server.ended((await server.json("/searches", FEW_EXPONENTS)).id);
+  await visit(`searches/${id}`);
+  await fill({ "PrimeNet user": "ann" });
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await other.getByLabel("PrimeNet user").fill("bob");
+  await other.close();
+  expect(await downloaded(() => press("Download results.json.txt"))).toContain('"user":"ann"');
+});
+
+test("a tap on a picture reads it, and a button then leads on", async () => {
+  const { id } = await server.ended((await server.json("/searches", FEW_EXPONENTS)).id);
+  await openDashboard(server.url, `/#/searches/${id}`, { viewport: PHONE, hasTouch: true });
+  await page.getByLabel("Map of exponent against bit level").tap({ position: { x: 5, y: 5 } });
+  await sees("M1000003, bits 29 to 30: 100% searched");
+  await follow("Open M1000003");
+  await sees("Searched ranges");
+
+  await visit("range/1000..2000");
+  await page.getByRole("slider").tap();
+  await sees(/^\d+ to \d+: \d+ open of/);
+  expect(page.url()).toMatch(/1000\.\.2000$/);
+  await press("Zoom in");
+  await page.waitForURL(/range\/1[45]\d\d\.\.1[45]\d\d$/);
 });
 
 test("on a phone, Next leads to the top of the list, and Back to the same filter, page and place", async () => {

@@ -54,6 +54,34 @@ test("a key's line starts a worker, which is paused, resumed, shut out and forgo
   await row.waitFor({ state: "detached" });
 });
 
+test("a quarantined key is released after its workers are forgotten, and its revocation raises no alarm", async () => {
+  const { key } = await server.json("/keys", { name: "bob", role: "worker" });
+  const join = () => startMfleet(["worker", "--server", server.url, ...ONE_THREAD], { env: { MFLEET_KEY: key } });
+  const worker = join();
+  const row = page.getByRole("row").filter({ hasText: "key: bob" });
+  const keyRow = card("Keys").getByRole("row").filter({ hasText: "bob" });
+  await press("Quarantine", row);
+  await sees("quarantined", row);
+  await worker.stop("SIGTERM");
+  await press("Forget", row);
+  await row.waitFor({ state: "detached" });
+  await press("Release", keyRow);
+  await sees("active", keyRow);
+
+  join();
+  await sees("idle", row);
+  await fetch(`${server.url}/api/v1/keys/bob?redo=true`, {
+    method: "DELETE",
+    headers: { authorization: `Bearer ${TOKEN}` },
+  });
+  await sees("its key is revoked", row);
+  await sees("offline", row);
+  await visit("");
+  await sees("Queue depth");
+  expect(await page.getByRole("alert").count()).toBe(0);
+  expect((await server.json("/overview")).fleet).toMatchObject({ workersQuarantined: 0, workers: { quarantined: 0 } });
+});
+
 test("a viewer sees the fleet and no controls, until its key is revoked", async () => {
   const { key } = await server.json("/keys", { name: "ann", role: "viewer" });
   const { id } = await server.json("/searches", ENDLESS);
@@ -64,7 +92,19 @@ test("a viewer sees the fleet and no controls, until its key is revoked", async 
   await visit(`searches/${id}`);
   await sees("paused");
   expect(await button("Resume").count()).toBe(0);
-  expect(await page.getByRole("alert").count()).toBe(0);
+  expect(await field("Priority").count()).toBe(0);
+  for (const [path, content] of [
+    ["range/1000..2000", "GHz-days left"],
+    ["exponents/1009", "Searched ranges"],
+    ["searches?state=failed", "There is no failed search"],
+    ["searches/99", "all searches"],
+    ["factors", "None has been found yet"],
+    ["new", "A viewer cannot start a search"],
+  ]) {
+    await visit(path);
+    await sees(content);
+    expect(await page.locator('a[href^="#/new"], input[type=file], input[type=radio]').count(), path).toBe(0);
+  }
 
   await fetch(`${server.url}/api/v1/keys/ann`, { method: "DELETE", headers: { authorization: `Bearer ${TOKEN}` } });
   await button("Sign in").waitFor();

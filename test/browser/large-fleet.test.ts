@@ -13,6 +13,7 @@ import {
   page,
   press,
   sees,
+  seesNo,
   stat,
   visit,
 } from "./testing/dashboard.ts";
@@ -32,7 +33,7 @@ const firstIs = (name, within = workers()) => eventually(async () => (await name
 
 test("10,000 workers are counted, paged, searched and steered", async () => {
   await openDashboard(server.url);
-  await sees("6 of 10,000: 49 quarantined, 1 paused, 1 idle, 9,949 offline.", card("Workers"));
+  await sees("6 of 10,000: 49 quarantined, 1 idle, 9,950 offline.", card("Workers"));
   await follow("See why.");
   await firstIs("rig-09950");
   await sees("Page 1 of 400", workers());
@@ -43,10 +44,11 @@ test("10,000 workers are counted, paged, searched and steered", async () => {
   await fill({ [FIND]: "TEAM-00000" });
   await sees("50 of 10,000 workers");
   await sees("Page 1 of 2", workers());
-  await field("State").selectOption("paused");
-  await page.reload();
-  await sees("1 of 10,000 workers");
   await press("Resume", workers());
+  await seesNo("also paused");
+  await field("State").selectOption("quarantined");
+  await page.reload();
+  await sees("0 of 10,000 workers");
   await sees("No worker matches.");
 
   await field("State").selectOption("");

@@ -126,6 +126,40 @@ test("the slider reaches the coordinator, Stop hands units back, and a revoked k
   await fetch(`${server.url}/api/v1/keys/visitor`, { method: "DELETE", headers: { authorization: `Bearer ${TOKEN}` } });
   await tab.says("Stopped by a fault");
   expect(await tab.page.getByRole("alert").innerText()).toContain("revoked");
+
+  const other = await server.json("/keys", { name: "visitor", role: "worker" });
+  await tab.page.goto(tab.page.url().replace(/#.*/, `#${other.key}`));
+  await tab.says("Not started");
+  expect(await tab.page.getByRole("alert").count()).toBe(0);
+});
+
+test("a pause stays with its tab through a reload and passes to no other, but a quarantine stops both", async () => {
+  const key = await invite("--worker-timeout-ms", "2000");
+  const PAUSED = "Paused by the coordinator's operator";
+  const tab = await openTab(LAN_HOST, key);
+  await tab.press("Start");
+  await tab.says("Waiting for work");
+  const [{ id, name }] = await workers();
+  await server.json(`/workers/${id}/pause`, {});
+  await tab.says(PAUSED);
+  await tab.page.reload();
+  await until("it to be offline", async () => (await workers())[0].state === "offline");
+
+  const visitor = await openTab(LAN_HOST, key);
+  await visitor.press("Start");
+  await visitor.says("Waiting for work");
+  await tab.press("Start");
+  await tab.says(PAUSED);
+
+  const operator = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${TOKEN}` } });
+  await operator.goto(`${server.url}/#/workers`);
+  const asked = operator.waitForEvent("dialog");
+  await operator.getByRole("row", { name }).getByRole("button", { name: "Quarantine" }).click();
+  const dialog = await asked;
+  for (const worker of await workers()) expect(dialog.message()).toContain(worker.name);
+  expect(dialog.message()).toContain("Both stop");
+  await dialog.accept();
+  for (const { page } of [tab, visitor]) await page.getByText(/^Quarantined/).waitFor();
 });
 
 test("a tab that sleeps or is closed in mid-search loses nothing", async () => {

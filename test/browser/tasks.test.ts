@@ -54,9 +54,9 @@ test("leads from an empty overview to a finished search, its factors and its fil
     /^\{"exponent":138000001,.*"user":"example"/,
   );
   expect(await downloaded(() => press("Factor= lines"))).toMatch(/^Factor=N\/A,138000\d+,48,49\n/);
-  await fill({ "Take survivors to bits": "48" });
+  await fill({ "Take open exponents to bits": "48" });
   await press("Factor= lines");
-  expect(await errorOf("Take survivors to bits")).toContain("above 48");
+  expect(await errorOf("Take open exponents to bits")).toContain("above 48");
 
   await page.getByLabel("Look up an exponent").fill("M138000001");
   await page.keyboard.press("Enter");
@@ -190,7 +190,13 @@ test("imports known factors, and names a false one", async () => {
 test.each([
   ["Divisors", { "First divisor": "3", "Last divisor": "100" }, "Factors", /^M2347/],
   ["Cycles", { "First divisor": "1", "Last divisor": "61" }, "Cycles", /^4723$/],
-  ["Perfect", { "First exponent": "100", "Last exponent": "130" }, "Perfect numbers", /^M12777$/],
+  ["Perfect", { "First exponent": "7" }, "Perfect numbers", /^M781284$/],
+  [
+    "Perfect",
+    { "First exponent": "100", "Last exponent": "130" },
+    "Perfect numbers",
+    /^M127\d+…\d+ \(77 digits\)14474011\d+128\s*77$/,
+  ],
 ])("runs a search of the kind %s", async (kind, values, results, row) => {
   await follow("New search");
   await page.getByRole("radio", { name: new RegExp(`^${kind}`) }).check();
@@ -214,6 +220,14 @@ test("searches Wagstaff numbers, and keeps to them from page to page", async () 
   await field("Look up an exponent").fill("w29..41");
   await page.keyboard.press("Enter");
   await sees("W31", card("Lowest open exponents"));
+  await follow("Workers");
+  await follow("Range");
+  await sees("W31", card("Lowest open exponents"));
+  await field("Look up an exponent").fill("37");
+  await page.keyboard.press("Enter");
+  await sees("1777", card("Factors"));
+
+  await page.goto("/#/range/W29..41");
   await follow("Deepen");
   await field("To bits").waitFor();
   expect(await field("Numbers").inputValue()).toBe("wagstaff");

@@ -149,3 +149,26 @@ test("a search shows its options, what it skipped and what its work file held, a
   await follow("Searches");
   await sees(new RegExp(`^Search ${id}, factor`));
 });
+
+test("a deepen shows a factored exponent as skipped, and a search that it survives marks it", async () => {
+  const exponents = { from: "1000151", to: "1000159" };
+  await server.ended((await server.json("/searches", { kind: "factor", exponents, bits: { from: 1, to: 24 } })).id);
+  await show({ kind: "deepen", exponents, toBits: 26 });
+  await stateIs("done");
+  const rowsOf = (title) => eventually(() => card(title).locator("tbody tr").allInnerTexts());
+  await rowsOf("Skipped").toEqual(["M1000151\thad a factor"]);
+  await page.getByLabel("Map of exponent against bit level").hover({ position: { x: 5, y: 5 } });
+  await sees("M1000151, bits 25 to 26: skipped");
+
+  await show({ exponents: { from: "1000151", to: "1000151" }, bits: { from: 24, to: 25 } });
+  await rowsOf("Survivors").toEqual(["M1000151\tfactored"]);
+  await press("Factor= lines");
+  await sees("No lines: no exponent is open. Left out: 1 factored.");
+});
+
+test("an open range follows an import of depths", async () => {
+  await visit("range/2000003..2000003");
+  await sees("None", card("Open by depth"));
+  await fetch(`${server.url}/api/v1/imports`, { method: "POST", body: "no factor for M2000003 from 2^1 to 2^40" });
+  await sees("2⁴⁰", card("Open by depth"));
+});

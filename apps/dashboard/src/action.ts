@@ -1,6 +1,6 @@
 /** Changing something on the coordinator, and how long the error of a failed change is shown. */
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { ApiError } from "./client.ts";
+import { type ApiError, call, SILENCE_MS } from "./client.ts";
 import { OutageContext } from "./outage.ts";
 import { queries } from "./resource.ts";
 
@@ -12,7 +12,6 @@ export interface Action {
   run(work: () => Promise<unknown>): Promise<void>;
   /** Drops the error, as when the input that was refused has changed. */
   reset(): void;
-  readOnly: boolean;
   busy: boolean;
   error: ApiError | undefined;
 }
@@ -23,6 +22,9 @@ interface ActionOptions {
   /** For work so long that the user may be away when it breaks off: even an outage's error stays. */
   unattended?: boolean;
 }
+
+/** A request to a frozen coordinator would wait in its socket, and act at the thaw. So a harmless one goes first. */
+const requireAnswer = (): Promise<unknown> => call("/session", { signal: AbortSignal.timeout(SILENCE_MS) });
 
 /** A refusal is shown until the next attempt. The error of an outage goes once the coordinator is back. */
 export function useAction({ readOnly = false, unattended }: ActionOptions = {}): Action {
@@ -40,10 +42,10 @@ export function useAction({ readOnly = false, unattended }: ActionOptions = {}):
   async function run(work: () => Promise<unknown>): Promise<void> {
     reset();
     setRunning((count) => count + 1);
-    await work().catch(setError);
+    await requireAnswer().then(work).catch(setError);
     setRunning((count) => count - 1);
     // After a refusal too, whose cause is often a change that the page has not seen yet.
     if (!readOnly) void queries.invalidateQueries({ predicate: ({ state }) => state.status !== "error" });
   }
-  return { run, reset, readOnly, busy: running > 0, error };
+  return { run, reset, busy: running > 0, error };
 }

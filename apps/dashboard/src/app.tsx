@@ -4,6 +4,7 @@ import { useEffect } from "preact/hooks";
 import { useAction } from "./action.ts";
 import { useArrival } from "./arrival.ts";
 import { call } from "./client.ts";
+import { useKeptFocus } from "./focus.ts";
 import { sentence } from "./format.ts";
 import { useLive } from "./live.ts";
 import { NewSearchPage } from "./new-search/page.tsx";
@@ -20,7 +21,7 @@ import { TopBar } from "./parts/top-bar.tsx";
 import { Trouble } from "./parts/trouble.tsx";
 import { RangePage } from "./range/page.tsx";
 import { queries, useReadFailure } from "./resource.ts";
-import { ViewerContext } from "./role.ts";
+import { OperatorOnly, ViewerContext } from "./role.tsx";
 import { useParams, useRoute } from "./route.ts";
 import { SearchPage } from "./search/page.tsx";
 import { ThemeContext, useTheme } from "./theme.ts";
@@ -28,9 +29,15 @@ import { ThemeContext, useTheme } from "./theme.ts";
 function Page({ route: [section = "", ...rest], overview }: { route: string[]; overview: Overview }): VNode {
   const [id] = rest;
   if (section === "") return <OverviewPage overview={overview} />;
-  if (section === "new") return <NewSearchPage preset={rest} overview={overview} />;
+  if (section === "new") {
+    return (
+      <OperatorOnly otherwise={<Missing title="A viewer cannot start a search" />}>
+        <NewSearchPage preset={rest} overview={overview} />
+      </OperatorOnly>
+    );
+  }
   if (section === "searches")
-    return id ? <SearchPage id={id} overview={overview} /> : <SearchesPage now={overview.at} />;
+    return id ? <SearchPage id={id} overview={overview} /> : <SearchesPage overview={overview} />;
   if (section === "range") return <RangePage range={id} overview={overview} />;
   if (section === "workers") return <WorkersPage overview={overview} />;
   if (section === "factors") return <FactorsPage overview={overview} />;
@@ -55,10 +62,12 @@ export function App(): VNode {
   const [theme, toggleTheme] = useTheme();
   const route = useRoute();
   const path = route.join("/");
-  const main = useArrival(path);
+  // A zoom stays on its page, so that the focus and the scroll do too.
+  const page = route[0] === "range" ? "range" : path;
+  const main = useArrival(page, path);
+  useKeptFocus();
   const readFailure = useReadFailure();
   const outage = lost ?? readFailure;
-  const isViewer = session?.role === "viewer";
   const isSignedOut = session?.signedIn === false;
 
   useEffect(() => {
@@ -74,17 +83,17 @@ export function App(): VNode {
   return (
     <ThemeContext.Provider value={theme}>
       <OutageContext.Provider value={outage}>
-        <ViewerContext.Provider value={isViewer}>
+        <ViewerContext.Provider value={session?.role === "viewer"}>
           <TopBar section={route[0] ?? ""} isOpen={overview !== undefined} />
           <main ref={main} tabIndex={-1}>
             <Trouble outage={outage} overview={overview} />
             {isSignedOut && <SignInPage onSignedIn={reconnect} />}
-            {overview && <Page key={path} route={route} overview={overview} />}
+            {overview && <Page key={page} route={route} overview={overview} />}
             {!overview && !outage && !isSignedOut && <Empty>Connecting to the coordinator…</Empty>}
           </main>
           <footer>
             <a href="/docs">API</a>
-            {overview?.fleet.mode === "cluster" && !isViewer && <a href="/queues">Queues</a>}
+            <OperatorOnly>{overview?.fleet.mode === "cluster" && <a href="/queues">Queues</a>}</OperatorOnly>
             <button type="button" class="quiet" onClick={toggleTheme}>
               {theme === "dark" ? "Light theme" : "Dark theme"}
             </button>

@@ -10,12 +10,13 @@ function currentEntry(): number {
 }
 
 /**
- * Does for a change of `path` what a browser does for a page load: a new page starts at its top, one that is
+ * Does for a change of `page` what a browser does for a page load: a new page starts at its top, one that is
  * returned to is where it was left, and the keyboard and a screen reader start from the returned element.
+ * One page may have many a `path`.
  */
-export function useArrival(path: string): RefObject<HTMLElement | null> {
+export function useArrival(page: string, path: string): RefObject<HTMLElement | null> {
   const main = useRef<HTMLElement>(null);
-  const shown = useRef({ path, entry: currentEntry() });
+  const shown = useRef({ page, entry: currentEntry() });
 
   useEffect(() => {
     history.scrollRestoration = "manual";
@@ -25,10 +26,11 @@ export function useArrival(path: string): RefObject<HTMLElement | null> {
   }, []);
 
   useLayoutEffect(() => {
-    if (shown.current.path === path) return;
-    shown.current = { path, entry: currentEntry() };
+    const isSamePage = shown.current.page === page;
+    shown.current = { page, entry: currentEntry() };
+    if (isSamePage) return;
     main.current?.focus({ preventScroll: true });
     scrollTo(0, scrolls.get(shown.current.entry) ?? 0);
-  }, [path]);
+  }, [page, path]);
   return main;
 }

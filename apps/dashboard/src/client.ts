@@ -6,6 +6,9 @@ import type { Problem } from "@mfleet/protocol";
 
 export const API = "/api/v1";
 
+/** Events come every second, so a coordinator that is silent for this long is frozen or out of reach. */
+export const SILENCE_MS = 10_000;
+
 /** What a proxy answers in place of a coordinator that is down. */
 const GATEWAY_STATUSES = [502, 504];
 

@@ -1,10 +1,8 @@
 /** The coordinator's event stream, and whether this browser is let in. */
 import type { Overview, Session } from "@mfleet/protocol";
 import { useEffect, useState } from "preact/hooks";
-import { API, type ApiError, call, noAnswer } from "./client.ts";
+import { API, type ApiError, call, noAnswer, SILENCE_MS } from "./client.ts";
 
-/** Events come every second, so this much silence means a dead connection that the browser has not noticed. */
-const SILENCE_MS = 15_000;
 const RECONNECT_MS = 2000;
 
 interface Live {

@@ -51,14 +51,14 @@ export function useResource<Data>(path: string, revision?: unknown): Resource<Da
 
 /** A revision for a costly read: `value`, but changing at most once in `SLOW_REFRESH_MS`. */
 export function useSlowly(value: string): string {
-  const [shown, setShown] = useState(value);
-  const latest = useRef(value);
-  latest.current = value;
+  const [shown, setShown] = useState({ value, sinceMs: performance.now() });
   useEffect(() => {
-    const timer = setInterval(() => setShown(latest.current), SLOW_REFRESH_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return shown;
+    if (value === shown.value) return;
+    const waitMs = shown.sinceMs + SLOW_REFRESH_MS - performance.now();
+    const timer = setTimeout(() => setShown({ value, sinceMs: performance.now() }), waitMs);
+    return () => clearTimeout(timer);
+  }, [value, shown]);
+  return shown.value;
 }
 
 /** `text`, once typing has paused. */

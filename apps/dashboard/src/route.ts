@@ -10,7 +10,6 @@ export function goTo(...parts: (string | number)[]): void {
   location.hash = pathTo(...parts);
 }
 
-/** Its path is still encoded, as the API wants it too. */
 const addressOf = (hash: string): URL => new URL(`http://page/${hash.replace(/^#\/*/, "")}`);
 
 const PARAMS_CHANGED = "paramschange";
@@ -27,12 +26,21 @@ function useAddress(): URL {
   return addressOf(location.hash);
 }
 
-/** A part of the path as it was typed. */
-export const decoded = (part: string): string => new URLSearchParams(`part=${part}`).get("part") ?? "";
+/** Unlike `decodeURIComponent`, it takes a stray percent sign. */
+const decoded = (part: string): string =>
+  new URLSearchParams(`part=${part.replace(/[+&]/g, encodeURIComponent)}`).get("part") ?? "";
 
-export const useRoute = (): string[] => useAddress().pathname.split("/").slice(1);
+/** The parts of the path, as they were typed. */
+export const useRoute = (): string[] => useAddress().pathname.split("/").slice(1).map(decoded);
 
 export const useParams = (): Record<string, string> => Object.fromEntries(useAddress().searchParams);
+
+/** An address may be mistyped or old. What is none of the `choices` counts as not given, and its control shows that. */
+export const choiceAmong = (choices: object, value: string | undefined): string | undefined =>
+  value !== undefined && Object.hasOwn(choices, value) ? value : undefined;
+
+export const useChoice = (param: string, choices: object): string | undefined =>
+  choiceAmong(choices, useParams()[param]);
 
 /** Changes the present entry of the history, so that Back still leaves the page. `undefined` drops a parameter. */
 export function setParams(changes: Record<string, string | undefined>): void {

@@ -6,6 +6,16 @@ export function keyIn(fragment: string): string | undefined {
   return /mfk_[\da-f]{64}(?![\da-z])/i.exec(joined)?.[0].toLowerCase();
 }
 
+/**
+ * Part of the worker's name. It outlasts a reload, so that the tab gets its own account back, paused if it was. It is not
+ * the key's, as one link may be open on many machines, and a worker that returns vouches for its unchecked work.
+ */
+export function tabId(): string {
+  const id = sessionStorage.getItem("tabId") ?? (crypto.getRandomValues(new Uint32Array(1))[0] ?? 0).toString(36);
+  sessionStorage.setItem("tabId", id);
+  return id;
+}
+
 /** A link that differs only in its fragment does not load the page again. */
 export function useFragment(): string {
   const [fragment, setFragment] = useState(location.hash);

@@ -1,10 +1,14 @@
 /** What the page and its Web Worker say to each other. */
 import type { EngineInfo } from "@mfleet/engine/portable";
 
-export type Command =
-  | { readonly type: "start"; readonly key: string; readonly duty: number }
-  | { readonly type: "duty"; readonly duty: number }
-  | { readonly type: "stop" };
+export interface Start {
+  readonly type: "start";
+  readonly key: string;
+  readonly tabId: string;
+  readonly duty: number;
+}
+
+export type Command = Start | { readonly type: "duty"; readonly duty: number } | { readonly type: "stop" };
 
 export type Phase =
   | "testing"

@@ -4,9 +4,9 @@ import { isSecondClick } from "@mfleet/dashboard/parts/second-click.ts";
 import { useTheme } from "@mfleet/dashboard/theme.ts";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { keyIn, useFragment } from "./invitation.ts";
+import { keyIn, tabId, useFragment } from "./invitation.ts";
 import type { Phase } from "./messages.ts";
-import { useWorker } from "./use-worker.ts";
+import { hasStopped, useWorker } from "./use-worker.ts";
 import { WorkDone } from "./work-done.tsx";
 
 const FIRST_DUTY = 50;
@@ -47,11 +47,12 @@ export function JoinPage(): VNode {
   const fragment = useFragment();
   const key = keyIn(fragment);
   const [duty, setDuty] = useState(FIRST_DUTY);
-  const [status, send] = useWorker();
-  const isRunning = status !== undefined && status.phase !== "stopped" && status.phase !== "failed";
+  const [status, send] = useWorker(key);
+  const isRunning = status !== undefined && !hasStopped(status);
 
   function toggle(event: MouseEvent): void {
-    if (!isSecondClick(event)) send(isRunning || !key ? { type: "stop" } : { type: "start", key, duty });
+    if (!isSecondClick(event))
+      send(isRunning || !key ? { type: "stop" } : { type: "start", key, tabId: tabId(), duty });
   }
 
   function changeDuty(wanted: number): void {

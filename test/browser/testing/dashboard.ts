@@ -34,14 +34,15 @@ afterAll(async () => {
   removeScratchDirs();
 });
 
-export async function openDashboard(origin, path = "/") {
-  await page?.close();
-  page = await browser.newPage({ baseURL: origin, viewport: DESKTOP });
+export async function openDashboard(origin, path = "/", options = {}) {
+  await page?.context().close();
+  const context = await browser.newContext({ baseURL: origin, viewport: DESKTOP, ...options });
+  page = await context.newPage();
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => {
     const foreign = request.url().startsWith("http") && !request.url().startsWith(origin);
-    if (foreign && !page.url().includes("/queues")) faults.push(request.url());
+    if (foreign) faults.push(request.url());
   });
   page.on("dialog", (dialog) => {
     if (dialog.type() !== "confirm") faults.push(`a dialog said ${dialog.message()}`);
@@ -64,6 +65,9 @@ export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS });
 
 /** The text of the figure with this label, and of its note. */
 export const stat = (label) => page.locator(`dt:text-is("${label}") + dd`).innerText();
+
+export const hasFocus = (locator) =>
+  eventually(() => locator.evaluate((element) => element === document.activeElement)).toBe(true);
 
 export async function fill(values) {
   for (const [label, value] of Object.entries(values)) await field(label).fill(value);

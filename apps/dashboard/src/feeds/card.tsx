@@ -10,8 +10,6 @@ import { Ago, Badge } from "../parts/status.tsx";
 import { pathTo } from "../route.ts";
 
 const SOURCES = { folder: "a work folder", primenet: "PrimeNet", tf1g: "mersenne.ca" };
-/** A feeder calls every second, but for the time in which it waits on its server. */
-const SILENT_MS = 60_000;
 
 interface FeedCardProps {
   feed: FeedView;
@@ -19,16 +17,17 @@ interface FeedCardProps {
   isOwnPage?: boolean;
 }
 
-function Origin({ feed: { source, state, heardAt }, now }: { feed: FeedView; now: string }): VNode {
-  const isSilent = heardAt !== null && Date.parse(now) - Date.parse(heardAt) > SILENT_MS;
+function Origin({ feed: { source, state, heardAt, hasFeeder }, now }: { feed: FeedView; now: string }): VNode {
   const feeder = source === "folder" ? "mfleet watch" : "mfleet gimps";
+  const shownState = state === "running" && !hasFeeder ? "stopped" : state;
   return (
     <p class="muted byline">
-      {state !== "running" && <Badge state={state} />} Work from {SOURCES[source]}.{" "}
+      {shownState !== "running" && <Badge state={shownState} />} Work from {SOURCES[source]}.{" "}
       {heardAt === null && `${feeder} has not called since the coordinator started.`}
-      {isSilent && (
+      {heardAt !== null && !hasFeeder && (
         <>
-          {feeder} last called <Ago time={heardAt} now={now} />.
+          {feeder} last called <Ago time={heardAt} now={now} />. Until it is back, no work comes in and no result goes
+          out.
         </>
       )}
     </p>
@@ -82,6 +81,11 @@ export function FeedCard({ feed, overview, isOwnPage }: FeedCardProps): VNode {
       <Origin feed={feed} now={overview.at} />
       <Failure error={action.error} />
       {feed.problem && <Notice tone="warn">{sentence(feed.problem)}</Notice>}
+      {feed.notices.map((notice) => (
+        <Notice key={notice} tone="warn">
+          {sentence(notice)}
+        </Notice>
+      ))}
       <Figures feed={feed} overview={overview} />
       {isOwnPage &&
         feed.refusals.map(({ exponent, answer, line }) => (

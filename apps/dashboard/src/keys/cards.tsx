@@ -6,16 +6,21 @@ import { call } from "../client.ts";
 import { amount, counted, integer } from "../format.ts";
 import { ActionButton } from "../parts/action-button.tsx";
 import { faultOfInput, SelectField, TextField } from "../parts/field.tsx";
-import { TextFilter } from "../parts/filters.tsx";
+import { TextFilter, useFilterText } from "../parts/filters.tsx";
 import { Form } from "../parts/form.tsx";
 import { Card, Failure, Notice, Pending, Table } from "../parts/layout.tsx";
 import { usePages } from "../parts/pager.tsx";
 import { Ago, Badge } from "../parts/status.tsx";
 import { useRested, useSlowly } from "../resource.ts";
-import { useParams } from "../route.ts";
 import { Issued } from "./issued.tsx";
 
 const ROLES = { worker: "Worker: takes and returns units", viewer: "Viewer: only reads" };
+
+interface KeysProps {
+  now: string;
+  /** The coordinator cannot tell who is online. */
+  isDeaf: boolean;
+}
 
 export function NewKeyCard(): VNode {
   const [name, setName] = useState("");
@@ -45,12 +50,12 @@ export function NewKeyCard(): VNode {
   );
 }
 
-function KeyRow({ view, now }: { view: KeyView; now: string }): VNode {
+function KeyRow({ view, now, isDeaf }: KeysProps & { view: KeyView }): VNode {
   const { name, role, state, isNewest, lastSeenAt } = view;
   const [redone, setRedone] = useState<RevokedKey | undefined>(undefined);
   const action = useAction();
-  const revoke = (redo: boolean): Promise<RevokedKey> =>
-    call(`/keys/${encodeURIComponent(name)}?redo=${redo}`, { method: "DELETE" });
+  const path = `/keys/${encodeURIComponent(name)}`;
+  const revoke = (redo: boolean): Promise<RevokedKey> => call(`${path}?redo=${redo}`, { method: "DELETE" });
 
   return (
     <tr>
@@ -62,7 +67,7 @@ function KeyRow({ view, now }: { view: KeyView; now: string }): VNode {
         <Badge state={state} />
       </td>
       <td data-label="Workers">
-        {role === "worker" ? `${integer(view.workersOnline)} online` : "–"}
+        {role === "worker" && !isDeaf ? `${integer(view.workersOnline)} online` : "–"}
         {lastSeenAt && (
           <small>
             seen <Ago time={lastSeenAt} now={now} />
@@ -74,6 +79,11 @@ function KeyRow({ view, now }: { view: KeyView; now: string }): VNode {
         {role === "worker" && <small>{counted(view.unitsDone, "unit")} done</small>}
       </td>
       <td class="orders">
+        {state === "quarantined" && (
+          <ActionButton action={action} work={() => call(`${path}/release`, { method: "POST" })}>
+            Release
+          </ActionButton>
+        )}
         {state !== "revoked" && (
           <ActionButton
             class="danger"
@@ -101,9 +111,8 @@ function KeyRow({ view, now }: { view: KeyView; now: string }): VNode {
   );
 }
 
-export function KeysCard({ now }: { now: string }): VNode | null {
-  const { key: typed = "" } = useParams();
-  const q = useRested(typed);
+export function KeysCard({ now, isDeaf }: KeysProps): VNode | null {
+  const q = useRested(useFilterText("key"));
   const [page, pager] = usePages<KeyList>("/keys", useSlowly(now), { q });
   const { keys, total = 0 } = page.data ?? {};
   // Once it is there the card stays, so that its filter is not taken from under the user's hands.
@@ -124,7 +133,7 @@ export function KeysCard({ now }: { now: string }): VNode | null {
       {keys?.[0] && (
         <Table class="stacked" columns={["Key", "State", "Workers", "GHz-days", "Action"]}>
           {keys.map((view) => (
-            <KeyRow key={view.createdAt + view.name} view={view} now={now} />
+            <KeyRow key={view.createdAt + view.name} view={view} now={now} isDeaf={isDeaf} />
           ))}
         </Table>
       )}

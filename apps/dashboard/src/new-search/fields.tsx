@@ -15,6 +15,9 @@ import {
 } from "./kinds.ts";
 
 const STOPS = { never: "Carry on", level: "Finish its bit level, then stop", factor: "Stop at once" };
+const DEPTHS = { bits: "Bit levels", k: "Values of k" };
+/** The fields that are lists, and what each offers. */
+export const CHOICES = { kind: FORMS, depth: DEPTHS, stopAfter: STOPS, priority: PRIORITIES };
 const SKIPS = {
   skipKnown: "Skip exponents that already have a known factor",
   skipSearched: "Skip ranges that this ledger has already searched",
@@ -70,13 +73,15 @@ export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
     <>
       <div class="fields">
         {rangesOf(kind, values).flatMap(rangeFields)}
-        {kind === "factor" && (
-          <SelectField label="Depth in" choices={{ bits: "Bit levels", k: "Values of k" }} {...bound("depth")} />
-        )}
+        {kind === "factor" && <SelectField label="Depth in" choices={DEPTHS} {...bound("depth")} />}
         {kind === "deepen" && <TextField label="To bits" hint="Empty for GIMPS's target" {...bound("toBits")} />}
         {isFactoring(kind) && <SelectField label="After a factor" choices={STOPS} {...bound("stopAfter")} />}
         {takesNumberForm(kind) && (
-          <NumberFormField form={formNamed(values.form)} onForm={({ name }) => onValue("form", name)} />
+          <NumberFormField
+            form={formNamed(values.form)}
+            error={errors.form}
+            onForm={({ name }) => onValue("form", name)}
+          />
         )}
         <SelectField label="Priority" hint={Priority.description} choices={PRIORITIES} {...bound("priority")} />
         <TextField label="Name" hint="Optional" {...bound("name")} />

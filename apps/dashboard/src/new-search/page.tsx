@@ -7,24 +7,32 @@ import { FileField } from "../parts/field.tsx";
 import { useFileChoice } from "../parts/file-drop.ts";
 import { Form } from "../parts/form.tsx";
 import { Card, Notice, PageHeading } from "../parts/layout.tsx";
-import { goTo, setParams, useParams } from "../route.ts";
-import { Fields, KindChoice } from "./fields.tsx";
+import { choiceAmong, goTo, setParams, useParams } from "../route.ts";
+import { CHOICES, Fields, KindChoice } from "./fields.tsx";
 import { ForecastFigures, useForecast } from "./forecast.tsx";
-import { draftOf, FORMS, type FormKind, type Values } from "./kinds.ts";
+import { draftOf, type FormKind, type Values } from "./kinds.ts";
 import { placeErrors } from "./refusals.ts";
 
 /** `#/new/P/LO/HI` fills in those levels of one exponent, and `#/new/deepen/A/B` the deepening of a range. */
 function initialValues(preset: string[]): Values {
-  const settings = { depth: "bits", stopAfter: "never", priority: String(DEFAULT_PRIORITY) };
+  const settings = { kind: "factor", depth: "bits", stopAfter: "never", priority: String(DEFAULT_PRIORITY) };
   const [first = "", from = "", to = ""] = preset;
   if (first === "deepen") return { ...settings, kind: "deepen", "exponents.from": from, "exponents.to": to };
   return { ...settings, "exponents.from": first, "bits.from": from, "bits.to": to || (from && `${Number(from) + 1}`) };
 }
 
+function valuesOf(initial: Values, params: Values): Values {
+  const chosen = Object.entries(CHOICES).map(([name, choices]) => [
+    name,
+    choiceAmong(choices, params[name]) ?? initial[name],
+  ]);
+  return { ...initial, ...params, ...Object.fromEntries(chosen) };
+}
+
 /** What is typed is kept in the address, so Back from a search gives its form again. */
 export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[]; overview: Overview }): VNode {
-  const values = { ...initialValues(preset), ...useParams() };
-  const kind = Object.hasOwn(FORMS, values.kind ?? "") ? (values.kind as FormKind) : "factor";
+  const values = valuesOf(initialValues(preset), useParams());
+  const kind = values.kind as FormKind;
   const { file, fault, choose, hovering } = useFileChoice(() => setParams({ kind: "worktodo" }));
   const draft = useMemo(() => draftOf(kind, values, file), [JSON.stringify(values), file]);
   const isComplete = Object.keys(draft.missing).length === 0;

@@ -1,10 +1,10 @@
 import type { ApiError } from "../client.ts";
 import { sentence } from "../format.ts";
-import { endsOf, type FormKind, rangesOf, type Values } from "./kinds.ts";
+import { endsOf, type FormKind, rangesOf, takesNumberForm, type Values } from "./kinds.ts";
 
 /** The field on show that an issue at a path of the request is about, or else the empty name. */
 function fieldOf(path: string, kind: FormKind, values: Values): string {
-  if (path === "name" || path === "toBits") return path;
+  if (["name", "toBits", "form"].includes(path)) return path;
   const [key, end] = path.split(".");
   const range = rangesOf(kind, values).find((shown) => shown.key === key);
   if (!range) return "";
@@ -13,12 +13,17 @@ function fieldOf(path: string, kind: FormKind, values: Values): string {
   return end === "from" || !values[to]?.trim() ? from : to;
 }
 
+/** Only a work file, and the letters of exponents, are refused with no path. */
+function fieldOfRefusal({ status }: ApiError, kind: FormKind): string {
+  if (status !== 400 && status !== 413) return "";
+  if (kind === "worktodo") return "file";
+  return takesNumberForm(kind) ? "form" : "";
+}
+
 /** A refusal's messages by field. What belongs to none is under the empty name. */
 export function placeErrors(error: ApiError | undefined, kind: FormKind, values: Values): Record<string, string> {
   if (!error) return {};
-  if (error.issues.length === 0) {
-    return { [kind === "worktodo" && [400, 413].includes(error.status) ? "file" : ""]: sentence(error.message) };
-  }
+  if (error.issues.length === 0) return { [fieldOfRefusal(error, kind)]: sentence(error.message) };
   // A field shows the first of its issues, from which the others often follow.
   const issues = error.issues.toReversed();
   return Object.fromEntries(issues.map(({ path, message }) => [fieldOf(path, kind, values), sentence(message)]));

@@ -6,7 +6,8 @@ import { FactorTable } from "../parts/factor-table.tsx";
 import { Card, Empty, PageHeading, PendingPage, Stat, Table } from "../parts/layout.tsx";
 import { queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { useResource } from "../resource.ts";
-import { decoded, pathTo } from "../route.ts";
+import { OperatorOnly } from "../role.tsx";
+import { pathTo } from "../route.ts";
 
 type KRange = ExponentView["searched"][number];
 type Statement = ExponentView["statements"][number];
@@ -57,12 +58,13 @@ function Ranges({ exponent, ranges }: { exponent: string; ranges: readonly KRang
 
 export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
   const chosen = useNumberForm();
-  const resource = useResource<ExponentView>(`/exponents/${p}${queryOf(chosen)}`, now);
+  const resource = useResource<ExponentView>(`/exponents/${encodeURIComponent(p)}${queryOf(chosen)}`, now);
   const view = resource.data;
   if (!view) {
     return (
-      <PendingPage title={`Exponent ${decoded(p)}`} resource={resource}>
-        Type a prime exponent in the box at the top, or look for one in a <a href="#/range">range</a>.
+      <PendingPage title={`Exponent ${p}`} resource={resource}>
+        Type a prime exponent in the box at the top, or look for one in a{" "}
+        <a href={`#/range${queryOf(chosen)}`}>range</a>.
       </PendingPage>
     );
   }
@@ -77,7 +79,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
 
   return (
     <>
-      <PageHeading title={form.letter + exponent} aside={deeper} />
+      <PageHeading title={form.letter + exponent} aside={<OperatorOnly>{deeper}</OperatorOnly>} />
       <dl class="stats">
         <Stat label="State" note={whyOf(view)}>
           {STATES[state]}

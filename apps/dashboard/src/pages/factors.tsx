@@ -1,7 +1,6 @@
-import { MERSENNE } from "@mfleet/math";
 import { type FactorImport, MAX_SOURCE_NAME, type Overview } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { call } from "../client.ts";
 import { counted, integer } from "../format.ts";
@@ -10,8 +9,10 @@ import { CheckField, FileField, faultOfInput, SelectField } from "../parts/field
 import { useFileChoice } from "../parts/file-drop.ts";
 import { Form } from "../parts/form.tsx";
 import { Card, Empty, Failure, Notice, PageHeading } from "../parts/layout.tsx";
-import { NumberFormField, queryOf } from "../parts/number-form.tsx";
-import { ViewerContext } from "../role.ts";
+import { NumberFormField, queryOf, useNumberForm } from "../parts/number-form.tsx";
+import { StartLink } from "../parts/start-link.tsx";
+import { OperatorOnly } from "../role.tsx";
+import { setParams } from "../route.ts";
 import { SourcesCard } from "../sources/card.tsx";
 
 const LAYOUTS = { "": "Named by a header, or none", "p,q": "p,q: exponent, factor", "p,k": "p,k: as from mersenne.ca" };
@@ -46,7 +47,7 @@ function ImportReport({ report }: { report: FactorImport }): VNode {
 function ImportForm(): VNode {
   const [layout, setLayout] = useState("");
   const [assumes, setAssumes] = useState(false);
-  const [form, setForm] = useState(MERSENNE);
+  const form = useNumberForm();
   const { file, fault, choose, hovering } = useFileChoice();
   const [report, setReport] = useState<FactorImport | undefined>(undefined);
   const [attempted, setAttempted] = useState(false);
@@ -89,7 +90,7 @@ function ImportForm(): VNode {
         error={needsLayout ? "The file has two columns and no header. Say what they are." : undefined}
         onValue={setLayout}
       />
-      <NumberFormField form={form} onForm={setForm} />
+      <NumberFormField form={form} onForm={({ name }) => setParams({ form: name })} />
       <CheckField
         label="Assume that the levels below each line are searched"
         checked={assumes}
@@ -104,7 +105,7 @@ function ImportForm(): VNode {
   );
 }
 
-export function FactorsPage({ overview: { factors, fleet, at } }: { overview: Overview }): VNode {
+export function FactorsPage({ overview: { factors, fleet, at, revision } }: { overview: Overview }): VNode {
   return (
     <>
       <PageHeading title="Factors">
@@ -118,17 +119,17 @@ export function FactorsPage({ overview: { factors, fleet, at } }: { overview: Ov
             <FactorTable factors={factors} now={at} />
           ) : (
             <Empty>
-              {whyNoFactors(fleet.factorCount)} <a href="#/new">Start a search.</a>
+              {whyNoFactors(fleet.factorCount)} <StartLink />
             </Empty>
           )}
         </Card>
-        {!useContext(ViewerContext) && (
+        <OperatorOnly>
           <Card title="Import what others did">
             <ImportForm />
           </Card>
-        )}
+        </OperatorOnly>
       </div>
-      <SourcesCard now={at} />
+      <SourcesCard now={at} revision={revision} />
     </>
   );
 }

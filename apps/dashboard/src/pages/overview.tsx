@@ -10,10 +10,11 @@ import { NoTaker } from "../parts/no-taker.tsx";
 import { RateChart } from "../parts/rate-chart.tsx";
 import { SearchTable } from "../parts/search-table.tsx";
 import { ratesOf, Speed } from "../parts/speed.tsx";
+import { StartLink } from "../parts/start-link.tsx";
 import { Badge } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
-import { useParams } from "../route.ts";
-import { listedIn, NoWorkers, statesOf } from "./workers.tsx";
+import { useChoice } from "../route.ts";
+import { isDeaf, listedIn, NoWorkers, statesOf } from "./workers.tsx";
 
 const SPANS_MINUTES = { 180: "3 hours", 1440: "1 day", 10080: "1 week" };
 const WORKERS_SHOWN = 6;
@@ -34,7 +35,7 @@ function History({ minutes, now }: { minutes: string; now: string }): VNode {
 }
 
 function HistoryCard({ now }: { now: string }): VNode {
-  const { minutes = "180" } = useParams();
+  const minutes = useChoice("minutes", SPANS_MINUTES) ?? "180";
   const spans = <ChoiceFilter label="Time shown" param="minutes" choices={SPANS_MINUTES} usual={minutes} />;
   return (
     <Card title="GHz-days a day" aside={spans}>
@@ -82,7 +83,7 @@ function FleetSpeed({ fleet }: { fleet: FleetView }): VNode {
 export function OverviewPage({ overview }: { overview: Overview }): VNode {
   const { fleet, searches, workers, factors, at } = overview;
   const { queued, running, paused } = fleet.searches;
-  const isDeaf = !overview.readiness.ready && fleet.workersOnline === 0;
+  const isUnknown = fleet.workers.unknown > 0 || (isDeaf(overview) && fleet.workersOnline === 0);
   return (
     <>
       <div class="unseen">
@@ -96,8 +97,8 @@ export function OverviewPage({ overview }: { overview: Overview }): VNode {
       {queued + running > 0 && <NoTaker overview={overview} />}
       <dl class="stats">
         <FleetSpeed fleet={fleet} />
-        <Stat label="Workers online" note={isDeaf ? "unknown while searches are held up" : `${fleet.mode} mode`}>
-          {isDeaf ? "–" : integer(fleet.workersOnline)}
+        <Stat label="Workers online" note={isUnknown ? "unknown while searches are held up" : `${fleet.mode} mode`}>
+          {isUnknown ? "–" : integer(fleet.workersOnline)}
         </Stat>
         <Stat label="Searches running" note={`${queued} queued, ${paused} paused`}>
           {running}
@@ -125,10 +126,10 @@ export function OverviewPage({ overview }: { overview: Overview }): VNode {
       ))}
       <Card title="Searches" aside={<a href="#/searches">All searches</a>}>
         {searches.length > 0 ? (
-          <SearchTable searches={searches} now={at} />
+          <SearchTable searches={searches} overview={overview} />
         ) : (
           <Empty>
-            There is no search. <a href="#/new">Start a search</a>, from a range or a work file.
+            There is no search. <StartLink />
           </Empty>
         )}
       </Card>

@@ -7,21 +7,20 @@ import {
   type WorkerView,
 } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useContext } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { call } from "../client.ts";
 import { amount, counted, integer } from "../format.ts";
 import { KeysCard, NewKeyCard } from "../keys/cards.tsx";
 import { ActionButton } from "../parts/action-button.tsx";
-import { ChoiceFilter, TextFilter } from "../parts/filters.tsx";
+import { ChoiceFilter, TextFilter, useFilterText } from "../parts/filters.tsx";
 import { Empty, Failure, PageHeading, Pending, Table } from "../parts/layout.tsx";
 import { Unbroken } from "../parts/numbers.tsx";
 import { usePages } from "../parts/pager.tsx";
 import { Speed } from "../parts/speed.tsx";
 import { Ago, Badge } from "../parts/status.tsx";
 import { useRested, useSlowly } from "../resource.ts";
-import { ViewerContext } from "../role.ts";
-import { pathTo, useParams } from "../route.ts";
+import { OperatorOnly, useActionColumn } from "../role.tsx";
+import { pathTo, useChoice } from "../route.ts";
 
 const ORDERS = { name: "By name", attention: "Trouble first", fastest: "Fastest first", slowest: "Slowest first" };
 
@@ -33,11 +32,17 @@ export const statesOf = (fleet: FleetView): string =>
     .flatMap(([state, count]) => (count > 0 ? [`${integer(count)} ${state}`] : []))
     .join(", ");
 
+/** While searches are held up, as without Redis, a worker that is not heard may yet be alive. */
+export const isDeaf = ({ readiness }: Overview): boolean => !readiness.ready;
+
 export function NoWorkers(): VNode {
   return (
     <Empty>
-      No worker has joined. The <a href={pathTo("workers")}>Workers page</a> gives a line to paste on each machine. One
-      that reaches this coordinator's Redis can also run <code>mfleet worker --redis URL</code>.
+      No worker has joined.{" "}
+      <OperatorOnly>
+        The <a href={pathTo("workers")}>Workers page</a> gives a line to paste on each machine. One that reaches this
+        coordinator's Redis can also run <code>mfleet worker --redis URL</code>.
+      </OperatorOnly>
     </Empty>
   );
 }
@@ -50,21 +55,32 @@ function witnessNote({ witnessesFound, witnessesExpected }: WorkerView): string 
   return `${share}%, ${deviations < 0 ? "−" : "+"}${Math.abs(deviations).toFixed(1)}σ`;
 }
 
-function quarantineQuestion(name: string, { units, ghzDays, searches, unitsNotRedone }: RevocableWork): string {
-  const opening = `Quarantine ${name}? It gets no more work until it is released.`;
-  if (units === 0) return `${opening} None of its work will be undone.`;
-  const undone = `${counted(units, "unit")} (${amount(ghzDays)} GHz-days) of ${searches === 1 ? "1 search" : `${searches} searches`}`;
-  const lost = unitsNotRedone > 0 ? `, which goes for ${integer(unitsNotRedone)} of these` : "";
-  return `${opening} This undoes ${undone}, to be searched again. A cancelled or deleted search is not run again${lost}. Its factors stay.`;
+function whoStops({ name, key }: WorkerView, { count, names }: RevocableWork["others"]): string {
+  const unnamed = count - names.length;
+  const others = [...names, ...(unnamed > 0 ? [`${integer(unnamed)} more`] : [])].join(", ");
+  const kin = key === null ? "of this name" : `with the key of ${key}`;
+  return count > 0
+    ? `Quarantine ${name}, and with it ${others}? ${count === 1 ? "Both" : `All ${integer(count + 1)}`} stop, as no worker ${kin} gets work until they are released.`
+    : `Quarantine ${name}? No worker ${kin} gets work until it is released.`;
 }
 
-function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode {
-  const { id, name, engine, state } = worker;
+function quarantineQuestion(worker: WorkerView, revocable: RevocableWork): string {
+  const { units, ghzDays, searches, unitsNotRedone, others } = revocable;
+  const opening = whoStops(worker, others);
+  if (units === 0) return `${opening} No work will be undone.`;
+  const undone = `${counted(units, "unit")} (${amount(ghzDays)} GHz-days) of ${searches === 1 ? "1 search" : `${searches} searches`}`;
+  const lost = unitsNotRedone > 0 ? `, which goes for ${integer(unitsNotRedone)} of these` : "";
+  return `${opening} This undoes ${undone}, to be searched again. A cancelled or deleted search is not run again${lost}. Factors stay.`;
+}
+
+function WorkerRow({ worker, now, isDeaf }: { worker: WorkerView; now: string; isDeaf: boolean }): VNode {
+  const { id, name, engine, state, paused } = worker;
   const action = useAction();
   const post = (verb: string) => () => call(`/workers/${encodeURIComponent(id)}/${verb}`, { method: "POST" });
   async function quarantine(): Promise<void> {
     const revocable = await call<RevocableWork>(`/workers/${encodeURIComponent(id)}/stake`);
-    if (confirm(quarantineQuestion(name, revocable))) await post("quarantine")();
+    // An action of its own, since the question may have stood for long.
+    if (confirm(quarantineQuestion(worker, revocable))) await action.run(post("quarantine"));
   }
 
   return (
@@ -77,6 +93,7 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
       </td>
       <td class="words" data-label="State">
         <Badge state={state} />
+        {paused && state !== "paused" && <small>also paused</small>}
         {worker.reason && <small class="fault">{worker.reason}</small>}
         <small>
           seen <Ago time={worker.lastSeenAt} now={now} />
@@ -106,38 +123,44 @@ function WorkerRow({ worker, now }: { worker: WorkerView; now: string }): VNode 
         {integer(worker.witnessesFound)} of {integer(worker.witnessesExpected)}
         <small>{witnessNote(worker)}</small>
       </td>
-      <td class="orders">
-        {(state === "paused" || state === "working" || state === "idle") && (
-          <ActionButton action={action} work={post(state === "paused" ? "resume" : "pause")}>
-            {state === "paused" ? "Resume" : "Pause"}
-          </ActionButton>
-        )}
-        {!worker.online && (
-          <ActionButton action={action} work={post("forget")}>
-            Forget
-          </ActionButton>
-        )}
-        {state === "quarantined" && (
-          <ActionButton action={action} work={post("release")}>
-            Release
-          </ActionButton>
-        )}
-        {state !== "quarantined" && state !== "refused" && (
-          <ActionButton action={action} work={quarantine}>
-            Quarantine
-          </ActionButton>
-        )}
-        <Failure error={action.error} />
-      </td>
+      <OperatorOnly>
+        <td class="orders">
+          {(paused || state === "working" || state === "idle") && (
+            <ActionButton action={action} work={post(paused ? "resume" : "pause")}>
+              {paused ? "Resume" : "Pause"}
+            </ActionButton>
+          )}
+          {!worker.online && !isDeaf && (
+            <ActionButton action={action} work={post("forget")}>
+              Forget
+            </ActionButton>
+          )}
+          {state === "quarantined" && (
+            <ActionButton action={action} work={post("release")}>
+              Release
+            </ActionButton>
+          )}
+          {state !== "quarantined" && state !== "refused" && (
+            <ActionButton action={action} work={quarantine}>
+              Quarantine
+            </ActionButton>
+          )}
+          <Failure error={action.error} />
+        </td>
+      </OperatorOnly>
     </tr>
   );
 }
 
-function WorkerListing({ fleet, now }: { fleet: FleetView; now: string }): VNode {
+function WorkerListing({ overview }: { overview: Overview }): VNode {
+  const { fleet, at: now } = overview;
   const listed = listedIn(fleet);
   // A small fleet is all on one page, and is read again at every event.
   const isSmall = listed <= MAX_WORKERS_IN_FULL;
-  const { q = "", state, order = isSmall ? "name" : "attention" } = useParams();
+  const q = useFilterText("q");
+  const state = useChoice("state", fleet.workers);
+  const order = useChoice("order", ORDERS) ?? (isSmall ? "name" : "attention");
+  const columns = useActionColumn(["Worker", "State", "Adapter", "Rate", "Current unit", "Witnesses"]);
   const slowly = useSlowly(now);
   const [page, pager] = usePages<WorkerList>(
     "/workers",
@@ -166,9 +189,9 @@ function WorkerListing({ fleet, now }: { fleet: FleetView; now: string }): VNode
       {!workers && <Pending resource={page} />}
       {workers?.length === 0 && <Empty>No {pager && "further"} worker matches.</Empty>}
       {workers?.[0] && (
-        <Table class="stacked" columns={["Worker", "State", "Adapter", "Rate", "Current unit", "Witnesses", "Action"]}>
+        <Table class="stacked" columns={columns}>
           {workers.map((worker) => (
-            <WorkerRow key={worker.id} worker={worker} now={now} />
+            <WorkerRow key={worker.id} worker={worker} now={now} isDeaf={isDeaf(overview)} />
           ))}
         </Table>
       )}
@@ -177,13 +200,12 @@ function WorkerListing({ fleet, now }: { fleet: FleetView; now: string }): VNode
   );
 }
 
-export function WorkersPage({ overview: { fleet, at } }: { overview: Overview }): VNode {
-  const isViewer = useContext(ViewerContext);
+export function WorkersPage({ overview }: { overview: Overview }): VNode {
   return (
     <>
       <PageHeading title="Workers" />
-      {listedIn(fleet) > 0 ? (
-        <WorkerListing fleet={fleet} now={at} />
+      {listedIn(overview.fleet) > 0 ? (
+        <WorkerListing overview={overview} />
       ) : (
         <div class="card">
           <NoWorkers />
@@ -193,8 +215,10 @@ export function WorkersPage({ overview: { fleet, at } }: { overview: Overview })
         Witnesses are near misses that the coordinator rechecks, shown as found of expected. A sound card stays within a
         few σ of 100%; one that returns a false witness, fails a check, or falls well short, is quarantined.
       </small>
-      {!isViewer && <NewKeyCard />}
-      {!isViewer && <KeysCard now={at} />}
+      <OperatorOnly>
+        <NewKeyCard />
+        <KeysCard now={overview.at} isDeaf={isDeaf(overview)} />
+      </OperatorOnly>
     </>
   );
 }

@@ -1,7 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useContext } from "preact/hooks";
 import type { Action } from "../action.ts";
-import { ViewerContext } from "../role.ts";
 import { isSecondClick } from "./second-click.ts";
 
 interface ActionButtonProps {
@@ -15,8 +13,7 @@ interface ActionButtonProps {
 }
 
 /** It is never `disabled`, which would drop the keyboard's focus. */
-export function ActionButton({ action, work, question, children, ...looks }: ActionButtonProps): VNode | null {
-  if (useContext(ViewerContext) && !action.readOnly) return null;
+export function ActionButton({ action, work, question, children, ...looks }: ActionButtonProps): VNode {
   function press(event: MouseEvent): void {
     if (action.busy || isSecondClick(event)) return;
     if (question === undefined || confirm(question)) void action.run(work);

@@ -3,7 +3,7 @@ import { useEffect, useId, useRef } from "preact/hooks";
 import type { ApiError } from "../client.ts";
 import { sentence } from "../format.ts";
 
-const INPUT_STATUSES = [400, 401, 409, 413];
+const INPUT_STATUSES = [400, 401, 403, 409, 413];
 
 /** For a form's one field: the words of a refusal that is about what was given. Show any other with `Failure`. */
 export const faultOfInput = (error: ApiError | undefined): string | undefined =>

@@ -1,7 +1,9 @@
 /** Controls that narrow a list. Each keeps its value in the address, and turns the list back to its first page. */
 import type { VNode } from "preact";
-import { setParams, useParams } from "../route.ts";
+import { setParams, useChoice, useParams } from "../route.ts";
 import { Options } from "./field.tsx";
+
+const MAX_TEXT_LENGTH = 200;
 
 interface FilterProps {
   label: string;
@@ -10,29 +12,25 @@ interface FilterProps {
   list?: string;
 }
 
-function useFilter({
-  param,
-  list,
-}: FilterProps): [string | undefined, (event: { currentTarget: { value: string } }) => void] {
-  return [
-    useParams()[param],
-    ({ currentTarget }) => setParams({ [param]: currentTarget.value || undefined, ...(list && { [list]: undefined }) }),
-  ];
-}
+const changeOf =
+  ({ param, list }: FilterProps) =>
+  ({ currentTarget }: { currentTarget: { value: string } }): void =>
+    setParams({ [param]: currentTarget.value || undefined, ...(list && { [list]: undefined }) });
+
+export const useFilterText = (param: string): string => useParams()[param]?.slice(0, MAX_TEXT_LENGTH) ?? "";
 
 export function TextFilter(props: FilterProps): VNode {
-  const [value = "", change] = useFilter(props);
   return (
     <input
       type="search"
       aria-label={props.label}
       placeholder={props.label}
-      maxLength={200}
+      maxLength={MAX_TEXT_LENGTH}
       autocomplete="off"
       autocapitalize="off"
       spellcheck={false}
-      value={value}
-      onInput={change}
+      value={useFilterText(props.param)}
+      onInput={changeOf(props)}
     />
   );
 }
@@ -43,9 +41,8 @@ export function ChoiceFilter({
   usual = "",
   ...props
 }: FilterProps & { choices: Record<string, string>; usual?: string }): VNode {
-  const [value = usual, change] = useFilter(props);
   return (
-    <select aria-label={props.label} value={value} onChange={change}>
+    <select aria-label={props.label} value={useChoice(props.param, choices) ?? usual} onChange={changeOf(props)}>
       <Options choices={choices} />
     </select>
   );

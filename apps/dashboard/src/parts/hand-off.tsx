@@ -35,9 +35,9 @@ export function HandOffForm({ path, reachedBits }: { path: string; reachedBits: 
 
   return (
     <>
-      <Form class="export survivors" onSubmit={handOffFactoring}>
+      <Form class="export hand-off" onSubmit={handOffFactoring}>
         <TextField
-          label="Take survivors to bits"
+          label="Take open exponents to bits"
           placeholder="the next level"
           value={nextBits}
           error={

@@ -1,5 +1,6 @@
 import type { Overview } from "@mfleet/protocol";
 import type { VNode } from "preact";
+import { OperatorOnly } from "../role.tsx";
 import { Notice } from "./layout.tsx";
 
 /**
@@ -14,7 +15,13 @@ export function NoTaker({ overview: { readiness, fleet, workers } }: { overview:
   return (
     <Notice tone="warn">
       <b>Waiting for a worker.</b> {isEmpty ? "None is online." : `Those online are ${states.join(" or ")}.`}{" "}
-      <a href="#/workers">{isEmpty ? "Add one." : "See the workers."}</a>
+      {isEmpty ? (
+        <OperatorOnly>
+          <a href="#/workers">Add one.</a>
+        </OperatorOnly>
+      ) : (
+        <a href="#/workers">See the workers.</a>
+      )}
     </Notice>
   );
 }

@@ -20,8 +20,20 @@ export const queryOf = (form: Form, lead = "?"): string => (form === MERSENNE ? 
 
 const CHOICES = Object.fromEntries(Object.values(FORMS).map(({ name, title }) => [name, title]));
 
-export function NumberFormField({ form, onForm }: { form: Form; onForm: (form: Form) => void }): VNode {
+interface NumberFormProps {
+  form: Form;
+  error?: string | undefined;
+  onForm: (form: Form) => void;
+}
+
+export function NumberFormField({ form, error, onForm }: NumberFormProps): VNode {
   return (
-    <SelectField label="Numbers" choices={CHOICES} value={form.name} onValue={(name) => onForm(formNamed(name))} />
+    <SelectField
+      label="Numbers"
+      choices={CHOICES}
+      value={form.name}
+      error={error}
+      onValue={(name) => onForm(formNamed(name))}
+    />
   );
 }

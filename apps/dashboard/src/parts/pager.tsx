@@ -1,5 +1,6 @@
 /** Lists are read a page at a time, so the dashboard is as quick with 100,000 rows as with ten. */
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import { integer } from "../format.ts";
 import { type Resource, useResource } from "../resource.ts";
 import { setParams, useParams } from "../route.ts";
@@ -23,6 +24,13 @@ export function usePages<Page extends { next: string | null; total?: number }>(
   for (const [field, value] of Object.entries({ ...filter, limit: rows, after }))
     if (value) query.set(field, `${value}`);
   const page = useResource<Page>(`${path}?${query}`, revision);
+  // A cursor that was mistyped leads to the first page.
+  const isLost = after !== undefined && [400, 404].includes(page.error?.status ?? 0);
+  useEffect(() => {
+    if (isLost) setParams({ [name]: undefined });
+  }, [isLost]);
+  if (isLost) return [{}, null];
+
   const { next, total } = page.data ?? {};
   if (!after && !next) return [page, null];
 

@@ -1,4 +1,4 @@
-import type { SearchView } from "@mfleet/protocol";
+import type { FeedView, Overview, SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { amount, duration, integer } from "../format.ts";
@@ -19,12 +19,18 @@ export function TimeLeft({ search: { progress } }: { search: SearchView }): VNod
   return <>{outage || progress.secondsLeft === null ? "–" : duration(progress.secondsLeft)}</>;
 }
 
+/** A feed's search runs for as long as it has work in hand, or a feeder to bring more. */
+export function SearchBadge({ search: { id, state }, feeds }: { search: SearchView; feeds: FeedView[] }): VNode {
+  const isStopped = state === "running" && feeds.some((feed) => feed.id === id && !feed.hasFeeder && feed.inHand === 0);
+  return <Badge state={isStopped ? "stopped" : state} />;
+}
+
 /** What the title leaves unsaid. */
 export function Byline({ search: { id, name, summary, kind } }: { search: SearchView }): VNode {
   return <Unbroken text={`Search ${id}, ${name?.trim() ? summary : kind}`} />;
 }
 
-export function SearchTable({ searches, now }: { searches: SearchView[]; now: string }): VNode {
+export function SearchTable({ searches, overview }: { searches: SearchView[]; overview: Overview }): VNode {
   return (
     <Table class="stacked" columns={["Search", "State", "Progress", "Time left", "Results", "GHz-days", "Submitted"]}>
       {searches.map((search) => (
@@ -38,7 +44,7 @@ export function SearchTable({ searches, now }: { searches: SearchView[]; now: st
             </small>
           </td>
           <td>
-            <Badge state={search.state} />
+            <SearchBadge search={search} feeds={overview.feeds} />
           </td>
           <td>{hasShare(search) ? <ProgressBar share={search.progress.share} /> : "–"}</td>
           <td class="tight" data-label="Time left">
@@ -49,7 +55,7 @@ export function SearchTable({ searches, now }: { searches: SearchView[]; now: st
             {search.progress.ghzDays > 0 ? amount(search.progress.ghzDays) : "–"}
           </td>
           <td class="tight muted" data-label="Submitted">
-            <Ago time={search.createdAt} now={now} />
+            <Ago time={search.createdAt} now={overview.at} />
           </td>
         </tr>
       ))}

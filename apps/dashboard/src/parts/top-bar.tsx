@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { ungrouped } from "../format.ts";
 import { OutageContext } from "../outage.ts";
-import { ViewerContext } from "../role.ts";
+import { ViewerContext } from "../role.tsx";
 import { pathTo } from "../route.ts";
-import { queryOf } from "./number-form.tsx";
+import { queryOf, useNumberForm } from "./number-form.tsx";
 import { Badge } from "./status.tsx";
 
 const SECTIONS = {
@@ -19,9 +19,10 @@ const SECTIONS = {
 
 function ExponentLookup(): VNode {
   const [text, setText] = useState("");
+  const pageForm = useNumberForm();
   function lookUp(event: Event): void {
     event.preventDefault();
-    const [form = MERSENNE, other] = formsNamedIn(text);
+    const [form = pageForm, other] = formsNamedIn(text);
     // Letters that disagree are left for the coordinator to refuse.
     const ends = (other ? text : withoutLetters(text)).split("..").map(ungrouped);
     if (text.trim()) location.hash = pathTo(ends.length > 1 ? "range" : "exponents", ends.join("..")) + queryOf(form);
@@ -32,7 +33,7 @@ function ExponentLookup(): VNode {
       <input
         type="search"
         aria-label="Look up an exponent"
-        placeholder="Exponent"
+        placeholder={pageForm === MERSENNE ? "Exponent" : `${pageForm.letter} exponent`}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
       />

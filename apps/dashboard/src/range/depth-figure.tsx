@@ -1,7 +1,7 @@
 /** Exponent across, depth upward, with the target drawn over it. Dragging across it zooms in. */
 import type { RangeView } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { counted, integer, power } from "../format.ts";
 
 type Column = RangeView["columns"][number];
@@ -12,7 +12,7 @@ const STUB_BITS = 1;
 const KEY_STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 function describe(column: Column | undefined): string {
-  if (!column) return "Point at a column, or use the arrow keys, to read it. Drag, click or press Enter to zoom in.";
+  if (!column) return "Point at or tap a column, or use the arrow keys, to read it. A click, a drag or Enter zooms in.";
   const { from, to, exponents, open, leastBits, mostBits, targetBits } = column;
   const depth = leastBits === mostBits ? `${leastBits} bits` : `${leastBits} to ${mostBits} bits`;
   const facts = `${integer(open)} open of ${counted(exponents, "exponent")}${open > 0 ? `, at ${depth}` : ""}`;
@@ -23,6 +23,8 @@ export function DepthFigure({ view, onZoom }: { view: RangeView; onZoom: (from: 
   const { columns } = view;
   const [spot, setSpot] = useState<number | undefined>(undefined);
   const [anchor, setAnchor] = useState<number | undefined>(undefined);
+  const [isTouched, setTouched] = useState(false);
+  useLayoutEffect(() => setSpot(undefined), [view.from, view.to]);
   const deepest = Math.max(...columns.flatMap(({ mostBits, targetBits }) => [mostBits, targetBits]));
   const top = AXIS_STEP_BITS * (Math.floor(deepest / AXIS_STEP_BITS) + 1);
   const marks = Array.from({ length: top / AXIS_STEP_BITS }, (_, index) => (index + 1) * AXIS_STEP_BITS);
@@ -43,7 +45,10 @@ export function DepthFigure({ view, onZoom }: { view: RangeView; onZoom: (from: 
   function grab(event: PointerEvent): void {
     if (event.button !== 0) return;
     (event.currentTarget as Element).setPointerCapture(event.pointerId);
-    setAnchor(columnAt(event));
+    // A finger cannot point without pressing, so it only reads.
+    const isFinger = event.pointerType === "touch";
+    setTouched(isFinger);
+    setAnchor(isFinger ? undefined : columnAt(event));
     setSpot(columnAt(event));
   }
 
@@ -97,6 +102,11 @@ export function DepthFigure({ view, onZoom }: { view: RangeView; onZoom: (from: 
       </div>
       <figcaption class="heading">
         <span>{describe(columns[spot ?? -1])}</span>
+        {isTouched && spot !== undefined && (
+          <button type="button" onClick={zoom}>
+            Zoom in
+          </button>
+        )}
         <span class="row">
           <span class="key all">every open exponent</span>
           <span class="key searched">the deepest</span>

@@ -1,11 +1,19 @@
-import { formsNamedIn, InputError, MERSENNE, type Form as NumberForm, parseExponent } from "@mfleet/math";
+import {
+  formsNamedIn,
+  InputError,
+  MERSENNE,
+  type Form as NumberForm,
+  parseExponent,
+  parseExponentRange,
+  withoutLetters,
+} from "@mfleet/math";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { sentence, ungrouped } from "../format.ts";
 import { TextField } from "../parts/field.tsx";
 import { Form } from "../parts/form.tsx";
-import { NumberFormField, queryOf, useNumberForm } from "../parts/number-form.tsx";
-import { pathTo, setParams } from "../route.ts";
+import { NumberFormField, queryOf } from "../parts/number-form.tsx";
+import { pathTo } from "../route.ts";
 
 export function showRange(from: string | bigint, to: string | bigint, form: NumberForm): void {
   location.hash = pathTo("range", `${from}..${to}`) + queryOf(form);
@@ -13,7 +21,7 @@ export function showRange(from: string | bigint, to: string | bigint, form: Numb
 
 function faultOf(end: string, form: NumberForm): string | undefined {
   try {
-    parseExponent(end, form);
+    parseExponentRange(`${parseExponent(end, form)}`);
     return undefined;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -27,11 +35,23 @@ function faultsOf(from: string, to: string, form: NumberForm): (string | undefin
   return [undefined, "Give one that is not below the first"];
 }
 
-export function RangeForm({ range }: { range: string }): VNode {
-  const [ends, setEnds] = useState(() => range.split(".."));
+interface RangeFormProps {
+  range: string;
+  form: NumberForm;
+  /** Why the coordinator will not show this range. */
+  refusal: string | undefined;
+}
+
+export function RangeForm({ range, form, refusal }: RangeFormProps): VNode {
+  const [first = "", ...rest] = range.split("..");
+  const last = rest.join("..");
+  const [ends, setEnds] = useState([first, last]);
   const [faults, setFaults] = useState<(string | undefined)[]>([]);
   const [from = "", to = ""] = ends;
-  const form = useNumberForm();
+  useLayoutEffect(() => type([first, last]), [range]);
+  // The coordinator's refusal holds until the range is edited. One of the whole, such as its width, is mended at its end.
+  const refused = refusal && from === first && to === last ? faultsOf(first, last || first, form) : undefined;
+  const errors = !refused ? faults : refused.some(Boolean) ? refused : [undefined, refusal];
 
   function type(typed: string[]): void {
     setEnds(typed);
@@ -39,18 +59,21 @@ export function RangeForm({ range }: { range: string }): VNode {
   }
 
   function submit(): void {
-    const [first, last] = [ungrouped(from), ungrouped(to) || ungrouped(from)];
+    const [low, high] = [ungrouped(from), ungrouped(to) || ungrouped(from)];
     // A letter says the form, unless another than the default is chosen.
-    const [meant = form] = form === MERSENNE ? formsNamedIn(`${first}..${last}`) : [];
-    const found = faultsOf(first, last, meant);
-    setFaults(found);
-    if (!found.some(Boolean)) showRange(first, last, meant);
+    const [meant = form] = form === MERSENNE ? formsNamedIn(`${low}..${high}`) : [];
+    const found = faultsOf(low, high, meant);
+    if (found.some(Boolean)) setFaults(found);
+    else showRange(low, high, meant);
   }
   return (
     <Form class="card range-form" onSubmit={submit}>
-      <TextField label="First exponent" value={from} error={faults[0]} onValue={(value) => type([value, to])} />
-      <TextField label="Last exponent" value={to} error={faults[1]} onValue={(value) => type([from, value])} />
-      <NumberFormField form={form} onForm={({ name }) => setParams({ form: name })} />
+      <TextField label="First exponent" value={from} error={errors[0]} onValue={(value) => type([value, to])} />
+      <TextField label="Last exponent" value={to} error={errors[1]} onValue={(value) => type([from, value])} />
+      <NumberFormField
+        form={form}
+        onForm={(other) => location.replace(pathTo("range", withoutLetters(range)) + queryOf(other))}
+      />
       <button type="submit">Show</button>
     </Form>
   );

@@ -1,16 +1,18 @@
-import { EXPONENT_BITS, formOf, MERSENNE, max, min } from "@mfleet/math";
+import { EXPONENT_BITS, formOf, formsNamedIn, MERSENNE, max, min } from "@mfleet/math";
 import type { Overview, RangeView } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { amount, counted, integer, power } from "../format.ts";
 import { DownloadLink } from "../parts/download.tsx";
 import { ExponentLink } from "../parts/factor-table.tsx";
+import { faultOfInput } from "../parts/field.tsx";
 import { HandOffForm } from "../parts/hand-off.tsx";
 import { Card, Empty, Failure, PageHeading, Pending, Stat, Table } from "../parts/layout.tsx";
-import { queryOf, useNumberForm } from "../parts/number-form.tsx";
+import { formNamed, queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { useResource, useSlowly } from "../resource.ts";
-import { decoded, pathTo } from "../route.ts";
+import { OperatorOnly } from "../role.tsx";
+import { pathTo, useParams } from "../route.ts";
 import { DepthFigure } from "./depth-figure.tsx";
 import { RangeForm, showRange } from "./form.tsx";
 
@@ -91,7 +93,7 @@ function Answer({ view }: { view: RangeView }): VNode {
             </Card>
             {form === MERSENNE && (
               <Card title="Hand off">
-                <HandOffForm path={path} reachedBits={Math.max(1, depths[0].bits)} />
+                <HandOffForm key={path} path={path} reachedBits={Math.max(1, depths[0].bits)} />
               </Card>
             )}
           </div>
@@ -101,33 +103,53 @@ function Answer({ view }: { view: RangeView }): VNode {
   );
 }
 
-/** `range` is as it stands in the address, still encoded. */
-export function RangePage({ range, overview: { fleet } }: { range: string | undefined; overview: Overview }): VNode {
-  const query = queryOf(useNumberForm());
-  const wanted = range || (localStorage.getItem("range") ?? FIRST_RANGE);
-  // The remembered range changes, so the history keeps this one by name.
+/** With no range in the address, it leads to the last that was shown. The history keeps that one by name. */
+function LastRange(): null {
+  const { form = localStorage.getItem("rangeForm") } = useParams();
   useEffect(() => {
-    if (!range) location.replace(`#/range/${wanted}${query}`);
+    location.replace(pathTo("range", localStorage.getItem("range") ?? FIRST_RANGE) + queryOf(formNamed(form)));
   }, []);
-  // A wide range takes the coordinator seconds to count.
-  const revision = useSlowly(`${fleet.factorCount} ${fleet.ghzDays} ${fleet.counters.recorded}`);
-  const resource = useResource<RangeView>(`/ranges/${wanted}${query}`, revision);
-  const view = resource.data;
-  const shown = view && `${view.from}..${view.to}`;
-  useEffect(() => {
-    if (shown) localStorage.setItem("range", shown);
-  }, [shown]);
+  return null;
+}
 
+function NamedRange({ range, revision }: { range: string; revision: string }): VNode {
+  const chosen = useNumberForm();
+  // A wide range takes the coordinator seconds to count.
+  const resource = useResource<RangeView>(
+    `/ranges/${encodeURIComponent(range)}${queryOf(chosen)}`,
+    useSlowly(revision),
+  );
+  const { data: view, error } = resource;
+  const [form = chosen] = chosen === MERSENNE ? formsNamedIn(range) : [];
+  useEffect(() => {
+    if (!view) return;
+    localStorage.setItem("range", `${view.from}..${view.to}`);
+    localStorage.setItem("rangeForm", formOf(view).name);
+  }, [view]);
+  // The last answer stays, greyed, while the next is counted: it holds the control that asked for a zoom.
+  const shown = useRef(view);
+  if (view || error) shown.current = view;
+
+  const refusal = faultOfInput(error);
   const deepen = view && view.counts.open > 0 && (
-    <a class="button primary" href={pathTo("new", "deepen", view.from, view.to) + query}>
+    <a class="button primary" href={pathTo("new", "deepen", view.from, view.to) + queryOf(form)}>
       Deepen
     </a>
   );
   return (
     <>
-      <PageHeading title="Range" aside={deepen} />
-      <RangeForm range={decoded(wanted)} />
-      {view ? <Answer view={view} /> : <Pending resource={resource} />}
+      <PageHeading title="Range" aside={<OperatorOnly>{deepen}</OperatorOnly>} />
+      <RangeForm range={range} form={form} refusal={refusal} />
+      {shown.current && (
+        <div class={view ? "stack" : "stack outdated"} aria-busy={!view}>
+          <Answer view={shown.current} />
+        </div>
+      )}
+      {!shown.current && !refusal && <Pending resource={resource} />}
     </>
   );
+}
+
+export function RangePage({ range, overview }: { range: string | undefined; overview: Overview }): VNode {
+  return range ? <NamedRange range={range} revision={overview.revision} /> : <LastRange />;
 }

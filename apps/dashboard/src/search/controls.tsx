@@ -1,12 +1,11 @@
 import { hasEnded, Priority, type SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { useContext, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Action } from "../action.ts";
 import { type Call, call } from "../client.ts";
 import { ActionButton } from "../parts/action-button.tsx";
 import { Options, plainChoices } from "../parts/field.tsx";
 import { queries } from "../resource.ts";
-import { ViewerContext } from "../role.ts";
 import { goTo } from "../route.ts";
 
 export const PRIORITIES = plainChoices(Array.from({ length: Priority.maxValue ?? 0 }, (_, index) => index + 1));
@@ -28,10 +27,13 @@ async function change(id: string, suffix: string, request: Call): Promise<void> 
 function PriorityChoice({ search: { id, priority }, action }: ControlsProps): VNode {
   const [chosen, setChosen] = useState<{ priority: number } | undefined>(undefined);
   const sent = useRef(Promise.resolve());
+  const newest = useRef(chosen);
 
   async function choose(body: { priority: number }): Promise<void> {
     setChosen(body);
-    sent.current = sent.current.then(() => action.run(() => change(id, "", { method: "PATCH", body })));
+    newest.current = body;
+    const send = (): Promise<void> => action.run(() => change(id, "", { method: "PATCH", body }));
+    sent.current = sent.current.then(() => (newest.current === body ? send() : undefined));
     await sent.current;
     // The cache tells of its new answer in a timer of its own, which this one follows.
     setTimeout(() => setChosen((latest) => (latest === body ? undefined : latest)));
@@ -42,7 +44,6 @@ function PriorityChoice({ search: { id, priority }, action }: ControlsProps): VN
       <select
         value={String(chosen?.priority ?? priority)}
         title={Priority.description}
-        disabled={useContext(ViewerContext)}
         onInput={(event) => choose({ priority: Number(event.currentTarget.value) })}
       >
         <Options choices={PRIORITIES} />

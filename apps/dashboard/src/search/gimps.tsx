@@ -1,9 +1,10 @@
 import { MERSENNE } from "@mfleet/math";
 import type { SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { download } from "../parts/download.tsx";
-import { Field } from "../parts/field.tsx";
+import { TextField } from "../parts/field.tsx";
 import { Form } from "../parts/form.tsx";
 import { HandOffForm } from "../parts/hand-off.tsx";
 import { Card, Failure } from "../parts/layout.tsx";
@@ -11,35 +12,31 @@ import { useNumberForm } from "../parts/number-form.tsx";
 
 const MAX_NAME_LENGTH = 50;
 
-/** A name that is the same for every export, so the browser remembers it. */
-function ReporterField({ name, label }: { name: string; label: string }): VNode {
-  return (
-    <Field label={label}>
-      {(control) => (
-        <input
-          {...control}
-          type="text"
-          maxLength={MAX_NAME_LENGTH}
-          defaultValue={localStorage.getItem(name) ?? ""}
-          onInput={(event) => localStorage.setItem(name, event.currentTarget.value)}
-        />
-      )}
-    </Field>
-  );
+/** A name that is the same for every export, so the browser offers the last one that was typed in any of its tabs. */
+function useReporter(name: string, label: string): [value: string, field: VNode] {
+  const [value, setValue] = useState(() => localStorage.getItem(name) ?? "");
+  function type(typed: string): void {
+    setValue(typed);
+    localStorage.setItem(name, typed);
+  }
+  const error = value.trim().length > MAX_NAME_LENGTH ? `GIMPS allows ${MAX_NAME_LENGTH} characters` : undefined;
+  return [value.trim(), <TextField key={name} label={label} value={value} error={error} onValue={type} />];
 }
 
 function ResultsForm({ id }: { id: string }): VNode {
   const action = useAction({ readOnly: true });
-  function save(): Promise<void> {
-    const names = ["user", "computer"].map((name) => [name, localStorage.getItem(name)?.trim() ?? ""]);
-    const path = `/searches/${id}/results.json.txt?${new URLSearchParams(names)}`;
-    return action.run(() => download(path, "There is no result line: this search has finished no bit level."));
+  const [user, userField] = useReporter("user", "PrimeNet user");
+  const [computer, computerField] = useReporter("computer", "Computer");
+  async function save(): Promise<void> {
+    if (Math.max(user.length, computer.length) > MAX_NAME_LENGTH) return;
+    const path = `/searches/${id}/results.json.txt?${new URLSearchParams({ user, computer })}`;
+    await action.run(() => download(path, "There is no result line: this search has finished no bit level."));
   }
   return (
     <>
       <Form class="export" onSubmit={save}>
-        <ReporterField name="user" label="PrimeNet user" />
-        <ReporterField name="computer" label="Computer" />
+        {userField}
+        {computerField}
         <button type="submit" aria-disabled={action.busy}>
           Download results.json.txt
         </button>

@@ -20,8 +20,9 @@ function paint(canvas: HTMLCanvasElement, { levels, columns }: SearchMap): void 
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
   const pen = canvas.getContext("2d");
   if (!pen) return;
-  const [waiting, searched, running, factor] = [
+  const [waiting, skipped, searched, running, factor] = [
     themeColor("sunken"),
+    themeColor("skipped"),
     themeColor("searched"),
     themeColor("good"),
     themeColor("factor"),
@@ -42,6 +43,8 @@ function paint(canvas: HTMLCanvasElement, { levels, columns }: SearchMap): void 
       const down = Math.round(canvas.height - level * height) - top - gap;
       pen.fillStyle = cell.running ? running : waiting;
       pen.fillRect(left, top, across, down);
+      pen.fillStyle = skipped;
+      pen.fillRect(left, top, across, down * cell.skipped);
       pen.fillStyle = searched;
       pen.fillRect(left, top + down * (1 - cell.done), across, down * cell.done);
       if (cell.factors === 0) continue;
@@ -54,16 +57,19 @@ function paint(canvas: HTMLCanvasElement, { levels, columns }: SearchMap): void 
   pen.fill(dots);
 }
 
+function shareOf({ done, skipped }: { done: number; skipped: number }): string {
+  if (skipped === 1) return "skipped";
+  return `${percent(done)} searched${skipped > 0 ? `, ${percent(skipped)} skipped` : ""}`;
+}
+
 function describe({ levels, columns }: SearchMap, spot: Spot | undefined, letter: string): string {
   const [column, level] = spot ? [columns[spot[0]], levels[spot[1]]] : [];
-  if (!spot || !column || level === undefined) return "Point at a cell, or use the arrow keys, to read it.";
+  if (!spot || !column || level === undefined) return "Point at or tap a cell, or use the arrow keys, to read it.";
   const cell = column.cells[spot[1]];
   const exponents = column.from === column.to ? letter + column.from : `Exponents ${column.from} to ${column.to}`;
   // The coordinator counts only the first factors of a wide column.
   const factors = `${column.from === column.to ? "" : "at least "}${counted(cell?.factors ?? 0, "factor")}`;
-  const facts = cell
-    ? [`${percent(cell.done)} searched`, cell.running && "running", cell.factors > 0 && factors]
-    : ["nothing to search"];
+  const facts = cell ? [shareOf(cell), cell.running && "running", cell.factors > 0 && factors] : ["nothing to search"];
   return `${exponents}, bits ${level - 1} to ${level}: ${facts.filter(Boolean).join(", ")}`;
 }
 
@@ -71,6 +77,7 @@ export function MapFigure({ map }: { map: SearchMap }): VNode {
   const { levels, columns } = map;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [spot, setSpot] = useState<Spot | undefined>(undefined);
+  const [isTouched, setTouched] = useState(false);
   const theme = useContext(ThemeContext);
   const form = useNumberForm();
 
@@ -87,14 +94,16 @@ export function MapFigure({ map }: { map: SearchMap }): VNode {
     setSpot([clamp(Math.floor(column), 0, columns.length - 1), clamp(Math.floor(level), 0, levels.length - 1)]);
   }
 
-  function point({ offsetX, offsetY, currentTarget }: PointerEvent): void {
+  function point({ offsetX, offsetY, currentTarget, pointerType }: PointerEvent): void {
+    setTouched(pointerType === "touch");
     const { clientWidth, clientHeight } = currentTarget as HTMLElement;
     moveTo((offsetX / clientWidth) * columns.length, (1 - offsetY / clientHeight) * levels.length);
   }
 
+  const column = spot && columns[spot[0]];
+  const exponentPath = column && column.from === column.to && pathTo("exponents", column.from) + queryOf(form);
   function openExponent(): void {
-    const column = spot && columns[spot[0]];
-    if (column && column.from === column.to) location.hash = pathTo("exponents", column.from) + queryOf(form);
+    if (exponentPath) location.hash = exponentPath;
   }
 
   function press(event: KeyboardEvent): void {
@@ -129,7 +138,8 @@ export function MapFigure({ map }: { map: SearchMap }): VNode {
           aria-label="Map of exponent against bit level"
           onPointerMove={point}
           onPointerDown={point}
-          onClick={openExponent}
+          // A finger cannot point without pressing, so its tap only reads.
+          onClick={() => isTouched || openExponent()}
           onKeyDown={press}
         />
         {spot && <i style={{ left: across(spot[0]), bottom: up(spot[1]), width: across(1), height: up(1) }} />}
@@ -140,10 +150,16 @@ export function MapFigure({ map }: { map: SearchMap }): VNode {
       </div>
       <figcaption class="heading">
         <span aria-live="polite">{describe(map, spot, form.letter)}</span>
+        {isTouched && exponentPath && (
+          <a class="button" href={exponentPath}>
+            Open {form.letter + column.from}
+          </a>
+        )}
         <span class="row">
           <span class="key waiting">not searched</span>
           <span class="key running">running</span>
           <span class="key searched">done</span>
+          <span class="key skipped">skipped</span>
           <span class="key factored">factor</span>
         </span>
       </figcaption>

@@ -1,4 +1,4 @@
-import { hasEnded, type Overview, type SearchMap, type SearchView } from "@mfleet/protocol";
+import type { Overview, SearchMap, SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useAction } from "../action.ts";
 import { FeedCard } from "../feeds/card.tsx";
@@ -6,16 +6,16 @@ import { sentence } from "../format.ts";
 import { Card, Failure, Notice, PageHeading, Pending, PendingPage } from "../parts/layout.tsx";
 import { NoTaker } from "../parts/no-taker.tsx";
 import { formNamed, SearchFormContext } from "../parts/number-form.tsx";
-import { Byline, hasShare, titleOf } from "../parts/search-table.tsx";
-import { Ago, Badge, ProgressBar } from "../parts/status.tsx";
+import { Byline, hasShare, SearchBadge, titleOf } from "../parts/search-table.tsx";
+import { Ago, ProgressBar } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
-import { decoded } from "../route.ts";
+import { OperatorOnly } from "../role.tsx";
 import { Controls } from "./controls.tsx";
 import { Figures } from "./figures.tsx";
 import { GimpsCard } from "./gimps.tsx";
 import { MapFigure } from "./map.tsx";
 import { RowsCard } from "./rows.tsx";
-import { hasNoExponent, optionsOf, whyNoResults, whyNoSurvivors } from "./words.ts";
+import { hasNoExponent, optionsOf, whyNoResults, whyNoSkipped, whyNoSurvivors } from "./words.ts";
 
 const RESULT_TITLES: Record<string, string> = { factor: "Factors", cycle: "Cycles", digits: "Perfect numbers" };
 
@@ -29,23 +29,17 @@ function MapCard({ path, revision }: { path: string; revision: string }): VNode 
   );
 }
 
-/** Finding the few that were skipped may take a walk over all of the search's exponents. */
-function SkippedCard({ path, search: { state, progress } }: { path: string; search: SearchView }): VNode {
-  const revision = `${state} ${useSlowly(String(progress.unitsDone))}`;
-  const none = hasEnded(state) ? "No exponent was skipped." : "No exponent has been skipped so far.";
-  return <RowsCard title="Skipped" path={`${path}/skipped`} revision={revision} none={none} />;
-}
-
 export function SearchPage({ id, overview }: { id: string; overview: Overview }): VNode {
   const now = overview.at;
-  const path = `/searches/${id}`;
+  const path = `/searches/${encodeURIComponent(id)}`;
   const resource = useResource<SearchView>(path, now);
   const action = useAction();
+  const ledgerRevision = useSlowly(overview.revision);
   const search = resource.data;
   if (!search) {
     return (
-      <PendingPage title={`Search ${decoded(id)}`} resource={resource}>
-        See <a href="#/searches">all searches</a>, or <a href="#/new">start one</a>.
+      <PendingPage title={`Search ${id}`} resource={resource}>
+        See <a href="#/searches">all searches</a>.
       </PendingPage>
     );
   }
@@ -56,13 +50,21 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
   const options = optionsOf(search);
   const results = RESULT_TITLES[search.columns.at(-1) ?? ""] ?? "Results";
   // The larger reads wait for a sign that their answer has changed.
-  const revision = `${state} ${progress.unitsDone} ${progress.unitsOpen} ${progress.share}`;
+  const revision = `${state} ${progress.unitsDone} ${progress.unitsOpen} ${progress.share} ${ledgerRevision}`;
 
   return (
     <SearchFormContext.Provider value={formNamed(search.spec.form)}>
-      <PageHeading title={titleOf(search)} aside={<Controls search={search} action={action} />}>
+      <PageHeading
+        title={titleOf(search)}
+        aside={
+          <OperatorOnly otherwise={<span class="muted">Priority {search.priority}</span>}>
+            <Controls search={search} action={action} />
+          </OperatorOnly>
+        }
+      >
         <p class="muted byline">
-          <Badge state={state} /> <Byline search={search} />, submitted <Ago time={search.createdAt} now={now} />
+          <SearchBadge search={search} feeds={overview.feeds} /> <Byline search={search} />, submitted{" "}
+          <Ago time={search.createdAt} now={now} />
         </p>
         {options.length > 0 && <p class="muted byline">{sentence(options.join("; "))}</p>}
       </PageHeading>
@@ -92,12 +94,26 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
             revision={`${state} ${search.rowCount}`}
             none={whyNoResults(search)}
           />
-          {isFactoring && options.length > 0 && <SkippedCard path={path} search={search} />}
+          {isFactoring && options.length > 0 && (
+            // Finding the few that were skipped may take a walk over all of the search's exponents.
+            <RowsCard
+              title="Skipped"
+              path={`${path}/skipped`}
+              revision={`${state} ${ledgerRevision}`}
+              none={whyNoSkipped(search)}
+            />
+          )}
         </div>
         {isFactoring && (
           <div class="stack">
             <GimpsCard search={search} />
-            <RowsCard title="Survivors" path={`${path}/survivors`} revision={revision} none={whyNoSurvivors(search)} />
+            <RowsCard
+              title="Survivors"
+              path={`${path}/survivors`}
+              query={{ withState: "true" }}
+              revision={revision}
+              none={whyNoSurvivors(search)}
+            />
           </div>
         )}
       </div>

@@ -1,33 +1,52 @@
+import { perfectNumber } from "@mfleet/math";
 import type { ResultPage } from "@mfleet/protocol";
 import type { ComponentChildren, VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import { useAction } from "../action.ts";
 import { DownloadLink } from "../parts/download.tsx";
 import { ExponentLink, Factor } from "../parts/factor-table.tsx";
 import { Card, Empty, Failure, Pending, Table } from "../parts/layout.tsx";
+import { LongNumber } from "../parts/numbers.tsx";
 import { usePages } from "../parts/pager.tsx";
+
+/** Past this, writing a perfect number out would hold up the page. */
+const MAX_PERFECT_DIGITS = 100_000;
+
+function PerfectNumber({ p, digits }: { p: bigint; digits: number }): VNode {
+  const text = useMemo(() => digits <= MAX_PERFECT_DIGITS && String(perfectNumber(p)), [p]);
+  return text ? <LongNumber digits={text} /> : <span>{`2^${p - 1n} × (2^${p} − 1)`}</span>;
+}
 
 /** A row's cells by heading. */
 function cellsOf(row: Record<string, string>): Record<string, ComponentChildren> {
-  const { exponent, factor } = row;
+  const { exponent, factor, digits } = row;
   const cells: Record<string, ComponentChildren> = {};
   for (const [column, value] of Object.entries(row)) {
     const heading = column.charAt(0).toUpperCase() + column.slice(1);
     cells[heading] = column === "exponent" ? <ExponentLink p={value} /> : value;
   }
+  if (exponent && digits)
+    return {
+      Exponent: cells.Exponent,
+      Number: <PerfectNumber p={BigInt(exponent)} digits={Number(digits)} />,
+      Digits: digits,
+    };
   return exponent && factor ? { ...cells, Factor: <Factor p={exponent} q={factor} /> } : cells;
 }
 
 interface RowsProps {
   title: string;
   path: string;
+  /** For the pages alone: the download has the columns that the command prints. */
+  query?: Record<string, string>;
   revision: unknown;
   /** What to say when there is no row. */
   none: string;
 }
 
 /** A search's results, survivors or skipped exponents, a page at a time, with the whole as a download. */
-export function RowsCard({ title, path, revision, none }: RowsProps): VNode {
-  const [page, pager] = usePages<ResultPage>(path, revision);
+export function RowsCard({ title, path, query, revision, none }: RowsProps): VNode {
+  const [page, pager] = usePages<ResultPage>(path, revision, query);
   const rows = page.data?.rows.map(cellsOf);
   const saving = useAction({ readOnly: true });
   const download = (
@@ -41,7 +60,7 @@ export function RowsCard({ title, path, revision, none }: RowsProps): VNode {
       {!rows && <Pending resource={page} />}
       {rows?.length === 0 && <Empty>{pager ? "There is no further row." : none}</Empty>}
       {rows?.[0] && (
-        <Table class={rows[0].Factor ? "factors" : undefined} columns={Object.keys(rows[0])}>
+        <Table class={(rows[0].Factor ?? rows[0].Number) ? "factors" : undefined} columns={Object.keys(rows[0])}>
           {rows.map((cells, index) => (
             <tr key={index}>
               {Object.entries(cells).map(([heading, cell]) => (

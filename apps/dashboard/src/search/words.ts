@@ -51,8 +51,13 @@ export function whyNoResults(search: SearchView): string {
   return cutShort(search) ? `None was found ${cutShort(search)}.` : "None has been found so far.";
 }
 
+export function whyNoSkipped(search: SearchView): string {
+  if (search.state === "done") return "No exponent was skipped.";
+  return cutShort(search) ? `None had been skipped ${cutShort(search)}.` : "No exponent has been skipped so far.";
+}
+
 export function whyNoSurvivors(search: SearchView): string {
   if (search.state === "done") return "No exponent is left: each gave a factor, or was skipped.";
   const end = cutShort(search);
-  return end ? `No exponent had survived ${end}.` : "Exponents that end with no factor are listed here.";
+  return end ? `No exponent had survived ${end}.` : "Exponents that end with no factor in this search are listed here.";
 }

@@ -8,6 +8,7 @@ import { ActionButton } from "../parts/action-button.tsx";
 import { Card, Empty, Failure, Notice, Pending, Table } from "../parts/layout.tsx";
 import { Ago } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
+import { OperatorOnly, useActionColumn } from "../role.tsx";
 import { pathTo } from "../route.ts";
 
 function Withdrawn({ source: { id, name, reopened } }: { source: WithdrawnSource }): VNode {
@@ -25,10 +26,11 @@ function Withdrawn({ source: { id, name, reopened } }: { source: WithdrawnSource
   );
 }
 
-export function SourcesCard({ now }: { now: string }): VNode {
-  const resource = useResource<{ sources: SourceView[] }>("/sources", useSlowly(now));
+export function SourcesCard({ now, revision }: { now: string; revision: string }): VNode {
+  const resource = useResource<{ sources: SourceView[] }>("/sources", useSlowly(revision));
   const [withdrawn, setWithdrawn] = useState<WithdrawnSource | undefined>(undefined);
   const action = useAction({ unattended: true });
+  const columns = useActionColumn(["Source", "Exponents", "New factors"]);
   const sources = resource.data?.sources.toReversed();
   const withdraw = (id: string): Promise<void> =>
     call<WithdrawnSource>(`/sources/${id}/withdraw`, { method: "POST" }).then(setWithdrawn);
@@ -41,7 +43,7 @@ export function SourcesCard({ now }: { now: string }): VNode {
       {!sources && <Pending resource={resource} />}
       {sources?.length === 0 && <Empty>The ledger believes no import, work file or feed.</Empty>}
       {sources?.[0] && (
-        <Table class="stacked" columns={["Source", "Exponents", "New factors", "Action"]}>
+        <Table class="stacked" columns={columns}>
           {sources.map(({ id, kind, name, createdAt, exponents, factors }) => (
             <tr key={id}>
               <td class="words name">
@@ -52,16 +54,18 @@ export function SourcesCard({ now }: { now: string }): VNode {
               </td>
               <td data-label="Exponents">{integer(exponents)}</td>
               <td data-label="New factors">{integer(factors)}</td>
-              <td class="orders">
-                <ActionButton
-                  class="danger"
-                  action={action}
-                  work={() => withdraw(id)}
-                  question={`Withdraw ${name}? What it says of ${counted(exponents, "exponent")} is forgotten, and work that was skipped on its word is searched. Its factors stay.`}
-                >
-                  Withdraw
-                </ActionButton>
-              </td>
+              <OperatorOnly>
+                <td class="orders">
+                  <ActionButton
+                    class="danger"
+                    action={action}
+                    work={() => withdraw(id)}
+                    question={`Withdraw ${name}? What it says of ${counted(exponents, "exponent")} is forgotten, and work that was skipped on its word is searched. Its factors stay.`}
+                  >
+                    Withdraw
+                  </ActionButton>
+                </td>
+              </OperatorOnly>
             </tr>
           ))}
         </Table>

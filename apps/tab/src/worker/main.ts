@@ -16,7 +16,7 @@ const announce = (): void => shift && postMessage(shift.status);
 addEventListener("message", ({ data: command }: MessageEvent<Command>) => {
   if (command.type === "start") {
     shift?.stop();
-    shift = new Shift(command.key, command.duty, contribution);
+    shift = new Shift(command, contribution);
     const timer = setInterval(announce, STATUS_MS);
     void shift.ended.then(() => clearInterval(timer)).then(announce);
   }

@@ -3,11 +3,8 @@ import { openBrowserEngine } from "@mfleet/engine/browser";
 import { computeJob, type Engine } from "@mfleet/engine/portable";
 import { type Orders, POLL_MS, UnitJob, type UnitReturn } from "@mfleet/protocol";
 import { httpLink, type Log, runLoop } from "@mfleet/worker/portable";
-import type { Phase, Status } from "../messages.ts";
+import type { Phase, Start, Status } from "../messages.ts";
 import type { Contribution } from "./contribution.ts";
-
-/** A worker that returns under the same name vouches for its unchecked work, and one link may be open on many machines. */
-const PAGE_ID = crypto.getRandomValues(new Uint32Array(1))[0]?.toString(36);
 
 const log: Log = {
   debug() {},
@@ -20,6 +17,7 @@ export class Shift {
   /** Never rejects: `status` says why it ended. */
   readonly ended: Promise<void>;
   readonly #key: string;
+  readonly #tabId: string;
   readonly #contribution: Contribution;
   readonly #stop = new AbortController();
   #duty: number;
@@ -29,8 +27,9 @@ export class Shift {
   #running = 0;
   #outcome?: Pick<Status, "phase" | "reason">;
 
-  constructor(key: string, duty: number, contribution: Contribution) {
+  constructor({ key, tabId, duty }: Start, contribution: Contribution) {
     this.#key = key;
+    this.#tabId = tabId;
     this.#duty = duty;
     this.#contribution = contribution;
     this.ended = this.#run();
@@ -95,7 +94,7 @@ export class Shift {
           computeJob: (job, signal) => this.#compute(job, engine, signal),
         },
         link: httpLink({ server: location.origin, key: this.#key, log }),
-        name: `browser-${PAGE_ID}/${engine.info.label}`,
+        name: `browser-${this.#tabId}/${engine.info.label}`,
         host: "browser",
         log,
         stop,
