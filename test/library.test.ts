@@ -20,6 +20,16 @@ describe("factor", () => {
     );
   });
 
+  test("takes a list of primes and ranges in any order, and a duty", async () => {
+    const search = { exponents: ["M43", 11n, { from: 28, to: 30 }, 11], k: { from: 1, to: 5 }, duty: 90, ...CPU };
+    const found = (await factor(search)).map(({ exponent, factor }) => `${exponent},${factor}`);
+    expect(found).toEqual(["11,23", "11,89", "29,233", "43,431"]);
+    await expect(factor({ ...search, exponents: [11, 15] })).rejects.toThrow(
+      "exponents.1: the exponent 15 is not prime",
+    );
+    await expect(factor({ ...search, duty: 0 })).rejects.toThrow(InputError);
+  });
+
   test("takes a form", async () => {
     const search = { form: "wagstaff", exponents: { from: 29, to: 29 }, bits: { from: 1, to: 10 } };
     expect(await factor({ ...search, ...CPU })).toEqual([{ exponent: 29n, factor: 59n }]);

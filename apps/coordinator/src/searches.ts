@@ -1,6 +1,7 @@
 /** What users do with searches: submit, steer, wait for and read them. */
 import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
+import type { ListedBatches } from "@mfleet/gimps";
 import { InputError, MERSENNE } from "@mfleet/math";
 import {
   type Assignment,
@@ -14,6 +15,7 @@ import {
   type SearchSpec,
   type SearchState,
   type SearchView,
+  type SelectionFields,
   type WorkFile,
 } from "@mfleet/protocol";
 import { type LineOptions, levelResults, resultsFile, type SignedResult } from "./assignments/result-lines.ts";
@@ -21,6 +23,7 @@ import { noteCancellation, withList } from "./assignments/work-file.ts";
 import { takeAssignments, takeWorkFile } from "./assignments/work-file-intake.ts";
 import { type Context, change } from "./context.ts";
 import { ConflictError, idOf, LimitError } from "./errors.ts";
+import { type ListPart, takeSelection, takeSelectionPart } from "./exponents/selection-intake.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
 import { type Demand, demandOf } from "./views/demand.ts";
@@ -192,6 +195,15 @@ export class Searches {
   /** The same for assignments that are already parsed. */
   takeAssignments(batches: AsyncIterable<Assignment[]>): Promise<object> {
     return takeAssignments(this.#ledger, batches);
+  }
+
+  /** Keeps a list of primes and ranges, and gives the fields by which a search takes it. */
+  select(batches: ListedBatches): Promise<SelectionFields> {
+    return takeSelection(this.#ledger, batches);
+  }
+
+  selectPart(batches: ListedBatches, part: ListPart): Promise<SelectionFields | undefined> {
+    return takeSelectionPart(this.#ledger, batches, part);
   }
 
   #record(id: string): SearchRecord {

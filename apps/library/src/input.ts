@@ -3,7 +3,7 @@ import { InputError, parseInteger } from "@mfleet/math";
 import type { Integer } from "./types.ts";
 
 export const CALL_OPTIONS = ["signal", "onProgress"];
-export const DEVICE_OPTIONS = ["device", "threads"];
+export const DEVICE_OPTIONS = ["device", "threads", "duty"];
 
 /** Also throws the reason of a signal that has aborted already. */
 export function checkOptions(options: object, known: readonly string[]): void {

@@ -1,7 +1,7 @@
 import { Requester, remoteService, type Service } from "@mfleet/client";
 import { parseServerUrl } from "@mfleet/client/server-url";
 import { CALL_OPTIONS, checkOptions } from "./input.ts";
-import { factorsOf, SEARCH_OPTIONS, specOf, statusOf } from "./search.ts";
+import { factorsOf, prepareSearch, SEARCH_OPTIONS, statusOf } from "./search.ts";
 import type { Client } from "./types.ts";
 
 /** For a caller that has given up, and should not wait on a coordinator that is down. */
@@ -32,7 +32,7 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
   return {
     factor: (options) =>
       call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) => {
-        const { id } = (await service.searches.submit(specOf(options))).search;
+        const { id } = (await service.searches.submit(await prepareSearch(options)(service))).search;
         return factorsOf(service, id, options).catch(async (error: unknown) => {
           // This is refused for a search that has ended.
           await cancel(id, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
@@ -41,7 +41,7 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
       }),
     submit: (options) =>
       call(options, [...SEARCH_OPTIONS, "signal"], async (service) =>
-        statusOf((await service.searches.submit(specOf(options))).search),
+        statusOf((await service.searches.submit(await prepareSearch(options)(service))).search),
       ),
     status: (id, options = {}) =>
       call(options, ["signal"], async (service) => statusOf(await service.searches.get(id))),

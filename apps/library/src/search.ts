@@ -2,18 +2,35 @@
 
 import type { Service } from "@mfleet/client";
 import { InputError } from "@mfleet/math";
-import { parseInput, SearchSpec, type SearchView, takeFormOfSearch } from "@mfleet/protocol";
+import { parseInput, SearchSpec, type SearchView, type SelectionName, takeFormOfSearch } from "@mfleet/protocol";
+import { batchesOf, formOfList } from "./exponent-list.ts";
 import type { CallOptions, Factor, FactorSearch, SearchStatus } from "./types.ts";
 
 export const SEARCH_OPTIONS = ["exponents", "bits", "k", "form", "stopAfter"];
 
-export function specOf({ exponents, bits, k, form, stopAfter }: FactorSearch): SearchSpec {
+function specOf({ exponents, bits, k, form, stopAfter }: FactorSearch, selection?: SelectionName): SearchSpec {
   const json = (value: unknown, write: (n: bigint) => string | number): unknown =>
     value && JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? write(each) : each)));
   const ranges = { exponents: json(exponents, String), bits: json(bits, Number), k: json(k, String) };
-  const search = { kind: "factor", ...ranges, form, stopAfter };
+  const search = { kind: "factor", ...ranges, selection, form, stopAfter };
   takeFormOfSearch(search);
   return parseInput(SearchSpec, search);
+}
+
+/** Refuses at once all that it can. A list is read only when there is a ledger to keep it. */
+export function prepareSearch(search: FactorSearch): (service: Service) => Promise<SearchSpec> {
+  const { exponents: items } = search;
+  if (!Array.isArray(items)) {
+    const spec = specOf(search);
+    return async () => spec;
+  }
+  // Any prime will do to check the other fields.
+  specOf({ ...search, exponents: { from: 3, to: 3 } });
+  const form = formOfList(items, search.form);
+  return async (service) => {
+    const { exponents, selection } = await service.searches.select(batchesOf(items, form));
+    return specOf({ ...search, exponents, form: form.name }, selection);
+  };
 }
 
 export function statusOf({ id, state, error, rowCount, progress }: SearchView): SearchStatus {

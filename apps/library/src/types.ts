@@ -9,9 +9,10 @@ export interface Range {
   readonly to: Integer;
 }
 
-/** What to search: the prime exponents p of a range, to a depth in either `bits` or `k`. */
+/** What to search: the prime exponents p of a range or a list, to a depth in either `bits` or `k`. */
 export type FactorSearch = {
-  readonly exponents: Range;
+  /** A list holds primes and ranges, in any order. */
+  readonly exponents: Range | readonly (Integer | Range)[];
   /** `mersenne`, the default, is 2^p - 1; `wagstaff` is (2^p + 1) / 3. */
   readonly form?: "mersenne" | "wagstaff" | undefined;
   /** Leaves an exponent after its first factor, or after that factor's bit level. By default, `never`. */
@@ -68,6 +69,8 @@ export interface DeviceOptions {
   readonly device?: string | undefined;
   /** For the CPU; by default one for each core. */
   readonly threads?: number | undefined;
+  /** The percentage of the time in which to compute, from 1 to 100, to keep a desktop usable. */
+  readonly duty?: number | undefined;
 }
 
 export interface EffortOptions {

@@ -6,6 +6,7 @@ import { LineSplitter } from "@mfleet/gimps/line-splitter";
 import type { Form, Range } from "@mfleet/math";
 import * as Api from "@mfleet/protocol";
 import { z } from "zod";
+import { partsOfList } from "./remote-selection.ts";
 import type { ApiRequest, Requester } from "./requester.ts";
 import type { Pages, Service, Text } from "./service.ts";
 
@@ -87,6 +88,13 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
       resultsFile: (id, reporter) => download(`${searchPath(id)}/results.json.txt`, reporter),
       takeWorkFile: async (bytes, form) =>
         ask(Api.WorkFile, "/work-files", postedText((await blob(bytes)) as Blob, { form: form.name })),
+      async select(batches) {
+        const key = randomUUID();
+        let source: unknown;
+        for await (const { text, part } of partsOfList(batches))
+          ({ source } = await ask(Api.TakenSelection, "/selections", postedText(text, part ? { key, part } : {})));
+        return Api.SelectionFields.parse(source);
+      },
     },
     exponents: {
       get: (p, form) => ask(Api.ExponentView, `/exponents/${p}`, { searchParams: { form: form.name } }),

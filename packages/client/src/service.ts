@@ -4,7 +4,7 @@
  * The parts are those of the coordinator itself, which satisfies them as it is. It answers most calls at once, and
  * may throw at once, so a caller awaits each call and chains nothing to it.
  */
-import type { Fact } from "@mfleet/gimps";
+import type { Fact, ListedBatches } from "@mfleet/gimps";
 import type { Form, FormName, Range } from "@mfleet/math";
 import type * as Api from "@mfleet/protocol";
 
@@ -32,6 +32,8 @@ interface Searches extends Record<Steering, (id: string) => Answer<Api.SearchVie
   /** GIMPS's results.json.txt, with the lines that are ready now. */
   resultsFile(id: string, reporter: { user?: string; computer?: string }): Text;
   takeWorkFile(bytes: AsyncIterable<Uint8Array>, form: Form): Promise<Api.WorkFile>;
+  /** Keeps a list of primes and ranges, and gives the fields by which a search takes it. */
+  select(batches: ListedBatches): Promise<Api.SelectionFields>;
 }
 
 interface Exponents {

@@ -1,5 +1,6 @@
 export { CHECKPOINT_NAME, checkpointOf } from "./checkpoint.ts";
 export * from "./credit.ts";
+export * from "./exponent-list.ts";
 export { type Fact, factLine } from "./import/facts.ts";
 export { ImportReader, type ImportTally, type Rejection } from "./import/reader.ts";
 export type { KnownFactorFormat } from "./import/tables.ts";

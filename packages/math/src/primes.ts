@@ -131,6 +131,22 @@ export function primeOffsets(first: bigint, last: bigint): Uint32Array {
   return last < provenBelow ? offsets : offsets.filter((offset) => isPrime(first + BigInt(offset)));
 }
 
+/** Sieving a segment takes about as long as testing this many primes. */
+const TESTS_A_SIEVE = 128;
+
+/** `isPrime` for a long list. Where many numbers in a row lie close together, it sieves the segment that holds them. */
+export function primeTester(): (n: bigint) => boolean {
+  let [start, asked] = [0n, 0];
+  let offsets: Uint32Array | undefined;
+  return (n) => {
+    if (n < start || n - start >= SEGMENT_LENGTH) [start, asked, offsets] = [n - (n % SEGMENT_LENGTH), 0, undefined];
+    if (++asked === TESTS_A_SIEVE && start < MAX_SIEVE_PRIME ** 2n)
+      offsets = primeOffsets(start, start + SEGMENT_LENGTH - 1n);
+    const offset = Number(n - start);
+    return offsets ? offsets[countBelow(offsets, offset)] === offset : isPrime(n);
+  };
+}
+
 /** The primes from `first` to `last`, both included, in order and in constant memory. */
 export function* primesBetween(first: bigint, last: bigint): Generator<bigint> {
   for (let start = max(first, 2n); start <= last; start += SEGMENT_LENGTH) {

@@ -15,6 +15,8 @@ export interface Sweep {
   /** The primes from one to the other, both included. */
   readonly from: number;
   readonly to: number;
+  /** Only these among them: the gap before each, from 0, with a space after it. */
+  readonly selected?: string | undefined;
   /** Bit levels 2^from < q < 2^to, or the k from one to the other. */
   readonly depth: { readonly unit: "bits" | "k"; readonly from: number; readonly to: number };
   /** Exponents, each with the largest factor still wanted of it. */
@@ -41,11 +43,36 @@ export const bitsIn = (n: number): number => (n < 2 ** 32 ? 32 - Math.clz32(n) :
 /** The largest k with 2kp + 1 <= q. A quotient of numbers below 2^52 never rounds up to a whole number. */
 const lastKUpTo = (p: number, q: number): number => Math.max(0, Math.floor((q - 1) / (2 * p)));
 
-export function sweepSlicesOf({ from, to, depth, stops }: Sweep): SweepSlices {
+const ZERO = "0".charCodeAt(0);
+
+function selectedBetween(from: number, to: number, gaps: string): Float64Array {
+  const exponents = new Float64Array(gaps.length >> 1);
+  let [count, p, gap] = [0, 0, 0];
+  for (let index = 0; index < gaps.length; index++) {
+    const digit = gaps.charCodeAt(index) - ZERO;
+    if (digit >= 0) {
+      gap = 10 * gap + digit;
+      continue;
+    }
+    p += gap;
+    gap = 0;
+    if (p >= from && p <= to) exponents[count++] = p;
+  }
+  return exponents.slice(0, count);
+}
+
+function exponentsOfSweep({ from, to, selected }: Sweep): Float64Array {
+  if (selected !== undefined) return selectedBetween(from, to, selected);
   const offsets = primeOffsets(BigInt(from), BigInt(to));
-  const column = (): Float64Array => new Float64Array(offsets.length);
-  const [p, firstK, lastK] = [column(), column().fill(Math.max(depth.from, 1)), column().fill(depth.to)];
+  const p = new Float64Array(offsets.length);
   for (let index = 0; index < p.length; index++) p[index] = from + (offsets[index] as number);
+  return p;
+}
+
+export function sweepSlicesOf(sweep: Sweep): SweepSlices {
+  const [{ depth, stops }, p] = [sweep, exponentsOfSweep(sweep)];
+  const column = (): Float64Array => new Float64Array(p.length);
+  const [firstK, lastK] = [column().fill(Math.max(depth.from, 1)), column().fill(depth.to)];
   if (depth.unit === "bits") {
     const [low, high] = [2 ** depth.from, 2 ** depth.to];
     for (let index = 0; index < p.length; index++) {

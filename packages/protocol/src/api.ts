@@ -79,6 +79,13 @@ export const WorkFile = z.object({
 });
 export type WorkFile = z.output<typeof WorkFile>;
 
+export const TakenSelection = WorkFile.extend({
+  source: WorkFile.shape.source
+    .optional()
+    .describe("`exponents` and `selection`, for a search of kind factor or deepen"),
+});
+export type TakenSelection = z.output<typeof TakenSelection>;
+
 export const MAX_LISTED_REJECTIONS = 1000;
 
 export const FactorImport = z.object({

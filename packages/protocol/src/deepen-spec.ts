@@ -3,6 +3,7 @@ import { z } from "zod";
 import { BitLevel } from "./factor-spec.ts";
 import { primesIn } from "./number-specs.ts";
 import { faultOfExponent } from "./prime-exponents.ts";
+import { NoticesField, SelectionField } from "./selection.ts";
 import { commonFields, Exponent, FormField } from "./spec-fields.ts";
 
 export const DeepenSpec = z
@@ -10,6 +11,8 @@ export const DeepenSpec = z
     kind: z.literal("deepen"),
     form: FormField,
     exponents: primesIn(Exponent).describe("The open exponents in this range"),
+    selection: SelectionField,
+    notices: NoticesField,
     toBits: BitLevel.min(2, "give at least 2 bits").optional().describe("By default, GIMPS's depth for each exponent"),
     ...commonFields,
   })

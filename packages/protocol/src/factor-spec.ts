@@ -1,6 +1,7 @@
 import { divisorOf, FACTOR_BITS, formOf } from "@mfleet/math";
 import { z } from "zod";
 import { faultOfExponent, isPrimeExponent } from "./prime-exponents.ts";
+import { NoticesField, SelectionField } from "./selection.ts";
 import { AssumeLowerLevels } from "./sources.ts";
 import { commonFields, Exponent, FormField, Integer, rangeOf, reversedRange } from "./spec-fields.ts";
 
@@ -45,6 +46,7 @@ export const FactorSpec = z
     kind: z.literal("factor"),
     form: FormField,
     exponents: rangeOf(Exponent).optional().describe("The primes in this range"),
+    selection: SelectionField,
     bits: Bits.optional().describe("2^from < q < 2^to"),
     k: rangeOf(Integer).optional().describe("q = 2kp + 1, in place of bits"),
     assignments: z
@@ -54,11 +56,7 @@ export const FactorSpec = z
       .optional()
       .describe("In place of exponents and bits"),
     list: WorkList.optional().describe("In place of assignments, as POST /work-files gave it"),
-    notices: z
-      .array(z.string().max(1000))
-      .max(10)
-      .optional()
-      .describe("Shown with the search, as POST /work-files gave them"),
+    notices: NoticesField,
     stopAfter: StopAfter.default("never"),
     skipKnown: z.boolean().default(false).describe("Leave out exponents that had a known factor at submission"),
     skipSearched: z.boolean().default(false).describe("Take what this ledger has already searched from the ledger"),
@@ -73,6 +71,7 @@ export const FactorSpec = z
     };
     if (value.carryOver && !list && !assignments) refuse("carryOver", "it is for a work file: use skipSearched");
     if (value.assumeLowerLevels && !list && !assignments) refuse("assumeLowerLevels", "it is for a work file");
+    if (value.selection && (list || assignments)) refuse("selection", "it is for exponents, and not for a work file");
     const lone = exponents && exponents.from === exponents.to ? exponents.from : undefined;
     const least = list?.exponents.from ?? assignments?.find(({ exponent }) => exponent === 2n)?.exponent ?? lone;
     const tooLow = least === 2n && faultOfExponent(formOf(value), least);

@@ -12,6 +12,7 @@ export * from "./number-specs.ts";
 export * from "./prime-exponents.ts";
 export * from "./redis.ts";
 export * from "./search-spec.ts";
+export * from "./selection.ts";
 export * from "./sources.ts";
 export * from "./spec-fields.ts";
 export * from "./version.ts";

@@ -3,7 +3,7 @@
  * How its units are computed is the engine's business.
  */
 import type { Form, Range, SweepCandidates } from "@mfleet/math";
-import type { Assignment, StopAfter, WorkList } from "@mfleet/protocol";
+import type { Assignment, SelectionName, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
 import type { Random } from "./random.ts";
 
@@ -17,6 +17,21 @@ export interface Region extends Range {
   readonly depth?: Depth;
   /** Its place in its search's order, where that is not the place of the region that it was cut from. */
   readonly position?: number;
+}
+
+/** Some of a selection: `count` exponents from the first to the last, or without it every prime between them. */
+export interface SelectionPart extends Range {
+  readonly count?: number;
+}
+
+/** The exponents of a search that has a list of them. A region of that search stands only for those within it. */
+export interface Selection {
+  /** `p` must be prime. */
+  has(p: bigint): boolean;
+  /** In order, and read only as far as they are wanted. */
+  within(exponents: Range): Iterable<bigint>;
+  /** For estimates. Their number does not grow with that of the exponents. */
+  partsOf(exponents: Range): SelectionPart[];
 }
 
 /** A line of a work list, with its place in the file, counted from 1. */
@@ -107,12 +122,18 @@ export type SearchedK = (p: bigint) => Range[];
 
 /** What the ledger knows about a range of exponents, as the search being cut sees it. */
 export interface History {
+  /** The factors and reports below are only of these. */
+  readonly selection: Selection | undefined;
+  /** The end of the front of a range of which the ledger holds only what takes milliseconds to read. */
+  reachOf(exponents: Range): bigint;
   /** This search's stops. */
   stops(keys: Range): Map<bigint, bigint>;
   factors(exponents: Range): Row[];
   factorsAtSubmission(exponents: Range): Row[];
-  /** This search's own work, and the cleared work of others; or `undefined` if there is none among these exponents. */
-  searched(exponents: Range): SearchedK | undefined;
+  /** This search's own work, and the cleared work of others; or `undefined` if none of it meets this region. */
+  searched(region: Region): SearchedK | undefined;
+  /** The bit level to which that work takes all of these exponents at once from `level`, but for those with a factor. */
+  levelReached(exponents: Range, level: bigint): bigint;
   /** For the exponents that have any: the k that are searched by another's word, and whether a test has settled it. */
   reported(exponents: Range): Map<bigint, { readonly searched: readonly Range[]; readonly isTested: boolean }>;
   /** The lines of this search's work list, for the first `count` of its exponents in a range. */
@@ -154,8 +175,10 @@ export interface Cutter<Spec> {
   regions(spec: Spec): Region[];
   /** The work file that the search is of, if any. `History.listed` gives its lines. */
   listOf(spec: Spec): WorkList | undefined;
+  /** The list of exponents that the search is of, if any. */
+  selectionOf(spec: Spec): SelectionName | undefined;
   /** An estimate. The parts of a region should add up to about the whole. */
-  size(spec: Spec, region: Region): Size;
+  size(spec: Spec, region: Region, selection: Selection | undefined): Size;
   /** The size of a region's first few exponents, whole and as it is likely to be searched, if the search may skip work. */
   sample(spec: Spec, region: Region, history: History): Sample | undefined;
   /** A region's own place in its search's order, if it has one: the lowest whole number goes first. */
@@ -206,6 +229,7 @@ export interface Validator<Unit, Result> {
 export interface WorkDone {
   readonly form: Form;
   readonly regions: readonly Region[];
+  readonly selection?: Selection | undefined;
 }
 
 export interface CheckEffort {
@@ -221,6 +245,7 @@ export interface Shortage {
   readonly regions: readonly Region[];
   readonly cost: number;
   readonly missingFactors: number;
+  readonly selection?: Selection | undefined;
 }
 
 export interface AuditPlan {

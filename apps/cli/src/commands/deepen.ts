@@ -1,14 +1,19 @@
+import { resolve } from "node:path";
 import type { Service } from "@mfleet/client";
-import { FACTOR_BITS, parseExponentRange } from "@mfleet/math";
+import { FACTOR_BITS, InputError } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { Command } from "../command.ts";
 import { parsedOption, wholeNumber } from "../options/common.ts";
-import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
+import { chooseForm, type Exponents, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
+import { addExponents, type ListOptions, readExponents } from "./search/exponent-list.ts";
 import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
 
-type DeepenOptions = Omit<SearchOptions, "format"> & ReportOptions & FormOptions & { readonly toBits?: number };
+type DeepenOptions = Omit<SearchOptions, "format"> &
+  ReportOptions &
+  FormOptions &
+  ListOptions & { readonly toBits?: number };
 
 /** Says how much of the work it will skip on the word of each source. */
 async function tellOfSkippedWork(service: Service, spec: SearchSpec): Promise<void> {
@@ -20,27 +25,29 @@ async function tellOfSkippedWork(service: Service, spec: SearchSpec): Promise<vo
   for (const line of noticesOfWord(onWord)) notice(line);
 }
 
+async function deepen(given: readonly Exponents[], options: DeepenOptions): Promise<void> {
+  const { file, results, toBits } = options;
+  if (given.length === 0 && !file) throw new InputError("give an exponent or a range of them, or --file FILE");
+  if (file && results && resolve(file) === resolve(results))
+    throw new InputError(`--results would write to ${results}, which this command reads`);
+  const form = chooseForm(options, given);
+  const { exponents, complete } = await readExponents(given, options, form);
+  await runAndReport({ kind: "deepen", form: form.name, exponents, toBits }, options, {
+    complete,
+    prepare: tellOfSkippedWork,
+  });
+}
+
 export function deepenCommand(): Command {
-  const command = new Command("deepen")
-    .description("Take every open exponent of a range to its target depth, the cheapest work first")
-    .argument("<exponents>", "a prime P, or P..P for the primes in a range", exponentsWith(parseExponentRange))
+  const command = addExponents(new Command("deepen"))
+    .description("Take every open exponent of a range or a list to its target depth, the cheapest work first")
     .addOption(formOption())
     .addOption(parsedOption("--to-bits <bits>", "the depth to reach; by default GIMPS's", wholeNumber(2, FACTOR_BITS)));
   return addReportOptions(addSearchOptions(command))
     .examples({
       "deepen 138e6..138.01e6 --to-bits 55 --data runs": "Only what the ledger lacks below 2^55",
+      "deepen --file open.csv --to-bits 60 --data runs": "Only the exponents of a file",
       "deepen 138e6..139e6 --server http://rig1:8080 --detach": "To GIMPS's depth, on a fleet",
     })
-    .action((exponents: Exponents, options: DeepenOptions) =>
-      runAndReport(
-        {
-          kind: "deepen",
-          form: chooseForm(options, [exponents]).name,
-          exponents: exponents.range,
-          toBits: options.toBits,
-        },
-        options,
-        { prepare: tellOfSkippedWork },
-      ),
-    );
+    .action(deepen);
 }

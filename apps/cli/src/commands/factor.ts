@@ -1,17 +1,18 @@
 import { resolve } from "node:path";
 import type { KnownFactorFormat } from "@mfleet/gimps";
-import { FACTOR_BITS, InputError, parseExponent, parseRange, type Range } from "@mfleet/math";
+import { FACTOR_BITS, InputError, parseRange, type Range } from "@mfleet/math";
 import { Option } from "commander";
 import { Command } from "../command.ts";
 import { parsedOption } from "../options/common.ts";
-import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
+import { chooseForm, type Exponents, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
 import { requireLedger } from "../service.ts";
+import { addExponents, type ListOptions, readExponents } from "./search/exponent-list.ts";
 import { type AssumeOptions, assumeOption, knownFormatOption, openImport, readWorkFile } from "./search/gimps-files.ts";
 import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
 
-interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions, FormOptions, AssumeOptions {
+interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions, FormOptions, AssumeOptions, ListOptions {
   readonly bits?: { from: number; to: number };
   readonly k?: Range;
   readonly worktodo?: string;
@@ -30,18 +31,21 @@ export function parseBits(text: string): FactorOptions["bits"] {
   return { from: Number(from), to: Number(to) };
 }
 
-function checkCombination(exponents: Range | undefined, options: FactorOptions): void {
-  const { bits, k, worktodo, knownFactors, results, format, nextBits } = options;
+function checkCombination(given: readonly Exponents[], options: FactorOptions): void {
+  const { bits, k, file, worktodo, knownFactors, results, format, nextBits } = options;
+  const exponents = given.length > 0 || file;
   if (worktodo && exponents) throw new InputError("give exponents or --worktodo, not both");
-  if (!worktodo && !exponents) throw new InputError("give an exponent or a range of them, or --worktodo FILE");
+  if (!worktodo && !exponents)
+    throw new InputError("give an exponent or a range of them, --file FILE or --worktodo FILE");
   if (exponents && !bits && !k) throw new InputError("say how deep to search: --bits LO..HI or --k A..B");
   if (k && (results || format === "gimps"))
     throw new InputError("GIMPS result lines are for whole bit levels: use --bits, not --k");
   if (bits && nextBits && nextBits <= bits.to)
     throw new InputError(`--next-bits must be above ${bits.to}, where this search ends`);
-  if (results && [worktodo, knownFactors].some((path) => path && resolve(path) === resolve(results))) {
+  if (results && [file, worktodo, knownFactors].some((path) => path && resolve(path) === resolve(results))) {
     throw new InputError(`--results would write to ${results}, which this command reads`);
   }
+  if (file === "-" && knownFactors === "-") throw new InputError("only one file can be standard input");
   if (options.knownFormat && !knownFactors) throw new InputError("--known-format needs --known-factors FILE");
   if (options.assumeLowerLevels && !worktodo && !knownFactors)
     throw new InputError("--assume-lower-levels needs --worktodo FILE or --known-factors FILE");
@@ -50,11 +54,13 @@ function checkCombination(exponents: Range | undefined, options: FactorOptions):
     requireLedger(options, "--skip-factored needs --known-factors or a ledger");
 }
 
-async function factor(given: Exponents | undefined, options: FactorOptions): Promise<void> {
-  const [exponents, form] = [given?.range, chooseForm(options, given && [given])];
+async function factor(given: readonly Exponents[], options: FactorOptions): Promise<void> {
+  const form = chooseForm(options, given);
   const { bits, k, worktodo, stopAfter, knownFactors, skipSearched } = options;
-  checkCombination(exponents, options);
-  const complete = worktodo ? await readWorkFile(worktodo, form) : undefined;
+  checkCombination(given, options);
+  const { exponents, complete } = worktodo
+    ? { exponents: undefined, complete: await readWorkFile(worktodo, form) }
+    : await readExponents(given, options, form);
   const importKnown = knownFactors ? await openImport(knownFactors, form, options) : undefined;
   if (options.dryRun && importKnown && (options.data || options.server))
     notice(`A dry run changes no ledger, so the estimate may not allow for ${knownFactors}`);
@@ -72,14 +78,12 @@ async function factor(given: Exponents | undefined, options: FactorOptions): Pro
     carryOver: worktodo && (options.data || options.server) ? true : undefined,
     assumeLowerLevels: worktodo ? options.assumeLowerLevels : undefined,
   };
-  await runAndReport(spec, options, { isWorkFile: complete !== undefined, complete, prepare: importKnown });
+  await runAndReport(spec, options, { isWorkFile: Boolean(worktodo), complete, prepare: importKnown });
 }
 
 export function factorCommand(): Command {
-  const parseExponents = exponentsWith((text) => parseRange(text, parseExponent));
-  const command = new Command("factor")
+  const command = addExponents(new Command("factor"))
     .description("Find the prime factors q = 2kp + 1 of 2^p - 1, or of (2^p + 1) / 3, by trial factoring")
-    .argument("[exponents]", "a prime P, or P..P for the primes in a range", parseExponents)
     .addOption(parsedOption("--bits <lo..hi>", "search 2^lo < q < 2^hi", parseBits).conflicts(["k", "worktodo"]))
     .addOption(parsedOption("--k <a..b>", "search these k, both ends included", parseRange).conflicts("worktodo"))
     .addOption(formOption())
@@ -99,6 +103,7 @@ export function factorCommand(): Command {
       "factor 138000000..138010000 --bits 1..48": "Every factor below 2^48, for each prime exponent in the range",
       "factor M66362159 --bits 60..66 --data runs": "One exponent, deep; the same command resumes it",
       "factor 1e6..1001000 --k 1..1e4 --survivors": "The exponents with no factor in the range",
+      "factor --file open.csv --k 1..1e6": "The exponents of a file, such as range --open prints",
       "factor 14e6..14.02e6 --k 1..1e4 --form wagstaff": "Factors of Wagstaff numbers",
       "factor --worktodo worktodo.txt --stop-after level --results results.json.txt --user ME": "GIMPS assignments",
       "factor 1e8..1.001e8 --bits 1..60 --server http://rig1:8080 --detach": "Leave it to a fleet",

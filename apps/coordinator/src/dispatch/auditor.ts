@@ -55,7 +55,10 @@ export class Auditor {
     if (!receipts.some(({ isShort }) => isShort) && !this.#isEarly(worker, receipts)) return undefined;
     this.#budget = Math.min(FULL_BUDGET, this.#budget + BUDGET_A_MS * (now - this.#budgetAt));
     this.#budgetAt = now;
-    const byJob = [...this.#ledger.searches.byJob(receipts)];
+    const { searches } = this.#ledger;
+    const byJob = [
+      ...searches.byJob(receipts.map((each) => ({ ...each, selection: searches.selectionOf(each.search) }))),
+    ];
     const budget = Math.max(LEAST_BUDGET, this.#budget) / byJob.length;
     const plans = byJob.map(([{ checker }, own]) => checker.planAudit(own, budget, this.#random));
     const pieces = plans.flatMap((plan) => plan.pieces);
@@ -111,7 +114,8 @@ export class Auditor {
     const stops = regions.flatMap((region) => [...this.#ledger.results.stops(search, region)]);
     const { searches } = this.#ledger;
     const kind = searches.kindOf(search);
-    const unit = kind.checker.auditUnit({ form: searches.formOf(search), regions }, stops, this.#random);
+    const work = { form: searches.formOf(search), regions, selection: searches.selectionOf(search) };
+    const unit = kind.checker.auditUnit(work, stops, this.#random);
     return { search, kind, unit: kind.job.unitSchema.encode(unit) };
   }
 

@@ -51,7 +51,7 @@ export class Frontier {
     this.#held = undefined;
     const [region] = rest;
     if (region && rest.length === 1 && this.#staysFirst(pending, region)) {
-      const { cost } = this.#plan.kind.cutter.size(this.#plan.spec, region);
+      const { cost } = this.#plan.kind.cutter.size(this.#plan.spec, region, this.#plan.selection);
       this.#held = { ...pending, ...freshAt(pending.position), region, cost };
     } else this.#write(rest, pending.position);
   }

@@ -259,7 +259,7 @@ export class Planner {
       frontier.replace(pending, rest);
       if (known) this.#ledger.addFindings(search.id, known);
       regions.push(...taken);
-      for (const region of taken) cost += kind.cutter.size(spec, region).cost;
+      for (const region of taken) cost += kind.cutter.size(spec, region, plan.selection).cost;
 
       // Only single exponents are packed together, and none that keeps failing: the others would share the blame.
       const full = cost > 0.75 * budget || regions.length >= kind.job.regionsPerUnit;

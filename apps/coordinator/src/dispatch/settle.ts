@@ -59,9 +59,9 @@ export function weigh(
 function lateFactorsOf(ledger: Ledger, { unit, lastArrival = 0 }: Examined): Row[] {
   if (ledger.arrivals.last().id === lastArrival) return [];
   const { factors } = ledger.ofSearchForm(unit.search);
-  const { validator } = ledger.searches.plan(unit.search).kind;
-  return validator.factorsDue(unit.regions, (exponents) =>
-    factors.within(exponents, (arrival) => arrival > lastArrival),
+  const { kind, selection } = ledger.searches.plan(unit.search);
+  return kind.validator.factorsDue(unit.regions, (exponents) =>
+    factors.within(exponents, (arrival) => arrival > lastArrival).filter(([p]) => selection?.has(p) ?? true),
   );
 }
 

@@ -121,31 +121,66 @@ function placeByPattern(offsets: Uint32Array, places: Uint32Array, firstPlace: n
   return distinct;
 }
 
+/** What a status is worked out from. `p` stands for its piece. */
+interface Case {
+  readonly p: bigint;
+  readonly patches: readonly Patch[];
+  readonly pattern: number;
+}
+
+/** Moves the exponents that a search selects to cases of their own, which have its patches too. */
+function placeSelected(indexes: Iterable<number>, patches: readonly Patch[], places: Uint32Array, cases: Case[]): void {
+  const moved = new Map<number, number>();
+  for (const index of indexes) {
+    const place = places[index] as number;
+    if (!moved.has(place)) {
+      const before = cases[place] as Case;
+      const added = patches.filter((patch) => contains(patch, before.p));
+      moved.set(
+        place,
+        added.length > 0 ? cases.push({ ...before, patches: [...before.patches, ...added] }) - 1 : place,
+      );
+    }
+    places[index] = moved.get(place) as number;
+  }
+}
+
 /** `span` is at most `MAX_CLUSTER_WIDTH` wide. */
 function readStretch(stores: FormStores, span: Range, offsets: Uint32Array): Stretch {
   const { from } = span;
-  const { wide, narrow, patchesOf } = stores.coverage.readCleared(span);
+  const { wide, narrow, patchesOf, selectionOf } = stores.coverage.readCleared(span);
   const patterns = readPatterns(stores, span);
-  const statusAt = (p: bigint, depths: readonly Depth[], id: number): ExponentStatus =>
-    id === IS_FACTORED ? FACTORED : statusOf(stores.form, p, depths, patterns[id] ?? []);
   const places = new Uint32Array(offsets.length);
-  const statuses: ExponentStatus[] = [];
+  const cases: Case[] = [];
   const indexOf = (p: bigint): number => countBelow(offsets, Number(p - from));
+  function* indexesOf(exponents: Iterable<bigint>): Generator<number> {
+    for (const p of exponents) {
+      const index = indexOf(p);
+      if (offsets[index] === Number(p - from)) yield index;
+    }
+  }
 
   let index = 0;
   for (const end of [...pieceStartsOf(stores.form, span, wide).map(indexOf), offsets.length]) {
     if (index === end) continue;
     const p = from + BigInt(offsets[index] as number);
-    const depths = depthsOf(wide.filter((patch) => contains(patch, p)));
-    const distinct = placeByPattern(offsets.subarray(index, end), places.subarray(index, end), statuses.length);
-    for (const id of distinct) statuses.push(statusAt(p, depths, id));
+    const patches = wide.filter((patch) => contains(patch, p) && !selectionOf(patch));
+    const distinct = placeByPattern(offsets.subarray(index, end), places.subarray(index, end), cases.length);
+    for (const pattern of distinct) cases.push({ p, patches, pattern });
     index = end;
   }
-  for (const p of narrow.keys()) {
-    const [own, offset] = [indexOf(p), Number(p - from)];
-    if (offsets[own] === offset)
-      places[own] = statuses.push(statusAt(p, depthsOf(patchesOf(p)), patternIds[offset] ?? 0)) - 1;
+  for (const selection of new Set(wide.flatMap((patch) => selectionOf(patch) ?? []))) {
+    const patches = wide.filter((patch) => selectionOf(patch) === selection);
+    placeSelected(indexesOf(selection.within(span)), patches, places, cases);
   }
+  for (const own of indexesOf(narrow.keys())) {
+    const offset = offsets[own] as number;
+    const p = from + BigInt(offset);
+    places[own] = cases.push({ p, patches: patchesOf(p), pattern: patternIds[offset] ?? 0 }) - 1;
+  }
+  const statuses = cases.map(({ p, patches, pattern }) =>
+    pattern === IS_FACTORED ? FACTORED : statusOf(stores.form, p, depthsOf(patches), patterns[pattern] ?? []),
+  );
   return { from, offsets, places, statuses };
 }
 

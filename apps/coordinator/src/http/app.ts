@@ -29,6 +29,7 @@ import { limitRequests } from "./rate-limits.ts";
 import { resultRoutes } from "./result-routes.ts";
 import { API_PREFIX } from "./route-parts.ts";
 import { searchRoutes } from "./search-routes.ts";
+import { selectionRoutes } from "./selection-routes.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import { importRoutes, sourceRoutes } from "./source-routes.ts";
 import { workRoutes } from "./work-routes.ts";
@@ -122,6 +123,7 @@ async function apiRoutes(
   await api.register(resultRoutes, { coordinator });
   await api.register(exponentRoutes, { coordinator });
   await api.register(gimpsUploadRoutes, { coordinator, maxFileBytes });
+  await api.register(selectionRoutes, { coordinator, maxFileBytes });
   await api.register(importRoutes, { coordinator, maxFileBytes });
   await api.register(sourceRoutes, { coordinator });
   await api.register(gimpsExportRoutes, { coordinator });

@@ -53,6 +53,27 @@ test("a range's factors are listed in order and in pages, however they came and 
   expect((await api.get("/ranges/W3..2^64-1/factors?format=csv")).body).toBe("exponent,factor\n29,59\n");
 });
 
+test("a list of exponents is taken whole or in parts, any of which may come twice", async () => {
+  const whole = (await api.upload("/selections", "My list\np\n43\nM11\n28..30\n")).json();
+  expect(whole.notices).toEqual(["Took line 1 for a title."]);
+  const send = (key, part, text) => api.upload(`/selections?key=${key}&part=${part}`, text);
+  for (const [key, last] of [
+    ["a", "11"],
+    ["b", "11\n37"],
+  ]) {
+    for (const part of ["first", "first", "next"])
+      expect((await send(key, part, "28..30\n43")).json().source).toBeUndefined();
+    const { source } = (await send(key, "last", last)).json();
+    expect((await send(key, "last", last)).json().source).toEqual(source);
+    expect(source.selection.digest === whole.source.selection.digest).toBe(key === "a");
+  }
+  expect((await send("lost", "last", "11")).json().error).toContain("no first part");
+  expect((await api.upload("/selections", "11\n15")).json().error).toBe("line 2: the exponent 15 is not prime");
+
+  const search = await api.finish({ kind: "factor", ...whole.source, k: { from: 1, to: 5 } });
+  expect((await api.get(`${search}/results?format=csv`)).body).toBe("exponent,factor\n11,23\n11,89\n29,233\n43,431\n");
+});
+
 test.each([
   ["9..2", "reversed"],
   ["2..2^64", "too large"],

@@ -1,20 +1,19 @@
 /** The record of everything. The stores each keep their tables; the changes here span several. */
 
-import { FORMS, formOf, MERSENNE, type Range } from "@mfleet/math";
+import { FORMS, MERSENNE, type Range } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
-import { contains, type Findings, type History, kindOf, type Verified } from "@mfleet/searches";
+import { contains, type Findings, type History, kindOf, type Selection, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
 import { noteProgress, recordWorkFiles } from "../assignments/work-file.ts";
 import type { BatchTotals } from "./batch-totals.ts";
+import { historyOf } from "./history.ts";
 import { MissedFactors } from "./missed-factors.ts";
 import { Reopener } from "./reopener.ts";
-import { kOnWord, verdictOf } from "./statements.ts";
 import { BlockMap, type BlockMapName } from "./storage/block-map.ts";
 import { type OpenDatabase, openDatabase } from "./storage/data-folder.ts";
 import type { Evidence } from "./stores/receipt-store.ts";
 import { endedAtStops } from "./stores/region-sets.ts";
 import type { SearchRecord } from "./stores/search-store.ts";
-import { HERE } from "./stores/source-store.ts";
 import { Stores } from "./stores/stores.ts";
 import { freshAt, type OpenUnit } from "./stores/work-store.ts";
 
@@ -45,7 +44,7 @@ export class Ledger extends Stores {
     return plan.id;
   }
 
-  /** Its factors and coverage stay, with the stops that bound it and the receipts by which it can be taken back. */
+  /** Its factors and coverage stay, with the stops and the selection that bound it, and the receipts by which it can be taken back. */
   deleteSearch(id: number): void {
     this.feeds.delete(id);
     this.work.removeAllOf(id);
@@ -56,10 +55,12 @@ export class Ledger extends Stores {
   /** Frees some of the blocks of deleted searches and unused lists. Gives false once there are none. */
   discardSome(): boolean {
     this.lists.forgetUnused();
+    this.selections.forgetUnused();
     const orphan = this.sql.first<{ shelf: BlockMapName; owner: number }>(
       `SELECT 'results' AS shelf, id AS owner FROM deletedSearches
        WHERE EXISTS (SELECT 1 FROM blocks WHERE shelf = 'results' AND form = 0 AND owner = deletedSearches.id)
        UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'sent' AND owner NOT IN (SELECT search FROM feeds)
+       UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'selected' AND owner NOT IN (SELECT id FROM selections)
        UNION ALL SELECT shelf, owner FROM blocks WHERE shelf = 'lines' AND owner NOT IN (SELECT id FROM workLists) LIMIT 1`,
     );
     return orphan !== undefined && new BlockMap(this.sql, orphan.shelf, orphan.owner).discardSome();
@@ -67,36 +68,12 @@ export class Ledger extends Stores {
 
   /** As a search sees it or, without one, as a search would that was submitted now. */
   historyOf(spec: SearchSpec, search?: SearchRecord): History {
-    const list = kindOf(spec.kind).cutter.listOf(spec);
-    const stores = this.ofForm(formOf(spec));
-    return {
-      stops: (keys) => (search ? this.results.stops(search.id, keys) : new Map()),
-      factors: (exponents) => stores.factors.within(exponents),
-      factorsAtSubmission: (exponents) =>
-        stores.factors.within(exponents, (arrival) => !search || arrival <= search.lastArrival),
-      searched: (exponents) => {
-        const coverage = stores.coverage.readCleared(exponents, search?.id);
-        if (coverage.isEmpty) return undefined;
-        if (search) this.searches.markBorrower(search.id);
-        return coverage.searchedK;
-      },
-      reported: (exponents) => {
-        const said = [...stores.statements.within(exponents)];
-        if (search && said.length > 0) {
-          this.searches.markBorrower(search.id);
-          const sources = new Set(said.flatMap(([, statements]) => statements.map(({ source }) => source)));
-          sources.delete(HERE);
-          this.sources.lean(search.id, sources);
-        }
-        return new Map(
-          said.map(([p, statements]) => [
-            p,
-            { searched: kOnWord(p, statements), isTested: verdictOf(stores.form, p, statements) !== undefined },
-          ]),
-        );
-      },
-      listed: (exponents, count) => (list ? this.lists.lines(this.lists.idOf(list), exponents, count) : []),
-    };
+    return historyOf(this, spec, search ? this.searches.selectionOf(search.id) : this.selectionOf(spec), search);
+  }
+
+  selectionOf(spec: SearchSpec): Selection | undefined {
+    const name = kindOf(spec.kind).cutter.selectionOf(spec);
+    return name && this.selections.named(name);
   }
 
   addFindings(search: number, findings: Findings): void {

@@ -78,12 +78,15 @@ export class MissedFactors {
     const { coverage } = this.#ledger.ofForm(form);
     const spans = count > FEW_FACTORS ? [exponents] : [...new Set(rows().map(([p]) => p))].map(only);
     return spans.flatMap((span) => {
-      const { wide, narrow, isEmpty } = coverage.read(span, "all");
+      const { wide, narrow, isEmpty, selectionOf } = coverage.read(span, "all");
       if (isEmpty) return [];
       const near = within(rows(), ([p]) => p, span);
       const stops = new Map<number, Map<bigint, bigint>>();
-      return [...wide, ...[...narrow.values()].flat()].flatMap(({ search, depth, from, to }) => {
-        const inside = within(near, ([p]) => p, { from, to }).filter(([p, q]) => holds(depth, p, q));
+      return [...wide, ...[...narrow.values()].flat()].flatMap((patch) => {
+        const [{ search, depth }, selection] = [patch, selectionOf(patch)];
+        const inside = within(near, ([p]) => p, patch).filter(
+          ([p, q]) => holds(depth, p, q) && (selection?.has(p) ?? true),
+        );
         if (inside.length > 0 && !stops.has(search)) stops.set(search, this.#ledger.results.stops(search, span));
         return inside
           .filter(([p, q]) => q <= (stops.get(search)?.get(p) ?? q) && isPrime(p) && isFactor(form, p, q))

@@ -39,10 +39,10 @@ export interface Demand {
 
 /** Less what the search is likely to skip, as in its estimate. */
 async function workLeftOf(ledger: Ledger, search: SearchRecord): Promise<WorkLeft> {
-  const { spec, kind } = ledger.searches.plan(search.id);
+  const { spec, kind, selection } = ledger.searches.plan(search.id);
   const costLeft = ledger.searches.costLeft(search);
   const regions = ledger.work.costliestRegions(search.id, REGIONS_SAMPLED);
-  const costSampled = regions.reduce((sum, region) => sum + kind.cutter.size(spec, region).cost, 0);
+  const costSampled = regions.reduce((sum, region) => sum + kind.cutter.size(spec, region, selection).cost, 0);
   if (costSampled === 0) return { cost: 0, ghzDays: 0 };
   const { cost, ghzDays } = await likelySizeOf(ledger, spec, regions, REGIONS_SAMPLED);
   return { cost: (cost * costLeft) / costSampled, ghzDays: (ghzDays * costLeft) / costSampled };

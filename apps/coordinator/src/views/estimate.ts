@@ -47,13 +47,13 @@ export async function likelySizeOf(
   const pace = pacer();
   let [total, sampled, wanted] = [NO_SIZE, NO_SIZE, NO_SIZE];
   for (const region of regions) {
-    total = addSize(total, kind.cutter.size(spec, region));
+    total = addSize(total, kind.cutter.size(spec, region, history.selection));
     const parts = region.from === region.to ? [region] : partsOf(region, Math.ceil(maxParts / regions.length));
     for (const part of parts) {
       await pace();
       const sample = kind.cutter.sample(spec, part, history);
       if (!sample) break;
-      const size = sample.isExact ? sample.whole : kind.cutter.size(spec, part);
+      const size = sample.isExact ? sample.whole : kind.cutter.size(spec, part, history.selection);
       if (sample.whole.cost === 0) continue;
       sampled = addSize(sampled, size);
       wanted = addSize(wanted, scaled(size, sample.wanted, sample.whole));
@@ -69,7 +69,9 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
   const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
   const asked = kind.labels.depthsAsked(spec);
-  const onWord = asked?.takesWord ? await wordTakenBy(ledger.ofForm(formOf(spec)), asked) : [];
+  const onWord = asked?.takesWord
+    ? await wordTakenBy(ledger.ofForm(formOf(spec)), asked, ledger.selectionOf(spec))
+    : [];
   return {
     summary: kind.labels.summarize(spec),
     ...amounts,

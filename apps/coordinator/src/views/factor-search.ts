@@ -29,6 +29,8 @@ export interface FactorSearch extends DepthsAsked {
   readonly form: Form;
   /** Set where the exponents are those of a work file, and not every prime of the span. */
   readonly list: WorkList | undefined;
+  /** For a work file or a selection, the most exponents that it can have. */
+  readonly listedCount: number | undefined;
   /** About `count` of its exponents from the front of a range. None lies between the last of them and `to`. */
   frontOf(range: Range, count: number): Chunk;
 }
@@ -44,9 +46,11 @@ function chunkOfLines(range: Range, lines: readonly Assignment[], count: number)
   return { from: range.from, to, primes, linesOf, depthsOf: (p) => depthsOfLines(linesOf(p)) };
 }
 
-function build(ledger: Ledger, { id, spec, kind }: Plan, asked: DepthsAsked): FactorSearch {
+function build(ledger: Ledger, { id, spec, kind, selection }: Plan, asked: DepthsAsked): FactorSearch {
   const [{ bitsOf, k }, list] = [asked, kind.cutter.listOf(spec)];
-  const search = { ...asked, id, form: formOf(spec), list };
+  const name = kind.cutter.selectionOf(spec);
+  const listedCount = list?.lines ?? (name?.ranges ? Number.POSITIVE_INFINITY : name?.exponents);
+  const search = { ...asked, id, form: formOf(spec), list, listedCount };
   if (list) {
     const frontOf = (range: Range, count: number): Chunk =>
       chunkOfLines(range, ledger.lists.lines(ledger.lists.idOf(list), range, count), count);
@@ -56,6 +60,11 @@ function build(ledger: Ledger, { id, spec, kind }: Plan, asked: DepthsAsked): Fa
     [bitsOf(exponent)].flatMap((levels) => (levels ? [{ exponent, bits: levels }] : []));
   const depthsOf = (p: bigint): Depth[] => (k ? [{ unit: "k", ...k }] : depthsOfLines(linesOf(p)));
   function frontOf({ from, to: end }: Range, count: number): Chunk {
+    if (selection) {
+      const primes: bigint[] = [];
+      for (const p of selection.within({ from, to: end })) if (primes.push(p) === count) break;
+      return { from, to: primes[count - 1] ?? end, primes, linesOf, depthsOf };
+    }
     const to = min(end, from + BigInt(Math.ceil(count * Math.log(Number(from) + count + 2))));
     return { from, to, primes: [...exponentsOf({ from, to })], linesOf, depthsOf };
   }
@@ -89,7 +98,10 @@ export async function* chunksOf(
       continue;
     }
     const front = search.frontOf({ from, to }, search.list || from >> 40n ? SLOW_CHUNK_LENGTH : CHUNK_LENGTH);
-    for (const cluster of clustersOf(front.primes)) yield { ...front, ...cluster };
+    for (const cluster of clustersOf(front.primes)) {
+      yield { ...front, ...cluster };
+      await pace();
+    }
     from = front.to + 1n;
   }
 }

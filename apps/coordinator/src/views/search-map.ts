@@ -49,16 +49,17 @@ function samplesOf(search: FactorSearch, ranges: readonly Range[]): Column["samp
   const samples = new Map<bigint, Depth[]>();
   for (const { from, to } of ranges) {
     let p = from;
-    while (!search.list && p <= to && !isPrime(p)) p++;
-    const { primes, depthsOf } = search.frontOf({ from: p, to: search.list ? to : min(p, to) }, 1);
+    const isListed = search.listedCount !== undefined;
+    while (!isListed && p <= to && !isPrime(p)) p++;
+    const { primes, depthsOf } = search.frontOf({ from: p, to: isListed ? to : min(p, to) }, 1);
     for (const first of primes) samples.set(first, depthsOf(first));
   }
   return samples;
 }
 
 function findColumns(search: FactorSearch): Column[] {
-  const { span, list } = search;
-  const lineCount = list?.lines || Number.POSITIVE_INFINITY;
+  const { span, listedCount } = search;
+  const lineCount = listedCount || Number.POSITIVE_INFINITY;
   if (Math.min(lineCount, Number(lengthOf(span))) > LISTED_COUNT) {
     const edge = (index: number): bigint => span.from + (lengthOf(span) * BigInt(index)) / BigInt(MAX_COLUMNS);
     return Array.from({ length: MAX_COLUMNS }, (_, index) => {

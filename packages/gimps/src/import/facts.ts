@@ -99,12 +99,12 @@ export class OtherForm extends InputError {
 /** Files list an exponent's lines together. */
 let lastPrime = 2n;
 
-export function readExponent(form: Form, field: string): bigint {
+export function readExponent(form: Form, field: string, test = isPrime): bigint {
   const p = readNumber(field);
   const other = formsNamedIn(field).find(({ name }) => name !== form.name);
   if (other) throw new OtherForm(other);
   if (p >> BigInt(EXPONENT_BITS)) throw new InputError(`the exponent ${p} is not below 2^${EXPONENT_BITS}`);
-  if (p !== lastPrime && !isPrime(p)) throw new InputError(`the exponent ${p} is not prime`);
+  if (p !== lastPrime && !test(p)) throw new InputError(`the exponent ${p} is not prime`);
   if (p < form.firstExponent) throw new InputError(`${form.letter}${p} is no ${form.title} number`);
   lastPrime = p;
   return p;

@@ -54,7 +54,7 @@ export interface Header extends Columns {
 const OPENS_AS_NUMBER = /^[MW]?\d/i;
 const DELIMITERS = [",", ";", "\t", "|", " "];
 /** A spreadsheet's error, such as #N/A or #REF!, is a lost number and no comment. */
-const COMMENT = /\/\/|#(?!N\/A|[A-Z/0]+[!?])/;
+export const COMMENT = /\/\/|#(?!N\/A|[A-Z/0]+[!?])/;
 /** How scripts and databases say that there is nothing. */
 const NONE = /^(?:0(?:\.0+)?|-|no|none|null|nan?|n\/a|false|)$/i;
 const STATES = {
@@ -81,9 +81,12 @@ export function columnsNamed(names: readonly string[]): Columns {
 export const hasNumbers = ({ places }: Columns): boolean =>
   (places.factor ?? places.k ?? places.depth ?? places.b1) !== undefined;
 
-function cellsOf(content: string, delimiter: string): string[] {
+export function cellsOf(content: string, delimiter: string): string[] {
   const row = delimiter === " " ? content.replace(/\s+/g, " ") : content;
-  const [cells = []] = Papa.parse<string[]>(row, { delimiter, newline: "\n" }).data;
+  // Setting a parser up takes ten times as long as splitting a row that has no quotes.
+  const [cells = []] = row.includes('"')
+    ? Papa.parse<string[]>(row, { delimiter, newline: "\n" }).data
+    : [row.split(delimiter)];
   return cells.map((cell) => cell.trim());
 }
 

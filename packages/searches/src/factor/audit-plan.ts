@@ -7,7 +7,7 @@ import type { AuditPlan, Depth, Region, Shortage } from "../kind.ts";
 import type { Random } from "../random.ts";
 import { lengthOf, only, overlapOf } from "../ranges.ts";
 import { kRangeOf, levelOf } from "./depth.ts";
-import { sizeOfK } from "./size.ts";
+import { countOfSelected, sizeOfK } from "./size.ts";
 
 /** A worker that withheld the missing factors escapes an audit that expects this many once in 400. */
 const WANTED_FACTORS = 6;
@@ -35,11 +35,13 @@ interface Piece extends Region {
 }
 
 /** A region's levels, with the factors that are expected of each where no exponent has a stop. */
-function levelsOf(search: number, { from, to, depth }: Region): [level: number, piece: Piece][] {
+function levelsOf({ search, selection }: Shortage, { from, to, depth }: Region): [level: number, piece: Piece][] {
   const p = (from + to) / 2n;
   const whole = depth && kRangeOf(depth, p);
   if (!depth || !whole || lengthOf(whole) === 0n) return [];
-  const exponents = from === to ? 1 : Number(to - from + 1n) / Math.log(Number(p));
+  const primes = from === to ? 1 : Number(to - from + 1n) / Math.log(Number(p));
+  const exponents = selection ? countOfSelected({ from, to }, selection) : primes;
+  if (exponents === 0) return [];
   const [first, last] = [levelOf(p, max(whole.from, min(whole.to, SHALLOW_K))), levelOf(p, whole.to)];
   return Array.from({ length: last - first + 1 }, (_, index) => {
     const level = first + index;
@@ -66,7 +68,7 @@ function strataOf(units: readonly Shortage[], random: Random): Piece[][] {
   const strata = new Map<string, Piece[]>();
   for (const unit of new Set(drawn.map((entry) => entry.unit))) {
     const own = drawn.filter((entry) => entry.unit === unit);
-    const levels = own.flatMap(({ region }) => levelsOf(unit.search, region));
+    const levels = own.flatMap(({ region }) => levelsOf(unit, region));
     const expected = levels.reduce((sum, [, { missing }]) => sum + missing, 0);
     const share = Math.min(1, (unit.missingFactors * own.length) / unit.regions.length / expected);
     for (const [level, whole] of levels) {

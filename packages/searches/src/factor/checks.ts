@@ -19,6 +19,7 @@ import type { CheckEffort, Region, Row, WorkDone } from "../kind.ts";
 import { type Random, randomIn, secretRandom } from "../random.ts";
 import { lengthOf, mergeRanges } from "../ranges.ts";
 import { type DeepRegion, deep, kRangeOf, levelOf } from "./depth.ts";
+import { selectedIn } from "./selected.ts";
 import { isSweep, LEAST_SWEEP_WIDTH } from "./sweep.ts";
 import type { FactorUnit } from "./unit.ts";
 import { chooseTarget } from "./witness-model.ts";
@@ -191,6 +192,10 @@ export function checkUnits(
 }
 
 /** A unit that looks again for the factors of regions, which must not overlap. It has few other witnesses. */
-export function rerunUnit({ form, regions }: WorkDone, stops: readonly Row[], random: Random): FactorUnit {
-  return { ...unitOf(form, regions.map(deep), 1, random), stops: stops.map(([p, q]) => [p, q]) };
+export function rerunUnit({ form, regions, selection }: WorkDone, stops: readonly Row[], random: Random): FactorUnit {
+  return {
+    ...unitOf(form, regions.map(deep), 1, random),
+    selected: selectedIn(regions, selection),
+    stops: stops.map(([p, q]) => [p, q]),
+  };
 }

@@ -6,15 +6,16 @@
  * order of pending work is the order of cost, however the regions were cut or handed back.
  */
 import { TARGET_STEPS, targetBits } from "@mfleet/gimps/target";
-import { bitLength, formOf, max, min } from "@mfleet/math";
+import { bitLength, formOf, max, min, SWEEP_BITS } from "@mfleet/math";
 import type { DeepenSpec } from "@mfleet/protocol";
 import type { Cut, History, Kind, Region } from "../kind.ts";
-import { cutFactor, frontOf } from "./cut.ts";
+import { cutFactor, fromFirstExponent, frontOf, MAX_SWEEP, withinReach } from "./cut.ts";
 import { type DeepRegion, deep, exponentsOf, kRangeOf, levelOf, lowerStops } from "./depth.ts";
-import { describe, factor, nameOfRange, unitOf } from "./factor.ts";
-import { deepeningOutlook, type OutlookOf } from "./outlook.ts";
+import { describe, factor, lengthOfList, nameOfRange, unitOf } from "./factor.ts";
+import { deepeningOutlook } from "./outlook.ts";
 import { sampleOf } from "./sample.ts";
 import { EXPONENT_COST, sizeOf, sizeOfK } from "./size.ts";
+import { isSweep, LEAST_SWEEP_WIDTH } from "./sweep.ts";
 import type { FactorResult, FactorUnit } from "./unit.ts";
 
 /** A band's last exponent is at most a fifth above its first, and so is the cost of a level across it. */
@@ -47,11 +48,11 @@ function firstStepOf(region: DeepRegion): DeepRegion {
 }
 
 /** The region without the levels below the lowest that any of its exponents still wants. */
-function wantedPartOf(region: DeepRegion, outlookOf: OutlookOf): DeepRegion | undefined {
-  const { wanted } = outlookOf(region);
+function wantedPartOf(region: DeepRegion, history: History): DeepRegion | undefined {
+  const { wanted } = deepeningOutlook(region, history);
   const stepEnd = firstStepOf(region).depth.to;
   let lowest = Number.POSITIVE_INFINITY;
-  for (const p of exponentsOf(region)) {
+  for (const p of exponentsOf(region, history.selection)) {
     const [first] = wanted(p);
     if (first) lowest = Math.min(lowest, levelOf(p, first.from));
     if (lowest <= stepEnd) return region;
@@ -59,21 +60,42 @@ function wantedPartOf(region: DeepRegion, outlookOf: OutlookOf): DeepRegion | un
   return Number.isFinite(lowest) ? { ...region, depth: { ...region.depth, from: BigInt(lowest - 1) } } : undefined;
 }
 
+/**
+ * A front as long as a sweep's, less the levels that all of it has, if none of its exponents needs a visit: nothing is
+ * left of it, or its first step is a sweep that no report or other work meets.
+ */
+function sweepableFrontOf(region: DeepRegion, history: History): DeepRegion | undefined {
+  if (region.depth.from >= SWEEP_BITS || region.to - region.from < LEAST_SWEEP_WIDTH) return undefined;
+  const long = frontOf(withinReach(region, history), MAX_SWEEP, history.selection);
+  const front = { ...long, depth: { ...long.depth, from: history.levelReached(long, long.depth.from) } };
+  if (front.depth.from >= front.depth.to) return front;
+  const step = firstStepOf(front);
+  return isSweep(step) && !history.searched(step) && history.reported(step).size === 0 ? front : undefined;
+}
+
 function cut(_spec: DeepenSpec, whole: Region, cost: number, history: History): Cut {
-  const region = deep(whole);
+  const { selection } = history;
+  const region = fromFirstExponent(deep(whole), selection);
+  if (!region) return { taken: [], rest: [] };
   // M2 to M7 have no candidate. They are taken all the same, so that they are on record as searched.
   if (region.to < FIRST_EXPONENT_WITH_CANDIDATES) return { taken: [region], rest: [] };
-  const outlookOf: OutlookOf = (part) => deepeningOutlook(part, history);
-  const front = frontOf(region, EXPONENTS_PER_PEEL);
-  const isStep = firstStepOf(region).depth.to === region.depth.to;
-  if (isStep && front.to === region.to) return cutFactor(region, cost, outlookOf);
+  const cutStep = (step: Region): Cut => cutFactor(step, cost, history, (part) => deepeningOutlook(part, history));
+  if (region.depth.unit === "k") return cutStep(region);
+
+  const stepEnd = firstStepOf(region).depth.to;
+  const swept = sweepableFrontOf(region, history);
+  const front = swept ?? frontOf(selection ? withinReach(region, history) : region, EXPONENTS_PER_PEEL, selection);
+  const isUntouchedStep = stepEnd === region.depth.to && front.depth.from === region.depth.from;
+  if (isUntouchedStep && (swept || front.to === region.to)) return cutStep(region);
 
   const rest: Region[] = front.to < region.to ? [{ ...region, from: front.to + 1n }] : [];
-  const part = wantedPartOf(front, outlookOf);
-  if (!part) return { taken: [], rest };
+  const part = swept ?? wantedPartOf(front, history);
+  if (!part || part.depth.from >= part.depth.to) return { taken: [], rest };
   const step = firstStepOf(part);
   if (step.depth.to < part.depth.to) rest.push({ ...part, depth: { ...part.depth, from: step.depth.to } });
-  return { taken: [], rest: [step, ...rest] };
+  // A step of the level by which the region was ranked need not wait its turn again.
+  const made = swept && step.depth.to === stepEnd ? cutStep(step) : { taken: [], rest: [step] };
+  return { ...made, rest: [...made.rest, ...rest] };
 }
 
 function rank(region: Region): number {
@@ -90,9 +112,9 @@ export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
   ...factor,
   labels: {
     ...factor.labels,
-    summarize({ exponents: { from, to }, toBits, form }) {
+    summarize({ exponents: { from, to }, selection, toBits, form }) {
       const [low, high] = [toBits ?? targetBits(from), toBits ?? targetBits(to)];
-      return `${from === to ? "" : "open "}${nameOfRange(formOf({ form }), { from, to })}, to ${low === high ? low : `${low}-${high}`} bits`;
+      return `${from === to ? "" : "open "}${nameOfRange(formOf({ form }), { from, to }, selection)}, to ${low === high ? low : `${low}-${high}`} bits${lengthOfList(selection)}`;
     },
     describe,
     depthsAsked: ({ exponents: { from, to }, toBits, form }) => ({
@@ -107,8 +129,10 @@ export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
   cutter: {
     regions: regionsOf,
     listOf: () => undefined,
-    size: (_spec, region) => sizeOf(region),
-    sample: (_spec, region, history) => sampleOf([deep(region)], (part) => deepeningOutlook(part, history), true),
+    selectionOf: ({ selection }) => selection,
+    size: (_spec, region, selection) => sizeOf(region, selection),
+    sample: (_spec, region, history) =>
+      sampleOf([deep(region)], history, (part) => deepeningOutlook(part, history), true),
     rank,
     cut,
     stopsOf: (_spec, factors) => lowerStops(new Map(), factors, "level"),

@@ -1,7 +1,7 @@
 /** From regions, which describe many exponents at once, to the k of each one. */
 import { bitLength, divisorOf, lastKBelow, lastPossibleK, max, min, primesBetween, type Range } from "@mfleet/math";
 import { isPrimeExponent, type StopAfter } from "@mfleet/protocol";
-import type { Depth, Region, Row } from "../kind.ts";
+import type { Depth, Region, Row, Selection } from "../kind.ts";
 
 export interface DeepRegion extends Region {
   readonly depth: Depth;
@@ -35,8 +35,9 @@ export function kRangeOf(depth: Depth, p: bigint, stop?: bigint): Range {
 /** Level b holds 2^(b - 1) < q < 2^b. */
 export const levelOf = (p: bigint, k: bigint): number => bitLength(divisorOf({ p, k }));
 
-/** The primes of a range. A work file has thousands of ranges of one, which need no sieve. */
-export function exponentsOf({ from, to }: Range): Iterable<bigint> {
+/** The primes of a range, or those of them that are selected. A work file has thousands of ranges of one, which need no sieve. */
+export function exponentsOf({ from, to }: Range, selection?: Selection): Iterable<bigint> {
+  if (selection) return selection.within({ from, to });
   if (from < to) return primesBetween(from, to);
   return from === to && isPrimeExponent(from) ? [from] : [];
 }

@@ -1,7 +1,7 @@
 /** Trial factoring, as a kind of search. */
 
 import { candidatesOfSweep, classify, type Form, formOf, MERSENNE, max, type Range } from "@mfleet/math";
-import type { FactorSpec } from "@mfleet/protocol";
+import type { FactorSpec, SelectionName } from "@mfleet/protocol";
 import type { Cut, Depth, DepthsAsked, History, Kind, Needs, Region, Sample } from "../kind.ts";
 import type { Random } from "../random.ts";
 import { contains, lengthOf, mergeRanges } from "../ranges.ts";
@@ -12,12 +12,13 @@ import { cutFactor, MAX_REGIONS } from "./cut.ts";
 import { type DeepRegion, deep, kRangeOf, lowerStops } from "./depth.ts";
 import { factorOutlook, type Outlook } from "./outlook.ts";
 import { SAMPLED_EXPONENTS, sampleOf } from "./sample.ts";
+import { selectedIn } from "./selected.ts";
 import { sizeOf } from "./size.ts";
 import { readSweepResult } from "./sweep.ts";
 import { FactorResult, FactorUnit } from "./unit.ts";
 import { verifyFactors } from "./verify.ts";
 import { verifySweep } from "./verify-sweep.ts";
-import { chooseTarget } from "./witness-model.ts";
+import { chooseTarget, MIN_EXPECTED } from "./witness-model.ts";
 
 /** A narrower batch is verified in less time than a thread takes to start. */
 const HEAVY_WIDTH = 50_000n;
@@ -37,19 +38,27 @@ function regionsOf(spec: FactorSpec): Region[] {
     : [];
 }
 
-/** A few words on a range of exponents. Mersenne numbers go without saying. */
-export function nameOfRange(form: Form, { from, to }: Range): string {
+/** A few words on a range of exponents, or on those of it that are selected. Mersenne numbers go without saying. */
+export function nameOfRange(form: Form, { from, to }: Range, selection?: SelectionName): string {
   if (from === to) return `${form.letter}${from}`;
-  return `${form === MERSENNE ? "" : `${form.title} `}exponents ${from}..${to}`;
+  return `${form === MERSENNE ? "" : `${form.title} `}exponents ${selection ? "listed in " : ""}${from}..${to}`;
 }
 
-export function describe(spec: object, regions: readonly Region[]): string {
+/** For the end of a summary. */
+export function lengthOfList(selection: SelectionName | undefined): string {
+  if (!selection) return "";
+  const counted = (count: number, noun: string): string[] =>
+    count > 0 ? [`${count} ${noun}${count > 1 ? "s" : ""}`] : [];
+  return ` (a list of ${[...counted(selection.exponents, "exponent"), ...counted(selection.ranges, "range")].join(" and ")})`;
+}
+
+export function describe(spec: Pick<FactorSpec, "form" | "selection">, regions: readonly Region[]): string {
   const form = formOf(spec);
   const [first, ...others] = regions;
   if (!first) return "no exponents";
   const { depth } = first;
   if (!depth) return `a work file, ${nameOfRange(form, first)}`;
-  return `${nameOfRange(form, first)}, ${depth.unit} ${depth.from}..${depth.to}${others.length > 0 ? ` and ${others.length} more` : ""}`;
+  return `${nameOfRange(form, first, spec.selection)}, ${depth.unit} ${depth.from}..${depth.to}${others.length > 0 ? ` and ${others.length} more` : ""}`;
 }
 
 export function unitOf(
@@ -60,21 +69,22 @@ export function unitOf(
 ): FactorUnit {
   const regions = taken.map(deep);
   const stops = regions.flatMap((region) => [...history.stops(region)]);
-  return { form, regions, stops, stopAfter, ...chooseTarget(regions, random) };
+  const target = chooseTarget(regions, random, MIN_EXPECTED, history.selection);
+  return { form, regions, selected: selectedIn(regions, history.selection), stops, stopAfter, ...target };
 }
 
 function sample(spec: FactorSpec, region: Region, history: History): Sample | undefined {
   const stopsEarly = spec.stopAfter !== "never";
   if (!skipsAny(spec) && !stopsEarly) return undefined;
   const outlookOf = (part: DeepRegion): Outlook => factorOutlook(spec, part, history);
-  if (region.depth) return sampleOf([deep(region)], outlookOf, stopsEarly);
+  if (region.depth) return sampleOf([deep(region)], history, outlookOf, stopsEarly);
   const listed = regionsOfAssignments(history.listed(region, SAMPLED_EXPONENTS)).map(deep);
-  return { ...sampleOf(listed, outlookOf, stopsEarly), isExact: listed.length < SAMPLED_EXPONENTS };
+  return { ...sampleOf(listed, history, outlookOf, stopsEarly), isExact: listed.length < SAMPLED_EXPONENTS };
 }
 
 function cut(spec: FactorSpec, region: Region, cost: number, history: History): Cut {
   if (spec.list && !region.depth) return unfoldList(spec.list, region, history);
-  const made = cutFactor(region, cost, (part) => factorOutlook(spec, part, history), !skipsAny(spec));
+  const made = cutFactor(region, cost, history, (part) => factorOutlook(spec, part, history), !skipsAny(spec));
   if (!spec.list || made.taken.length > 0) return made;
   return { ...made, findings: { rows: [], factors: [], ...made.findings, skipped: region.from } };
 }
@@ -102,14 +112,16 @@ export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
   labels: {
     columns: ["exponent", "factor"],
     workUnit: "k",
-    summarize: (spec) => describe(spec, regionsOf(spec)),
+    summarize: (spec) => describe(spec, regionsOf(spec)) + lengthOfList(spec.selection),
     describe,
     depthsAsked,
   },
   cutter: {
     regions: regionsOf,
     listOf: ({ list }) => list,
-    size: ({ list }, region) => (list && !region.depth ? sizeOfListed(list, region) : sizeOf(region)),
+    selectionOf: ({ selection }) => selection,
+    size: ({ list }, region, selection) =>
+      list && !region.depth ? sizeOfListed(list, region) : sizeOf(region, selection),
     sample,
     rank: () => undefined,
     cut,

@@ -16,14 +16,15 @@ export const feed: Kind<FeedSpec, FactorUnit, FactorResult> = {
   labels: {
     ...factor.labels,
     summarize: () => "a feed of assignments",
-    describe,
+    describe: (_spec, regions) => describe({}, regions),
     depthsAsked: () => undefined,
   },
   cutter: {
     ...factor.cutter,
     regions: () => [],
     listOf: () => undefined,
-    size: (_spec, region) => factor.cutter.size(AS_WORK_FILE, region),
+    selectionOf: () => undefined,
+    size: (_spec, region) => factor.cutter.size(AS_WORK_FILE, region, undefined),
     sample: () => undefined,
     cut: (_spec, ...rest) => factor.cutter.cut(AS_WORK_FILE, ...rest),
     stopsOf: (_spec, factors) => factor.cutter.stopsOf(AS_WORK_FILE, factors),

@@ -1,7 +1,7 @@
 /** How much of a region a search will really do, from its first few exponents. */
 import { lastKBelow, min, type Range } from "@mfleet/math";
-import type { Sample, Size } from "../kind.ts";
-import { frontOf } from "./cut.ts";
+import type { History, Sample, Size } from "../kind.ts";
+import { fromFirstExponent, frontOf, withinReach } from "./cut.ts";
 import { type DeepRegion, exponentsOf, kRangeOf, levelOf } from "./depth.ts";
 import type { OutlookOf } from "./outlook.ts";
 import { addSize, NO_SIZE, SETUP_SIZE, sizeOfK } from "./size.ts";
@@ -23,13 +23,19 @@ function sizeUntilFactor(p: bigint, wanted: readonly Range[]): Required<Size> {
   return size;
 }
 
-export function sampleOf(regions: readonly DeepRegion[], outlookOf: OutlookOf, stopsEarly: boolean): Sample {
+export function sampleOf(
+  regions: readonly DeepRegion[],
+  history: History,
+  outlookOf: OutlookOf,
+  stopsEarly: boolean,
+): Sample {
+  const { selection } = history;
   let [whole, wanted, isExact] = [NO_SIZE, NO_SIZE, true];
-  for (const region of regions) {
-    const front = frontOf(region, SAMPLED_EXPONENTS);
+  for (const region of regions.flatMap((each) => fromFirstExponent(each, selection) ?? [])) {
+    const front = frontOf(selection ? withinReach(region, history) : region, SAMPLED_EXPONENTS, selection);
     isExact &&= front.to === region.to;
     const outlook = outlookOf(front);
-    for (const p of exponentsOf(front)) {
+    for (const p of exponentsOf(front, selection)) {
       whole = addSize(addSize(whole, SETUP_SIZE), sizeOfK(p, kRangeOf(region.depth, p)));
       const ranges = outlook.wanted(p);
       if (ranges.length === 0) continue;

@@ -1,7 +1,7 @@
 /** Estimates of trial factoring, in time that does not depend on how many exponents a region has. */
 import { ghzDaysOfSlice } from "@mfleet/gimps/credit";
 import { max, min, type Range } from "@mfleet/math";
-import type { Region, Size } from "../kind.ts";
+import type { Region, Selection, Size } from "../kind.ts";
 import { lengthOf } from "../ranges.ts";
 import { deep, exponentsOf, kRangeOf } from "./depth.ts";
 
@@ -35,6 +35,26 @@ function* samplesOf(exponents: Range): Generator<[p: bigint, weight: number]> {
   }
 }
 
+/** The same for a selection. Its parts are taken together while they lie within a quarter of each other. */
+function* samplesOfSelected(exponents: Range, selection: Selection): Generator<[p: bigint, weight: number]> {
+  let [end, sum, total] = [0n, 0n, 0];
+  for (const { from, to, count } of selection.partsOf(exponents)) {
+    if (count === undefined) yield* samplesOf({ from, to });
+    if (!count) continue;
+    if (to > end) {
+      if (total > 0) yield [sum / BigInt(total), total];
+      [end, sum, total] = [from + from / 4n, 0n, 0];
+    }
+    sum += ((from + to) / 2n) * BigInt(count);
+    total += count;
+  }
+  if (total > 0) yield [sum / BigInt(total), total];
+}
+
+/** About how many exponents of a range are selected. */
+export const countOfSelected = (exponents: Range, selection: Selection): number =>
+  [...samplesOfSelected(exponents, selection)].reduce((sum, [, weight]) => sum + weight, 0);
+
 export const NO_SIZE: Required<Size> = { cost: 0, work: 0, ghzDays: 0, expectedFactors: 0 };
 export const SETUP_SIZE: Required<Size> = { ...NO_SIZE, cost: EXPONENT_COST };
 
@@ -55,9 +75,10 @@ export function sizeOfK(p: bigint, k: Range): Required<Size> {
   return { cost: work, work, ghzDays, expectedFactors: expectedFactors(p, k) };
 }
 
-export function sizeOf(region: Region): Required<Size> {
+export function sizeOf(region: Region, selection?: Selection): Required<Size> {
   let size = NO_SIZE;
-  for (const [p, weight] of samplesOf(region)) {
+  const samples = selection && region.from < region.to ? samplesOfSelected(region, selection) : samplesOf(region);
+  for (const [p, weight] of samples) {
     size = addSize(size, addSize(SETUP_SIZE, sizeOfK(p, kRangeOf(deep(region).depth, p))), weight);
   }
   return size;

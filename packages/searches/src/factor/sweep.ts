@@ -25,13 +25,14 @@ export function isSweep({ from, to, depth }: DeepRegion): boolean {
   return fits && deepest <= MOST_SWEEP_K && divisorOf({ p: to, k: 1n }) < LIMIT;
 }
 
-export function sweepOf({ regions, stops, stopAfter }: FactorUnit): Sweep | undefined {
+export function sweepOf({ regions, selected, stops, stopAfter }: FactorUnit): Sweep | undefined {
   const [region, other] = regions;
   if (!region || other || !isSweep(region)) return undefined;
   const { unit, from, to } = region.depth;
   return {
     from: Number(region.from),
     to: Number(region.to),
+    selected,
     depth: { unit, from: Number(from), to: Number(to) },
     stops: stops.map(([p, q]) => [Number(p), Number(q)]),
     stopAfter,

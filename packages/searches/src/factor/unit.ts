@@ -2,7 +2,8 @@ import { type Candidate, HASH_BITS, isSalt, MAX_WITNESS_BITS, type Slice } from 
 import { Decimal, FormField, StopAfter } from "@mfleet/protocol";
 import { z } from "zod";
 import { Span } from "../spans.ts";
-import { exponentsOf, kRangeOf } from "./depth.ts";
+import { kRangeOf } from "./depth.ts";
+import { exponentsOfUnit } from "./selected.ts";
 
 /** Far past any honest result: a batch has a few factors an exponent, and dozens of other witnesses. */
 const MAX_WITNESSES = 200_000;
@@ -10,6 +11,8 @@ const MAX_WITNESSES = 200_000;
 export const FactorUnit = z.object({
   form: FormField,
   regions: z.array(Span.extend({ depth: Span.extend({ unit: z.enum(["bits", "k"]) }) })),
+  /** Only these of the regions' exponents: see `selected.ts`. */
+  selected: z.string().optional(),
   /** Exponents, each with the largest factor still wanted of it. */
   stops: z.array(z.tuple([Decimal, Decimal])),
   stopAfter: StopAfter,
@@ -38,8 +41,9 @@ export const FactorResult = z.union([z.string().max(24 * MAX_WITNESSES), Witness
 export type FactorResult = z.output<typeof FactorResult>;
 
 /** The unit's slices that are not empty, each ended at its exponent's stop. */
-export function* slicesOf({ regions }: FactorUnit, stops: ReadonlyMap<bigint, bigint>): Generator<Slice> {
-  for (const region of regions) {
+export function* slicesOf(unit: FactorUnit, stops: ReadonlyMap<bigint, bigint>): Generator<Slice> {
+  const exponentsOf = exponentsOfUnit(unit);
+  for (const region of unit.regions) {
     for (const p of exponentsOf(region)) {
       const { from, to } = kRangeOf(region.depth, p, stops.get(p));
       if (from <= to) yield { p, firstK: from, lastK: to };

@@ -15,8 +15,9 @@ import {
 } from "@mfleet/math";
 import { FalseResult, type KnownFactors, type Row, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { contains } from "../ranges.ts";
+import { contains, only } from "../ranges.ts";
 import { kRangeOf, lowerStops } from "./depth.ts";
+import { exponentsOfUnit } from "./selected.ts";
 import { sift } from "./sift.ts";
 import { expectedFactors } from "./size.ts";
 import { type FactorUnit, slicesOf } from "./unit.ts";
@@ -74,12 +75,13 @@ async function requireKnownFactors(
   returned: Returned,
   known: KnownFactors,
 ): Promise<void> {
-  const [form, pace] = [formOf(unit), pacer()];
+  const [form, pace, exponentsOf] = [formOf(unit), pacer(), exponentsOfUnit(unit)];
   for (const region of unit.regions) {
     for (const [p, q] of [...known(region), ...knownFactorsOf(form).filter(([p]) => contains(region, p))]) {
       const k = q / (2n * p);
       if (returned.get(p)?.has(k) || !contains(kRangeOf(region.depth, p, stops.get(p)), k)) continue;
-      throw new FalseResult(`the known factor ${q} of ${form.letter}${p} is missing`);
+      const [isInUnit] = exponentsOf(only(p));
+      if (isInUnit) throw new FalseResult(`the known factor ${q} of ${form.letter}${p} is missing`);
     }
     await pace();
   }

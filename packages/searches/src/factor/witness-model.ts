@@ -5,7 +5,7 @@
  * under one salt in 2^t. Wherever the model is rough, or hits may come and go together, `least` is lowered to stay below the truth.
  */
 import { type Form, HASH_BITS, MAX_WITNESS_BITS, type Slice, saltOf } from "@mfleet/math";
-import type { Count } from "../kind.ts";
+import type { Count, Selection } from "../kind.ts";
 import { type Random, randomIn, secretRandom } from "../random.ts";
 import { type DeepRegion, namedK } from "./depth.ts";
 import { LIVE_DENSITY, liveCounter } from "./live-classes.ts";
@@ -16,7 +16,7 @@ import type { FactorUnit } from "./unit.ts";
  * A unit is given from this many witnesses to twice as many. Each costs the coordinator two short ladders, and with
  * fewer a loss of 1% would not show within 20,000 units.
  */
-const MIN_EXPECTED = 40;
+export const MIN_EXPECTED = 40;
 /** Below this, each k is taken alone. Above it, runs double in length. */
 const SINGLE_K = 16;
 /** Primes above 7 make a k poorer than the model by 3.43% at most, and that evens out over a run. */
@@ -37,11 +37,12 @@ export function chooseTarget(
   regions: readonly DeepRegion[],
   random: Random = secretRandom,
   minExpected = MIN_EXPECTED,
+  selection?: Selection,
 ): Pick<FactorUnit, "witnessBits" | "salt"> {
   let primes = 0;
   for (const region of regions) {
     const largestQ = 2 * Number(region.to) * Number(namedK(region.depth, region.to).to + 1n);
-    primes += sizeOf(region).work / Math.log(largestQ);
+    primes += sizeOf(region, selection).work / Math.log(largestQ);
   }
   const witnessBits = Math.max(0, Math.min(MAX_WITNESS_BITS, Math.floor(Math.log2(primes / minExpected))));
   return { witnessBits, salt: saltOf(randomIn({ from: 1n, to: 1n << BigInt(HASH_BITS) }, random)) };

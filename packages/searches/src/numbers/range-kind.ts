@@ -22,6 +22,7 @@ export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Resul
     cutter: {
       regions: (spec) => [rangeOf(spec)],
       listOf: none,
+      selectionOf: none,
       size,
       sample: none,
       rank: none,

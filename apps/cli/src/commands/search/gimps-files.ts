@@ -15,14 +15,14 @@ export function knownFormatOption(): Option {
 }
 
 /** For `catch`: makes a refusal say which file it is about. */
-const refuseFile =
+export const refuseFile =
   (path: string) =>
   (error: unknown): never => {
     const isAboutContent = error instanceof InputError && !error.message.startsWith("cannot read");
     throw isAboutContent ? new InputError(`${nameOfInput(path)}: ${error.message}`) : error;
   };
 
-function tell(path: string, notices: readonly string[]): void {
+export function tell(path: string, notices: readonly string[]): void {
   for (const line of notices) notice(`${nameOfInput(path)}: ${line}`);
 }
 

@@ -2,7 +2,17 @@
 import { ghzDaysOfSlice } from "@mfleet/gimps";
 import type { Range } from "@mfleet/math";
 import type { WordTaken } from "@mfleet/protocol";
-import { bitLevels, type DepthsAsked, kRangeOf, lengthOf, overlapOf, pacer, subtractRanges } from "@mfleet/searches";
+import {
+  bitLevels,
+  type DepthsAsked,
+  kRangeOf,
+  lengthOf,
+  only,
+  overlapOf,
+  pacer,
+  type Selection,
+  subtractRanges,
+} from "@mfleet/searches";
 import { kOnWord, verdictOf } from "../../ledger/statements.ts";
 import type { FormStores } from "../../ledger/stores/form-stores.ts";
 import { HERE, type SourceRecord, spanOfSource } from "../../ledger/stores/source-store.ts";
@@ -10,6 +20,7 @@ import { HERE, type SourceRecord, spanOfSource } from "../../ledger/stores/sourc
 /** Of statements, each some hundreds of exponents. All sources share these, but each span of theirs gets at least a few. */
 const SAMPLED_BLOCKS = 32;
 const LEAST_SAMPLED_BLOCKS = 2;
+const FEW_SELECTED = 1000;
 
 export interface SparedWork {
   exponents: number;
@@ -42,8 +53,15 @@ function countSpared(
   }
 }
 
+/** Each exponent of a selection that has few in a span. A sample of blocks could miss them all. */
+function everyFew(selection: Selection, span: Range): { parts: Range[]; scale: number } | undefined {
+  const parts: Range[] = [];
+  for (const p of selection.within(span)) if (parts.push(only(p)) > FEW_SELECTED) return undefined;
+  return { parts, scale: 1 };
+}
+
 /** Each source is sampled where it lies, so that a small one is not lost among a large one. */
-export async function wordTakenBy(stores: FormStores, asked: DepthsAsked): Promise<WordTaken[]> {
+export async function wordTakenBy(stores: FormStores, asked: DepthsAsked, selection?: Selection): Promise<WordTaken[]> {
   const bySpan = new Map<string, { span: Range; ids: Set<number> }>();
   for (const source of stores.sources.believed()) {
     const span = overlapOf(spanOfSource(source), asked.span);
@@ -54,11 +72,11 @@ export async function wordTakenBy(stores: FormStores, asked: DepthsAsked): Promi
   const [tallies, pace] = [new Map<number, Required<SparedWork>>(), pacer()];
   const blockCount = Math.max(LEAST_SAMPLED_BLOCKS, Math.floor(SAMPLED_BLOCKS / bySpan.size));
   for (const { span, ids } of bySpan.values()) {
-    const { parts, scale } = stores.statements.map.sample(span, blockCount);
+    const { parts, scale } = (selection && everyFew(selection, span)) ?? stores.statements.map.sample(span, blockCount);
     for (const part of parts) {
       await pace();
       countSpared(stores, asked, part, (source, p, spared) => {
-        if (!ids.has(source)) return;
+        if (!ids.has(source) || selection?.has(p) === false) return;
         const tally = tallies.get(source) ?? { exponents: 0, ghzDays: 0, isExact: scale === 1 };
         tally.exponents += scale;
         for (const { from, to } of spared) tally.ghzDays += scale * ghzDaysOfSlice({ p, firstK: from, lastK: to });

@@ -10,11 +10,11 @@ import { BlockCursor, ByteWriter, lengthOfSmall, type Payload, pack, unpack } fr
 import type { Sql } from "./sql.ts";
 
 /**
- * `results`, `stops` and `sent` belong to a search and `lines` to a work list. The others have the owner 0, and a form.
- * The name is stored in the column `shelf`.
+ * `results`, `stops` and `sent` belong to a search, `lines` to a work list and `selected` to a selection.
+ * The others have the owner 0, and a form. The name is stored in the column `shelf`.
  */
 export type BlockMapName =
-  "factors" | "statements" | "coverage" | "assignments" | "results" | "stops" | "sent" | "lines";
+  "factors" | "statements" | "coverage" | "assignments" | "results" | "stops" | "sent" | "lines" | "selected";
 
 /** Gives the key's new values, where none removes it; or `undefined` to leave it as it is. */
 export type Change = (key: bigint, values: bigint[]) => readonly bigint[] | undefined;
@@ -89,6 +89,26 @@ export class BlockMap {
     }
   }
 
+  /** The same without their values. */
+  *keys(keys: Range): Generator<bigint> {
+    for (const { first, bytes } of this.blocks(keys)) {
+      const [from, to] = [Number(keys.from - first), Number(keys.to - first)];
+      for (const cursor = new BlockCursor(bytes, 0); cursor.next() && cursor.key <= to; ) {
+        if (cursor.key >= from) yield first + BigInt(cursor.key);
+      }
+    }
+  }
+
+  count(keys: Range): number {
+    let count = 0;
+    for (const { first, bytes } of this.blocks(keys, BLOCKS_PER_READ)) {
+      const [from, to] = [Number(keys.from - first), Number(keys.to - first)];
+      for (const cursor = new BlockCursor(bytes, 0); cursor.next() && cursor.key <= to; )
+        count += Number(cursor.key >= from);
+    }
+    return count;
+  }
+
   get(key: bigint): bigint[] {
     const [entry] = this.entries({ from: key, to: key });
     return entry?.[1] ?? [];
@@ -136,6 +156,13 @@ export class BlockMap {
   reachOf(keys: Range, count: number): bigint {
     for (const [key] of this.entries(keys)) if (--count === 0) return key;
     return keys.to;
+  }
+
+  /** The same for the front that meets about `count` blocks, which are not read. */
+  reachOfBlocks(keys: Range, count: number): bigint {
+    const query = `SELECT first FROM blocks WHERE ${IN_MAP} AND first > ?4 AND first <= ?5 ORDER BY first LIMIT 1 OFFSET ?6`;
+    const next = this.#sql.first<{ first: string }>(query, ...this.#place, ...keysOf(keys), count);
+    return next ? BigInt(next.first) - 1n : keys.to;
   }
 
   /** Evenly spread parts of a range, a block each, and how many times as many blocks the range has. */

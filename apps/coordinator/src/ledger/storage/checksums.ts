@@ -21,6 +21,8 @@ const CHECKED_COLUMNS = {
   specs: ["search", "json"],
   tickets: ["search", "exponent", "fromBits", "toBits", "aid", "line"],
   workLists: ["digest", "json"],
+  selections: ["digest", "json"],
+  searchSelections: ["search", "selection"],
 } as const;
 export type CheckedTable = keyof typeof CHECKED_COLUMNS;
 

@@ -5,6 +5,8 @@
  * lie in a block map, as a feed adds an exponent with every assignment. Neither grows with the number of units done.
  * A large fleet leaves thousands of gaps in one exponent for a while. Slices past the first few are then rows too, since
  * a block is rewritten whole.
+ *
+ * The patches of a search with a selection hold only the exponents that it selects, as they hold no k past a stop.
  */
 import { compare, type Form, type Range } from "@mfleet/math";
 import {
@@ -15,6 +17,7 @@ import {
   mergeRanges,
   overlapOf,
   type Region,
+  type Selection,
   subtractRanges,
 } from "@mfleet/searches";
 import { BlockMap, groupByKey, tuplesOf } from "../storage/block-map.ts";
@@ -24,6 +27,7 @@ import type { Sql, Value } from "../storage/sql.ts";
 import type { ReceiptStore } from "./receipt-store.ts";
 import { shiftOf, stepsOf, without as withoutHole } from "./region-sets.ts";
 import type { ResultStore } from "./result-store.ts";
+import type { SearchStore } from "./search-store.ts";
 
 export interface Patch extends Range {
   readonly search: number;
@@ -34,9 +38,10 @@ export interface Patch extends Range {
 /** The coverage of a range of exponents, read once. */
 export interface Coverage {
   readonly isEmpty: boolean;
-  /** Those of more than one exponent, and those of each single one. */
+  /** Those of more than one exponent, which may be of a selection, and those of each single one. */
   readonly wide: readonly Patch[];
   readonly narrow: ReadonlyMap<bigint, readonly Patch[]>;
+  selectionOf(patch: Patch): Selection | undefined;
   patchesOf(p: bigint): Patch[];
   /** Merged, and without what lay past a stop. */
   searchedK(p: bigint): Range[];
@@ -94,12 +99,21 @@ export class CoverageStore {
   readonly #sql: Sql;
   readonly #results: ResultStore;
   readonly #receipts: ReceiptStore;
+  readonly #searches: SearchStore;
   readonly #form: number;
   readonly #map: BlockMap;
   readonly #wide: string;
   readonly #slices: string;
 
-  constructor({ sql, results, receipts }: { sql: Sql; results: ResultStore; receipts: ReceiptStore }, form: Form) {
+  constructor(
+    {
+      sql,
+      results,
+      receipts,
+      searches,
+    }: { sql: Sql; results: ResultStore; receipts: ReceiptStore; searches: SearchStore },
+    form: Form,
+  ) {
     this.#form = form.id;
     this.#wide = `coverage INDEXED BY coverageOfMany WHERE first < last AND form = ${form.id}`;
     this.#slices = `coverage INDEXED BY coverageOfOne WHERE first = last AND form = ${form.id}`;
@@ -107,6 +121,7 @@ export class CoverageStore {
     this.#sql = sql;
     this.#results = results;
     this.#receipts = receipts;
+    this.#searches = searches;
   }
 
   add(search: number, ...regions: readonly Region[]): void {
@@ -239,17 +254,26 @@ export class CoverageStore {
   #coverageOf(exponents: Range, patches: readonly Patch[]): Coverage {
     const within = patches.filter(({ from, to }) => from <= exponents.to && to >= exponents.from);
     const wide = within.filter((patch) => !isNarrow(patch));
-    const narrow = groupByKey(within.filter(isNarrow), ({ from }) => from).groups;
+    const selections = new Map<number, Selection | undefined>();
+    const selectionOf = ({ search }: Patch): Selection | undefined => {
+      if (!selections.has(search)) selections.set(search, this.#searches.selectionOf(search));
+      return selections.get(search);
+    };
+    const holds = (patch: Patch, p: bigint): boolean => contains(patch, p) && (selectionOf(patch)?.has(p) ?? true);
+    // Taking work back can leave a patch of one number that was never selected.
+    const singles = within.filter((patch) => isNarrow(patch) && holds(patch, patch.from));
+    const narrow = groupByKey(singles, ({ from }) => from).groups;
     const stops = new Map<number, Map<bigint, bigint>>();
     const stopOf = (search: number, p: bigint): bigint | undefined => {
       if (!stops.has(search)) stops.set(search, this.#results.stops(search, exponents));
       return stops.get(search)?.get(p);
     };
-    const patchesOf = (p: bigint): Patch[] => [...(narrow.get(p) ?? []), ...wide.filter((patch) => contains(patch, p))];
+    const patchesOf = (p: bigint): Patch[] => [...(narrow.get(p) ?? []), ...wide.filter((patch) => holds(patch, p))];
     return {
       isEmpty: within.length === 0,
       wide,
       narrow,
+      selectionOf,
       patchesOf,
       searchedK: (p) => mergeRanges(patchesOf(p).map(({ depth, search }) => kRangeOf(depth, p, stopOf(search, p)))),
     };

@@ -6,6 +6,7 @@ import { CoverageStore } from "./coverage-store.ts";
 import { FactorStore } from "./factor-store.ts";
 import type { ReceiptStore } from "./receipt-store.ts";
 import type { ResultStore } from "./result-store.ts";
+import type { SearchStore } from "./search-store.ts";
 import type { SourceStore } from "./source-store.ts";
 import { StatementStore } from "./statement-store.ts";
 
@@ -21,7 +22,14 @@ export interface FormStores {
 }
 
 export const formStoresOf = (
-  stores: { sql: Sql; arrivals: ArrivalStore; results: ResultStore; receipts: ReceiptStore; sources: SourceStore },
+  stores: {
+    sql: Sql;
+    arrivals: ArrivalStore;
+    results: ResultStore;
+    receipts: ReceiptStore;
+    sources: SourceStore;
+    searches: SearchStore;
+  },
   form: Form,
 ): FormStores => ({
   form,

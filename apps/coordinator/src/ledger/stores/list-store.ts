@@ -9,7 +9,7 @@ import { aidOfNumber, numberOfAid } from "../storage/columns.ts";
 import type { Sql } from "../storage/sql.ts";
 
 /** A list that no search has is kept this long, between its estimate and its submission. */
-const UNUSED_KEPT_MS = 86_400_000;
+export const UNUSED_KEPT_MS = 86_400_000;
 /** A few milliseconds' worth. */
 const EXPONENTS_PER_STEP = 256;
 

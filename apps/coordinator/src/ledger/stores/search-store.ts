@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { type Form, formOf, MERSENNE } from "@mfleet/math";
 import { hasEnded, SearchSpec, type SearchState, VERSION } from "@mfleet/protocol";
-import { type Kind, kindOf } from "@mfleet/searches";
+import { type Kind, kindOf, type Selection } from "@mfleet/searches";
 import { NotFoundError } from "../../errors.ts";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import { formWithId } from "../storage/columns.ts";
 import type { Sql } from "../storage/sql.ts";
+import type { SelectionStore } from "./selection-store.ts";
 
 export interface SearchRecord {
   readonly id: number;
@@ -41,6 +42,7 @@ export interface Plan {
   readonly id: number;
   readonly spec: SearchSpec;
   readonly kind: Kind;
+  readonly selection: Selection | undefined;
 }
 
 export interface Totals {
@@ -71,8 +73,10 @@ export class SearchStore {
   onEnded?: (search: SearchRecord) => void;
   readonly #sql: Sql;
   readonly #plans = new Map<number, Plan>();
+  readonly #selections: SelectionStore;
 
-  constructor(sql: Sql) {
+  constructor(sql: Sql, selections: SelectionStore) {
+    this.#selections = selections;
     this.#sql = sql;
   }
 
@@ -94,6 +98,8 @@ export class SearchStore {
       formOf(spec).id,
     );
     insertChecked(this.#sql, "specs", { search: id, json });
+    const selection = kindOf(spec.kind).cutter.selectionOf(spec);
+    if (selection) this.#selections.attach(id, selection);
     return this.#keep(id, spec);
   }
 
@@ -168,12 +174,18 @@ export class SearchStore {
     return kept ? formOf(kept.spec) : formWithId(this.#sql.number(query, id));
   }
 
+  /** Also of a search that was deleted. */
+  selectionOf(id: number): Selection | undefined {
+    const kept = this.#plans.get(id);
+    return kept ? kept.selection : this.#selections.ofSearch(id);
+  }
+
   #notFound(id: number): NotFoundError {
     return new NotFoundError(this.kindOfDeleted(id) ? `search ${id} was deleted` : `there is no search ${id}`);
   }
 
   #keep(id: number, spec: SearchSpec): Plan {
-    const plan = { id, spec, kind: kindOf(spec.kind) };
+    const plan = { id, spec, kind: kindOf(spec.kind), selection: this.#selections.ofSearch(id) };
     if (this.#plans.size >= PLANS_KEPT) this.#plans.clear();
     this.#plans.set(id, plan);
     return plan;

@@ -11,6 +11,7 @@ import { ListStore } from "./list-store.ts";
 import { ReceiptStore } from "./receipt-store.ts";
 import { ResultStore } from "./result-store.ts";
 import { SearchStore } from "./search-store.ts";
+import { SelectionStore } from "./selection-store.ts";
 import { SignerStore } from "./signer-store.ts";
 import { SourceStore } from "./source-store.ts";
 import { WorkStore } from "./work-store.ts";
@@ -23,6 +24,7 @@ export class Stores {
   readonly work: WorkStore;
   readonly results: ResultStore;
   readonly lists: ListStore;
+  readonly selections: SelectionStore;
   readonly sources: SourceStore;
   readonly signers: SignerStore;
   readonly feeds: FeedStore;
@@ -38,7 +40,8 @@ export class Stores {
   constructor(sql: Sql) {
     this.sql = sql;
     this.alerts = new AlertStore(sql);
-    this.searches = new SearchStore(sql);
+    this.selections = new SelectionStore(sql);
+    this.searches = new SearchStore(sql, this.selections);
     this.work = new WorkStore(sql);
     this.results = new ResultStore(sql);
     this.lists = new ListStore(sql);

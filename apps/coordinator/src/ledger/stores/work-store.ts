@@ -101,10 +101,14 @@ export class WorkStore {
   }
 
   /** `stateOf` is given each region's index. Gives the cost added. */
-  addPending({ id, spec, kind }: Plan, regions: readonly Region[], stateOf: (index: number) => WorkState): number {
+  addPending(
+    { id, spec, kind, selection }: Plan,
+    regions: readonly Region[],
+    stateOf: (index: number) => WorkState,
+  ): number {
     let total = 0;
     for (const [index, region] of regions.entries()) {
-      const { cost } = kind.cutter.size(spec, region);
+      const { cost } = kind.cutter.size(spec, region, selection);
       const { position, strikes, failedOn } = stateOf(index);
       const state = {
         position: kind.cutter.rank(region) ?? region.position ?? position,

@@ -38,6 +38,17 @@ export const SCHEMA_3 = `
   CREATE INDEX sourcesBySearch ON sources (search);
   CREATE TABLE leanings (source INTEGER, search INTEGER, PRIMARY KEY (source, search)) WITHOUT ROWID;
 
+  -- See selection-store.ts. Their single exponents are in the block map "selected".
+  CREATE TABLE selections (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    draftKey TEXT UNIQUE,
+    digest TEXT UNIQUE,
+    json TEXT NOT NULL,
+    usedAt INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
+  );
+  CREATE TABLE searchSelections (search INTEGER PRIMARY KEY, selection INTEGER NOT NULL, checksum INTEGER NOT NULL);
+
   -- See signer-store.ts.
   CREATE TABLE signers (
     id INTEGER PRIMARY KEY,
