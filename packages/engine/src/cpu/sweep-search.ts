@@ -10,7 +10,16 @@ import {
   type SweepMemory,
   sweepPatternBytes,
 } from "@mfleet/kernels";
-import { bitsIn, fitsMod8, formOf, perForm, type SweepCandidates, SweepList, type SweepSlices } from "@mfleet/math";
+import {
+  bitsIn,
+  FIRST_SWEEP_EXPONENT,
+  fitsMod8,
+  formOf,
+  perForm,
+  type SweepCandidates,
+  SweepList,
+  type SweepSlices,
+} from "@mfleet/math";
 import type { Callable, Module } from "@mfleet/runtime";
 import type { WitnessTarget } from "../backend.ts";
 import type { KernelFor, TestKernel } from "./test-kernel.ts";
@@ -66,7 +75,7 @@ function writeTables(module: Module, sweep: SweepMemory): (k0: number) => void {
 
 /** Of the greatest q between two pauses. It is exact, being below 2^SWEEP_BITS. */
 function widestBitsOf({ p, lastK }: SweepSlices, start: number): number {
-  let mostQ = 1;
+  let mostQ = 2 * FIRST_SWEEP_EXPONENT;
   for (let index = start; index < Math.min(p.length, start + EXPONENTS_PER_PAUSE); index++) {
     mostQ = Math.max(mostQ, 2 * (p[index] as number) * (lastK[index] as number));
   }
@@ -144,7 +153,7 @@ export function bindSweep(
     const hits = new SweepList();
     const writeRule = ruleWriterOf(target);
     for (let start = 0; start < slices.p.length; start += EXPONENTS_PER_PAUSE) {
-      const kernel = await kernelFor(1, widestBitsOf(slices, start));
+      const kernel = await kernelFor(bitsIn(2 * FIRST_SWEEP_EXPONENT), widestBitsOf(slices, start));
       progression.fill(0);
       writeRule();
       searchSome(kernel, slices, start, target, hits);

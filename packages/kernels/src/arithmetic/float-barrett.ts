@@ -4,9 +4,6 @@
  * For a power of two B, a residue is high + low, where high is a multiple of B and |low| <= B. q is split likewise. The
  * square is divided by q twice. `square` takes away a multiple of Bq, which leaves a few Bq as a rounded sum and its
  * exact errors: a *remnant*. `reduce` takes the nearest multiple of q from that, which leaves little more than q/2.
- *
- * Whether a rounding's error can be recovered depends on how the terms compare with q, which one range of q is too wide
- * to show. So `proveBarrett` runs the same code through the prover for each of many narrow ranges.
  */
 
 import {
@@ -17,25 +14,21 @@ import {
   type Float,
   Floats,
   floatOf,
-  isAmong,
   type Scaled,
   sumOf,
   type Target,
-  unsigned,
-  upTo,
   type Value,
   within,
 } from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
-import { floatHash, floatInverse, INTEGER_BITS, lowProduct } from "./float-words.ts";
+import { anyFloats, anyModulus, anyStartPower, expectAmong, expectBelow, narrowRanges } from "./float-proofs.ts";
+import { DIGIT_BITS, floatHash, floatInverse, INTEGER_BITS, lowProduct, startDigit } from "./float-words.ts";
 import { type Limbs, regroup } from "./limbs.ts";
-import { type Layout, limbBounds } from "./montgomery.ts";
+import type { Layout } from "./montgomery.ts";
 import type { HitRule } from "./verdict.ts";
 
-/** The start is divided by 2 to this power, once for each of its digits. Each division costs a third of a step. */
-const DIGIT_BITS = 50;
 const START_DIGITS = 3;
-const RANGES_A_BIT = 8n;
+const RANGES_A_BIT = 8;
 
 interface Shape {
   /** The second quotient leaves out terms of about 8B^2, so q must be well above that. */
@@ -78,14 +71,9 @@ function shapeOf({ bits }: Layout): Shape {
   return shape;
 }
 
-/** Narrow ranges that cover every q, from the largest down, as bounds of its digit above DIGIT_BITS. */
-function rangesOf({ leastBits, bits }: Shape): Bounds[] {
-  return Array.from({ length: (bits - leastBits) * Number(RANGES_A_BIT) }, (_, index) => {
-    const width = (1n << (BigInt(bits - 1 - DIGIT_BITS) - BigInt(index) / RANGES_A_BIT)) / RANGES_A_BIT;
-    const end = width * (2n * RANGES_A_BIT - (BigInt(index) % RANGES_A_BIT));
-    return { min: end - width, max: end - 1n };
-  });
-}
+/** As bounds of q's digit above DIGIT_BITS. */
+const rangesOf = ({ leastBits, bits }: Shape): Bounds[] =>
+  narrowRanges(leastBits - DIGIT_BITS, bits - DIGIT_BITS, RANGES_A_BIT);
 
 const largestOf = (layout: Layout): Bounds => at(rangesOf({ ...shapeOf(layout), leastBits: layout.bits - 1 }), 0);
 
@@ -110,7 +98,7 @@ export function barrettConstants(code: Code, layout: Layout, limbs: Limbs, range
   const upper = floats.fromInteger(code.assume(at(words, 1), range), DIGIT_BITS);
   const [middle, negatedLow] = floats.round(floats.subtract(floatOf(0n, 0), lower), shapeOf(layout).lowBits);
   const negatedHigh = floats.subtract(middle, upper);
-  const inverse = floatInverse(code, at(limbs, 0), lower, DIGIT_BITS);
+  const inverse = floatInverse(code, at(limbs, 0), lower);
   return [negatedHigh, negatedLow, floats.reciprocalOf(negatedHigh), lower, upper, inverse];
 }
 
@@ -142,10 +130,8 @@ export class FloatBarrett {
     const { lower, upper, inverse } = this.q;
     let [low, negatedHigh]: Float[] = [];
     for (let index = 0; index < START_DIGITS; index++) {
-      const [lowest, scale] = [index * DIGIT_BITS, (index - START_DIGITS) * DIGIT_BITS];
-      const isHere = code.and(code.not(code.lessThan(power, lowest)), code.lessThan(power, lowest + DIGIT_BITS));
-      const bit = code.select(isHere, code.shiftLeft(1, code.lowBits(code.subtract(power, lowest), 6)), 0);
-      const given = floats.fromInteger(code.assume(bit, upTo(1n << BigInt(DIGIT_BITS - 1))), scale);
+      const given = startDigit(code, power, index, START_DIGITS);
+      const { scale } = given;
       const column = low ? floats.add(low, given) : given;
       const m = lowProduct(floats, column, inverse, DIGIT_BITS);
       const product = floats.split(m, upper, biasOf(scale + 2 * DIGIT_BITS));
@@ -198,20 +184,11 @@ export class FloatBarrett {
 export function proveBarrett(target: Target, layout: Layout): void {
   for (const range of rangesOf(shapeOf(layout))) {
     const code = new Code(target);
-    const anyOf = (bounds: readonly Scaled[]): Float[] =>
-      bounds.map((each) => ({ ...each, bits: code.input("x", unsigned(64), "lanes") }));
-    const expect = (digits: readonly Float[], bounds: readonly Scaled[]): void =>
-      assert(
-        digits.every((digit, index) => isAmong(digit, at(bounds, index))),
-        "a Barrett step passes its bounds",
-      );
-    const limbs = limbBounds(layout, layout.bits).map((bounds) => code.input("q", bounds, "lanes"));
-    const field = new FloatBarrett(code, layout, barrettConstants(code, layout, limbs, range));
+    const field = new FloatBarrett(code, layout, barrettConstants(code, layout, anyModulus(code, layout), range));
     const { residue, remnant } = barrettBounds(layout, range);
-    expect(field.start(code.input("power", upTo(START_DIGITS * DIGIT_BITS - 1))), remnant);
-    for (const doubling of [0, 1]) expect(field.square(anyOf(residue), doubling), remnant);
-    expect(field.reduce(anyOf(remnant)), residue);
-    const most = residue.reduce((sum, { max, scale }) => sum + (max << BigInt(scale)), 0n);
-    assert(most < range.min << BigInt(DIGIT_BITS), "a residue may reach q, which the hash cannot take");
+    expectAmong(field.start(anyStartPower(code, layout)), remnant);
+    for (const doubling of [0, 1]) expectAmong(field.square(anyFloats(code, residue), doubling), remnant);
+    expectAmong(field.reduce(anyFloats(code, remnant)), residue);
+    expectBelow(residue, range.min << BigInt(DIGIT_BITS));
   }
 }

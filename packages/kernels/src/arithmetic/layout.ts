@@ -1,11 +1,12 @@
 /** Chooses limbs for a width of modulus, by generating each choice and counting its instructions. */
 
-import { Code, type Float, type Scaled, type Statement, type Target, unsigned, upTo } from "@mfleet/codegen";
+import { Code, type Statement, type Target, upTo } from "@mfleet/codegen";
 import { FACTOR_BITS } from "@mfleet/math";
 import { BARRETT_LAYOUTS, barrettBounds, barrettConstants, FloatBarrett } from "./float-barrett.ts";
-import { FloatMontgomery } from "./float-montgomery.ts";
+import { anyFloats, anyModulus } from "./float-proofs.ts";
 import type { Limbs } from "./limbs.ts";
-import { type Layout, limbBounds, Montgomery, type ResidueRange, residueBounds, SPARE_BITS } from "./montgomery.ts";
+import { type Layout, Montgomery, type ResidueRange, residueBounds, SPARE_BITS } from "./montgomery.ts";
+import { ShortBarrett } from "./short-barrett.ts";
 
 export interface InstructionCount {
   /** A multiply-add counts as one multiply. */
@@ -22,20 +23,18 @@ function integerStep(code: Code, layout: Layout, modulus: Limbs): () => unknown 
 }
 
 function floatStep(code: Code, layout: Layout, modulus: Limbs): () => unknown {
-  const anyOf = (bounds: readonly Scaled[]): Float[] =>
-    bounds.map((each) => ({ ...each, bits: code.input("x", unsigned(64), "lanes") }));
   if (layout.floatDigits === 1) {
-    const field = new FloatMontgomery(code, FloatMontgomery.constantsOf(code, modulus));
-    return () => field.square(anyOf(FloatMontgomery.residue), 1);
+    const field = new ShortBarrett(code, ShortBarrett.constantsOf(code, modulus));
+    return () => field.square(anyFloats(code, ShortBarrett.residue()), 1);
   }
   const field = new FloatBarrett(code, layout, barrettConstants(code, layout, modulus));
-  return () => field.reduce(field.square(anyOf(barrettBounds(layout).residue), 1));
+  return () => field.reduce(field.square(anyFloats(code, barrettBounds(layout).residue), 1));
 }
 
 /** What one step of the ladder costs, a squaring with its doubling and reduction, before any compiler sees it. */
 export function countStep(target: Target, layout: Layout): InstructionCount {
   const code = new Code(target);
-  const modulus = limbBounds(layout, layout.bits).map((bounds) => code.input("q", bounds, "lanes"));
+  const modulus = anyModulus(code, layout);
   const emitStep = (layout.floatDigits ? floatStep : integerStep)(code, layout, modulus);
   const setUp = code.body.length;
   emitStep();
@@ -100,7 +99,7 @@ export function layoutsOf(target: Target, { limbBits, unsigned = false }: Layout
 
   const priced = widths
     .flatMap((width) => ranges.flatMap((range) => choicesFor(target, width, range)))
-    .concat(target.fusesFloats && !unsigned ? [FloatMontgomery.layout, ...BARRETT_LAYOUTS] : [])
+    .concat(target.fusesFloats && !unsigned ? [ShortBarrett.layout, ...BARRETT_LAYOUTS] : [])
     .map((layout) => {
       // GPUs issue integer multiplies at half the rate of other instructions, or less. Beside a split multiplier the
       // others are nearly free: they have units of their own, and its factors need no mask.

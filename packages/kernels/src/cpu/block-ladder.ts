@@ -9,7 +9,6 @@ import {
   type Bounds,
   type Code,
   type Float,
-  isAmong,
   isWithin,
   type Scaled,
   toValue,
@@ -19,10 +18,11 @@ import {
 } from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
 import { barrettBounds, barrettConstants, FloatBarrett, proveBarrett } from "../arithmetic/float-barrett.ts";
-import { FloatMontgomery } from "../arithmetic/float-montgomery.ts";
+import { expectAmong } from "../arithmetic/float-proofs.ts";
 import { emitSteps, type Ladder, startBitsOf } from "../arithmetic/ladder.ts";
 import type { Limbs } from "../arithmetic/limbs.ts";
 import { type Layout, Montgomery, residueBounds } from "../arithmetic/montgomery.ts";
+import { ShortBarrett } from "../arithmetic/short-barrett.ts";
 import { emitHash, type HitRule } from "../arithmetic/verdict.ts";
 import { lesserOf, type MemoryMap } from "./memory.ts";
 
@@ -97,10 +97,7 @@ function keptFloats(block: Block, bounds: readonly Scaled[]): Kept<Float> {
   return {
     load: (place) => words.load(place).map((bits, index) => ({ ...at(bounds, index), bits })),
     store(place, digits) {
-      assert(
-        digits.every((digit, index) => isAmong(digit, at(bounds, index))),
-        "a kept double passes its bounds",
-      );
+      expectAmong(digits, bounds);
       words.store(
         place,
         digits.map(({ bits }) => bits),
@@ -167,13 +164,14 @@ export function integerLadder(block: Block, layout: Layout, ladder: Ladder<Value
   block.each((place) => block.report(place, emitHash(fieldAt(place), x.load(place), block.rule)));
 }
 
-export function floatLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
+export function shortBarrettLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
   const { code } = block;
-  const x = keptFloats(block, FloatMontgomery.residue);
+  ShortBarrett.prove(code.target);
+  const x = keptFloats(block, ShortBarrett.residue());
   const constants = keepEach<Float>(block, keptFloats, (place) =>
-    FloatMontgomery.constantsOf(code, block.candidateAt(place)),
+    ShortBarrett.constantsOf(code, block.candidateAt(place)),
   );
-  const fieldAt = (place: Value): FloatMontgomery => new FloatMontgomery(code, constants.load(place));
+  const fieldAt = (place: Value): ShortBarrett => new ShortBarrett(code, constants.load(place));
   const startPower = code.assume(ladder.startPower, upTo(startBitsOf(layout) - 1));
   block.each((place) => x.store(place, fieldAt(place).start(startPower)));
   eachStep(code, ladder, (doubling) =>

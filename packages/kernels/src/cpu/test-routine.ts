@@ -6,12 +6,12 @@ import { nameOfLayout } from "../arithmetic/layout.ts";
 import { regroup } from "../arithmetic/limbs.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
 import { emitRule, emitVerdict, RULE_WORDS } from "../arithmetic/verdict.ts";
-import { BLOCK_LENGTH, type Block, barrettLadder, floatLadder, integerLadder } from "./block-ladder.ts";
+import { BLOCK_LENGTH, type Block, barrettLadder, integerLadder, shortBarrettLadder } from "./block-ladder.ts";
 import { buildRoutine, lesserOf, type MemoryMap, WORD } from "./memory.ts";
 import { Q_WORDS, type SieveMemory } from "./sieve-memory.ts";
 
 /** By the doubles that hold a residue. */
-const LADDERS = [integerLadder, floatLadder, barrettLadder] as const;
+const LADDERS = [integerLadder, shortBarrettLadder, barrettLadder] as const;
 
 /** More vectors fill more of the waits, until the registers run out. WASM multiplies vectors in pairs. */
 function vectorsFor({ vectorLanes }: VectorUnit, { floatDigits, limbCount }: Layout): number {

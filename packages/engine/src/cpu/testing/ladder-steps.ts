@@ -6,15 +6,14 @@ import {
   buildRoutine,
   digitsOf,
   FloatBarrett,
-  FloatMontgomery,
   type Layout,
   layoutsOf,
   limbBounds,
   MemoryMap,
   Montgomery,
   nameOfLayout,
-  radixBitsOf,
   residueBounds,
+  ShortBarrett,
 } from "@mfleet/kernels";
 import { type Machine, routineOf } from "@mfleet/runtime";
 
@@ -32,8 +31,8 @@ function emitStep(code: Code, layout: Layout, q: Value[], digits: Value[], doubl
   const floatsOf = (bounds: readonly Scaled[]): Float[] =>
     bounds.map((each, index) => ({ ...each, bits: at(digits, index) }));
   if (layout.floatDigits === 1) {
-    const field = new FloatMontgomery(code, FloatMontgomery.constantsOf(code, q));
-    return field.square(floatsOf(FloatMontgomery.residue), doubling).map(({ bits }) => bits);
+    const field = new ShortBarrett(code, ShortBarrett.constantsOf(code, q));
+    return field.square(floatsOf(ShortBarrett.residue()), doubling).map(({ bits }) => bits);
   }
   const field = new FloatBarrett(code, layout, barrettConstants(code, layout, q));
   return field.reduce(field.square(floatsOf(barrettBounds(layout).residue), doubling)).map(({ bits }) => bits);
@@ -43,7 +42,8 @@ function emitStep(code: Code, layout: Layout, q: Value[], digits: Value[], doubl
 const splitBitsOf = (layout: Layout): number => at(barrettBounds(layout).residue, 0).scale;
 
 /** The greatest residue that a Barrett step may give or get. */
-export const barrettReach = (layout: Layout, q: bigint): bigint => q / 2n + (10n << BigInt(2 * splitBitsOf(layout)));
+export const barrettReach = (layout: Layout, q: bigint): bigint =>
+  layout.floatDigits === 1 ? (5n * q) / 8n : q / 2n + (10n << BigInt(2 * splitBitsOf(layout)));
 
 export async function compileSteps(machine: Machine): Promise<Step> {
   const layouts = layoutsOf(machine.target);
@@ -85,11 +85,10 @@ export async function compileSteps(machine: Machine): Promise<Step> {
       run();
       return limbs.reduce((sum, _, index) => sum + (at(words, xAt(index)) << BigInt(index * limbBits)), 0n);
     }
-    const radix = 2 ** radixBitsOf(layout);
     const low = floatDigits === 1 ? 0n : BigInt.asIntN(splitBitsOf(layout), x);
     const parts = [x - low, low].slice(0, floatDigits);
-    for (const [index, part] of parts.entries()) doubles[xAt(index)] = Number(part) / radix;
+    for (const [index, part] of parts.entries()) doubles[xAt(index)] = Number(part);
     run();
-    return parts.reduce((sum, _, index) => sum + BigInt(at(doubles, xAt(index)) * radix), 0n);
+    return parts.reduce((sum, _, index) => sum + BigInt(at(doubles, xAt(index))), 0n);
   };
 }
