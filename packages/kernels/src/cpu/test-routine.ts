@@ -17,6 +17,7 @@ const LADDERS = [integerLadder, shortBarrettLadder, barrettLadder] as const;
 function vectorsFor({ vectorLanes }: VectorUnit, { floatDigits, limbCount }: Layout): number {
   if (floatDigits) return 4 / floatDigits;
   if (vectorLanes === 2) return limbCount <= 2 ? 4 : 2;
+  if (vectorLanes === 8 && limbCount === 2) return 4;
   return limbCount <= 3 ? 3 : 2;
 }
 
