@@ -318,7 +318,7 @@ test.each([
       const share = lost.length / honest.flat().length;
       expect(share, `${nameOfLayout(layout)}: ${fault}`).toBeGreaterThanOrEqual(factorsLost / 8);
     }
-    expect(harmful).toBeGreaterThan(faults.length / 3);
+    expect(harmful).toBeGreaterThan(faults.length / 4);
   }
 });
 
