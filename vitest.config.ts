@@ -10,6 +10,8 @@ const softwareDriver = resolve(import.meta.dirname, ".cache/vulkan/icd.json");
 if (existsSync(softwareDriver)) process.env.VK_DRIVER_FILES ??= softwareDriver;
 // Keeps the developer's saved GPU tuning out of the tests.
 process.env.XDG_CONFIG_HOME = resolve(import.meta.dirname, ".cache/test-config");
+// And the tests' unfinished searches out of the developer's data folder.
+process.env.XDG_DATA_HOME = resolve(import.meta.dirname, ".cache/test-data");
 // Tests that hide OpenCL and Vulkan expect no GPU. The stand-in for NVIDIA's driver ignores this.
 if (process.env.MFLEET_TEST_CARD !== "1") process.env.CUDA_VISIBLE_DEVICES = "-1";
 // Node would spend a tenth of a second on these certificates in every process, and no test reaches another host.

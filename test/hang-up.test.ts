@@ -1,29 +1,22 @@
 /** Commands whose terminal closes: SIGHUP comes, and every later write to it fails. */
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, expect, test } from "vitest";
 import { startStandIn, stopStandIns } from "../packages/feeder/src/servers/testing/stand-in.ts";
 import { Child, killChildren } from "./testing/child.ts";
-import { MFLEET, removeScratchDirs, scratchDir, startMfleet, startServer } from "./testing/mfleet.ts";
+import { environmentOf, MFLEET, removeScratchDirs, scratchDir, startMfleet, startServer } from "./testing/mfleet.ts";
+import { inTerminal as startInTerminal } from "./testing/terminal.ts";
 import { until } from "./testing/until.ts";
 
 const ON_CPU = { MFLEET_DEVICE: "cpu", MFLEET_THREADS: "1" };
-const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("MFLEET_")));
-const env = { ...inherited, ...ON_CPU, TERM: "xterm" };
 /** It has the factor 9604129, and then goes on for ever. */
 const ENDLESS = ["factor", "100043", "--bits", "1..90"];
 
-const launcher = join(scratchDir(), "in-terminal");
-beforeAll(
-  () => void execFileSync("cc", ["-o", launcher, join(import.meta.dirname, "testing/in-terminal.c"), "-lutil"]),
-);
 afterEach(() => killChildren().then(stopStandIns));
 afterAll(removeScratchDirs);
 
-const inTerminal = (args, more = {}) =>
-  new Child(launcher, [process.execPath, MFLEET, ...args], { env: { ...env, ...more } });
+const inTerminal = (args, more = {}) => startInTerminal(args, { ...ON_CPU, ...more });
 
 async function closeTerminal(child) {
   child.signal("SIGUSR1");
@@ -103,7 +96,9 @@ test("under nohup a command goes on", async () => {
   const folder = scratchDir();
   // With `&`, as a person starts it. The shell waits, to give its status.
   const script = 'nohup "$@" & echo "pid $!"; wait $!';
-  const shell = new Child("bash", ["-c", script, "bash", process.execPath, MFLEET, "watch", folder], { env });
+  const shell = new Child("bash", ["-c", script, "bash", process.execPath, MFLEET, "watch", folder], {
+    env: environmentOf(ON_CPU),
+  });
   const pid = Number((await shell.printed(/pid (\d+)\n/))[1]);
   try {
     await shell.printed(/has no line to do/);

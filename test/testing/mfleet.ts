@@ -28,13 +28,15 @@ export function removeScratchDirs(): void {
   for (const dir of scratchDirs.splice(0)) rmSync(dir, { recursive: true, force: true });
 }
 
-export function startMfleet(args: readonly string[], { env, cwd, input }: RunOptions = {}): Child {
+export function environmentOf(env: RunOptions["env"]): NodeJS.ProcessEnv {
   // The developer's own settings could point a test at a real server or ledger.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("MFLEET_"));
-  const child = new Child(process.execPath, [MFLEET, ...args], {
-    cwd,
-    env: { ...Object.fromEntries(inherited), ...env },
-  });
+  // A slow test that kills its search must not leave it for another to resume.
+  return { ...Object.fromEntries(inherited), MFLEET_KEEP_AFTER: "86400", ...env };
+}
+
+export function startMfleet(args: readonly string[], { env, cwd, input }: RunOptions = {}): Child {
+  const child = new Child(process.execPath, [MFLEET, ...args], { cwd, env: environmentOf(env) });
   // A command that refuses its arguments ends without reading.
   child.process.stdin.on("error", () => {}).end(input);
   return child;

@@ -1,43 +1,97 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Service } from "@mfleet/client";
+import { holderOf } from "@mfleet/client/holder-note";
+import type { LocalOptions, LocalService } from "@mfleet/coordinator";
 import type { Engine } from "@mfleet/engine";
 import { InputError } from "@mfleet/math";
 import type { Logger } from "pino";
 import { withEngine } from "./engine.ts";
 import { readAlertOptions } from "./options/alerts.ts";
 import type { DeviceOptions } from "./options/common.ts";
+import { WATCH_LEDGER } from "./options/data-dir.ts";
 import type { LedgerOptions } from "./options/ledger.ts";
 import { readToken } from "./options/secrets.ts";
 import { notice } from "./output/terminal.ts";
 
-/** The server that the options name, or else a coordinator in this process, which computes only if given an engine. */
-export async function withService<T>(
-  options: LedgerOptions,
-  use: (service: Service) => T | Promise<T>,
-  engine?: Engine,
-  logger?: Logger,
-): Promise<T> {
-  const { server, data } = options;
-  if (server) {
-    const { Requester, remoteService } = await import("@mfleet/client");
-    const caller = { token: await readToken(options), tokenSetting: "MFLEET_TOKEN or --token-file", onRetry: notice };
-    return use(remoteService(new Requester(server, caller)));
-  }
-  const { withLocalService } = await import("@mfleet/coordinator");
-  return withLocalService({ dataDir: data, engine, alerts: await readAlertOptions(options, logger), logger }, use);
+/** The holder of a folder may be starting or ending, or may be a command that is over in a moment. */
+const PATIENCE_MS = 8000;
+const RETRY_MS = 100;
+
+/** `isAtRest` says that no other process holds the ledger, so that nothing works on it. */
+type Use<T> = (service: Service, isAtRest: boolean) => T | Promise<T>;
+
+/** Another command of this user holds the data folder, and answers. */
+class Held extends Error {}
+
+/** The process that held a data folder has ended, in the middle of a command that had reached it. */
+export class HolderGone extends Error {}
+
+async function serverService(server: URL, options: LedgerOptions): Promise<Service> {
+  const { Requester, remoteService } = await import("@mfleet/client");
+  const caller = { token: await readToken(options), tokenSetting: "MFLEET_TOKEN or --token-file", onRetry: notice };
+  return remoteService(new Requester(server, caller));
 }
 
-/** The same, for a command that needs work done: without a server, it opens the options' device too. */
-export async function withWorkingService<T>(
-  options: LedgerOptions & DeviceOptions,
-  use: (service: Service) => Promise<T>,
+async function holderService(data: string): Promise<Service | undefined> {
+  const holder = await holderOf(data);
+  if (!holder) return undefined;
+  const { Requester, remoteService } = await import("@mfleet/client");
+  const gone = (): Error => new HolderGone(`the command that held ${data} has ended meanwhile: run this one again`);
+  return remoteService(new Requester(holder.url, { token: holder.token, tokenSetting: "--data", gone }));
+}
+
+/** A coordinator in this process, which computes only if given an engine. */
+export async function withOwnService<T>(
+  options: LedgerOptions,
+  use: (service: LocalService) => T | Promise<T>,
+  local: Pick<LocalOptions, "engine" | "logger" | "dashboard"> = {},
+): Promise<T> {
+  const { data } = options;
+  const { InUseError, withLocalService } = await import("@mfleet/coordinator");
+  const alerts = await readAlertOptions(options, local.logger);
+  for (const endsAtMs = performance.now() + PATIENCE_MS; ; await sleep(RETRY_MS)) {
+    try {
+      return await withLocalService({ ...local, dataDir: data, alerts }, use);
+    } catch (error) {
+      if (!(data && error instanceof InUseError)) throw error;
+      if (await holderOf(data)) throw new Held(`${error.message}. To see it: mfleet status --watch --data ${data}`);
+      if (performance.now() > endsAtMs)
+        throw new Error(`${data} is in use by another coordinator, which does not answer, or is not this user's`);
+    }
+  }
+}
+
+/** The server that the options name, the process that holds their folder, or else a coordinator in this process. */
+export async function withService<T>(options: LedgerOptions, use: Use<T>): Promise<T> {
+  const { server, data } = options;
+  const remote = server ? await serverService(server, options) : data && (await holderService(data));
+  if (remote) return use(remote, false);
+  return withOwnService(options, (service) => use(service, true)).catch((error) => {
+    if (!(error instanceof Held)) throw error;
+    return withService(options, use);
+  });
+}
+
+/** Opens the options' devices for a coordinator in this process. */
+export async function withOwnEngine<T>(
+  options: DeviceOptions,
+  use: (engine: Engine) => Promise<T>,
   logger?: Logger,
 ): Promise<T> {
-  if (options.server) return withService(options, use);
-  const used = withEngine(options, (engine) => withService(options, use, engine, logger), logger);
   // The coordinator loads while the engine's thread starts, which a short search notices.
-  return (await Promise.all([used, import("@mfleet/coordinator")]))[0];
+  return (await Promise.all([withEngine(options, use, logger), import("@mfleet/coordinator")]))[0];
+}
+
+/** For a command that needs work done: by the server, or else by this process, which must have the folder to itself. */
+export function withWorkingService<T>(
+  options: LedgerOptions & DeviceOptions,
+  use: (service: Service) => Promise<T>,
+  local: Pick<LocalOptions, "logger" | "dashboard"> = {},
+): Promise<T> {
+  if (options.server) return withService(options, use);
+  return withOwnEngine(options, (engine) => withOwnService(options, use, { ...local, engine }), local.logger);
 }
 
 /** The option by which another command reaches the same ledger. */
@@ -49,12 +103,13 @@ export function requireLedger({ server, data }: LedgerOptions, purpose = "say wh
 }
 
 /** For a command that works on searches made earlier, where a mistyped folder must not become an empty ledger. */
-export function withLedger<T>(options: LedgerOptions, use: (service: Service) => T | Promise<T>): Promise<T> {
+export function withLedger<T>(options: LedgerOptions, use: Use<T>): Promise<T> {
   requireLedger(options);
   const { data } = options;
   // With only the mark of a ledger, the coordinator finishes a restore, or says what was lost.
   if (data && !["ledger.db", "ledger.created"].some((name) => existsSync(join(data, name)))) {
-    throw new InputError(`--data: there is no ledger in ${data}`);
+    const below = join(data, WATCH_LEDGER);
+    throw new InputError(`--data: there is no ledger in ${data}${existsSync(below) ? `, but there is ${below}` : ""}`);
   }
   return withService(options, use);
 }

@@ -162,6 +162,11 @@ export class Coordinator {
     return named;
   }
 
+  /** Carries a temporary ledger on in a folder, and the work goes on meanwhile. */
+  moveTo(dataDir: string): void {
+    this.#ledger.moveTo(dataDir);
+  }
+
   /** Open units stay in the ledger, for the next start. */
   close(): Promise<void> {
     this.#closed ??= Promise.resolve(this.#dispatcher?.stop())

@@ -29,6 +29,9 @@ export class StorageError extends Error {
   override readonly name: string = "StorageError";
 }
 
+/** Another process holds the data folder. */
+export class InUseError extends StorageError {}
+
 /** The disk is full, or fails. */
 export class DiskError extends StorageError {}
 

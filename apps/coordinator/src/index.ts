@@ -1,5 +1,13 @@
 export { type Coordinator, type CoordinatorOptions, openCoordinator } from "./coordinator.ts";
-export { ConflictError, DamageError, LimitError, NotFoundError, QuarantineError, StorageError } from "./errors.ts";
+export {
+  ConflictError,
+  DamageError,
+  InUseError,
+  LimitError,
+  NotFoundError,
+  QuarantineError,
+  StorageError,
+} from "./errors.ts";
 export { backupLedger, checkLedger, ledgerIn, restoreLedger } from "./ledger/storage/data-folder.ts";
-export { withLocalService } from "./local-service.ts";
+export { type LocalOptions, type LocalService, withLocalService } from "./local-service.ts";
 export { Settings } from "./settings.ts";

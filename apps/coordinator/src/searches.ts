@@ -51,7 +51,7 @@ export class Searches {
   readonly #ledger: Ledger;
   readonly #submitted?: Set<number>;
 
-  /** `submitted` gets the id of each search that is submitted, or submitted again. */
+  /** `submitted` gets the id of each search that is submitted, submitted again or resumed. */
   constructor(context: Context, submitted?: Set<number>) {
     this.#context = context;
     this.#ledger = context.ledger;
@@ -108,6 +108,7 @@ export class Searches {
   /** A failed search can be resumed too, once whatever made it fail is mended. */
   resume(id: string): SearchView {
     const failed = this.#record(id);
+    this.#submitted?.add(failed.id);
     if (failed.state === "failed") change(this.#context, () => this.#reopen(failed));
     return this.#steer(id, "resumed", (search) => search.state === "paused" && this.#reopen(search));
   }

@@ -7,6 +7,7 @@ import type { Logger } from "pino";
 import { type CoordinatorOptions, openCoordinator } from "./coordinator.ts";
 import { type ServerOptions, startServer } from "./http/index.ts";
 import { watchForDamage } from "./periodic-check.ts";
+import { PrivatePort } from "./private-port.ts";
 
 export interface ServeOptions
   extends Omit<ServerOptions, "coordinator" | "engine">,
@@ -44,6 +45,8 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
     const embedded = redisUrl ? undefined : await engine();
     const coordinator = await openCoordinator({ dataDir, redisUrl, engine: embedded, logger: log, alerts, settings });
     closers.push(() => coordinator.close());
+    const privatePort = new PrivatePort(coordinator, dataDir, log);
+    closers.push(() => privatePort.close());
     const endChecks = new AbortController();
     closers.push(async () => endChecks.abort());
     void watchForDamage(dataDir, endChecks.signal).then((finding) => {

@@ -142,6 +142,7 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
       assignments: async (id, limit) =>
         (await ask(Api.AssignmentList, `/feeds/${id}/assignments`, { searchParams: { limit } })).assignments,
     },
+    overview: () => ask(Api.Overview, "/overview"),
     alert: async (alert) => void (await ask(z.object({}), "/alerts", posted(alert))),
     async follow(id, report, stop = signal) {
       for (let delayMs = FIRST_POLL_MS; ; delayMs = Math.min(1.5 * delayMs, SLOWEST_POLL_MS)) {

@@ -20,6 +20,8 @@ interface Caller {
   readonly tokenSetting: string;
   /** Told when a server that has answered before fails a request for the first time. */
   onRetry?(line: string): void;
+  /** For a server that never comes back on its port: the error for its silence, in place of any retry. */
+  gone?(): Error;
 }
 
 export class Requester {
@@ -35,7 +37,7 @@ export class Requester {
 
   /** A successful response. A refusal is an InputError; silence and "try later" are retried, then an Error. */
   async request(path: string, request: ApiRequest = {}): Promise<Response> {
-    const { token, onRetry } = this.#caller;
+    const { token, onRetry, gone } = this.#caller;
     let askedMs = 0;
     try {
       const response = await ky(`${this.base}/api/v1${path}`, {
@@ -44,7 +46,7 @@ export class Requester {
         timeout: ANSWER_TIMEOUT_MS,
         hooks: { beforeError: [(error) => this.#explain(error)] },
         retry: {
-          limit: this.#hasAnswered ? RETRIES_ONCE_SEEN : RETRIES_AT_FIRST,
+          limit: gone ? 0 : this.#hasAnswered ? RETRIES_ONCE_SEEN : RETRIES_AT_FIRST,
           methods: ["get", "post", "delete"],
           backoffLimit: LONGEST_DELAY_MS,
           delay: (retry) => Math.max(askedMs, FIRST_DELAY_MS * 2 ** (retry - 1)),
@@ -84,6 +86,7 @@ export class Requester {
       const { status } = error.response;
       return status < 500 && !TRY_LATER.includes(status) ? new InputError(error.message) : new Error(error.message);
     }
+    if (this.#caller.gone && !(error instanceof TimeoutError)) return this.#caller.gone();
     const cause: NodeJS.ErrnoException = error.cause instanceof Error ? error.cause : error;
     const reason = error instanceof TimeoutError ? "no answer within a minute" : cause.message || cause.code;
     return new Error(`cannot reach ${this.base}: ${reason}`);

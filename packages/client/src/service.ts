@@ -82,6 +82,7 @@ export interface Service {
   readonly keys: Keys;
   readonly sources: Sources;
   readonly feeds: Feeds;
+  overview(): Answer<Api.Overview>;
   /** The coordinator logs it and tells whoever it is set to tell. With a `subject`, it may be repeated at every poll. */
   alert(alert: Api.Alert): Answer<void>;
   /** Reports on the search now and then, until it has ended or `stop` aborts. */

@@ -7,6 +7,7 @@
 import { checkpointOf, ghzDaysOfLevels } from "@mfleet/gimps";
 import { type FeedResult, MAX_FEED_BATCH, VERSION } from "@mfleet/protocol";
 import type { Feeder } from "./feeder.ts";
+import { autoPrimeNetWarning } from "./files/autoprimenet.ts";
 import { keyOf, type WorkLine } from "./files/line-meanings.ts";
 import { codeOf, Locked } from "./files/lock.ts";
 import { addResultLines } from "./files/results-file.ts";
@@ -14,6 +15,8 @@ import { WorkFolder } from "./files/work-folder.ts";
 
 const FULL_DISK = ["ENOSPC", "EDQUOT"];
 const CHECKPOINT_MS = 2000;
+/** AutoPrimeNet may be set up, or taught the name, while this runs. */
+const WARNING_MS = 60_000;
 const CHECKPOINTS_AT_ONCE = 8;
 
 class Watcher {
@@ -126,7 +129,16 @@ class Watcher {
 /** With `once`, it ends when no line is left. */
 export async function feedFromFolder(feeder: Feeder, dir: string, once = false): Promise<void> {
   const watcher = new Watcher(feeder, dir);
+  let warnAtMs = 0;
+  let warning: string | null = null;
   while (!feeder.stop.aborted) {
+    if (performance.now() >= warnAtMs) {
+      warnAtMs = performance.now() + WARNING_MS;
+      const before: string | null = warning;
+      warning = autoPrimeNetWarning(dir);
+      if (warning && warning !== before) feeder.log.warn(warning);
+      feeder.setNotices("AutoPrimeNet", warning ? [warning] : []);
+    }
     const wasBusy = await watcher.look();
     if (once && watcher.fault) throw new Error(`${feeder.feed.problem}. Nothing is lost; the same command carries on`);
     if (once && watcher.isFinished) return void (await feeder.exchange({ isLast: true }));

@@ -84,6 +84,9 @@ export const FeedView = z.object({
   hasFeeder: z.boolean().describe("Its feeder has called in the last few seconds, and has not finished"),
   problem: z.string().nullable(),
   notices: z.array(z.string()).describe("Its feeder's warnings"),
+  latest: z
+    .array(z.object({ at: z.string(), exponent: Digits, fromBits: z.int(), toBits: z.int(), factors: z.array(Digits) }))
+    .describe("The last few results acknowledged since the coordinator started, newest first"),
   isProven: z.boolean().describe('The source has accepted a "no factor", and refused nothing since'),
   inHand: z.int().describe("Assignments with work left"),
   ghzDaysInHand: z.number(),

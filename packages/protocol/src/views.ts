@@ -109,7 +109,14 @@ export const WorkerView = z.object({
   kPerSecond: z.number(),
   ghzDaysPerDay: z.number(),
   rates: WorkRates,
-  currentUnits: z.array(z.object({ searchId: z.string(), summary: z.string() })),
+  currentUnits: z.array(
+    z.object({
+      searchId: z.string(),
+      summary: z.string(),
+      exponent: Digits.nullable().describe("The first of a unit of trial factoring"),
+      level: z.int().nullable().describe("The highest that it reaches for that exponent; b holds 2^(b-1) < q < 2^b"),
+    }),
+  ),
   unitsDone: z.int(),
   witnessesFound: z.int(),
   witnessesExpected: z.number(),

@@ -2,16 +2,30 @@ import { InputError } from "@mfleet/math";
 import { Command } from "../command.ts";
 import { formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
-import { withLedger } from "../service.ts";
+import { HolderGone, withLedger } from "../service.ts";
 import { addReportOptions, checkReportOptions, type ReportOptions, report } from "./search/reports.ts";
 import { followSearch, requireDone } from "./search/run-search.ts";
 
-async function results(id: string, options: LedgerOptions & ReportOptions & { wait?: boolean }): Promise<void> {
-  if (options.wait && !options.server) throw new InputError("--wait needs --server: nothing works on a ledger at rest");
-  await withLedger(options, async (service): Promise<void> => {
-    let search = await service.searches.get(id);
+type ResultsOptions = LedgerOptions & ReportOptions & { wait?: boolean };
+
+/** A command that holds the ledger ends with its search, so the rows are read afterwards, from whoever has it then. */
+function waitFor(id: string, options: ResultsOptions): Promise<void> {
+  return withLedger(options, async (service, isAtRest): Promise<void> => {
+    const search = await service.searches.get(id);
     await checkReportOptions(options, search.spec);
-    if (options.wait) search = await followSearch(service, search);
+    if (search.finishedAt !== null) return;
+    if (isAtRest) throw new InputError("--wait: no command is working on this ledger");
+    await followSearch(service, search);
+  }).catch((error) => {
+    if (!(error instanceof HolderGone)) throw error;
+  });
+}
+
+async function results(id: string, options: ResultsOptions): Promise<void> {
+  if (options.wait) await waitFor(id, options);
+  await withLedger(options, async (service): Promise<void> => {
+    const search = await service.searches.get(id);
+    await checkReportOptions(options, search.spec);
     await report(service, search, options);
     requireDone(search);
   });

@@ -5,6 +5,7 @@ import { Command } from "../command.ts";
 import { type AlertFlags, addAlertOptions, readAlertOptions } from "../options/alerts.ts";
 import { addDeviceOptions, type DeviceOptions, setting, wholeNumber } from "../options/common.ts";
 import { serverDataOption } from "../options/data-dir.ts";
+import { hostOption, portOption } from "../options/listen.ts";
 import {
   addRedisOptions,
   type RedisOptions,
@@ -120,8 +121,8 @@ async function runServer(options: ServeOptions): Promise<void> {
 export function serveCommand(): Command {
   const command = new Command("serve")
     .description("Run the coordinator, its HTTP API and the dashboard")
-    .addOption(setting("--port <port>", "the port; 0 takes a free one", wholeNumber(0, 65_535)).default(8080))
-    .addOption(setting("--host <address>", "the address; any but loopback needs a token").default("127.0.0.1"))
+    .addOption(portOption("the port").default(8080))
+    .addOption(hostOption())
     .addOption(serverDataOption())
     .addOption(tokenFileOption())
     .addOption(

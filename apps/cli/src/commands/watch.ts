@@ -5,11 +5,10 @@ import { InputError } from "@mfleet/math";
 import { Command } from "../command.ts";
 import { refusePath } from "../input.ts";
 import { setting } from "../options/common.ts";
+import { WATCH_LEDGER } from "../options/data-dir.ts";
 import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
 import { runFeed } from "./run-feed.ts";
 import { type AssumeOptions, assumeOption } from "./search/gimps-files.ts";
-
-const OWN_LEDGER = "mfleet-ledger";
 
 interface WatchOptions extends FeedOptions, AssumeOptions {
   readonly once?: boolean;
@@ -29,7 +28,7 @@ async function watchFolder(given: string, options: WatchOptions): Promise<void> 
   const { feedFromFolder } = await import("@mfleet/feeder/folder-feed");
   await runFeed(
     options,
-    join(dir, OWN_LEDGER),
+    join(dir, WATCH_LEDGER),
     { name, source: "folder", user, computer, assumeLowerLevels },
     (feeder) => feedFromFolder(feeder, dir, once),
   );
@@ -43,9 +42,10 @@ export function watchCommand(): Command {
     .addOption(assumeOption())
     .addOption(setting("--user <name>", "the PrimeNet user in result lines", nameOf(50)))
     .addOption(setting("--computer <name>", "the computer in result lines", nameOf(50)));
-  return addFeedOptions(command, `${OWN_LEDGER} in the work folder`)
+  return addFeedOptions(command, `${WATCH_LEDGER} in the work folder`)
     .examples({
       "watch ~/gimps": "Beside AutoPrimeNet, on this machine",
+      "watch ~/gimps --port 8080": "With the dashboard at http://127.0.0.1:8080",
       "watch ~/gimps --server http://rig1:8080": "The same for a whole fleet",
       "watch . --once --user ME": "Do the lines that are there, and stop",
     })

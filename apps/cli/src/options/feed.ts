@@ -4,10 +4,13 @@ import { logLevelOption } from "../output/log.ts";
 import { addAlertOptions } from "./alerts.ts";
 import { addDeviceOptions, type DeviceOptions, setting, wholeNumber } from "./common.ts";
 import { addLedgerOptions, type LedgerOptions } from "./ledger.ts";
+import { hostOption, portOption } from "./listen.ts";
 
 export interface FeedOptions extends LedgerOptions, DeviceOptions {
   readonly feed?: string;
   readonly priority?: number;
+  readonly port?: number;
+  readonly host: string;
   readonly logLevel: string;
 }
 
@@ -18,7 +21,14 @@ export function addFeedOptions(command: Command, defaultLedger: string): Command
       setting("--feed <name>", "the feed's name in the ledger; the same name carries on the same feed", parseName),
     )
     .addOption(setting("--priority <1-10>", "each step up doubles its share; 5 at first", wholeNumber(1, 10)))
-    .addOption(logLevelOption());
+    .addOption(portOption("also serve the dashboard and the HTTP API on this port"))
+    .addOption(hostOption())
+    .addOption(logLevelOption())
+    .hook("preAction", () => {
+      // MFLEET_PORT may be meant for the server.
+      if (command.getOptionValue("server") && command.getOptionValueSource("port") === "cli")
+        command.error("--port is for a ledger on this machine: with --server, the dashboard is that server's");
+    });
   return addAlertOptions(command);
 }
 

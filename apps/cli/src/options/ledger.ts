@@ -19,6 +19,8 @@ export interface LedgerOptions extends AlertFlags, TokenOptions {
 }
 
 export interface SearchOptions extends LedgerOptions, DeviceOptions, FormatOptions {
+  /** In seconds. */
+  readonly keepAfter: number;
   readonly detach?: boolean;
   readonly dryRun?: boolean;
   readonly name?: string;
@@ -40,9 +42,17 @@ export function addLedgerOptions(command: Command, dataDescription = "use the le
 
 /** What every search command takes. */
 export function addSearchOptions(command: Command): Command {
-  const dataDescription = "keep the ledger in this folder, so that the same command resumes an interrupted search";
+  const dataDescription =
+    "keep the ledger in this folder, with its factors and depths; the same command resumes the search";
   return addAlertOptions(
     addLedgerOptions(addComputeOptions(command), dataDescription)
+      .addOption(
+        setting(
+          "--keep-after <seconds>",
+          "without --data, keep the progress of a search that has run this long, until it is done",
+          wholeNumber(0, 2_000_000),
+        ).default(60),
+      )
       .addOption(new Option("--detach", "with --server, print the search's id and leave it running"))
       .option("--dry-run", "print an estimate of the work, and start nothing")
       .option("--name <name>", "a label for the search")

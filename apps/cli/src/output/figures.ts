@@ -21,6 +21,13 @@ export function rate(ghzDaysPerDay: number, rates: readonly WorkRate[]): string 
   return parts.join(", ") || null;
 }
 
+/** By this machine's clock, with the date unless that is today. */
+export function timeOfDay(time: Date): string {
+  // Swedish writes both as ISO 8601 does.
+  const isToday = time.toDateString() === new Date().toDateString();
+  return isToday ? time.toLocaleTimeString("sv") : time.toLocaleString("sv");
+}
+
 export function duration(seconds: number): string {
   const whole = Math.ceil(seconds);
   if (whole < 60) return `${whole} s`;

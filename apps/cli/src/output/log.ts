@@ -1,7 +1,8 @@
 import type { Option } from "commander";
 import type { DestinationStream, Logger } from "pino";
 import { setting } from "../options/common.ts";
-import { escapeControls } from "./terminal.ts";
+import { timeOfDay } from "./figures.ts";
+import { escapeControls, notice } from "./terminal.ts";
 
 export function logLevelOption(): Option {
   return setting("--log-level <level>", "least level that is logged")
@@ -9,8 +10,14 @@ export function logLevelOption(): Option {
     .default("info");
 }
 
-/** One JSON object a line on standard error, written at once so that a crash loses none. */
-export async function openLog(level: string): Promise<Logger> {
+function tellPlainly(json: string): void {
+  const { time, level, msg, worker, reason } = JSON.parse(json);
+  const words = [level === "warn" && "Warning", level === "error" && "Error", msg, worker, reason];
+  notice(`${timeOfDay(new Date(time))}  ${words.filter(Boolean).join(": ")}`);
+}
+
+/** One JSON object a line on standard error, written at once so that a crash loses none. `isPlain` makes them notices. */
+export async function openLog(level: string, isPlain = false): Promise<Logger> {
   const { default: pino } = await import("pino");
   // A line that cannot be written, as to a terminal that has closed, is dropped with the stream that would hoard it.
   const open = (): DestinationStream =>
@@ -27,6 +34,6 @@ export async function openLog(level: string): Promise<Logger> {
       // ioredis hangs the failed command on its errors, and that of a refused login holds the password.
       redact: { paths: ["err.command"], remove: true },
     },
-    { write: (line) => destination.write(line) },
+    { write: isPlain ? tellPlainly : (line) => destination.write(line) },
   );
 }

@@ -114,6 +114,9 @@ function tableWriter(columns: readonly string[]): RowWriter {
   };
 }
 
+export const tableLines = (columns: readonly string[], rows: readonly Cells[]): string[] =>
+  tableWriter(columns).rows(rows).trimEnd().split("\n");
+
 const WRITERS = { table: tableWriter, csv: csvWriter, json: jsonWriter };
 
 export const splitLines = (text: string): Cells[] => new LineSplitter().split(text).map((line) => line.split(","));

@@ -1,4 +1,4 @@
-/** Standard error: notices, and a progress bar when it is a terminal. */
+/** Standard error: notices, and a progress bar or a panel when it is a terminal. */
 import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { percent } from "./figures.ts";
@@ -6,8 +6,10 @@ import { percent } from "./figures.ts";
 const BAR_CELLS = 16;
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
+const CLEAR_BELOW = "\r\x1b[J";
 
 let barShown = false;
+let panel: readonly string[] = [];
 let drawnAtMs = -REDRAW_MS;
 
 /** A terminal that has closed, or a pipe with no reader, must not end a command that still has results to save. */
@@ -16,6 +18,7 @@ export function outliveTerminal(): void {
   const terminals = [0, 1, 2].filter((descriptor) => isatty(descriptor));
   // As it exits, Node restores the settings of each terminal that is still open, and aborts if one has hung up.
   process.on("exit", () => {
+    showPanel([]);
     for (const descriptor of terminals) if (!isatty(descriptor)) closeSync(descriptor);
   });
 }
@@ -32,13 +35,32 @@ export function escapeControls(json: string): string {
 
 export function notice(line: string): void {
   clearProgress();
-  process.stderr.write(`${printable(line)}\n`);
+  process.stderr.write(`${panel.length > 0 ? CLEAR_BELOW : ""}${printable(line)}\n`);
+  if (panel.length > 0) showPanel(panel);
+}
+
+/** Whether standard error is a terminal that can be drawn on. */
+export const isLive = (): boolean => process.stderr.isTTY && process.env.TERM !== "dumb";
+
+/** The most lines that `showPanel` draws. */
+export const panelHeight = (): number => (process.stderr.rows || 24) - 2;
+
+/**
+ * Keeps these lines below the notices, in place of the last ones; none removes them. The cursor waits above them, so
+ * what a driver prints meanwhile is not erased, and a window that is resized does not lose the place.
+ */
+export function showPanel(lines: readonly string[]): void {
+  if (lines.length + panel.length === 0) return;
+  panel = lines;
+  const width = (process.stderr.columns || 80) - 1;
+  const drawn = lines.slice(0, panelHeight()).map((line) => `\n${printable(line).slice(0, width)}`);
+  process.stderr.write(CLEAR_BELOW + (drawn.length > 0 ? `${drawn.join("")}\r\x1b[${drawn.length}A` : ""));
 }
 
 /** Draws `share` (0 to 1) and some words. Cheap enough to call for every batch. */
 export function showProgress(share: number, detail = ""): void {
-  const { isTTY, columns } = process.stderr;
-  if (!isTTY || process.env.TERM === "dumb" || performance.now() - drawnAtMs < REDRAW_MS) return;
+  const { columns } = process.stderr;
+  if (!isLive() || performance.now() - drawnAtMs < REDRAW_MS) return;
   const done = Math.min(Math.max(share, 0), 1);
   const bar = "█".repeat(Math.floor(done * BAR_CELLS)).padEnd(BAR_CELLS, "░");
   const line = `${bar} ${percent(done).padStart(6)}  ${printable(detail)}`;

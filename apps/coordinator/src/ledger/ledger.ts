@@ -139,6 +139,11 @@ export class Ledger extends Stores {
     return this.sql.all("SELECT * FROM minutes WHERE minute >= ?", firstMinute);
   }
 
+  /** Carries a temporary ledger on in a folder. */
+  moveTo(dataDir: string): void {
+    this.#database.moveTo(dataDir);
+  }
+
   close(): void {
     this.#database.close();
   }

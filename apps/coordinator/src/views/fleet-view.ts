@@ -1,4 +1,6 @@
+import { bitLength } from "@mfleet/math";
 import type { FleetView, RatePoint, WorkerState, WorkerView } from "@mfleet/protocol";
+import type { Region } from "@mfleet/searches";
 import type { Context } from "../context.ts";
 import type { Member } from "../dispatch/member.ts";
 import type { Amounts } from "../dispatch/meter.ts";
@@ -26,6 +28,12 @@ export function speedOf(rates: Iterable<UnitRate>): Pick<FleetView, "kPerSecond"
     ghzDaysPerDay: ghzDaysPerSecond * SECONDS_PER_DAY,
     rates: Array.from(byUnit, ([workUnit, perSecond]) => ({ workUnit, perSecond })),
   };
+}
+
+function placeOf(region: Region | undefined): { exponent: string | null; level: number | null } {
+  if (!region?.depth) return { exponent: null, level: null };
+  const { from: p, depth } = region;
+  return { exponent: `${p}`, level: depth.unit === "bits" ? Number(depth.to) : bitLength(2n * depth.to * p + 1n) };
 }
 
 /** Without Redis, only a worker with a key can be heard. */
@@ -62,7 +70,7 @@ export function workerView(context: Context, account: WorkerRecord, member?: Mem
     ...speedOf(member && dispatcher && units.length > 0 ? dispatcher.rates.ofWorker(member) : []),
     currentUnits: running.map(({ search, regions }) => {
       const { kind, spec } = ledger.searches.plan(search);
-      return { searchId: String(search), summary: kind.labels.describe(spec, regions) };
+      return { searchId: String(search), summary: kind.labels.describe(spec, regions), ...placeOf(regions[0]) };
     }),
     unitsDone: account.unitsDone,
     witnessesFound: account.witnessesFound,

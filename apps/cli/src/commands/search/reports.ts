@@ -13,7 +13,7 @@ import { write } from "../../output/stdout.ts";
 import { notice } from "../../output/terminal.ts";
 import { addHandOffOptions, checkHandOffOptions, type HandOffOptions, isWorkFormat, printHandOff } from "./hand-off.ts";
 import { printResults } from "./results.ts";
-import { runSearch, type SearchSteps } from "./run-search.ts";
+import { pauseForChecks, runSearch, type SearchSteps } from "./run-search.ts";
 
 /** For another program's lock, where the lines are safe in a ledger and the user has asked to stop. */
 const PATIENCE_AT_STOP_MS = 5000;
@@ -93,12 +93,7 @@ function handingIn(
       writer && ((service, { id }, ended) => writer.follow(() => service.searches.resultsFile(id, reporter), ended)),
     async suspend(service, { id }) {
       if (!writer && format !== "gimps") return;
-      // Pausing idles the engine, which is then checked at once, so that its "no factor" lines may leave.
-      try {
-        if (!server) await service.searches.pause(id);
-      } catch {
-        // It has ended meanwhile, or the disk is full. The lines that are ready must still go out.
-      }
+      if (!server) await pauseForChecks(service, id);
       await service.settle(id);
       await writer?.finish(service.searches.resultsFile(id, reporter), PATIENCE_AT_STOP_MS);
       if (format === "gimps") await printText(service.searches.resultsFile(id, reporter), "no assignment is finished");

@@ -10,6 +10,7 @@ import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
 import { addressOf, withWorkingService } from "../../service.ts";
 import { untilStopped } from "../../signals.ts";
 import { printEstimate } from "./dry-run.ts";
+import { type Keeping, runKeepingProgress } from "./kept-progress.ts";
 import { printResults } from "./results.ts";
 
 export interface SearchSteps {
@@ -56,6 +57,21 @@ export function followSearch(service: Service, search: SearchView): Promise<Sear
   });
 }
 
+/** The other devices have carried on, so nothing else says so. */
+async function tellOfQuarantines(service: Service): Promise<void> {
+  for (const { name, state, online, reason } of await service.workers.list())
+    if (state === "quarantined" && online) notice(`Warning: ${name} is in quarantine, and gets no work: it ${reason}`);
+}
+
+/** Pausing idles the engine, which is then checked at once, so that its "no factor" lines may leave. */
+export async function pauseForChecks(service: Service, id: string): Promise<void> {
+  try {
+    await service.searches.pause(id);
+  } catch {
+    // It has ended meanwhile, or the disk is full. What is ready must still go out.
+  }
+}
+
 /** Partial rows must never pass for a whole answer, so anything but `done` exits with 1. */
 export function requireDone({ id, state, error, progress }: SearchView): void {
   if (state === "done") return;
@@ -91,8 +107,7 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
   }
   if (options.dryRun) return printEstimate(options, specOn);
 
-  async function run(service: Service): Promise<void> {
-    const spec = await specOn(service);
+  async function run(service: Service, spec: Spec, keeping: Keeping = {}): Promise<void> {
     const { search: submitted } = await service.searches.submit(spec, { idempotencyKey, reuse: true });
     const { id, state, progress } = submitted;
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
@@ -103,9 +118,11 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     const ended = new AbortController();
     const companion = steps.accompany?.(service, submitted, ended.signal);
     const search = await followSearch(service, submitted).finally(() => {
+      keeping.hasStopped = true;
       ended.abort();
       return companion;
     });
+    if (!server) await tellOfQuarantines(service);
     const interrupted = hasEnded(search.state) ? undefined : `interrupted at ${percent(search.progress.share)}`;
     if (interrupted && (server || options.data)) await steps.suspend?.(service, search);
     if (interrupted && server) {
@@ -114,10 +131,18 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
       );
     }
     if (interrupted && options.data) throw new Error(`${interrupted}; the same command resumes the search`);
-    // With no ledger to come back to, this is the only chance to see what was found.
+    if (interrupted && keeping.folder) await pauseForChecks(service, id);
+    // Its user has named no ledger to come back to, and may never see what was found otherwise.
     await (steps.present?.(service, search) ?? printResults(service, search, format));
-    if (interrupted) throw new Error(`${interrupted}, so the results are partial; with --data DIR a search can resume`);
+    keeping.isFinished = search.state === "done" || search.state === "cancelled";
+    if (interrupted) {
+      const outlook = keeping.folder
+        ? `the same command resumes the search, from ${keeping.folder}`
+        : "its progress was not kept";
+      throw new Error(`${interrupted}, so the results are partial; ${outlook}`);
+    }
     requireDone(search);
   }
-  await withWorkingService(options, run);
+  if (!server && !options.data) return runKeepingProgress(options, { input, specOn, run });
+  await withWorkingService(options, async (service) => run(service, await specOn(service)));
 }

@@ -14,7 +14,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import type { FeedRecord } from "../../ledger/stores/feed-store.ts";
 import { add, drop } from "./intake.ts";
 import { advance, enterAnswers, take } from "./outbox.ts";
-import { assignmentViews, type FeedActivity, feedView } from "./views.ts";
+import { acknowledgedBy, assignmentViews, type FeedActivity, feedView, LATEST_SHOWN } from "./views.ts";
 
 const TEND_MS = 1000;
 /** A feeder that holds one assignment at a time has none for a moment between two. */
@@ -36,6 +36,7 @@ export interface FeedHost {
 interface Notes {
   heardAt?: number;
   notices?: string[];
+  latest?: FeedView["latest"];
   restsUntil?: number;
   /** Infinite once the lack of work has been told. */
   idleSince?: number;
@@ -82,6 +83,7 @@ export class Feeds {
     const ledger = this.#ledger;
     const { feeds } = ledger;
     const { holder, answers = [], assignments, dropOthers = false, drop: ids = [], backlog, memo, problem } = request;
+    const acknowledged = acknowledgedBy(ledger, search, answers);
     const reply = ledger.transaction(() => {
       const feed = feeds.get(search);
       if (feed.holder !== holder && !(request.isLast && feed.holder === null)) {
@@ -105,6 +107,7 @@ export class Feeds {
     const notes = this.#notesOf(search);
     notes.heardAt = Date.now();
     notes.notices = request.notices ?? notes.notices;
+    notes.latest = [...acknowledged, ...(notes.latest ?? [])].slice(0, LATEST_SHOWN);
     return { ...reply, feed: this.view(search) };
   }
 
@@ -163,6 +166,7 @@ export class Feeds {
     return {
       heardAt: this.#notes.get(search)?.heardAt,
       notices: this.#notes.get(search)?.notices ?? [],
+      latest: this.#notes.get(search)?.latest,
       fleetRate: this.#fleetRate,
       ownRate: this.#host.rateOf(search),
     };

@@ -1,4 +1,4 @@
-import { type AssignmentView, FEEDER_BEAT_MS, type FeedResult, type FeedView } from "@mfleet/protocol";
+import { type AssignmentView, FEEDER_BEAT_MS, type FeedAnswer, type FeedResult, type FeedView } from "@mfleet/protocol";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { FeedRecord, Ticket } from "../../ledger/stores/feed-store.ts";
 import { SECONDS_PER_DAY, timeOf } from "../../views/search-view.ts";
@@ -8,11 +8,13 @@ import { attainmentsOf } from "./assignment-work.ts";
 const FRONT_LENGTH = 16;
 const REFUSALS_SHOWN = 5;
 const SILENT_MS = 5 * FEEDER_BEAT_MS;
+export const LATEST_SHOWN = 5;
 
 /** What is known of a feed beside the ledger. Rates are in GHz-days a day. */
 export interface FeedActivity {
   readonly heardAt?: number;
   readonly notices: string[];
+  readonly latest?: FeedView["latest"];
   readonly fleetRate: number;
   readonly ownRate: number;
 }
@@ -23,6 +25,26 @@ const secondsOf = (ghzDays: number, { ownRate, fleetRate }: FeedActivity): numbe
 export function headOf(ticket: Ticket): Omit<FeedResult, "line" | "mayHaveArrived"> {
   const { id, exponent, fromBits, toBits, aid } = ticket;
   return { id, exponent: `${BigInt(exponent)}`, fromBits, toBits, aid: aid || undefined };
+}
+
+/** The results that these answers acknowledge, newest first. Read it before they are entered, which removes their tickets. */
+export function acknowledgedBy(ledger: Ledger, search: number, answers: readonly FeedAnswer[]): FeedView["latest"] {
+  const accepted = answers.filter(({ outcome }) => outcome === "accepted" || outcome === "arrivedEarlier");
+  return accepted
+    .slice(-LATEST_SHOWN)
+    .reverse()
+    .flatMap(({ id }) => {
+      const ticket = ledger.feeds.ticket(search, id);
+      if (!ticket?.line) return [];
+      const { bitlo, bithi, factors = [] } = JSON.parse(ticket.line);
+      return {
+        at: timeOf(Date.now()),
+        exponent: `${BigInt(ticket.exponent)}`,
+        fromBits: bitlo,
+        toBits: bithi,
+        factors,
+      };
+    });
 }
 
 /** Those with work left, oldest first. */
@@ -58,6 +80,7 @@ export function feedView(ledger: Ledger, feed: FeedRecord, activity: FeedActivit
     heardAt: activity.heardAt === undefined ? null : timeOf(activity.heardAt),
     hasFeeder: feed.holder !== null && Date.now() - (activity.heardAt ?? 0) < SILENT_MS,
     notices: activity.notices,
+    latest: activity.latest ?? [],
     isProven: feed.isProven === 1,
     inHand: (waiting?.count ?? 0) + (working?.count ?? 0) + feed.backlogCount,
     fleetGhzDaysPerDay: activity.fleetRate,

@@ -2,9 +2,9 @@
 
 import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { InputError } from "@mfleet/math";
+import { assert, InputError } from "@mfleet/math";
 import { makeFolder } from "@mfleet/runtime/folder";
-import { DamageError, messageOf, StorageError } from "../../errors.ts";
+import { DamageError, InUseError, messageOf, StorageError } from "../../errors.ts";
 import {
   finishRestore,
   flush,
@@ -38,9 +38,7 @@ function lock(dataDir: string): () => void {
   } catch (error) {
     holder.close();
     if (sqliteCodeOf(error) !== "SQLITE_BUSY") throw error;
-    throw new StorageError(
-      `${dataDir} is in use by another coordinator: stop that one, reach it with --server, or choose another folder`,
-    );
+    throw new InUseError(`${dataDir} is in use by another coordinator: stop that one, or choose another folder`);
   }
   return () => holder.close();
 }
@@ -88,16 +86,59 @@ function migrate(sql: Sql, version: number): void {
 
 export interface OpenDatabase {
   readonly sql: Sql;
+  /** Carries a temporary ledger on in this folder, which must hold none. If it throws, the ledger is still temporary. */
+  moveTo(dataDir: string): void;
   close(): void;
+}
+
+function makeDurable(sql: Sql): void {
+  // macOS reaches the disk itself only with fullfsync.
+  sql.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
+  // In KiB, and only as it is needed. The open units and recent receipts of ten thousand workers take most of this.
+  sql.exec("PRAGMA cache_size = -65536");
+}
+
+function closeFile(sql: Sql, unlock: () => void): void {
+  try {
+    // libsql closes a connection only once its statements are collected, too late to fold the log in.
+    sql.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch (error) {
+    // On a full disk, or beside a damaged file, the log stays, and the next start reads it.
+    if (!(error instanceof StorageError)) throw error;
+  } finally {
+    sql.close();
+    unlock();
+  }
+}
+
+function openTemporary(): OpenDatabase {
+  const sql = new Sql("");
+  migrate(sql, 0);
+  let close = (): void => sql.close();
+  function moveTo(dataDir: string): void {
+    const [unlock, file] = [lock(dataDir), ledgerIn(dataDir)];
+    try {
+      if (existsSync(file)) throw new StorageError(`${dataDir} holds a ledger already`);
+      // A temporary ledger does not keep its sums.
+      sql.transaction(() => resetSums(sql));
+      writeSnapshot(sql, file);
+      const copy = openFile(file);
+      makeDurable(copy);
+      sql.switchTo(copy);
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+    close = () => closeFile(sql, unlock);
+    keepSums(sql);
+    markLedger(dataDir);
+  }
+  return { sql, moveTo, close: () => close() };
 }
 
 /** Without a folder, the ledger is temporary. */
 export function openDatabase(dataDir?: string): OpenDatabase {
-  if (dataDir === undefined) {
-    const sql = new Sql("");
-    migrate(sql, 0);
-    return { sql, close: () => sql.close() };
-  }
+  if (dataDir === undefined) return openTemporary();
   const unlock = lock(dataDir);
   try {
     finishRestore(dataDir);
@@ -108,26 +149,11 @@ export function openDatabase(dataDir?: string): OpenDatabase {
     // With no tables: its first log, which held them, is lost.
     if (version === 0) refuseIfLedgerIsLost(dataDir);
     else inspectRows(sql, version);
-    // macOS reaches the disk itself only with fullfsync.
-    sql.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
-    // In KiB, and only as it is needed. The open units and recent receipts of ten thousand workers take most of this.
-    sql.exec("PRAGMA cache_size = -65536");
+    makeDurable(sql);
     migrate(sql, version);
     keepSums(sql);
     markLedger(dataDir);
-    const close = (): void => {
-      try {
-        // libsql closes a connection only once its statements are collected, too late to fold the log in.
-        sql.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
-      } catch (error) {
-        // On a full disk, or beside a damaged file, the log stays, and the next start reads it.
-        if (!(error instanceof StorageError)) throw error;
-      } finally {
-        sql.close();
-        unlock();
-      }
-    };
-    return { sql, close };
+    return { sql, moveTo: () => assert(false, "only a temporary ledger moves"), close: () => closeFile(sql, unlock) };
   } catch (error) {
     unlock();
     throw error;
@@ -163,20 +189,25 @@ function withLedgerFile<T>(file: string, use: (sql: Sql, version: number) => T):
 /** Checks all of a ledger or a backup, even one in use. Gives the number of its factors. */
 export const checkLedger = (file: string): number => withLedgerFile(file, inspectWhole);
 
-/** A consistent snapshot, checked first. It takes the name `target` only once it is whole, and on the disk. */
-function copyLedger(source: string, target: string, partial = `${target}.partial`): void {
+/** It takes the name `target` only once it is whole, and on the disk. */
+function writeSnapshot(sql: Sql, target: string, partial = `${target}.partial`): void {
+  try {
+    rmSync(partial, { force: true });
+    new Sql(partial).close();
+    sql.run("VACUUM INTO ?", partial);
+    flush(partial, "r+");
+    renameSync(partial, target);
+    flushFolder(dirname(target));
+  } finally {
+    rmSync(partial, { force: true });
+  }
+}
+
+/** A consistent snapshot, checked first. */
+function copyLedger(source: string, target: string, partial?: string): void {
   withLedgerFile(source, (sql, version) => {
     inspectWhole(sql, version);
-    try {
-      rmSync(partial, { force: true });
-      new Sql(partial).close();
-      sql.run("VACUUM INTO ?", partial);
-      flush(partial, "r+");
-      renameSync(partial, target);
-      flushFolder(dirname(target));
-    } finally {
-      rmSync(partial, { force: true });
-    }
+    writeSnapshot(sql, target, partial);
   });
 }
 

@@ -18,9 +18,10 @@ export const sqliteCodeOf = (error: unknown): string => (error instanceof Libsql
 
 /** One SQLite connection, with its statements prepared once. */
 export class Sql {
-  readonly #database: Database.Database;
+  #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
-  readonly #file: string;
+  #file: string;
+  readonly #setUps: string[] = [];
   readonly #afterCommit: (() => void)[] = [];
   /** Once set, every statement throws it. */
   damage: DamageError | undefined;
@@ -41,6 +42,19 @@ export class Sql {
 
   exec(script: string): void {
     this.#guarded(() => this.#database.exec(script));
+  }
+
+  /** For what SQLite keeps with a connection and not in its file. It runs again after `switchTo`. */
+  setUp(script: string): void {
+    this.exec(script);
+    this.#setUps.push(script);
+  }
+
+  /** Takes over the connection of `copy`, which must hold the same rows. Never call it in a transaction. */
+  switchTo(copy: Sql): void {
+    for (const script of this.#setUps) copy.exec(script);
+    this.close();
+    [this.#database, this.#file] = [copy.#database, copy.#file];
   }
 
   /** Gives the number of rows changed. */

@@ -97,7 +97,7 @@ export class WorkStore {
 
   constructor(sql: Sql) {
     this.#sql = sql;
-    sql.exec(KEEP_UNIT_TOTALS);
+    sql.setUp(KEEP_UNIT_TOTALS);
   }
 
   /** `stateOf` is given each region's index. Gives the cost added. */

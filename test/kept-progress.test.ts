@@ -1,0 +1,78 @@
+/** Searches without `--data`, here kept from their first moment in place of their first minute. */
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { digestOf, MAIN_JOB } from "./testing/cases.ts";
+import { killChildren } from "./testing/child.ts";
+import { csvLines, mfleet, removeScratchDirs, scratchDir, startMfleet } from "./testing/mfleet.ts";
+import { until } from "./testing/until.ts";
+
+afterAll(async () => {
+  await killChildren();
+  removeScratchDirs();
+});
+
+function newUser() {
+  const home = scratchDir();
+  const env = { XDG_DATA_HOME: home, MFLEET_DEVICE: "cpu", MFLEET_THREADS: "1", MFLEET_KEEP_AFTER: "0" };
+  const unfinished = join(home, "mfleet/unfinished");
+  return { env, kept: () => (existsSync(unfinished) ? readdirSync(unfinished) : []) };
+}
+
+/** At a duty of 1%, so that it cannot end first. Gives it once it has done some of the work. */
+async function underWay(args, env) {
+  const child = startMfleet([...args, "--duty", "1"], { env });
+  const [, folder] = await child.printed(/(?:Progress is kept|the progress) in ([^\s;]+)/);
+  await until(
+    "some work",
+    async () => Number((await csvLines(`status --data ${folder}`, { env }))[1].split(",")[2]) > 0,
+  );
+  return { child, folder };
+}
+
+test("a search that is killed, and then interrupted, is resumed by the same command and removed when done", async () => {
+  const { env, kept } = newUser();
+  const args = "factor 138000000..138010000 --bits 1..51 --format csv".split(" ");
+  const { child, folder } = await underWay(args, env);
+  await child.stop("SIGKILL");
+  expect(await mfleet(["check", "--data", folder])).toMatchObject({ status: 0 });
+
+  expect(await csvLines("factor 43 --bits 1..9", { env })).toEqual(["exponent,factor", "43,431"]);
+  const interrupted = await (await underWay(args, env)).child.stop("SIGINT");
+  expect(interrupted).toMatchObject({ status: 1, stdout: expect.stringMatching(/^exponent,factor\n/) });
+  expect(interrupted.stderr).toContain(`the same command resumes the search, from ${folder}`);
+  expect(kept()).toHaveLength(1);
+
+  const { status, stdout, stderr } = await mfleet(args, { env });
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/Resuming search 1 at/)]);
+  const rows = stdout.trimEnd().split("\n").slice(1);
+  expect(digestOf(rows.filter((row) => BigInt(row.split(",")[1]) < 2n ** 48n))).toBe(MAIN_JOB.digest);
+  expect(kept()).toEqual([]);
+});
+
+test("a work file that has been edited keeps what was done, and writes no line twice", async () => {
+  const { env, kept } = newUser();
+  const [file, results] = ["worktodo.txt", "results.json.txt"].map((name) => join(scratchDir(), name));
+  const args = ["factor", "--worktodo", file, "--results", results];
+  writeFileSync(file, "Factor=N/A,1000151,1,30\nFactor=N/A,66362159,79,80\n");
+  const child = startMfleet([...args, "--duty", "20"], { env });
+  await child.printed(/Progress is kept/);
+  await until("the first line", () => readFileSync(results, "utf8").includes("2000303"));
+  await child.stop("SIGINT");
+
+  writeFileSync(file, "Factor=N/A,1000151,1,30\nFactor=N/A,1000003,1,30\n");
+  expect(await mfleet(args, { env })).toMatchObject({ status: 0, stderr: expect.stringContaining("Taking up") });
+  expect(readFileSync(results, "utf8").match(/(?<="exponent":)\d+/g)).toEqual(["1000151", "1000003"]);
+  expect(kept()).toEqual([]);
+});
+
+test("a short search writes nothing, and one that cannot be kept says so and goes on", async () => {
+  const { env } = newUser();
+  await csvLines("factor 43 --bits 1..9", { env: { ...env, MFLEET_KEEP_AFTER: "" } });
+  expect(readdirSync(env.XDG_DATA_HOME)).toEqual([]);
+
+  writeFileSync(join(env.XDG_DATA_HOME, "mfleet"), "");
+  const { status, stdout, stderr } = await mfleet(`${MAIN_JOB.command} --format csv`, { env });
+  expect([status, stderr]).toEqual([0, expect.stringContaining("progress is not kept")]);
+  expect(digestOf(stdout.trimEnd().split("\n").slice(1))).toBe(MAIN_JOB.digest);
+});
