@@ -1,9 +1,16 @@
 import { expect, test } from "vitest";
 import { compileForAmd, stepIn } from "../infra/counts/amd.ts";
 import { everyKernelOf } from "../infra/counts/every-kernel.ts";
-import { ARCHITECTURES, assemble, costsOf, localBytesOn } from "../infra/counts/nvidia.ts";
+import {
+  ARCHITECTURES,
+  assemble,
+  costsOf,
+  loadsOfStrikingLoops,
+  localBytesOn,
+  warpsOf,
+} from "../infra/counts/nvidia.ts";
 import { ptxByClang } from "../infra/counts/nvidia-opencl.ts";
-import { emitOpenCl, emitPtx } from "../packages/codegen/src/index.ts";
+import { emitOpenCl, emitPtx, localBytesOf } from "../packages/codegen/src/index.ts";
 import { KernelSet } from "../packages/engine/src/gpu/kernel-set.ts";
 import { kernelsOf } from "../packages/engine/src/gpu/print-kernel.ts";
 import { defaultSettings } from "../packages/engine/src/gpu/settings.ts";
@@ -40,6 +47,17 @@ test.each([
     expect(candidate.slots, architecture).toBeLessThanOrEqual(720);
   }
 });
+
+test.each(["sm_75", "sm_86", "sm_120"])(
+  "the deep sieve has 32 warps and four loads in flight on %s",
+  (architecture) => {
+    const kernels = kernelsOf({ wideMultiply: true, localBytes: localBytesOn(architecture) });
+    const shader = kernels.sieve(kernels.deepShape).shader();
+    const assembled = assemble(emitPtx(shader), architecture);
+    expect(warpsOf(assembled, architecture, shader.lanes, localBytesOf(shader.arrays))).toBeGreaterThanOrEqual(32);
+    expect(Math.max(...loadsOfStrikingLoops(assembled))).toBeGreaterThanOrEqual(4);
+  },
+);
 
 test.each([76, 87])("a step at %i bits stays within its count on AMD", async (bits) => {
   expect(stepIn(compileForAmd(await kernel("amd", bits))).cost).toBeLessThanOrEqual(100);

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { unsigned } from "../bounds.ts";
 import { Code } from "../code.ts";
 import { emitOpenCl } from "../printers/opencl.ts";
+import { emitPtx } from "../printers/ptx.ts";
 import { NARROW_GPU, WIDE_GPU } from "../target.ts";
 import { RecordType } from "./record.ts";
 import { buildShader } from "./workgroup.ts";
@@ -44,4 +45,17 @@ test("mad24 stands only where both factors are proven short", () => {
     });
   expect(emitOpenCl(squareOf(2 ** 24 - 1), "plain")).toContain("mad24");
   expect(emitOpenCl(squareOf(2 ** 24), "plain")).not.toContain("mad24");
+});
+
+test("in PTX, local arrays do not overlap, and only a buffer that is never written is read through the cache", () => {
+  const ptx = emitPtx(
+    buildShader(WIDE_GPU, 8, (group) => {
+      const [first, second] = [group.local("first", "write", 10), group.local("second", "write", 8)];
+      first.write(group.lane, group.buffer("fixed", "read").read(0));
+      second.write(group.lane, group.buffer("changing", "write").read(0));
+    }),
+  );
+  expect(ptx.match(/(?<=add\.u32 %(first|second)_start, .*, )\d+/g)).toEqual(["0", "40"]);
+  expect(ptx.match(/ld\.global\S*/g)).toEqual(["ld.global.nc.u32", "ld.global.u32"]);
+  expect(ptx).toContain(".reqntid 8, 1, 1");
 });
