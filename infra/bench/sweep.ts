@@ -1,5 +1,5 @@
 /**
- * `npm run bench:sweep [shares|waves]`: what a sweep costs the coordinator's main thread, and how many exponents that thread can take.
+ * `npm run bench:sweep [shares|waves|commands]`: what a sweep costs the coordinator's main thread, and how many exponents that thread can take.
  * It needs Linux, which keeps each thread's CPU time.
  *
  * Salted results cannot be replayed, and two cores cannot compute a million exponents a second. So the stand-ins work in
@@ -16,6 +16,7 @@ import { startRedis } from "../../test/testing/redis.ts";
 import { until } from "../../test/testing/until.ts";
 import { mainThreadMs } from "./process-use.ts";
 import { StandIns } from "./scale-stand-ins.ts";
+import { measureCommands } from "./sweep-commands.ts";
 
 const [part] = process.argv.slice(2);
 const K = 10_000;
@@ -140,8 +141,9 @@ async function measureWaves(): Promise<void> {
 }
 
 try {
-  if (part !== "waves") await measureShares();
-  if (part !== "shares") await measureWaves();
+  if (!part || part === "shares") await measureShares();
+  if (!part || part === "waves") await measureWaves();
+  if (!part || part === "commands") await measureCommands(report);
 } finally {
   await engine.close();
   await killChildren();
