@@ -174,6 +174,33 @@ test("shows a range, zooms, deepens it, hands it off and deletes the search", as
   await sees(/\d+ lines\. Left out: \d+ factored\. Warning/);
 });
 
+test("searches a typed list and deepens a file of exponents, and a range gives their factors", async () => {
+  await follow("New search");
+  await field("Given as").selectOption("list");
+  await fill({ Exponents: "2,000,003, 2000001", "From bits": "1", "To bits": "30" });
+  expect(await errorOf("Exponents")).toBe("The exponent 2000001 is not prime.");
+  await fill({ Exponents: "2,000,003, M2000039 2000080..2000090" });
+  await sees("a list of 2 exponents and 1 range", card("Estimate"));
+  await press("Start search");
+  await stateIs("done");
+
+  await follow("New search");
+  await page.getByRole("radio", { name: /^Deepen/ }).check();
+  await field("Given as").selectOption("file");
+  await fill({ "To bits": "30" });
+  await drop("exponent,bits\r\n2.00E+07,0\r\n");
+  expect(await errorOf("File of exponents")).toMatch(/line 2: .* rounded/i);
+  await drop("exponent,bits\r\n2000351,0\r\n2000303,0\r\n");
+  await sees("a list of 2 exponents", card("Estimate"));
+  await press("Start search");
+  await stateIs("done");
+
+  await page.goto("/#/range/2000000..2001000");
+  expect(await downloaded(() => follow("Download factors"))).toBe(
+    "exponent,factor\n2000003,160000241\n2000039,4000079\n",
+  );
+});
+
 test("imports known factors, and names a false one", async () => {
   await follow("Factors");
   const file = { name: "known.csv", mimeType: "text/csv", buffer: Buffer.from("1000151,1\n1000151,3\n") };

@@ -8,16 +8,19 @@ import {
   FORMS,
   type FormKind,
   isFactoring,
+  listFieldOf,
   type RangeField,
   rangesOf,
+  takesList,
   takesNumberForm,
   type Values,
 } from "./kinds.ts";
 
 const STOPS = { never: "Carry on", level: "Finish its bit level, then stop", factor: "Stop at once" };
+const GIVEN = { range: "A range", list: "A list", file: "A file" };
 const DEPTHS = { bits: "Bit levels", k: "Values of k" };
 /** The fields that are lists, and what each offers. */
-export const CHOICES = { kind: FORMS, depth: DEPTHS, stopAfter: STOPS, priority: PRIORITIES };
+export const CHOICES = { kind: FORMS, given: GIVEN, depth: DEPTHS, stopAfter: STOPS, priority: PRIORITIES };
 const SKIPS = {
   skipKnown: "Skip exponents that already have a known factor",
   skipSearched: "Skip ranges that this ledger has already searched",
@@ -48,10 +51,12 @@ interface FieldsProps {
   kind: FormKind;
   values: Values;
   errors: Values;
+  /** Shown where the exponents are given as a file. */
+  fileField: VNode;
   onValue: (path: string, value: string) => void;
 }
 
-export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
+export function Fields({ kind, values, errors, fileField, onValue }: FieldsProps): VNode {
   const bound = (path: string): { value: string; error: string | undefined; onValue: (value: string) => void } => ({
     value: values[path] ?? "",
     error: errors[path],
@@ -71,6 +76,20 @@ export function Fields({ kind, values, errors, onValue }: FieldsProps): VNode {
 
   return (
     <>
+      {takesList(kind) && (
+        <div class="fields">
+          <SelectField label="Given as" choices={GIVEN} {...bound("given")} />
+          {listFieldOf(kind, values) === "list" && (
+            <TextField
+              label="Exponents"
+              placeholder="e.g. 1000003 1000033"
+              hint="Primes, and ranges as A..B"
+              {...bound("list")}
+            />
+          )}
+          {listFieldOf(kind, values) === "file" && fileField}
+        </div>
+      )}
       <div class="fields">
         {rangesOf(kind, values).flatMap(rangeFields)}
         {kind === "factor" && <SelectField label="Depth in" choices={DEPTHS} {...bound("depth")} />}

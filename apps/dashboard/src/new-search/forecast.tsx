@@ -6,15 +6,17 @@ import { amount, duration } from "../format.ts";
 import { Notice, Stat } from "../parts/layout.tsx";
 import { Unbroken } from "../parts/numbers.tsx";
 import { queries, type Resource, resourceOf, useRested } from "../resource.ts";
+import { bodyOf } from "./body.ts";
 import type { Draft } from "./kinds.ts";
 
 /** The estimate of this very draft, asked for once it is complete and typing has paused, and again for new workers. */
-export function useForecast({ id, missing, estimatePath, body }: Draft, workers: number): Resource<Estimate> {
+export function useForecast(draft: Draft, workers: number): Resource<Estimate> {
+  const { id, missing, estimatePath } = draft;
   const restedId = useRested(id);
   const query = useQuery<Estimate, ApiError>(
     {
       queryKey: [estimatePath, id, workers],
-      queryFn: ({ signal }) => call(estimatePath, { body, signal }),
+      queryFn: async ({ signal }) => call(estimatePath, { body: await bodyOf(draft, signal), signal }),
       enabled: restedId === id && Object.keys(missing).length === 0,
       // A work file may be long, and is not sent again for a glance at the window.
       staleTime: Number.POSITIVE_INFINITY,

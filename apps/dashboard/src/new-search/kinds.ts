@@ -68,9 +68,25 @@ export const isFactoring = (kind: FormKind): boolean => kind === "factor" || kin
 
 export const takesNumberForm = (kind: FormKind): boolean => isFactoring(kind) || kind === "deepen";
 
+export const takesList = (kind: FormKind): boolean => kind === "factor" || kind === "deepen";
+
+/** The field that holds a list of exponents, if they are given as one. */
+export const listFieldOf = (kind: FormKind, { given }: Values): "list" | "file" | undefined =>
+  takesList(kind) && (given === "list" || given === "file") ? given : undefined;
+
 export function rangesOf(kind: FormKind, values: Values): RangeField[] {
-  return kind === "factor" ? [EXPONENTS, values.depth === "k" ? K : BITS] : FORMS[kind].ranges;
+  const ranges = listFieldOf(kind, values) ? [] : FORMS[kind].ranges;
+  return kind === "factor" ? [...ranges, values.depth === "k" ? K : BITS] : ranges;
 }
+
+/** A typed list as a file, an item a line. A comma parts items, unless it stands between thousands. */
+const fileOfTyped = (text: string): Blob =>
+  new Blob([
+    text
+      .split(/,?\s+|;/)
+      .flatMap((word) => ungrouped(word).split(","))
+      .join("\n"),
+  ]);
 
 export const endsOf = ({ key, name = key }: RangeField): [from: string, to: string] => [`${name}.from`, `${name}.to`];
 
@@ -80,6 +96,8 @@ export interface Draft {
   readonly estimatePath: string;
   readonly submitPath: string;
   readonly body: object | undefined;
+  /** Exponents that are sent first, for the fields that `body` then lacks. */
+  readonly list?: { readonly path: string; readonly file: Blob } | undefined;
   /** What must be typed or chosen before it is worth sending, by field. */
   readonly missing: Record<string, string>;
 }
@@ -121,7 +139,12 @@ export function draftOf(kind: FormKind, values: Values, file: File | undefined):
   }
 
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  if (kind !== "worktodo") return { id, missing, estimatePath: "/estimates", submitPath: "/searches", body: request };
+  const listField = listFieldOf(kind, values);
+  const listed = listField === "file" ? file : listField && values.list?.trim() && fileOfTyped(values.list);
+  if (listField && !listed) missing[listField] = listField === "file" ? "Choose a file" : "Give some exponents";
+  const list = listed ? { path: `/selections?form=${form.name}`, file: listed } : undefined;
+  if (kind !== "worktodo")
+    return { id, missing, estimatePath: "/estimates", submitPath: "/searches", body: request, list };
   const query = new URLSearchParams(request as Values);
   return { id, missing, estimatePath: `/worktodo/estimate?${query}`, submitPath: `/worktodo?${query}`, body: file };
 }

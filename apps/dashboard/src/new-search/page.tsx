@@ -8,14 +8,21 @@ import { useFileChoice } from "../parts/file-drop.ts";
 import { Form } from "../parts/form.tsx";
 import { Card, Notice, PageHeading } from "../parts/layout.tsx";
 import { choiceAmong, goTo, setParams, useParams } from "../route.ts";
+import { bodyOf } from "./body.ts";
 import { CHOICES, Fields, KindChoice } from "./fields.tsx";
 import { ForecastFigures, useForecast } from "./forecast.tsx";
-import { draftOf, type FormKind, type Values } from "./kinds.ts";
+import { draftOf, type FormKind, listFieldOf, type Values } from "./kinds.ts";
 import { placeErrors } from "./refusals.ts";
 
 /** `#/new/P/LO/HI` fills in those levels of one exponent, and `#/new/deepen/A/B` the deepening of a range. */
 function initialValues(preset: string[]): Values {
-  const settings = { kind: "factor", depth: "bits", stopAfter: "never", priority: String(DEFAULT_PRIORITY) };
+  const settings = {
+    kind: "factor",
+    given: "range",
+    depth: "bits",
+    stopAfter: "never",
+    priority: String(DEFAULT_PRIORITY),
+  };
   const [first = "", from = "", to = ""] = preset;
   if (first === "deepen") return { ...settings, kind: "deepen", "exponents.from": from, "exponents.to": to };
   return { ...settings, "exponents.from": first, "bits.from": from, "bits.to": to || (from && `${Number(from) + 1}`) };
@@ -33,7 +40,9 @@ function valuesOf(initial: Values, params: Values): Values {
 export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[]; overview: Overview }): VNode {
   const values = valuesOf(initialValues(preset), useParams());
   const kind = values.kind as FormKind;
-  const { file, fault, choose, hovering } = useFileChoice(() => setParams({ kind: "worktodo" }));
+  const { file, fault, choose, hovering } = useFileChoice(() =>
+    setParams(listFieldOf(kind, values) ? { given: "file" } : { kind: "worktodo" }),
+  );
   const draft = useMemo(() => draftOf(kind, values, file), [JSON.stringify(values), file]);
   const isComplete = Object.keys(draft.missing).length === 0;
   const forecast = useForecast(draft, fleet.workersOnline);
@@ -42,7 +51,7 @@ export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[
   useLayoutEffect(action.reset, [draft]);
 
   async function start(): Promise<void> {
-    const { id } = await call<SearchView>(draft.submitPath, { body: draft.body, idempotencyKey: draft.id });
+    const { id } = await call<SearchView>(draft.submitPath, { body: await bodyOf(draft), idempotencyKey: draft.id });
     goTo("searches", id);
   }
 
@@ -55,6 +64,9 @@ export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[
   const lacking = Object.entries(draft.missing).filter(([name]) => attemptedKind === kind || values[name]?.trim());
   const refusal = action.error ?? (forecast.error?.isOutage ? undefined : forecast.error);
   const errors = { ...placeErrors(refusal, kind, values), ...Object.fromEntries(lacking) };
+  const fileField = (label: string, hint: string): VNode => (
+    <FileField label={label} hint={hint} file={file} error={fault ?? errors.file} onFile={choose} />
+  );
 
   return (
     <>
@@ -62,16 +74,15 @@ export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[
       <Form class={hovering ? "sidebar dropping" : "sidebar"} onSubmit={submit}>
         <div class="card">
           <KindChoice kind={kind} onKind={(choice) => setParams({ kind: choice })} />
-          {kind === "worktodo" && (
-            <FileField
-              label="worktodo.txt"
-              hint="Or drop it anywhere on this page. It is read, and never changed."
-              file={file}
-              error={fault ?? errors.file}
-              onFile={choose}
-            />
-          )}
-          <Fields kind={kind} values={values} errors={errors} onValue={(name, value) => setParams({ [name]: value })} />
+          {kind === "worktodo" &&
+            fileField("worktodo.txt", "Or drop it anywhere on this page. It is read, and never changed.")}
+          <Fields
+            kind={kind}
+            values={values}
+            errors={errors}
+            fileField={fileField("File of exponents", "One a line, or in a column named exponent or p")}
+            onValue={(name, value) => setParams({ [name]: value })}
+          />
         </div>
         <Card title="Estimate">
           {forecast.data ? (

@@ -1,6 +1,6 @@
 import type { ApiError } from "../client.ts";
 import { sentence } from "../format.ts";
-import { endsOf, type FormKind, rangesOf, takesNumberForm, type Values } from "./kinds.ts";
+import { endsOf, type FormKind, listFieldOf, rangesOf, takesNumberForm, type Values } from "./kinds.ts";
 
 /** The field on show that an issue at a path of the request is about, or else the empty name. */
 function fieldOf(path: string, kind: FormKind, values: Values): string {
@@ -13,17 +13,21 @@ function fieldOf(path: string, kind: FormKind, values: Values): string {
   return end === "from" || !values[to]?.trim() ? from : to;
 }
 
-/** Only a work file, and the letters of exponents, are refused with no path. */
-function fieldOfRefusal({ status }: ApiError, kind: FormKind): string {
+/** Only a file, a list and the letters of exponents, are refused with no path. */
+function fieldOfRefusal({ status }: ApiError, kind: FormKind, values: Values): string {
   if (status !== 400 && status !== 413) return "";
   if (kind === "worktodo") return "file";
-  return takesNumberForm(kind) ? "form" : "";
+  return listFieldOf(kind, values) ?? (takesNumberForm(kind) ? "form" : "");
 }
 
 /** A refusal's messages by field. What belongs to none is under the empty name. */
 export function placeErrors(error: ApiError | undefined, kind: FormKind, values: Values): Record<string, string> {
   if (!error) return {};
-  if (error.issues.length === 0) return { [fieldOfRefusal(error, kind)]: sentence(error.message) };
+  if (error.issues.length === 0) {
+    const field = fieldOfRefusal(error, kind, values);
+    // A typed list has lines only as it is sent.
+    return { [field]: sentence(field === "list" ? error.message.replace(/^line \d+: /, "") : error.message) };
+  }
   // A field shows the first of its issues, from which the others often follow.
   const issues = error.issues.toReversed();
   return Object.fromEntries(issues.map(({ path, message }) => [fieldOf(path, kind, values), sentence(message)]));

@@ -40,13 +40,21 @@ function Answer({ view }: { view: RangeView }): VNode {
       Download CSV
     </DownloadLink>
   );
+  const savingFactors = useAction({ readOnly: true });
+  const downloadFactors = counts.factored > 0 && (
+    <DownloadLink action={savingFactors} path={`${path}/factors?format=csv${queryOf(form, "&")}`}>
+      Download factors
+    </DownloadLink>
+  );
   return (
     <>
       <dl class="stats">
         <Stat label="Open" note={`${integer(view.shortOfTarget)} short of the target`}>
           {integer(counts.open)}
         </Stat>
-        <Stat label="Factored">{integer(counts.factored)}</Stat>
+        <Stat label="Factored" note={downloadFactors}>
+          {integer(counts.factored)}
+        </Stat>
         <Stat label="Composite" note={`by a primality test; ${counted(counts.prime, "prime")}`}>
           {integer(counts.composite)}
         </Stat>
@@ -54,6 +62,7 @@ function Answer({ view }: { view: RangeView }): VNode {
           {amount(view.ghzDaysLeft)}
         </Stat>
       </dl>
+      <Failure error={savingFactors.error} />
       <Card title="Depth" aside={zoomOutButton}>
         <DepthFigure view={view} onZoom={(first, last) => showRange(first, last, form)} />
       </Card>
