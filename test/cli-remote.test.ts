@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { writeLargeLedger } from "../apps/coordinator/src/testing/large-ledger.ts";
 import { digestOf, ENDLESS_JOB, MAIN_JOB } from "./testing/cases.ts";
 import { killChildren } from "./testing/child.ts";
 import {
@@ -111,4 +112,12 @@ test("a backup of the live ledger restores elsewhere, and the server then stops 
   const { status, stderr } = await server.child.stop();
   expect(status).toBe(0);
   expect(stderr).not.toContain(TOKEN);
+});
+
+test("release takes a quarantined key whose workers are forgotten", async () => {
+  const data = scratchDir();
+  writeLargeLedger(data, 1);
+  expect(await csvLines(["workers", "forget", "rig-00000", "--data", data])).toHaveLength(2);
+  expect(await mfleet(["release", "team-00000", "--data", data])).toMatchObject({ status: 0 });
+  expect((await csvLines(["keys", "list", "--data", data]))[1]).toContain("active");
 });

@@ -120,4 +120,8 @@ test("signing out says so if it fails, and otherwise ends a second window too", 
   await page.request.delete("/api/v1/session");
   await button("Sign in").waitFor();
   await seesNo("GHz-days a day");
+
+  await fill({ Token: (await server.json("/keys", { name: "eve", role: "worker" })).key });
+  await press("Sign in");
+  await saysOf("Token", "worker's key cannot sign in");
 });

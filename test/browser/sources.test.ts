@@ -1,6 +1,7 @@
 import { test } from "vitest";
 import { startServer } from "../testing/mfleet.ts";
 import {
+  button,
   card,
   eventually,
   field,
@@ -38,8 +39,9 @@ test("a wrong import is named wherever it is relied on, and withdrawing it finds
   await sees("by the word of source 1");
 
   await visit("factors");
-  await press("Withdraw", card("Sources"));
+  await button("Withdraw", card("Sources")).press("Enter");
   await sees("believes no import", card("Sources"));
+  await card("Sources").and(page.locator(":focus-within")).waitFor();
   await card("Sources").getByRole("link", { name: "search 1" }).click();
   await sees("112019153", card("Factors"));
   await visit("exponents/1000171");

@@ -217,12 +217,12 @@ test("imports known factors, and names a false one", async () => {
 test.each([
   ["Divisors", { "First divisor": "3", "Last divisor": "100" }, "Factors", /^M2347/],
   ["Cycles", { "First divisor": "1", "Last divisor": "61" }, "Cycles", /^4723$/],
-  ["Perfect", { "First exponent": "7" }, "Perfect numbers", /^M781284$/],
+  ["Perfect", { "First exponent": "7" }, "Perfect numbers", /^M781284 digits$/],
   [
     "Perfect",
     { "First exponent": "100", "Last exponent": "130" },
     "Perfect numbers",
-    /^M127\d+…\d+ \(77 digits\)14474011\d+128\s*77$/,
+    /^M127\d+…\d+ \(77 digits\)14474011\d+128\s*77 digits$/,
   ],
 ])("runs a search of the kind %s", async (kind, values, results, row) => {
   await follow("New search");

@@ -3,6 +3,7 @@ import type { ResultPage } from "@mfleet/protocol";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { useAction } from "../action.ts";
+import { counted } from "../format.ts";
 import { DownloadLink } from "../parts/download.tsx";
 import { ExponentLink, Factor } from "../parts/factor-table.tsx";
 import { Card, Empty, Failure, Pending, Table } from "../parts/layout.tsx";
@@ -29,7 +30,7 @@ function cellsOf(row: Record<string, string>): Record<string, ComponentChildren>
     return {
       Exponent: cells.Exponent,
       Number: <PerfectNumber p={BigInt(exponent)} digits={Number(digits)} />,
-      Digits: digits,
+      Size: counted(Number(digits), "digit"),
     };
   return exponent && factor ? { ...cells, Factor: <Factor p={exponent} q={factor} /> } : cells;
 }
