@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { satisfies } from "semver";
+import { globSync } from "tinyglobby";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import build from "../rolldown.config.ts";
 import { ROOT } from "./deploy/testing/compose.ts";
@@ -61,13 +62,34 @@ test("importing the library starts nothing and loads no other package", async ()
   expect(JSON.parse(await node("--no-warnings", "-e", script))).toEqual([names, [], [], manifest.version]);
 });
 
-test("the command loads no heavy package before it knows what to do", () => {
-  function packagesOf(file) {
-    const imports = readFileSync(join(installed, "dist", file), "utf8").matchAll(/^import [^"]*"(.+)";$/gm);
-    return [...imports].flatMap(([, name]) => (name.startsWith(".") ? packagesOf(name) : name));
+const textOf = (file) => readFileSync(join(installed, "dist", file), "utf8");
+const AT_ONCE = /^import [^"]*"(.+)";$/gm;
+const EVER = /(?:^import [^"]*|\bimport\()"([^"]+)"/gm;
+
+/** The packages that a built file loads, by the imports that match. The build takes zod in, so that is known by its text. */
+function packagesOf(entry, imports) {
+  const names = new Set([`./${entry}`]);
+  for (const name of names) {
+    if (!name.startsWith(".")) continue;
+    for (const [, imported] of textOf(name).matchAll(imports)) names.add(imported);
+    if (textOf(name).includes('"$ZodType"')) names.add("zod");
   }
-  const packages = new Set(packagesOf("mfleet.js").filter((name) => !name.startsWith("node:")));
-  expect(packages).toEqual(new Set(["commander", "env-paths"]));
+  return [...names].filter((name) => !/^(\.|node:)/.test(name)).sort();
+}
+
+test("the command loads no heavy package before it knows what to do", () => {
+  expect(packagesOf("mfleet.js", AT_ONCE)).toEqual(["commander", "env-paths"]);
+});
+
+test("a coordinator starts without the packages of servers and files", () => {
+  const [coordinator] = globSync("coordinator-*.js", { cwd: join(installed, "dist") });
+  expect(packagesOf(coordinator, AT_ONCE)).toEqual(["birpc", "env-paths", "zod"]);
+});
+
+test.each(["engine-thread.js", "device-probe.js"])("%s never loads the schema library", (entry) => {
+  const packages = packagesOf(entry, EVER);
+  expect(packages).toContain("koffi");
+  expect(packages).not.toContain("zod");
 });
 
 test("an aborted search lets a one-line program exit", async () => {
@@ -102,7 +124,8 @@ test.each([
   ["c:\\mfleet\\apps\\cli\\src\\main.ts", false],
   ["C:/mfleet/apps/cli/src/main.ts", false],
   ["\\\\host\\share\\main.ts", false],
-  ["zod", true],
+  ["zod/v4/core", false],
+  ["fastify", true],
 ])("the build takes %s for an outside package: %s", (path, isOutside) => {
   expect(build.external.test(path)).toBe(isOutside);
 });

@@ -3,7 +3,7 @@
  * The end of a turn is also when a thread that computes reads its messages.
  */
 import { nextTurn } from "@mfleet/math";
-import { FULL_DUTY } from "@mfleet/protocol";
+import { FULL_DUTY } from "@mfleet/protocol/duty";
 
 /** Half a frame at 60 Hz, so a desktop that waits for the card still draws every frame. */
 const GENTLE_TURN_MS = 8;

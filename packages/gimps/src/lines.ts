@@ -1,6 +1,5 @@
 import { InputError } from "@mfleet/math";
 import { LINE_END, LineSplitter, MAX_LINE_LENGTH } from "./line-splitter.ts";
-import { decodeStream } from "./text.ts";
 
 const QUOTED_LENGTH = 60;
 
@@ -20,6 +19,8 @@ export const numberedLines = (text: string): NumberedLine[] => numbered(text.spl
 
 /** The same for a stream, in batches. */
 export async function* streamLines(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<NumberedLine[]> {
+  // Its library is slow to load, and most commands read no file.
+  const { decodeStream } = await import("./text.ts");
   const splitter = new LineSplitter();
   let nextLine = 1;
   for await (const piece of decodeStream(bytes)) {

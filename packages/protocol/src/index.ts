@@ -1,6 +1,7 @@
 export * from "./alerts.ts";
 export * from "./api.ts";
 export * from "./deepen-spec.ts";
+export * from "./duty.ts";
 export * from "./exponent-views.ts";
 export * from "./factor-spec.ts";
 export * from "./feeds.ts";

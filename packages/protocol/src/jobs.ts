@@ -5,6 +5,7 @@
  * heartbeat to one shared stream at the interval that it is told and after each job, and then reads its orders.
  */
 import { z } from "zod";
+import { FULL_DUTY } from "./duty.ts";
 
 export const PROTOCOL_VERSION = 3;
 
@@ -31,8 +32,6 @@ export type InPieces = z.output<typeof InPieces>;
 /** A worker's concurrency: the second unit keeps the device fed while the first is reported. */
 export const UNITS_IN_FLIGHT = 2;
 
-/** The percentage of the time in which a worker computes. */
-export const FULL_DUTY = 100;
 export const Duty = z.number().min(1).max(FULL_DUTY);
 
 const Label = z.string().max(200);

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import { makeFolder } from "@mfleet/runtime/folder";
 import envPaths from "env-paths";
-import writeFileAtomic from "write-file-atomic";
 
 export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
@@ -13,5 +12,6 @@ export function fileFor(home: "config" | "cache", folder: string, key: string): 
 
 export async function store(file: string, contents: object): Promise<void> {
   makeFolder(dirname(file));
+  const { default: writeFileAtomic } = await import("write-file-atomic");
   await writeFileAtomic(file, `${JSON.stringify(contents, null, 2)}\n`);
 }

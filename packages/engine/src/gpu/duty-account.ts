@@ -1,4 +1,4 @@
-import { FULL_DUTY } from "@mfleet/protocol";
+import { FULL_DUTY } from "@mfleet/protocol/duty";
 import { LONGEST_REST_MS, type Throttle } from "../throttle.ts";
 
 /**

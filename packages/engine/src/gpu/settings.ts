@@ -1,41 +1,43 @@
 /** What tuning may change. None of it changes a result. */
 import { MAX_SIEVE_DEPTH } from "@mfleet/kernels";
 import type { GpuAbilities } from "@mfleet/runtime";
-import { z } from "zod";
 
 /** Tuning times q of this width, which is where most trial factoring is done. */
 export const TUNED_BITS = 74;
 export const WIDE_LIMB_BITS = 30;
 /** One less than a power of two or a usual size of local memory, which leaves the sieve room for its counter. */
 export const SEGMENT_KIB = [15, 31, 47, 63] as const;
-const SIEVE_LANES = [64, 128, 256, 512, 1024] as const;
+export const SIEVE_LANES = [64, 128, 256, 512, 1024] as const;
 /** So many lanes have a word each for every KiB of a segment. */
-const LANES_A_KIB = 256;
+export const LANES_A_KIB = 256;
 /** Each lane sets up every small prime, which fewer words of its own would not repay. */
 const LEAST_LANE_WORDS = 11;
-const LEAST_DEPTH = 1_000;
+export const LEAST_DEPTH = 1_000;
 
-export const GpuSettings = z.object({
+export const WORKGROUP_SIZES = [32, 64, 128, 256] as const;
+export const INTERLEAVES = [1, 2, 3] as const;
+
+/** tuning-file.ts has the schema, which an engine's thread does not load. */
+export interface GpuSettings {
   /**
    * Of the kernel for TUNED_BITS. It also decides between wide and narrow products for every other width, each of
    * which gets the limbs that take the fewest instructions.
    */
-  limbBits: z.literal([13, 14, 15, WIDE_LIMB_BITS]),
+  limbBits: 13 | 14 | 15 | typeof WIDE_LIMB_BITS;
   /** Of the kernel that tests candidates. */
-  workgroupSize: z.literal([32, 64, 128, 256]),
+  workgroupSize: (typeof WORKGROUP_SIZES)[number];
   /** Candidates that a lane tests at once. */
-  interleave: z.literal([1, 2, 3]).default(1),
+  interleave: (typeof INTERLEAVES)[number];
   /** The local memory that a segment of the sieve fills. */
-  segmentKiB: z.literal(SEGMENT_KIB).default(15),
+  segmentKiB: (typeof SEGMENT_KIB)[number];
   /** The lanes that share a segment. */
-  sieveLanes: z.literal(SIEVE_LANES).default(LANES_A_KIB),
+  sieveLanes: (typeof SIEVE_LANES)[number];
   /** The largest sieve prime for a long slice at TUNED_BITS. Other work scales it by what a test costs. */
-  sieveDepth: z.int().min(LEAST_DEPTH).max(MAX_SIEVE_DEPTH),
+  sieveDepth: number;
   /** Primes below this are struck in registers, without atomic operations. */
-  patternDepth: z.int().min(32).max(4_096),
-  dispatchMs: z.int().min(5).max(200),
-});
-export type GpuSettings = z.infer<typeof GpuSettings>;
+  patternDepth: number;
+  dispatchMs: number;
+}
 
 export function suits({ limbBits, workgroupSize, segmentKiB }: GpuSettings, abilities: GpuAbilities): boolean {
   return (

@@ -1,7 +1,7 @@
 /** What to do about a kernel that a driver refuses, on any runtime: find which it is, and ask for less. */
 import type { GpuDevice, Submission } from "@mfleet/runtime";
 import type { KernelSet } from "./kernel-set.ts";
-import { GpuSettings, SEGMENT_KIB, withSegment } from "./settings.ts";
+import { type GpuSettings, INTERLEAVES, SEGMENT_KIB, SIEVE_LANES, WORKGROUP_SIZES, withSegment } from "./settings.ts";
 
 /** The device takes a submission up to this pass, but not with it. */
 export class KernelRefusal extends Error {
@@ -49,11 +49,15 @@ export function namingRefusals(device: GpuDevice): GpuDevice {
 /** The next settings under which that pass needs less local memory, fewer registers or fewer lanes, if there are any. */
 export function stepDown(kernels: KernelSet, pass: string): GpuSettings | undefined {
   const { settings, deepShape, layouts } = kernels;
-  const changed = (change: object): GpuSettings | undefined => GpuSettings.safeParse({ ...settings, ...change }).data;
+  const changed = (name: keyof GpuSettings, value: number, choices: readonly number[]): GpuSettings | undefined =>
+    choices.includes(value) ? { ...settings, [name]: value } : undefined;
   if (pass === kernels.sieve(deepShape).name) {
     const smaller = SEGMENT_KIB.findLast((size) => size < settings.segmentKiB);
-    return smaller ? withSegment(settings, smaller) : changed({ sieveLanes: deepShape.lanes / 2 });
+    return smaller ? withSegment(settings, smaller) : changed("sieveLanes", deepShape.lanes / 2, SIEVE_LANES);
   }
   if (!layouts.some((layout) => pass === kernels.test(layout).name)) return undefined;
-  return changed({ interleave: settings.interleave - 1 }) ?? changed({ workgroupSize: settings.workgroupSize / 2 });
+  return (
+    changed("interleave", settings.interleave - 1, INTERLEAVES) ??
+    changed("workgroupSize", settings.workgroupSize / 2, WORKGROUP_SIZES)
+  );
 }

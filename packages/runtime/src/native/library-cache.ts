@@ -5,7 +5,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 
 const SEAL_BYTES = 32;
 
@@ -21,6 +20,7 @@ export function holdsLibrary(path: string): boolean {
   return stored.subarray(-SEAL_BYTES).equals(sealOf(path, stored.subarray(0, -SEAL_BYTES)));
 }
 
-export function storeLibrary(path: string, library: Buffer): void {
+export async function storeLibrary(path: string, library: Buffer): Promise<void> {
+  const { default: writeFileAtomic } = await import("write-file-atomic");
   writeFileAtomic.sync(path, Buffer.concat([library, sealOf(path, library)]));
 }

@@ -53,7 +53,7 @@ export function openNativeMachine(compiler: string): Machine {
         buildLibrary(source, draft);
         const module = loadLibrary(draft, routines, memory);
         await vet?.(module);
-        storeLibrary(path, readFileSync(draft));
+        await storeLibrary(path, readFileSync(draft));
         return module;
       } finally {
         rmSync(draft, { force: true });

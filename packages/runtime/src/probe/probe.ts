@@ -26,7 +26,8 @@ export async function probe(
   const entry = fileURLToPath(new URL("./device-probe.js", import.meta.url));
   try {
     const running = promisify(execFile)(process.execPath, [entry, runtime], {
-      env: { ...process.env, ...environment },
+      // Node reads extra certificates as it starts, which takes longer than most probes.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...environment },
     });
     // `execFile` would answer a signal with SIGTERM, which a driver may catch.
     giveUp?.addEventListener("abort", () => running.child.kill("SIGKILL"));
