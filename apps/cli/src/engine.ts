@@ -33,7 +33,7 @@ export type WithDevice = <T>(use: (engine: Engine) => Promise<T>) => Promise<T>;
 export async function printForEachDevice(
   options: Wanted & FormatOptions,
   columns: readonly string[],
-  rowsOf: (withDevice: WithDevice) => Promise<Cells[]>,
+  rowsOf: (withDevice: WithDevice, isOneOfSeveral: boolean) => Promise<Cells[]>,
 ): Promise<void> {
   const devices = await (await import("@mfleet/engine")).devicesOf(await engineOptionsOf(options));
   const [rows, failed]: [Cells[], string[]] = [[], []];
@@ -43,7 +43,7 @@ export async function printForEachDevice(
       return use(engine).finally(() => engine.close());
     };
     try {
-      rows.push(...(await rowsOf(withDevice)));
+      rows.push(...(await rowsOf(withDevice, devices.length > 1)));
     } catch (error) {
       if (devices.length === 1) throw error;
       notice(`Warning: ${title} has failed: ${(error as Error).message}`);

@@ -38,7 +38,12 @@ const figure = (value: number | undefined): number | null =>
   value === undefined ? null : Number(value.toPrecision(3));
 
 /** Grows the work until one run lasts about `targetSeconds`, and reports that run. The shorter ones are its warm-up. */
-export async function measure(engine: Engine, name: WorkloadName, targetSeconds: number): Promise<Cells> {
+export async function measure(
+  engine: Engine,
+  name: WorkloadName,
+  targetSeconds: number,
+  hasOwnProcess = false,
+): Promise<Cells> {
   const { unit, prepare } = WORKLOADS[name];
   const run = prepare(engine);
   // The first run compiles kernels, so its length says nothing of the rate.
@@ -49,7 +54,8 @@ export async function measure(engine: Engine, name: WorkloadName, targetSeconds:
       const figures = [
         seconds,
         count / seconds,
-        count / cpuSeconds,
+        // The CPU time of a card's own process is not counted.
+        hasOwnProcess ? undefined : count / cpuSeconds,
         ghzDays && (ghzDays * 86_400) / seconds,
         sieveShare,
       ];

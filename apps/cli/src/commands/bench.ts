@@ -35,14 +35,18 @@ const describeSettings = (settings: object): string =>
     .map((entry) => entry.join(" "))
     .join(", ");
 
-async function bench(engine: Engine, { only = WORKLOAD_NAMES, seconds }: BenchOptions): Promise<Cells[]> {
+async function bench(
+  engine: Engine,
+  { only = WORKLOAD_NAMES, seconds }: BenchOptions,
+  hasOwnProcess: boolean,
+): Promise<Cells[]> {
   const { measure } = await import("../bench/measure.ts");
   const { name, detail, device } = engine.info;
   notice(`Timing ${name} (${detail}${device === "cpu" ? `; threads: ${engine.threads}` : ""})`);
   const rows: Cells[] = [];
   for (const workload of only) {
     showProgress(rows.length / only.length, workload);
-    rows.push([...(await measure(engine, workload, seconds)), device]);
+    rows.push([...(await measure(engine, workload, seconds, hasOwnProcess)), device]);
   }
   return rows;
 }
@@ -66,10 +70,10 @@ export function benchCommand(): Command {
         return (await import("../bench/report.ts")).report({ ...options, file: options.report });
       }
       const { COLUMNS } = await import("../bench/measure.ts");
-      await printForEachDevice(options, [...COLUMNS, "device"], async (withDevice) => {
+      await printForEachDevice(options, [...COLUMNS, "device"], async (withDevice, isOneOfSeveral) => {
         // An engine reads the saved settings when it opens.
         if (options.tune) await withDevice(tune);
-        return withDevice((engine) => bench(engine, options));
+        return withDevice((engine) => bench(engine, options, isOneOfSeveral && engine.info.isGpu));
       });
     });
 }
