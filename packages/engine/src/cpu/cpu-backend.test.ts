@@ -221,6 +221,13 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
     await fc.assert(property, { seed: 5, numRuns: 40 });
   });
 
+  test.each([2 ** 24, 2 ** 39])("sweeps from k = %d as the reference does", async (from) => {
+    const slices = sweepSlicesOf({ from: 257, to: 270, depth: { unit: "k", from, to: from + 1000 }, stops: [] });
+    const swept = await backend.findSweepHits(slices, { witnessBits: 0, salt: SALT }, () => {});
+    const primes = candidatesOfSweep(swept).filter((hit) => isPrime(divisorOf(hit)));
+    expect(primes).toEqual(referenceWitnesses(slicesOfSweep(slices), 0, SALT));
+  });
+
   test("keeps a sieve prime that is itself a candidate, and does not sieve by p", async () => {
     const slices = [...primesBetween(11n, 400n)].map((p) => ({ p, firstK: 1n, lastK: min(700n, lastPossibleK(p)) }));
     expect(await search(backend, slices, 0)).toEqual(referenceWitnesses(slices, 0, SALT));

@@ -67,8 +67,10 @@ function writeTables(module: Module, sweep: SweepMemory): (k0: number) => void {
   });
   return (k0) => {
     for (const [index, { prime, start, step }] of primes.entries()) {
+      // As a 32-bit integer it takes a quicker remainder than a double does.
+      const residue = (k0 % prime) | 0;
       for (let c = 0; c < SWEEP_MODULUS; c++)
-        classPhases[c * primes.length + index] = start + ((((k0 + c) * step) | 0) % prime);
+        classPhases[c * primes.length + index] = start + (((residue + c) * step) % prime);
     }
   };
 }
@@ -79,7 +81,7 @@ function widestBitsOf({ p, lastK }: SweepSlices, start: number): number {
   for (let index = start; index < Math.min(p.length, start + EXPONENTS_PER_PAUSE); index++) {
     mostQ = Math.max(mostQ, 2 * (p[index] as number) * (lastK[index] as number));
   }
-  return mostQ < WORD ? bitsIn(mostQ) : 32 + bitsIn(Math.floor(mostQ / WORD));
+  return bitsIn(mostQ);
 }
 
 export function bindSweep(
