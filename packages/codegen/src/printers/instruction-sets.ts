@@ -25,7 +25,6 @@ ${["smm", "avx", "avx2", ...parts].map((part) => `#include <${part}intrin.h>`).j
 const AVX512 = `${intrinsics("avx512f", "avx512ifma")}
 #define multiply(a, b) ((lanes)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
 #define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
-#define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
 #define widen_words(a) ((lanes)_mm512_cvtepu32_epi64((__m256i)(a)))
 #define fused _mm512_fmadd_pd`;
 
