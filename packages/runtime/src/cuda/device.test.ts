@@ -63,10 +63,12 @@ test("two cards take turns on one thread", async () => {
   await Promise.all([1, 2, 4, 8].map((groups, index) => expectReversal(cards[index % 2], groups, index)));
 });
 
-test("a card that was lost works again once it is opened anew", async () => {
+// NVIDIA promises no more than this: to use the card again takes a new process.
+test("a card that was lost gives up its context when it is closed", async () => {
+  const before = driver.countObjects();
   const lost = open();
   driver.loseContexts();
   await expect(expectReversal(lost, 1)).rejects.toThrow("LAUNCH_FAILED");
   await lost.close();
-  await expectReversal(open(), 1);
+  expect(driver.countObjects()).toBe(before);
 });
