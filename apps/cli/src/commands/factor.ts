@@ -63,7 +63,7 @@ async function factor(given: readonly Exponents[], options: FactorOptions): Prom
     : await readExponents(given, options, form);
   const importKnown = knownFactors ? await openImport(knownFactors, form, options) : undefined;
   if (options.dryRun && importKnown && (options.data || options.server))
-    notice(`A dry run changes no ledger, so the estimate may not allow for ${knownFactors}`);
+    notice(`A dry run imports nothing, so the estimate may not allow for ${knownFactors}`);
   const skipKnown = options.skipFactored || importKnown !== undefined;
   const spec = {
     kind: "factor",

@@ -154,7 +154,7 @@ export class BlockMap {
 
   /** The end of the front of a range that holds `count` keys, or the range's own end. */
   reachOf(keys: Range, count: number): bigint {
-    for (const [key] of this.entries(keys)) if (--count === 0) return key;
+    for (const key of this.keys(keys)) if (--count === 0) return key;
     return keys.to;
   }
 
