@@ -1,5 +1,5 @@
 import { NARROW_GPU } from "@mfleet/codegen";
-import { FLOAT_POWER_BITS, layoutFor } from "@mfleet/kernels";
+import { FLOAT_FIELD_BITS, layoutFor } from "@mfleet/kernels";
 import { exponentRuledOutBy, isPrime, lcm, orderOfTwo, powMod, primeFactors, primesBetween } from "@mfleet/math";
 import { provideCuda } from "@mfleet/runtime/testing/cuda";
 import fc from "fast-check";
@@ -124,6 +124,14 @@ describe.each(Object.keys(ENGINES))("%s", (target) => {
     expect(await testPrimality(engine, numbers)).toEqual(numbers.map(knownPrimality));
   });
 
+  test("primality of numbers that all fit a double", async () => {
+    const numbers = [...range(16_000, 40_000).map(BigInt), ...numbersUpTo(FLOAT_FIELD_BITS, 40), ...edgePrimes]
+      // Primes that divide a base, and primes whose n - 1 is nearly all twos.
+      .concat(pseudoprimes, 407_521n, 299_210_837n, 65_537n, 3n * two(41) + 1n)
+      .filter((n) => n < two(FLOAT_FIELD_BITS));
+    expect(await testPrimality(engine, numbers)).toEqual(numbers.map(knownPrimality));
+  });
+
   test.each(WIDTHS)("powers of two up to %i bits, to odd and even moduli and 1", async (width) => {
     const moduli = numbersUpTo(width, 6);
     const exponents = [0n, ...numbersUpTo(width, 2)];
@@ -213,7 +221,7 @@ describe.each(Object.keys(ENGINES))("%s", (target) => {
   });
 
   const { limbBits } = layoutFor(NARROW_GPU, 64, { unsigned: true });
-  const EDGES = [9, 17, 20, 2 * limbBits, 32, 36, 40, 3 * limbBits, FLOAT_POWER_BITS, 52, 53, 4 * limbBits, 64];
+  const EDGES = [9, 17, 20, 2 * limbBits, 32, 36, 40, 3 * limbBits, FLOAT_FIELD_BITS, 52, 53, 4 * limbBits, 64];
 
   test("cycles on both sides of where the method or the limbs change", async () => {
     for (const bits of EDGES) {

@@ -34,7 +34,7 @@ export function sieveKernel(width: Width): BatchKernel {
   });
 }
 
-const MAX_BASES = 8;
+export const MAX_BASES = 8;
 
 /** Miller-Rabin on an odd n > 1. The table holds the number of bases, then the bases. */
 export function strongTestKernel(width: Width): BatchKernel {

@@ -3,7 +3,7 @@
 import { at } from "@mfleet/codegen";
 import { MAX_RHO_INCREMENT, primeTable, TRIAL_SLOTS, trialKernel } from "@mfleet/kernels";
 import { assert, bitLength, compare, max } from "@mfleet/math";
-import { byWidth, type Device, Items } from "./items.ts";
+import { byWidth, type Device, FLOAT_END, Items } from "./items.ts";
 import { primalityFlags, primalityOf } from "./primality.ts";
 import { rhoFactors } from "./rho.ts";
 import { oddPrimesUpTo } from "./small-primes.ts";
@@ -138,14 +138,18 @@ export async function splitRough(
   report: (index: number, prime: bigint, power: number) => void,
 ): Promise<void> {
   const provenBelow = BigInt(bound + 1) ** 2n;
-  const isPrime = await primalityFlags(
-    device,
-    numbers.filter((n) => n >= provenBelow),
-  );
+  const flagsBetween = async (from: bigint, end: bigint): Promise<Iterator<number>> =>
+    (
+      await primalityFlags(
+        device,
+        numbers.filter((n) => n >= from && n < end),
+      )
+    ).values();
+  const [short, long] = [await flagsBetween(provenBelow, FLOAT_END), await flagsBetween(FLOAT_END, 1n << 64n)];
   const composites: (PartlyFactored & { index: number })[] = [];
-  for (let index = 0, tested = 0; index < numbers.length; index++) {
+  for (let index = 0; index < numbers.length; index++) {
     const n = numbers[index] ?? 0n;
-    if (n < provenBelow || isPrime[tested++]) report(index, n, 1);
+    if (n < provenBelow || (n < FLOAT_END ? short : long).next().value) report(index, n, 1);
     else composites.push({ index, n, primes: [], rest: n });
   }
   // Below 2^64 the hardest composite takes some 10^5 steps, so the effort needs no bound.

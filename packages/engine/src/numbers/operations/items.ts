@@ -1,7 +1,8 @@
 /** A kernel's batch on the host. Hot loops use the words directly, since a BigInt is an allocation. */
 
-import type { BatchKernel } from "@mfleet/codegen";
-import { type Width, widthOf, wordsOf } from "@mfleet/kernels";
+import { at, type BatchKernel } from "@mfleet/codegen";
+import { FLOAT_FIELD_BITS, type Width, widthOf, wordsOf } from "@mfleet/kernels";
+import { max } from "@mfleet/math";
 import type { Backend, Checkpoint } from "../../backend.ts";
 
 /** What an operation computes with. */
@@ -9,6 +10,11 @@ export interface Device {
   readonly backend: Backend;
   readonly checkpoint: Checkpoint;
 }
+
+/** Numbers below this are kept in batches of their own, as most CPUs have quicker kernels for them. */
+export const FLOAT_END = 1n << BigInt(FLOAT_FIELD_BITS);
+
+export const hasFloats = ({ backend }: Device): boolean => backend.machine?.target.hasFloats === true;
 
 const scratch = new BigUint64Array(1);
 const scratchWords = new Uint32Array(scratch.buffer);
@@ -46,6 +52,18 @@ export class Items {
     return this.fields.subarray(field * this.count, (field + 1) * this.count);
   }
 
+  /** Whether the first number of every item is below FLOAT_END. */
+  get fitsFloats(): boolean {
+    return this.words === 2 && this.column(1).every((high) => high < 2 ** (FLOAT_FIELD_BITS - 32));
+  }
+
+  /** Whether a number is 1. */
+  isOne(field: number, index: number): boolean {
+    let others = (this.fields[field * this.count + index] ?? 0) ^ 1;
+    for (let word = 1; word < this.words; word++) others |= this.fields[(field + word) * this.count + index] ?? 0;
+    return others === 0;
+  }
+
   /** Some of the items, for the same kernel or for one whose first fields mean the same. */
   subset(indices: ArrayLike<number>, kernelOf: (width: Width) => BatchKernel = () => this.kernel): Items {
     const subset = new Items(kernelOf, this.width, indices.length);
@@ -76,19 +94,19 @@ export class Items {
   }
 }
 
-/** Maps inputs to outputs as a narrow batch and a wide one, so that one large number does not slow all the rest. */
+/** Maps inputs to outputs in a batch for each size, so that one large number does not slow all the rest. */
 export async function byWidth<Input, Output>(
   inputs: readonly Input[],
   largestOf: (input: Input) => bigint,
   map: (inputs: Input[], width: Width) => Promise<Output[]>,
 ): Promise<Output[]> {
-  const widths = inputs.map((input) => widthOf(largestOf(input)));
-  const mapGroup = async (isWide: boolean, width: Width): Promise<Output[]> => {
-    const group = inputs.filter((_, index) => (widths[index] === 128) === isWide);
-    return group.length === 0 ? [] : (await map(group, width)).reverse();
+  const sizes = inputs.map(largestOf).map((n) => (n < FLOAT_END ? 0 : widthOf(n) === 64 ? 1 : 2));
+  const mapGroup = async (size: number): Promise<Output[]> => {
+    const group = inputs.filter((_, index) => sizes[index] === size);
+    return group.length === 0 ? [] : (await map(group, widthOf(group.map(largestOf).reduce(max)))).reverse();
   };
-  const [narrow, wide] = await Promise.all([mapGroup(false, widths.includes(64) ? 64 : 40), mapGroup(true, 128)]);
-  return widths.map((width) => (width === 128 ? wide : narrow).pop() as Output);
+  const outputs = await Promise.all([0, 1, 2].map(mapGroup));
+  return sizes.map((size) => at(outputs, size).pop() as Output);
 }
 
 export const itself = (n: bigint): bigint => n;

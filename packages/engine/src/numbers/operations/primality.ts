@@ -2,6 +2,7 @@
 import type { BatchKernel } from "@mfleet/codegen";
 import {
   COMPOSITE,
+  floatStrongTestKernel,
   lucasKernel,
   primeTable,
   SCREEN_PRIME_BITS,
@@ -9,7 +10,7 @@ import {
   strongTestKernel,
   type Width,
 } from "@mfleet/kernels";
-import { byWidth, type Device, Items, itself } from "./items.ts";
+import { byWidth, type Device, hasFloats, Items, itself } from "./items.ts";
 import { oddPrimesUpTo } from "./small-primes.ts";
 
 /** Sinclair (2011): no composite below 2^64 passes base 2 and these. */
@@ -38,9 +39,10 @@ async function refine(
 /** Wide items must be at least 2^64. */
 async function verdictsOf(device: Device, items: Items): Promise<Uint32Array> {
   await items.run(device, primeTable(oddPrimesUpTo(2 ** SCREEN_PRIME_BITS)));
-  await refine(items, strongTestKernel, async (sieved) => {
+  const strongTest = hasFloats(device) && items.fitsFloats ? () => floatStrongTestKernel : strongTestKernel;
+  await refine(items, strongTest, async (sieved) => {
     await sieved.run(device, [1, 2]);
-    const finalKernel = items.width === 128 ? () => lucasKernel : strongTestKernel;
+    const finalKernel = items.width === 128 ? () => lucasKernel : strongTest;
     await refine(sieved, finalKernel, (likely) => likely.run(device, [FURTHER_BASES.length, ...FURTHER_BASES]));
   });
   return items.column(items.words);

@@ -1,21 +1,9 @@
 /** The order of 2 modulo primes below 2^64: p - 1, divided by each of its factors for as long as the power of 2 stays 1. */
-import { at, type BatchKernel } from "@mfleet/codegen";
-import {
-  FLOAT_POWER_BITS,
-  floatPowerKernel,
-  powerKernel,
-  RANGE_GROUP,
-  RANGE_TRIAL_PRIMES,
-  widthOf,
-} from "@mfleet/kernels";
+import { at } from "@mfleet/codegen";
+import { floatPowerKernel, powerKernel, RANGE_GROUP, RANGE_TRIAL_PRIMES, widthOf } from "@mfleet/kernels";
 import { splitRough } from "./factoring.ts";
-import type { Device } from "./items.ts";
+import { type Device, FLOAT_END, hasFloats } from "./items.ts";
 import type { RangeSieve } from "./range-sieve.ts";
-
-function powerKernelFor({ backend }: Device, largest: bigint): BatchKernel {
-  const fitsFloat = backend.machine?.target.hasFloats && largest < 2 ** FLOAT_POWER_BITS;
-  return fitsFloat ? floatPowerKernel : powerKernel(widthOf(largest));
-}
 
 /** Of the first `count` questions, keeps those whose power of 2 is 1, and counts them. */
 export async function keepOnes(
@@ -27,7 +15,7 @@ export async function keepOnes(
   device.checkpoint();
   if (count === 0) return 0;
   const exponentBits = sieve.routines[pose](count);
-  const kernel = powerKernelFor(device, sieve.wide);
+  const kernel = hasFloats(device) && sieve.wide < FLOAT_END ? floatPowerKernel : powerKernel(widthOf(sieve.wide));
   const fields = sieve.words(sieve.memory.batch).subarray(0, kernel.fieldCount * count);
   await device.backend.runBatch(kernel, fields, Uint32Array.of(exponentBits));
   return sieve.routines.keep_ones(count);

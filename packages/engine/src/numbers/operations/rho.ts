@@ -1,13 +1,13 @@
 /** Brent's schedule for a batch. All its walks are at the same step, and those that have ended leave the batch. */
-import { MAX_RHO_STEPS, rhoKernel } from "@mfleet/kernels";
-import { byWidth, type Device, Items, itself } from "./items.ts";
+import { floatRhoKernel, MAX_RHO_STEPS, rhoKernel } from "@mfleet/kernels";
+import { byWidth, type Device, FLOAT_END, hasFloats, Items, itself } from "./items.ts";
 
 /** The gcd that ends a dispatch costs about as much as this many steps. */
 const FIRST_ROUND_STEPS = 64;
 
 /**
  * For each odd composite n: a proper factor, or n where this increment fails, or 1 after `effort` steps in vain.
- * Each n must be over twice the increment.
+ * Each n must be at least 16 increments.
  */
 export function rhoFactors(
   device: Device,
@@ -17,17 +17,18 @@ export function rhoFactors(
 ): Promise<bigint[]> {
   return byWidth(composites, itself, async (group, width) => {
     const factors = group.map(() => 1n);
-    let items = Items.of(rhoKernel, width, group);
+    // Another walk may end within an effort where this one does not, and every engine must give the same answer.
+    const isFloat = effort === Number.POSITIVE_INFINITY && hasFloats(device) && group.every((n) => n < FLOAT_END);
+    let items = Items.of(isFloat ? () => floatRhoKernel : rhoKernel, width, group);
     let owners = group.map((_, index) => index);
     const { words } = items;
     items.column(2 * words).fill(2);
 
     const collect = (): void => {
       const open: number[] = [];
-      for (const [index, owner] of owners.entries()) {
-        const factor = items.getNumber(3 * words, index);
-        if (factor === 1n) open.push(index);
-        else factors[owner] = factor;
+      for (let index = 0; index < owners.length; index++) {
+        if (items.isOne(3 * words, index)) open.push(index);
+        else factors[owners[index] ?? 0] = items.getNumber(3 * words, index);
       }
       if (open.length === owners.length) return;
       items = items.subset(open);

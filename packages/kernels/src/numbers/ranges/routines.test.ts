@@ -2,7 +2,7 @@ import { Code, upTo, WASM_TARGET } from "@mfleet/codegen";
 import { powMod, primesBelow } from "@mfleet/math";
 import { expect, test } from "vitest";
 import { MemoryMap } from "../../cpu/memory.ts";
-import { FLOAT_POWER_BITS, proveFloatPower } from "../float-power.ts";
+import { FLOAT_FIELD_BITS, proveFloatField } from "../float-field.ts";
 import { ProvenArray } from "./arrays.ts";
 import { WIEFERICH_PRIMES } from "./cycle-routines.ts";
 import { RANGE_SIEVE_END, RANGE_SIEVE_PRIMES } from "./memory.ts";
@@ -22,7 +22,7 @@ test("an index or a value that could pass its array stops the generator", () => 
   expect(() => array.store(code, 0, 6)).toThrow("bounds");
 });
 
-test("powers in one double are proven to their width, and no further", () => {
-  expect(() => proveFloatPower(FLOAT_POWER_BITS)).not.toThrow();
-  expect(() => proveFloatPower(FLOAT_POWER_BITS + 1)).toThrow("passes");
+test("products in one double are proven to their width, and no further", () => {
+  expect(() => proveFloatField(FLOAT_FIELD_BITS)).not.toThrow();
+  expect(() => proveFloatField(FLOAT_FIELD_BITS + 1)).toThrow("passes");
 });
