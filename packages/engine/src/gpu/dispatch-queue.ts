@@ -23,6 +23,8 @@ interface Call {
   readonly resolve: () => void;
   readonly reject: (error: unknown) => void;
   inFlight: number;
+  /** The first of its dispatches to fail. The call waits for the others, which may still write to the caller's memory. */
+  failure?: Error;
 }
 
 /**
@@ -57,12 +59,15 @@ export class DispatchQueue {
     for (const call of urgentFirst) {
       try {
         call.work.checkpoint?.();
-        while (call.work.hasMore() && this.mayStart()) this.start(call);
-        if (call.inFlight > 0 || call.work.hasMore()) continue;
+        while (!call.failure && call.work.hasMore() && this.mayStart()) this.start(call);
+        if (call.inFlight > 0) continue;
+        if (call.failure) throw call.failure;
+        if (call.work.hasMore()) continue;
         this.calls.delete(call);
         call.resolve();
       } catch (error) {
-        this.fail(call, error);
+        this.calls.delete(call);
+        call.reject(error);
       }
     }
   }
@@ -93,16 +98,13 @@ export class DispatchQueue {
         this.expectedMs = busyMs;
         this.account.charge(busyMs - chargedMs);
       })
-      .catch((error: unknown) => this.fail(call, error))
+      .catch((error: Error) => {
+        call.failure ??= error;
+      })
       .finally(() => {
         call.inFlight--;
         this.inFlight--;
         this.feed();
       });
-  }
-
-  private fail(call: Call, error: unknown): void {
-    this.calls.delete(call);
-    call.reject(error);
   }
 }
