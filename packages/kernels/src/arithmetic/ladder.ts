@@ -84,8 +84,7 @@ export function emitSteps(code: Code, ladder: Ladder<Value>, step: (doubling: Va
 }
 
 /** Takes each field from its start to 2^-(p + 1), all in one loop. */
-function emitLadders(code: Code, layout: Layout, fields: readonly Montgomery[], ladder: Ladder<Value>): Value[][] {
-  const start = emitStart(code, layout, ladder);
+function emitLadders(code: Code, fields: readonly Montgomery[], ladder: Ladder<Value>, start: Limbs): Value[][] {
   const chains = fields.map((field) => ({ field, x: field.variables(field.reduce(field.columnsOf(start))) }));
   emitSteps(code, ladder, (doubling) => {
     for (const { field, x } of chains) field.assign(x, field.square(x, doubling));
@@ -122,12 +121,17 @@ export function emitCandidate(
 }
 
 /**
- * For each index, a mask: whether its candidate's residue is a hit, as `isHit` defines one. Indexes are below 2^32, and
- * tighter bounds save multiplies. A step is one chain of dependent products, so several hide each other's latency.
+ * Sets up for an exponent, and gives the test: for each index, a mask that says whether its candidate's residue is a hit, as
+ * `isHit` defines one. Indexes are below 2^32, and tighter bounds save multiplies. A step is one chain of dependent
+ * products, so several hide each other's latency.
  */
-export function emitHitTests(code: Code, layout: Layout, test: HitTest, indexes: readonly Value[]): Value[] {
-  const fields = indexes.map((index) => new Montgomery(code, layout, emitCandidate(code, layout, test, index)));
-  return emitLadders(code, layout, fields, test.ladder).map((halfResidue, index) =>
-    emitVerdict(code, emitHash(at(fields, index), halfResidue, test.rule), test.rule),
-  );
+export function hitTestsFor(code: Code, layout: Layout, test: HitTest): (indexes: readonly Value[]) => Value[] {
+  // NVIDIA's assembler would not take this out of the loop over the candidates.
+  const start = emitStart(code, layout, test.ladder);
+  return (indexes) => {
+    const fields = indexes.map((index) => new Montgomery(code, layout, emitCandidate(code, layout, test, index)));
+    return emitLadders(code, fields, test.ladder, start).map((halfResidue, index) =>
+      emitVerdict(code, emitHash(at(fields, index), halfResidue, test.rule), test.rule),
+    );
+  };
 }

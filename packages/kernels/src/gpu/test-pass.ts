@@ -13,7 +13,7 @@ import {
   type Word,
   type Workgroup,
 } from "@mfleet/codegen";
-import { emitHitTests } from "../arithmetic/ladder.ts";
+import { hitTestsFor } from "../arithmetic/ladder.ts";
 import { regroup } from "../arithmetic/limbs.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
 import { emitRule } from "../arithmetic/verdict.ts";
@@ -127,12 +127,7 @@ export function testPass(target: Target, shape: TestShape, layout: Layout): Shad
       },
       rule: emitRule(group.code, layout, (word) => strip[word].value),
     };
-    return (offsets) =>
-      emitHitTests(
-        group.code,
-        layout,
-        shared,
-        offsets.map(({ value }) => value),
-      ).map((mask) => group.word(mask));
+    const test = hitTestsFor(group.code, layout, shared);
+    return (offsets) => test(offsets.map(({ value }) => value)).map((mask) => group.word(mask));
   });
 }
