@@ -27,18 +27,29 @@ function fillGroups(): void {
   }
 }
 
+/** Text in pieces of eight bytes, from its end. Doubles only carry them: no ASCII is a NaN, whose bits might change. */
+interface Ascii {
+  readonly length: number;
+  readonly lastEight: number;
+  readonly earlier: readonly number[];
+}
+
+function asciiOf(text: string): Ascii {
+  const padded = text.padStart(8 * Math.ceil(text.length / 8));
+  const [lastEight = 0, ...earlier] = new Float64Array(new TextEncoder().encode(padded).buffer).reverse();
+  return { length: text.length, lastEight, earlier };
+}
+
 // Digits come lowest first, so text is written from its end, a word at a time. Each function below takes where its text
 // is to end and returns where it starts. It may spoil some bytes before that.
 
-function prependWords(text: DataView, end: number, words: Int32Array, length: number): number {
-  for (let index = 0; index < words.length; index++) text.setInt32(end - 4 * index - 4, words[index] ?? 0, true);
+function prependAscii(text: DataView, end: number, { length, lastEight, earlier }: Ascii): number {
+  text.setFloat64(end - 8, lastEight, true);
+  if (length > 8) {
+    for (let index = 0; index < earlier.length; index++)
+      text.setFloat64(end - 8 * index - 16, earlier[index] ?? 0, true);
+  }
   return end - length;
-}
-
-/** For `prependWords`: the last word first. */
-function wordsOf(ascii: string): Int32Array {
-  const padded = ascii.padStart(4 * Math.ceil(ascii.length / 4));
-  return new Int32Array(new TextEncoder().encode(padded).buffer).reverse();
 }
 
 /** For n from 1 and below 2^32. It writes every group, since a branch on the length could not be predicted. */
@@ -77,9 +88,9 @@ function prependRows(
   head: string,
   { between, after, widths: [, width = 0] = [] }: RowPattern,
 ): number {
-  const [headWords, betweenWords, afterWords] = [wordsOf(head), wordsOf(between), wordsOf(after)];
+  const [headAscii, betweenAscii, afterAscii] = [asciiOf(head), asciiOf(between), asciiOf(after)];
   for (let index = cycles.length - 2; index >= 0; index -= 2) {
-    const cycleEnd = prependWords(text, end, afterWords, after.length);
+    const cycleEnd = prependAscii(text, end, afterAscii);
     const low = cycles[index] ?? 0;
     const high = cycles[index + 1] ?? 0;
     end = high === 0 ? prependShort(text, cycleEnd, low) : prependLong(text, cycleEnd, high, low);
@@ -87,9 +98,9 @@ function prependRows(
       for (let filled = 0; filled < width; filled += 4) text.setInt32(end - filled - 4, SPACES, true);
       end = cycleEnd - width;
     }
-    end = prependWords(text, end, betweenWords, between.length) - 4;
+    end = prependAscii(text, end, betweenAscii) - 4;
     text.setInt32(end, GROUPS[firstGroup + index] ?? 0, true);
-    end = prependWords(text, end, headWords, head.length);
+    end = prependAscii(text, end, headAscii);
   }
   return end;
 }
@@ -114,7 +125,7 @@ export function cycleText({ first, cycles }: CycleRun, pattern: RowPattern): Uin
     if (last.length < 4) {
       const cycle = `${cycles[--end]}`.padStart(cycleWidth);
       const row = `${before}${last.padStart(divisorWidth)}${between}${cycle}${after}`;
-      start = prependWords(text, start, wordsOf(row), row.length);
+      start = prependAscii(text, start, asciiOf(row));
       continue;
     }
     const count = Math.min(end, (lastGroup + 1 - (last.length === 4 ? 1000 : 0)) / 2);
