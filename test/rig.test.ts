@@ -1,12 +1,13 @@
 /** One command on two cards, over the stand-in for NVIDIA's driver. */
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, expect, test } from "vitest";
+import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
 import { buildStandIn, environmentFor } from "../packages/runtime/src/cuda/testing/stand-in.ts";
 import { ENDLESS_JOB, LIGHT_DUTY } from "./testing/cases.ts";
 import { killChildren } from "./testing/child.ts";
 import { csvLines, mfleet, removeScratchDirs, scratchDir, startMfleet } from "./testing/mfleet.ts";
 import { posingCards } from "./testing/posing-cards.ts";
+import { startRedis } from "./testing/redis.ts";
 import { until } from "./testing/until.ts";
 
 const CARDS = ["0000:01:00.0", "0000:02:00.0"];
@@ -62,6 +63,18 @@ test("with no card that works, auto takes the CPU and all fails", async () => {
   const [auto, all] = await Promise.all([mfleet("isprime 7", broken), mfleet("isprime 7 --device all", broken)]);
   expect(auto).toMatchObject({ status: 0, stderr: expect.stringMatching(/(is passed over.*){2}Using cpu/s) });
   expect(all).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("no device could be opened") });
+});
+
+test("a worker whose listed cards are all away at its start waits for them", async () => {
+  const redis = await startRedis();
+  onTestFinished(() => redis.stop());
+  const { env, become } = posingCards("--");
+  const device = CARDS.map((id) => `opencl:${id}`).join();
+  const worker = startMfleet(["worker", "--redis", redis.url, "--device", device], { env });
+  await worker.printed(/(is passed over.*){2}/s);
+  become("-d");
+  await worker.printed(/0000:02:00.0".*Using opencl:0/);
+  expect((await worker.stop()).status).toBe(0);
 });
 
 test("a search ends with an error once its last card has gone for good", async () => {

@@ -34,7 +34,8 @@ async function work(engine: Engine, name: string, options: StartOptions, stop: A
 export async function startWorker(options: StartOptions, stop: AbortSignal): Promise<void> {
   const { threads, duty, name, log } = options;
   const warn = (line: string): void => log.warn(line);
-  await withEngine({ device: await deviceOf(options), threads, duty, callerTests: true, warn }, async (whole) => {
+  const device = await deviceOf(options);
+  await withEngine({ device, threads, duty, callerTests: true, keepsTrying: true, warn }, async (whole) => {
     if (!whole.rig) return work(whole, name ?? `${hostname()}/${whole.info.label}`, options, stop);
 
     const misconfigured = new AbortController();

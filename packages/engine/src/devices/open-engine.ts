@@ -24,6 +24,8 @@ export interface EngineOptions {
   readonly duty?: number | undefined;
   /** The caller runs the self-test itself, so a GPU that has only one way to it is not tested here. */
   readonly callerTests?: boolean;
+  /** With `all` or a list, it is no error if no device opens at first. The caller takes each from `rig` when it does. */
+  readonly keepsTrying?: boolean;
   /** Called each time that a device has opened, before it gets work. If it rejects, the device has failed. */
   readonly onOpen?: (engine: Engine) => Promise<void> | void;
   /** Hears of each device that is left out or fails while there are others. By default, a warning of the process. */
@@ -101,7 +103,7 @@ function devicesIn(found: Survey, options: EngineOptions): Device[] {
 }
 
 async function openSeveral(found: Survey, options: EngineOptions): Promise<Engine> {
-  const supervisor = await Supervisor.start(devicesIn(found, options), warnerOf(options));
+  const supervisor = await Supervisor.start(devicesIn(found, options), warnerOf(options), options.keepsTrying);
   const engine = pooledEngine(supervisor, options.device);
   return prepare(engine, { ...options, onOpen: undefined });
 }
@@ -115,7 +117,9 @@ async function openAuto(found: Survey, options: EngineOptions): Promise<Engine> 
   let engine: Engine | undefined;
   if (others.length > 0) {
     // Each card's failure has been told.
-    const several = await openSeveral(found, { ...options, callerTests: false }).catch(() => undefined);
+    const several = await openSeveral(found, { ...options, callerTests: false, keepsTrying: false }).catch(
+      () => undefined,
+    );
     if (several) return several;
   } else if (card) {
     try {

@@ -43,15 +43,19 @@ export class Supervisor implements Rig {
     for (const slot of this.#slots) void this.#keepOpen(slot);
   }
 
-  /** Rejects if no device opens at its first try. */
-  static async start(devices: readonly Device[], warn: (line: string) => void): Promise<Supervisor> {
+  /** Rejects if no device opens at its first try, unless it `keepsTrying`. */
+  static async start(
+    devices: readonly Device[],
+    warn: (line: string) => void,
+    keepsTrying = false,
+  ): Promise<Supervisor> {
     const supervisor = new Supervisor(devices, warn);
     let patience: AbortSignal | undefined;
     while (!patience?.aborted && supervisor.#slots.some(({ engine, failure }) => !engine && !failure)) {
       if (supervisor.engines.length > 0) patience ??= AbortSignal.timeout(LATECOMER_MS);
       await supervisor.changed(patience).catch(() => {});
     }
-    if (supervisor.engines.length > 0) return supervisor;
+    if (supervisor.engines.length > 0 || keepsTrying) return supervisor;
     await supervisor.close();
     // Devices that are all missing are bad input, as one would be.
     const isMissing = supervisor.#slots.every(({ failure }) => failure instanceof InputError);
