@@ -1,5 +1,7 @@
 /** Searches without `--data`, here kept from their first moment in place of their first minute. */
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { digestOf, MAIN_JOB } from "./testing/cases.ts";
@@ -64,6 +66,26 @@ test("a work file that has been edited keeps what was done, and writes no line t
   expect(await mfleet(args, { env })).toMatchObject({ status: 0, stderr: expect.stringContaining("Taking up") });
   expect(readFileSync(results, "utf8").match(/(?<="exponent":)\d+/g)).toEqual(["1000151", "1000003"]);
   expect(kept()).toEqual([]);
+});
+
+test("what came through a pipe, and known factors, are known by their contents and not by their path", async () => {
+  const { env, kept } = newUser();
+  const [pipe, known] = ["pipe", "known.csv"].map((name) => join(scratchDir(), name));
+  execFileSync("mkfifo", [pipe]);
+  const endless = "Factor=N/A,1000151,1,30\nFactor=N/A,66362159,79,80\n";
+  async function interrupted(work, factors) {
+    writeFileSync(known, `exponent,factor\n${factors}\n`);
+    const child = startMfleet(["factor", "--worktodo", pipe, "--known-factors", known, "--duty", "20"], { env });
+    await writeFile(pipe, work);
+    const [news] = await child.printed(/Progress is kept|Taking up/);
+    await child.stop("SIGINT");
+    return news;
+  }
+  expect(await interrupted(endless, "1000151,2000303")).toBe("Progress is kept");
+  expect(await interrupted(endless, "11,23")).toBe("Progress is kept");
+  expect(await interrupted("Factor=N/A,66362159,80,81\n", "11,23")).toBe("Progress is kept");
+  expect(await interrupted(endless, "11,23")).toBe("Taking up");
+  expect(kept()).toHaveLength(3);
 });
 
 test("a short search writes nothing, and one that cannot be kept says so and goes on", async () => {

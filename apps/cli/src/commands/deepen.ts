@@ -16,7 +16,7 @@ type DeepenOptions = Omit<SearchOptions, "format"> &
   ListOptions & { readonly toBits?: number };
 
 /** Says how much of the work it will skip on the word of each source. */
-async function tellOfSkippedWork(service: Service, spec: SearchSpec): Promise<void> {
+async function tellOfSkippedWork(service: Service, spec: SearchSpec): Promise<undefined> {
   if ((await service.sources.list()).every(({ exponents }) => exponents === 0)) return;
   const [{ noticesOfWord }, { onWord }] = await Promise.all([
     import("@mfleet/protocol"),

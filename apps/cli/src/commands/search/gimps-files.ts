@@ -1,5 +1,6 @@
 /** The files that GIMPS users bring. */
 
+import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import type { Service } from "@mfleet/client";
 import type { ImportTally, KnownFactorFormat } from "@mfleet/gimps";
@@ -36,16 +37,21 @@ export const assumeOption = (): Option =>
 /** Its lines go to the ledger, which gives the fields of a search. */
 export async function readWorkFile(path: string, form: Form): Promise<SearchSteps["complete"]> {
   const bytes = await readInput(path);
+  let hasTold = false;
   return async (service) => {
     const { source, notices } = await service.searches
       .takeWorkFile(Readable.from([bytes]), form)
       .catch(refuseFile(path));
-    tell(path, notices);
+    if (!hasTold) tell(path, notices);
+    hasTold = true;
     return { ...source, notices };
   };
 }
 
-export type Import = (service: Service) => Promise<ImportTally & Awaited<ReturnType<Service["sources"]["import"]>>>;
+/** `digest` is that of the file, and of the options by which it was read. */
+export type Import = (
+  service: Service,
+) => Promise<ImportTally & Awaited<ReturnType<Service["sources"]["import"]>> & { digest: string }>;
 
 /** Opens a file to import. Each line that is not taken is named or counted on standard error. */
 export async function openImport(
@@ -61,9 +67,16 @@ export async function openImport(
     formatOption: "--known-format",
     onRejected: ({ line, reason }) => tell(path, [`line ${line}: ${reason}`]),
   });
+  const hash = createHash("sha256").update(`${knownFormat} ${assumeLowerLevels}\n`);
+  async function* hashed(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of bytes) {
+      hash.update(chunk);
+      yield chunk;
+    }
+  }
   async function run(service: Service): ReturnType<Import> {
     const quarantined = new Set((await service.workers.list()).filter(({ reason }) => reason).map(({ id }) => id));
-    const imported = await service.sources.import(reader.readAll(bytes), { form, name: nameOfInput(path) });
+    const imported = await service.sources.import(reader.readAll(hashed()), { form, name: nameOfInput(path) });
     // A factor that lies in finished work shows that its worker missed it.
     for (const { id, name, state, reason } of imported.added > 0 ? await service.workers.list() : []) {
       if (state === "quarantined" && !quarantined.has(id))
@@ -74,7 +87,7 @@ export async function openImport(
     if (tally.rejectedCount > 0 && Object.values(tally.taken).every((count) => count === 0)) {
       throw new InputError("no line holds a true factor or a result");
     }
-    return { ...tally, ...imported };
+    return { ...tally, ...imported, digest: hash.digest("hex") };
   }
   return (service) => run(service).catch(refuseFile(path));
 }

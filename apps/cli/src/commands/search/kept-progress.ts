@@ -3,8 +3,8 @@
  * has run for a while, that ledger moves to a folder named after the search, where the same command finds it again.
  */
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Service } from "@mfleet/client";
 import { holderOf } from "@mfleet/client/holder-note";
 import type { LocalService } from "@mfleet/coordinator";
@@ -19,7 +19,7 @@ const UNFINISHED = join(DATA_DIR, "unfinished");
 /** Marks a folder for removal. Windows may refuse that until the process has ended, and then the next search does it. */
 const FINISHED = "finished";
 
-type Options = SearchOptions & { readonly worktodo?: string; readonly knownFactors?: string };
+type Options = SearchOptions & { readonly worktodo?: string };
 
 /** How a search's progress is kept, as its run sees it. */
 export interface Keeping {
@@ -34,12 +34,15 @@ export interface Keeping {
 interface Search {
   /** As it would be posted, but without what only a ledger can make. */
   readonly input: object;
-  specOn(service: Service): Promise<SearchSpec>;
+  specOn(service: Service, fields?: { carryOver: true }): Promise<SearchSpec>;
+  /** Gives a digest of what it has imported, if anything. */
+  prepare(service: Service, spec: SearchSpec): Promise<string | undefined>;
   run(service: Service, spec: SearchSpec, keeping: Keeping): Promise<void>;
 }
 
-function folderOf(search: object, { knownFactors }: Options): string {
-  const work = { ...search, name: undefined, priority: undefined, knownFactors: knownFactors && resolve(knownFactors) };
+/** Known factors decide which exponents are skipped, so other ones make another search. */
+function folderOf(search: object, imported: string | undefined): string {
+  const work = { ...search, name: undefined, priority: undefined, notices: undefined, imported };
   const text = JSON.stringify(work, (_, value) => (typeof value === "bigint" ? `${value}` : value));
   return join(UNFINISHED, createHash("sha256").update(text).digest("hex").slice(0, 16));
 }
@@ -76,39 +79,47 @@ function keep(service: LocalService, folder: string, keeping: Keeping): void {
   }
 }
 
-export async function runKeepingProgress(options: Options, { input, specOn, run }: Search): Promise<void> {
-  const { worktodo, keepAfter } = options;
+/** A pipe has a path too, such as /dev/fd/63, but another run may send anything through it. */
+function lastingPathOf(path: string | undefined): string | undefined {
+  return path && path !== "-" && statSync(path, { throwIfNoEntry: false })?.isFile() ? realpathSync(path) : undefined;
+}
+
+export async function runKeepingProgress(options: Options, { input, specOn, prepare, run }: Search): Promise<void> {
   // A work file is known by its path, so that one with a line more or less does not start from nothing.
-  const ofWorkFile = worktodo && worktodo !== "-" && folderOf({ ...input, worktodo: resolve(worktodo) }, options);
+  const workFile = lastingPathOf(options.worktodo);
   const keeping: Keeping = {};
+
+  async function runAndMark(service: Service, spec: SearchSpec): Promise<void> {
+    try {
+      await run(service, spec, keeping);
+    } finally {
+      // While the folder is still held, so that no other command takes up what is about to be removed.
+      if (keeping.folder && keeping.isFinished) writeFileSync(join(keeping.folder, FINISHED), "");
+    }
+  }
+
+  /** Only a ledger can name a list by its contents. Gives the search, in place of running it, if it is kept. */
+  async function begin(service: LocalService): Promise<{ folder: string; spec: SearchSpec } | undefined> {
+    const spec = await specOn(service);
+    const folder = folderOf(workFile ? { ...input, workFile } : spec, await prepare(service, spec));
+    if (await canResume(folder)) return { folder, spec };
+    const timer = setTimeout(() => keep(service, folder, keeping), 1000 * options.keepAfter);
+    await runAndMark(service, spec).finally(() => clearTimeout(timer));
+    return undefined;
+  }
+
   removeFinished();
   try {
     await withOwnEngine(options, async (engine) => {
-      function resume(folder: string, specIn: Search["specOn"]): Promise<void> {
-        notice(`Taking up the progress in ${folder}; remove that folder to start afresh`);
-        keeping.folder = folder;
-        const use = async (service: Service): Promise<void> => run(service, await specIn(service), keeping);
-        return withOwnService({ ...options, data: folder }, use, { engine });
-      }
-      if (ofWorkFile && (await canResume(ofWorkFile)))
-        return resume(ofWorkFile, async (service) => ({ ...(await specOn(service)), carryOver: true }));
-
-      /** Only a ledger can name a list by its contents. Gives the search, in place of running it, if it is kept. */
-      async function begin(service: LocalService): Promise<{ folder: string; spec: SearchSpec } | undefined> {
-        const spec = await specOn(service);
-        const folder = ofWorkFile || folderOf(spec, options);
-        if (!ofWorkFile && (await canResume(folder))) return { folder, spec };
-        const timer = setTimeout(() => keep(service, folder, keeping), 1000 * keepAfter);
-        await run(service, spec, keeping).finally(() => clearTimeout(timer));
-        return undefined;
-      }
       const kept = await withOwnService(options, begin, { engine });
-      if (kept) await resume(kept.folder, async () => kept.spec);
+      if (!kept) return;
+      notice(`Taking up the progress in ${kept.folder}; remove that folder to start afresh`);
+      keeping.folder = kept.folder;
+      const resume = async (service: Service): Promise<void> =>
+        runAndMark(service, workFile ? await specOn(service, { carryOver: true }) : kept.spec);
+      await withOwnService({ ...options, data: kept.folder }, resume, { engine });
     });
   } finally {
-    if (keeping.folder && keeping.isFinished) {
-      writeFileSync(join(keeping.folder, FINISHED), "");
-      removeFinished();
-    }
+    if (keeping.isFinished) removeFinished();
   }
 }

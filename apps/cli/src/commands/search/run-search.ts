@@ -14,8 +14,8 @@ import { type Keeping, runKeepingProgress } from "./kept-progress.ts";
 import { printResults } from "./results.ts";
 
 export interface SearchSteps {
-  /** Before the search is submitted. */
-  prepare?(service: Service, spec: Spec): Promise<unknown>;
+  /** Before the search is submitted. Gives a digest of what it has imported, if anything. */
+  prepare?(service: Service, spec: Spec): Promise<{ digest: string } | undefined>;
   /** Gives the fields of the search that only its ledger can make. */
   complete?(service: Service): Promise<object>;
   /** Runs beside the search, until `ended` aborts. */
@@ -98,14 +98,19 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
   // Bad input is refused before an engine starts, wherever it can be.
   const known = steps.complete ? undefined : specOf({});
 
-  async function specOn(service: Service, isPrepared = true): Promise<Spec> {
-    const spec = known ?? specOf((await steps.complete?.(service)) ?? {});
+  const specOn = async (service: Service, fields = {}): Promise<Spec> =>
+    known ?? specOf({ ...(await steps.complete?.(service)), ...fields });
+  async function prepare(service: Service, spec: Spec, mayImport = true): Promise<string | undefined> {
     // Those of a work file were told as it was read.
     for (const line of noticesOf({ ...spec, notices: [] })) notice(line);
-    if (isPrepared) await steps.prepare?.(service, spec);
+    return mayImport ? (await steps.prepare?.(service, spec))?.digest : undefined;
+  }
+  async function preparedOn(service: Service, mayImport?: boolean): Promise<Spec> {
+    const spec = await specOn(service);
+    await prepare(service, spec, mayImport);
     return spec;
   }
-  if (options.dryRun) return printEstimate(options, specOn);
+  if (options.dryRun) return printEstimate(options, preparedOn);
 
   async function run(service: Service, spec: Spec, keeping: Keeping = {}): Promise<void> {
     const { search: submitted } = await service.searches.submit(spec, { idempotencyKey, reuse: true });
@@ -143,6 +148,6 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     }
     requireDone(search);
   }
-  if (!server && !options.data) return runKeepingProgress(options, { input, specOn, run });
-  await withWorkingService(options, async (service) => run(service, await specOn(service)));
+  if (!server && !options.data) return runKeepingProgress(options, { input, specOn, prepare, run });
+  await withWorkingService(options, async (service) => run(service, await preparedOn(service)));
 }
