@@ -32,7 +32,8 @@ const SAYS_NOTHING = /^[^\p{L}\p{N}]*$|^\[Worker #\d+\]$/u;
 /** Thousands, with the same mark between each. A lone dot could be a decimal point, and is not taken. */
 const THOUSANDS = /^([MW]?)(\d{1,3}(?:([,\s'’_])\d{3}(?:\3\d{3})*|(?:\.\d{3}){2,}))(?:\.0{1,2}|,0{1,2})?$/i;
 const OPENS_JSON = /^(?:\{|\[\s*(?:$|[{"\d\]]))/;
-const JSON_FIELD = /"(?:exponent|p)"\s*:\s*(?:"([^"]*)"|([^\s,}]*))/gi;
+/** An exponent's field with its value, any other string, or a bracket. */
+const JSON_TOKEN = /"(?:exponent|p)"\s*:\s*(?:"([^"]*)"|([^\s,}]*))|"(?:[^"\\]|\\.)*"|[{}[\]]/gi;
 const WORK_LINE = /^[a-z]\w*\s*=/i;
 /** `PRP=`, `Pfactor=` and their like, for 1 * 2^p - 1. */
 const TEST_LINE = /^(?:PRP(?:DC)?|Pfactor|Pminus1)=(?:(?:N\/A|[0-9a-f]{32}),)?1,2,(\d+),-1(?:,|$)/i;
@@ -86,6 +87,10 @@ export class ExponentListReader {
   readonly #checker: ListChecker;
   #header?: Header;
   #json?: "values" | "objects";
+  /** JSON's brackets that are still open, outermost first. */
+  readonly #brackets: string[] = [];
+  /** Since the outermost object began. */
+  #hasExponent = false;
   /** Lines before the first exponent that could not be read. A header below them shows them to be a title. */
   #doubts: (NumberedLine & { readonly error: InputError })[] = [];
   readonly #titleLines: number[] = [];
@@ -104,6 +109,7 @@ export class ExponentListReader {
       yield batch;
     }
     this.#settleDoubts();
+    if (this.#brackets.length > 0) throw new InputError("its JSON is cut short");
     if (this.#checker.isEmpty) throw new InputError("no line holds an exponent");
   }
 
@@ -189,11 +195,20 @@ export class ExponentListReader {
   /** Line by line, since a million objects are too many to parse at once: an array of numbers, or objects with an exponent. */
   #readJson(content: string): Listed[] {
     if (content.includes("{")) this.#json = "objects";
-    if (this.#json === "values") return (content.match(/[^\s,"[\]]+/g) ?? []).map((text) => this.#readItem(text));
     if (/"next"\s*:\s*"/.test(content)) throw new InputError("this is one page of a longer list: ask for format=csv");
-    const found = Array.from(content.matchAll(JSON_FIELD), ([, text, number]) => this.#readItem(text ?? number ?? ""));
-    if (found.length === 0 && /\{.*\}|\{\s*"\w*$/.test(content))
-      throw new InputError(`${quoted(content)} has no exponent`);
-    return found;
+    const found: Listed[] = [];
+    for (const [token, text, number] of content.matchAll(JSON_TOKEN)) {
+      const value = text ?? number;
+      if (value !== undefined) {
+        found.push(this.#readItem(value));
+        this.#hasExponent = true;
+      }
+      if (token === "{" || token === "[") this.#brackets.push(token);
+      if (token === "}" || token === "]") this.#brackets.pop();
+      if (token !== "}" || this.#brackets.includes("{")) continue;
+      if (!this.#hasExponent) throw new InputError(`an object that ends in ${quoted(content)} has no exponent`);
+      this.#hasExponent = false;
+    }
+    return this.#json === "objects" ? found : (content.match(/[^\s,"[\]]+/g) ?? []).map((text) => this.#readItem(text));
   }
 }
