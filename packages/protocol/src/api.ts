@@ -47,7 +47,7 @@ const Text = z.string().trim().normalize().max(200);
 export const WorkerFilter = z.object({
   q: Text.optional().describe("Part of its name, host, key's name or version. A to Z match in either case."),
   key: Text.optional().describe("The whole name of its key"),
-  state: WorkerState.optional(),
+  state: WorkerState.optional().describe("`paused` also finds those that are paused and offline"),
   order: z
     .enum(["name", "attention", "fastest", "slowest"])
     .optional()

@@ -70,6 +70,8 @@ describe("a large fleet", () => {
     ["key=team-00006", ["rig-00300", "rig-00301"]],
     ["key=team", []],
     ["state=quarantined", ["rig-00300", "rig-00301"]],
+    ["state=paused", ["rig-00007"]],
+    ["state=offline&q=rig-00007", ["rig-00007"]],
     ["state=offline&key=team-00006", []],
     ["order=attention&limit=2", ["rig-00300", "rig-00301"]],
   ])("is searched by %s", async (query, names) => {

@@ -17,6 +17,7 @@ import {
 import { kindOf } from "@mfleet/searches";
 import type { Context } from "../context.ts";
 import type { Member } from "../dispatch/member.ts";
+import type { Bar } from "../ledger/stores/worker-store.ts";
 import { activityOf, speedOf, stateOf, type UnitRate, workerView } from "./fleet-view.ts";
 import { SECONDS_PER_DAY } from "./search-view.ts";
 
@@ -36,6 +37,7 @@ export class Census {
   readonly #members: readonly Member[];
   /** Of every worker that is listed, by the id of its account. */
   readonly #states = new Map<number, WorkerState>();
+  readonly #bars: ReadonlyMap<number, Bar>;
   /** By session. Absent for a large fleet. */
   readonly #unitCounts?: ReadonlyMap<string | null, number>;
   #membersById?: ReadonlyMap<number, Member>;
@@ -45,10 +47,11 @@ export class Census {
     this.#context = context;
     this.#members = context.members();
     if (this.#members.length <= MAX_WORKERS_IN_FULL) this.#unitCounts = work.unitCounts();
-    const [bars, isDeaf] = [workers.bars(), context.isDeaf()];
+    this.#bars = workers.bars();
+    const isDeaf = context.isDeaf();
     const note = (id: number, member?: Member): void => {
       const activity = activityOf(member, member !== undefined && this.#unitsOf(member) > 0, isDeaf);
-      this.#states.set(id, stateOf(activity, bars.get(id)));
+      this.#states.set(id, stateOf(activity, this.#bars.get(id)));
     };
     for (const id of workers.notableIds(Date.now() - OFFLINE_LISTED_MS)) note(id);
     for (const member of this.#members) note(member.id, member);
@@ -82,7 +85,10 @@ export class Census {
   /** The ids of the workers that match, in order. Ties go by name. */
   find({ q, key, state, order = "name" }: WorkerFilter = {}): number[] {
     const matching = this.#context.ledger.workers.idsMatching({ q, key });
-    const ids = matching.filter((id) => (state ? this.#states.get(id) === state : this.#states.has(id)));
+    // One that is paused and has stopped shows as offline, but whoever looks for pauses to end must find it.
+    const isInState = (id: number): boolean =>
+      !state || this.#states.get(id) === state || (state === "paused" && this.#bars.get(id) === state);
+    const ids = matching.filter((id) => this.#states.has(id) && isInState(id));
     if (order === "name") return ids;
     if (order === "attention") return this.#byAttention(ids);
     const direction = order === "slowest" ? 1 : -1;

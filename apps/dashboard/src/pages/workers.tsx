@@ -169,7 +169,11 @@ function WorkerListing({ overview }: { overview: Overview }): VNode {
     isSmall ? MAX_WORKERS_IN_FULL : undefined,
   );
   const { workers, total } = page.data ?? {};
-  const states = Object.entries(fleet.workers).map(([name, count]) => [name, `${name} (${integer(count)})`]);
+  // The fleet counts a paused worker that has stopped as offline, and the filter finds it under both.
+  const states = Object.entries(fleet.workers).map(([name, count]) => [
+    name,
+    name === "paused" ? "paused, online or not" : `${name} (${integer(count)})`,
+  ]);
   return (
     <div class="card">
       <div class="row filters">
