@@ -89,6 +89,24 @@ test("an expired result is kept and told of, and the feed goes on after a pause"
   expect(kept.stdout).toContain(expired.fields.m);
 });
 
+test("work that the server has taken back, finished or not, is among the feed's notices", async () => {
+  standIn = await startStandIn([[100000007, 85, 86], JOBS.primenet[1]]);
+  const command = gimps("primenet", ["--data", scratchDir()], "--port", 0);
+  const first = startMfleet(command, local);
+  await first.printed(/Got M100000007/);
+  await first.stop();
+
+  const gone = primeNetReply(43, {}, "No such assignment key");
+  standIn.intercept = (step, serve) => (step === "ap" || step === "ar" ? gone : serve());
+  const [, url] = await startMfleet(command, local).printed(/Listening on (http:[^"]+)/);
+  const notices = async () => (await (await fetch(`${url}/api/v1/feeds`)).json()).feeds[0].notices;
+  await until("two notices", async () => (await notices()).length === 2);
+  expect(await notices()).toEqual([
+    expect.stringContaining("no longer wants the result for M1000003"),
+    expect.stringContaining("no longer holds M100000007"),
+  ]);
+});
+
 test("a user that PrimeNet does not know stops it before it takes work", async () => {
   standIn = await startStandIn(JOBS.primenet);
   standIn.userOf = () => "ANONYMOUS";
