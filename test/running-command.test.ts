@@ -65,7 +65,7 @@ test("commands reach the holder of a folder, and only with its user's note", asy
   expect(await run("range 66362159")).toEqual(["state,bits,exponents", expect.stringMatching(/^open,\d+,1$/)]);
   expect(await mfleet(`factor 43 --bits 1..9 --device cpu --data ${data}`, user)).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/in use by another coordinator.*status --watch/),
+    stderr: expect.stringMatching(/in use by another coordinator, which ends with its own work.*status --watch/),
   });
 
   expect([notes, join(notes, name)].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
@@ -83,6 +83,32 @@ test("commands reach the holder of a folder, and only with its user's note", asy
   expect((await holder.ended).stderr).toContain("search 1 is cancelled");
   expect(await waiter.ended).toMatchObject({ status: 1, stdout: expect.stringContaining("search 1 is cancelled") });
   expect(readdirSync(notes)).toEqual([]);
+});
+
+test("a search runs in the watch that holds its folder, where a second watch is refused", async () => {
+  const { dir, data } = workFolder();
+  const watch = startMfleet(["watch", dir, ...ON_CPU]);
+  await watch.printed(/written/);
+  const search = `factor 43 47 --bits 1..12 --format csv --data ${data}`;
+  const stdout = "exponent,factor\n43,431\n47,2351\n";
+  expect(await mfleet(search)).toMatchObject({
+    status: 0,
+    stdout,
+    stderr: expect.stringContaining("Search 2 runs in"),
+  });
+  expect(await mfleet(search)).toMatchObject({
+    status: 0,
+    stdout,
+    stderr: expect.stringMatching(/Search 2 .*finished/),
+  });
+
+  const endless = startMfleet([...ENDLESS_JOB.command.split(" "), "--data", data]);
+  await endless.printed(/Search 3 runs in/);
+  expect((await endless.stop("SIGINT")).stderr).toContain(`goes on. Follow it with: mfleet results 3 --wait --data`);
+  expect(await mfleet(["watch", dir, ...ON_CPU])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("in use by another coordinator: stop that one"),
+  });
 });
 
 test("the note of a holder that was killed is passed over", async () => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Service } from "@mfleet/client";
-import { holderOf } from "@mfleet/client/holder-note";
+import { type Holder, holderOf } from "@mfleet/client/holder-note";
 import type { LocalOptions, LocalService } from "@mfleet/coordinator";
 import type { Engine } from "@mfleet/engine";
 import { InputError } from "@mfleet/math";
@@ -22,8 +22,20 @@ const RETRY_MS = 100;
 /** `isAtRest` says that no other process holds the ledger, so that nothing works on it. */
 type Use<T> = (service: Service, isAtRest: boolean) => T | Promise<T>;
 
+type Local = Pick<LocalOptions, "logger" | "dashboard" | "takesSearches">;
+
 /** Another command of this user holds the data folder, and answers. */
-class Held extends Error {}
+class Held extends Error {
+  readonly holder: Holder;
+
+  constructor(data: string, holder: Holder) {
+    const advice = holder.takesSearches
+      ? ": stop that one, or choose another folder"
+      : ", which ends with its own work and so takes no other: wait for it, or choose another folder";
+    super(`${data} is in use by another coordinator${advice}. To see it: mfleet status --watch --data ${data}`);
+    this.holder = holder;
+  }
+}
 
 /** The process that held a data folder has ended, in the middle of a command that had reached it. */
 export class HolderGone extends Error {}
@@ -34,9 +46,7 @@ async function serverService(server: URL, options: LedgerOptions): Promise<Servi
   return remoteService(new Requester(server, caller));
 }
 
-async function holderService(data: string): Promise<Service | undefined> {
-  const holder = await holderOf(data);
-  if (!holder) return undefined;
+async function holderService(data: string, holder: Holder): Promise<Service> {
   const { Requester, remoteService } = await import("@mfleet/client");
   const gone = (): Error => new HolderGone(`the command that held ${data} has ended meanwhile: run this one again`);
   return remoteService(new Requester(holder.url, { token: holder.token, tokenSetting: "--data", gone }));
@@ -46,7 +56,7 @@ async function holderService(data: string): Promise<Service | undefined> {
 export async function withOwnService<T>(
   options: LedgerOptions,
   use: (service: LocalService) => T | Promise<T>,
-  local: Pick<LocalOptions, "engine" | "logger" | "dashboard"> = {},
+  local: Local & Pick<LocalOptions, "engine"> = {},
 ): Promise<T> {
   const { data } = options;
   const { InUseError, withLocalService } = await import("@mfleet/coordinator");
@@ -56,7 +66,8 @@ export async function withOwnService<T>(
       return await withLocalService({ ...local, dataDir: data, alerts }, use);
     } catch (error) {
       if (!(data && error instanceof InUseError)) throw error;
-      if (await holderOf(data)) throw new Held(`${error.message}. To see it: mfleet status --watch --data ${data}`);
+      const holder = await holderOf(data);
+      if (holder) throw new Held(data, holder);
       if (performance.now() > endsAtMs)
         throw new Error(`${data} is in use by another coordinator, which does not answer, or is not this user's`);
     }
@@ -66,8 +77,9 @@ export async function withOwnService<T>(
 /** The server that the options name, the process that holds their folder, or else a coordinator in this process. */
 export async function withService<T>(options: LedgerOptions, use: Use<T>): Promise<T> {
   const { server, data } = options;
-  const remote = server ? await serverService(server, options) : data && (await holderService(data));
-  if (remote) return use(remote, false);
+  if (server) return use(await serverService(server, options), false);
+  const holder = data && (await holderOf(data));
+  if (holder) return use(await holderService(data, holder), false);
   return withOwnService(options, (service) => use(service, true)).catch((error) => {
     if (!(error instanceof Held)) throw error;
     return withService(options, use);
@@ -88,10 +100,27 @@ export async function withOwnEngine<T>(
 export function withWorkingService<T>(
   options: LedgerOptions & DeviceOptions,
   use: (service: Service) => Promise<T>,
-  local: Pick<LocalOptions, "logger" | "dashboard"> = {},
+  local: Local = {},
 ): Promise<T> {
   if (options.server) return withService(options, use);
   return withOwnEngine(options, (engine) => withOwnService(options, use, { ...local, engine }), local.logger);
+}
+
+/** For a search: the same, or else the server or feeder that holds the folder. `isHere` says that this process computes. */
+export async function withSearchService<T>(
+  options: LedgerOptions & DeviceOptions,
+  use: (service: Service, isHere: boolean) => Promise<T>,
+): Promise<T> {
+  const { server, data } = options;
+  try {
+    // Before any device is opened, since the holder may be using it.
+    const holder = data && (await holderOf(data));
+    if (holder) throw new Held(data, holder);
+    return await withWorkingService(options, (service) => use(service, !server));
+  } catch (error) {
+    if (!(data && error instanceof Held && error.holder.takesSearches)) throw error;
+    return use(await holderService(data, error.holder), false);
+  }
 }
 
 /** The option by which another command reaches the same ledger. */

@@ -13,6 +13,8 @@ const REPORT_MS = 250;
 export interface LocalOptions extends CoordinatorOptions {
   /** Serves the dashboard and the HTTP API too. It needs `dataDir`, `engine` and `logger`. */
   readonly dashboard?: Pick<ServerOptions, "host" | "port" | "token">;
+  /** It runs until it is stopped, so other commands that are given its folder may run their searches in it. */
+  readonly takesSearches?: boolean;
 }
 
 export interface LocalService extends Service {
@@ -72,7 +74,7 @@ export async function withLocalService<T>(
   const coordinator = await openCoordinator({ ...options, onlySubmitted: true });
   const closers = [() => coordinator.close()];
   const openPort = (dataDir: string): void => {
-    const port = new PrivatePort(coordinator, dataDir, options.logger);
+    const port = new PrivatePort(coordinator, dataDir, { log: options.logger, takesSearches: options.takesSearches });
     closers.push(() => port.close());
   };
   try {

@@ -25,6 +25,11 @@ const LONGEST_FAREWELL_MS = 10_000;
 
 const newSecret = (): string => randomBytes(32).toString("hex");
 
+interface PortOptions {
+  readonly log?: Logger;
+  readonly takesSearches?: boolean;
+}
+
 export class PrivatePort {
   readonly #coordinator: Coordinator;
   readonly #log?: Logger;
@@ -37,12 +42,12 @@ export class PrivatePort {
   #openRequests = 0;
   #answeredAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(coordinator: Coordinator, dataDir: string, log?: Logger) {
+  constructor(coordinator: Coordinator, dataDir: string, { log, takesSearches = false }: PortOptions) {
     this.#coordinator = coordinator;
     this.#log = log;
     this.#timer = setTimeout(() => {
       // A home folder that cannot be written must not stop the work.
-      this.#opening = this.#open(dataDir).catch((error) =>
+      this.#opening = this.#open(dataDir, takesSearches).catch((error) =>
         log?.warn(`Other commands cannot reach this one by --data: ${messageOf(error)}`),
       );
     }, OPEN_AFTER_MS);
@@ -59,14 +64,14 @@ export class PrivatePort {
     await (await this.#app?.catch(() => undefined))?.close();
   }
 
-  async #open(dataDir: string): Promise<void> {
+  async #open(dataDir: string, takesSearches: boolean): Promise<void> {
     const file = noteFileOf(dataDir);
     makeFolder(dirname(file), 0o700);
     this.#server = createServer((request, response) => this.#answer(request, response)).listen(0, "127.0.0.1");
     // A command takes a closed connection to mean that this process has ended.
     this.#server.keepAliveTimeout = 0;
     await once(this.#server, "listening");
-    const note: HolderNote = { port: (this.#server.address() as AddressInfo).port, ...this.#secrets };
+    const note: HolderNote = { port: (this.#server.address() as AddressInfo).port, ...this.#secrets, takesSearches };
     writeFileSync(file, JSON.stringify(note), { mode: 0o600 });
     this.#noteFile = file;
   }

@@ -45,7 +45,7 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
     const embedded = redisUrl ? undefined : await engine();
     const coordinator = await openCoordinator({ dataDir, redisUrl, engine: embedded, logger: log, alerts, settings });
     closers.push(() => coordinator.close());
-    const privatePort = new PrivatePort(coordinator, dataDir, log);
+    const privatePort = new PrivatePort(coordinator, dataDir, { log, takesSearches: true });
     closers.push(() => privatePort.close());
     const endChecks = new AbortController();
     closers.push(async () => endChecks.abort());

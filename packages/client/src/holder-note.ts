@@ -19,6 +19,12 @@ export interface HolderNote {
   readonly token: string;
   /** The holder's answer to `GET /`. After a crash the note stays, and another program may get the port. */
   readonly proof: string;
+  /** It computes until it is stopped, as a server or a feeder does, so another command's search can run there. */
+  readonly takesSearches: boolean;
+}
+
+export interface Holder extends Pick<HolderNote, "token" | "takesSearches"> {
+  readonly url: URL;
 }
 
 /** Several machines may share one home folder. */
@@ -29,13 +35,13 @@ export function noteFileOf(dataDir: string): string {
 }
 
 /** `undefined` unless a process of this user holds the folder, and answers. */
-export async function holderOf(dataDir: string): Promise<{ url: URL; token: string } | undefined> {
+export async function holderOf(dataDir: string): Promise<Holder | undefined> {
   try {
-    const { port, token, proof }: HolderNote = JSON.parse(readFileSync(noteFileOf(dataDir), "utf8"));
+    const { port, token, proof, takesSearches }: HolderNote = JSON.parse(readFileSync(noteFileOf(dataDir), "utf8"));
     const url = new URL(`http://127.0.0.1:${Number(port)}`);
     const headers = { authorization: `Bearer ${token}` };
     const answer = await fetch(url, { headers, redirect: "error", signal: AbortSignal.timeout(PROBE_MS) });
-    return (await answer.text()) === proof ? { url, token } : undefined;
+    return (await answer.text()) === proof ? { url, token, takesSearches } : undefined;
   } catch {
     return undefined;
   }

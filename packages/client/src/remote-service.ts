@@ -72,10 +72,10 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
 
   return {
     searches: {
-      async submit(spec, { idempotencyKey = randomUUID() } = {}) {
+      async submit(spec, { idempotencyKey = randomUUID(), reuse } = {}) {
         // Every retry carries the same key, so an answer that was lost does not start the search twice.
         const request = { ...posted(Api.SearchSpec.encode(spec)), headers: { "idempotency-key": idempotencyKey } };
-        return { search: await ask(Api.SearchView, "/searches", request) };
+        return { search: await ask(Api.SearchView, "/searches", { ...request, searchParams: { reuse } }) };
       },
       estimate: (spec) => ask(Api.Estimate, "/estimates", posted(Api.SearchSpec.encode(spec))),
       get: (id) => ask(Api.SearchView, searchPath(id)),

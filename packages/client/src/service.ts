@@ -18,7 +18,7 @@ export type Text = AsyncIterable<string>;
 export type Pages = AsyncIterable<{ readonly rows: Api.RowPage["rows"] | string }>;
 
 interface Searches extends Record<Steering, (id: string) => Answer<Api.SearchView>> {
-  /** `reuse` takes up an identical search in place of a new one. A server ignores it, as others use its searches too. */
+  /** `reuse` takes up an identical search in place of a new one. */
   submit(
     spec: Api.SearchSpec,
     options?: { idempotencyKey?: string; reuse?: boolean },

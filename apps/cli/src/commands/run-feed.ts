@@ -44,5 +44,5 @@ export async function runFeed(
       await shown;
     }
   }
-  await withWorkingService(options, run, { logger: log, dashboard });
+  await withWorkingService(options, run, { logger: log, dashboard, takesSearches: true });
 }

@@ -23,11 +23,14 @@ export const searchRoutes: Routes = async (app, { coordinator }) => {
     tags,
     summary: "Start a search",
     headers: SubmitHeaders,
+    querystring: z.object({
+      reuse: z.stringbool().optional().describe("Give an identical search, resumed if need be, in place of a new one"),
+    }),
     body: SpecWithExample,
     response: { 201: SearchView, ...refusals },
   };
-  app.post("/searches", { schema: submit, preValidation }, async ({ body, headers }, reply) => {
-    const submitted = coordinator.searches.submit(body, { idempotencyKey: headers["idempotency-key"] });
+  app.post("/searches", { schema: submit, preValidation }, async ({ body, headers, query: { reuse } }, reply) => {
+    const submitted = coordinator.searches.submit(body, { idempotencyKey: headers["idempotency-key"], reuse });
     markSubmitted(reply, submitted);
     return submitted.search;
   });

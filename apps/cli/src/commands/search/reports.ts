@@ -86,14 +86,14 @@ function handingIn(
   options: Omit<SearchOptions, "format"> & ReportOptions,
   writer: ResultsWriter | undefined,
 ): SearchSteps {
-  const { format, user, computer, server } = options;
+  const { format, user, computer } = options;
   const reporter = { user, computer };
   return {
     accompany:
       writer && ((service, { id }, ended) => writer.follow(() => service.searches.resultsFile(id, reporter), ended)),
-    async suspend(service, { id }) {
+    async suspend(service, { id }, isHere) {
       if (!writer && format !== "gimps") return;
-      if (!server) await pauseForChecks(service, id);
+      if (isHere) await pauseForChecks(service, id);
       await service.settle(id);
       await writer?.finish(service.searches.resultsFile(id, reporter), PATIENCE_AT_STOP_MS);
       if (format === "gimps") await printText(service.searches.resultsFile(id, reporter), "no assignment is finished");

@@ -7,7 +7,7 @@ import type { SearchOptions } from "../../options/ledger.ts";
 import { duration, percent, rounded } from "../../output/figures.ts";
 import { write } from "../../output/stdout.ts";
 import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
-import { addressOf, withWorkingService } from "../../service.ts";
+import { addressOf, withSearchService } from "../../service.ts";
 import { untilStopped } from "../../signals.ts";
 import { printEstimate } from "./dry-run.ts";
 import { type Keeping, runKeepingProgress } from "./kept-progress.ts";
@@ -20,8 +20,8 @@ export interface SearchSteps {
   complete?(service: Service): Promise<object>;
   /** Runs beside the search, until `ended` aborts. */
   accompany?(service: Service, search: SearchView, ended: AbortSignal): Promise<void>;
-  /** For a search that was interrupted and can be taken up again, in place of `present`. */
-  suspend?(service: Service, search: SearchView): Promise<void>;
+  /** For a search that was interrupted and can be taken up again, in place of `present`. Unless `isHere`, it goes on. */
+  suspend?(service: Service, search: SearchView, isHere: boolean): Promise<void>;
   /** In place of printing its rows. It is also called for a search that was cut short. */
   present?(service: Service, search: SearchView): Promise<void>;
 }
@@ -112,12 +112,16 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
   }
   if (options.dryRun) return printEstimate(options, preparedOn);
 
-  async function run(service: Service, spec: Spec, keeping: Keeping = {}): Promise<void> {
-    const { search: submitted } = await service.searches.submit(spec, { idempotencyKey, reuse: true });
+  async function run(service: Service, spec: Spec, keeping: Keeping, isHere = true): Promise<void> {
+    const { search: submitted } = await service.searches.submit(spec, {
+      idempotencyKey,
+      reuse: server ? undefined : true,
+    });
     const { id, state, progress } = submitted;
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
     if (server) notice(`Search ${id} on ${server.origin}`);
     else if (state === "done" && options.data) notice(`Search ${id} in ${options.data} is already finished`);
+    else if (!isHere) notice(`Search ${id} runs in the command that holds ${options.data}, on that command's devices`);
     else if (progress.unitsDone > 0) notice(`Resuming search ${id} at ${percent(progress.share)}`);
 
     const ended = new AbortController();
@@ -127,10 +131,10 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
       ended.abort();
       return companion;
     });
-    if (!server) await tellOfQuarantines(service);
+    if (isHere) await tellOfQuarantines(service);
     const interrupted = hasEnded(search.state) ? undefined : `interrupted at ${percent(search.progress.share)}`;
-    if (interrupted && (server || options.data)) await steps.suspend?.(service, search);
-    if (interrupted && server) {
+    if (interrupted && (server || options.data)) await steps.suspend?.(service, search, isHere);
+    if (interrupted && !isHere) {
       throw new Error(
         `${interrupted}; the search goes on. Follow it with: mfleet results ${id} --wait ${addressOf(options)}`,
       );
@@ -149,5 +153,5 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     requireDone(search);
   }
   if (!server && !options.data) return runKeepingProgress(options, { input, specOn, prepare, run });
-  await withWorkingService(options, async (service) => run(service, await preparedOn(service)));
+  await withSearchService(options, async (service, isHere) => run(service, await preparedOn(service), {}, isHere));
 }
