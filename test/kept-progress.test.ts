@@ -68,24 +68,37 @@ test("a work file that has been edited keeps what was done, and writes no line t
   expect(kept()).toEqual([]);
 });
 
-test("what came through a pipe, and known factors, are known by their contents and not by their path", async () => {
-  const { env, kept } = newUser();
-  const [pipe, known] = ["pipe", "known.csv"].map((name) => join(scratchDir(), name));
+/** Interrupts a search as soon as it has said whether it begins or resumes. */
+async function newsOf(args, env) {
+  const child = startMfleet(["factor", ...args, "--duty", "20"], { env });
+  const [news] = await child.printed(/Progress is kept|Taking up/);
+  await child.stop("SIGINT");
+  return news;
+}
+
+test("a work file from a pipe is known by its lines, and not by the pipe's path", async () => {
+  const { env } = newUser();
+  const pipe = join(scratchDir(), "pipe");
   execFileSync("mkfifo", [pipe]);
-  const endless = "Factor=N/A,1000151,1,30\nFactor=N/A,66362159,79,80\n";
-  async function interrupted(work, factors) {
-    writeFileSync(known, `exponent,factor\n${factors}\n`);
-    const child = startMfleet(["factor", "--worktodo", pipe, "--known-factors", known, "--duty", "20"], { env });
-    await writeFile(pipe, work);
-    const [news] = await child.printed(/Progress is kept|Taking up/);
-    await child.stop("SIGINT");
-    return news;
+  const sent = async (levels) =>
+    (await Promise.all([newsOf(["--worktodo", pipe], env), writeFile(pipe, `Factor=N/A,66362159,${levels}\n`)]))[0];
+  expect(await sent("79,80")).toBe("Progress is kept");
+  expect(await sent("80,81")).toBe("Progress is kept");
+  expect(await sent("79,80")).toBe("Taking up");
+});
+
+test("with known factors, a search is resumed only while both files are unchanged", async () => {
+  const { env } = newUser();
+  const [file, known] = ["worktodo.txt", "known.csv"].map((name) => join(scratchDir(), name));
+  function searched(levels, factor) {
+    writeFileSync(file, `Factor=N/A,66362159,${levels}\n`);
+    writeFileSync(known, `exponent,factor\n${factor}\n`);
+    return newsOf(["--worktodo", file, "--known-factors", known], env);
   }
-  expect(await interrupted(endless, "1000151,2000303")).toBe("Progress is kept");
-  expect(await interrupted(endless, "11,23")).toBe("Progress is kept");
-  expect(await interrupted("Factor=N/A,66362159,80,81\n", "11,23")).toBe("Progress is kept");
-  expect(await interrupted(endless, "11,23")).toBe("Taking up");
-  expect(kept()).toHaveLength(3);
+  expect(await searched("79,80", "11,23")).toBe("Progress is kept");
+  expect(await searched("79,80", "23,47")).toBe("Progress is kept");
+  expect(await searched("79,81", "11,23")).toBe("Progress is kept");
+  expect(await searched("79,80", "11,23")).toBe("Taking up");
 });
 
 test("a short search writes nothing, and one that cannot be kept says so and goes on", async () => {

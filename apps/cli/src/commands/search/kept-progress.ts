@@ -19,7 +19,7 @@ const UNFINISHED = join(DATA_DIR, "unfinished");
 /** Marks a folder for removal. Windows may refuse that until the process has ended, and then the next search does it. */
 const FINISHED = "finished";
 
-type Options = SearchOptions & { readonly worktodo?: string };
+type Options = SearchOptions & { readonly worktodo?: string; readonly knownFactors?: string };
 
 /** How a search's progress is kept, as its run sees it. */
 export interface Keeping {
@@ -86,7 +86,8 @@ function lastingPathOf(path: string | undefined): string | undefined {
 
 export async function runKeepingProgress(options: Options, { input, specOn, prepare, run }: Search): Promise<void> {
   // A work file is known by its path, so that one with a line more or less does not start from nothing.
-  const workFile = lastingPathOf(options.worktodo);
+  // But that is a new search in the kept ledger. If it skipped known factors, it would hide those that the first found.
+  const workFile = options.knownFactors ? undefined : lastingPathOf(options.worktodo);
   const keeping: Keeping = {};
 
   async function runAndMark(service: Service, spec: SearchSpec): Promise<void> {
