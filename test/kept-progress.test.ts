@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { digestOf, MAIN_JOB } from "./testing/cases.ts";
+import { digestOf, ENDLESS_JOB, MAIN_JOB } from "./testing/cases.ts";
 import { killChildren } from "./testing/child.ts";
 import { csvLines, mfleet, removeScratchDirs, scratchDir, startMfleet } from "./testing/mfleet.ts";
 import { until } from "./testing/until.ts";
@@ -99,6 +99,18 @@ test("with known factors, a search is resumed only while both files are unchange
   expect(await searched("79,80", "23,47")).toBe("Progress is kept");
   expect(await searched("79,81", "11,23")).toBe("Progress is kept");
   expect(await searched("79,80", "11,23")).toBe("Taking up");
+});
+
+test("a second run of a search that is running leaves the progress of the first alone", async () => {
+  const { env, kept } = newUser();
+  const args = ENDLESS_JOB.command.split(" ");
+  const child = startMfleet([...args, "--duty", "1"], { env });
+  await child.printed(/Progress is kept/);
+  const second = startMfleet([...args, "--duty", "1"], { env });
+  await second.printed(/progress is not kept.*the same search is running already/);
+  expect((await second.stop("SIGINT")).stderr).toContain("its progress was not kept");
+  expect((await child.stop("SIGINT")).stderr).toContain("the same command resumes the search, from");
+  expect(kept()).toHaveLength(1);
 });
 
 test("a short search writes nothing, and one that cannot be kept says so and goes on", async () => {

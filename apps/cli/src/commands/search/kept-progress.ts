@@ -67,7 +67,8 @@ async function canResume(folder: string): Promise<boolean> {
   return false;
 }
 
-function keep(service: LocalService, folder: string, keeping: Keeping): void {
+async function keep(service: LocalService, folder: string, keeping: Keeping): Promise<void> {
+  const { InUseError } = await import("@mfleet/coordinator");
   if (keeping.hasStopped) return;
   try {
     makeFolder(UNFINISHED, 0o700);
@@ -75,7 +76,9 @@ function keep(service: LocalService, folder: string, keeping: Keeping): void {
     keeping.folder = folder;
     notice(`Progress is kept in ${folder} until the search is done; the same command resumes it`);
   } catch (error) {
-    notice(`Warning: progress is not kept, as it would be with --data DIR: ${(error as Error).message}`);
+    const cause =
+      error instanceof InUseError ? `the same search is running already, in ${folder}` : (error as Error).message;
+    notice(`Warning: progress is not kept, as it would be with --data DIR: ${cause}`);
   }
 }
 
@@ -104,7 +107,7 @@ export async function runKeepingProgress(options: Options, { input, specOn, prep
     const spec = await specOn(service);
     const folder = folderOf(workFile ? { ...input, workFile } : spec, await prepare(service, spec));
     if (await canResume(folder)) return { folder, spec };
-    const timer = setTimeout(() => keep(service, folder, keeping), 1000 * options.keepAfter);
+    const timer = setTimeout(() => void keep(service, folder, keeping), 1000 * options.keepAfter);
     await runAndMark(service, spec).finally(() => clearTimeout(timer));
     return undefined;
   }
