@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { satisfies } from "semver";
-import { globSync } from "tinyglobby";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import build from "../rolldown.config.ts";
 import { ROOT } from "./deploy/testing/compose.ts";
@@ -82,7 +81,8 @@ test("the command loads no heavy package before it knows what to do", () => {
 });
 
 test("a coordinator starts without the packages of servers and files", () => {
-  const [coordinator] = globSync("coordinator-*.js", { cwd: join(installed, "dist") });
+  const chunks = readdirSync(join(installed, "dist")).filter((name) => name.endsWith(".js"));
+  const coordinator = chunks.find((name) => textOf(name).includes("const openCoordinator ="));
   expect(packagesOf(coordinator, AT_ONCE)).toEqual(["birpc", "env-paths", "zod"]);
 });
 
