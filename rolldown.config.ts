@@ -58,7 +58,7 @@ export default defineConfig({
         { name: "math", test: /packages.math.src/ },
         { name: "codegen", test: /packages.codegen.src/ },
         // These load libraries, which the users of their package's other modules should not wait for.
-        { name: "import-files", test: /packages.gimps.src.import/ },
+        { name: "import-files", test: /packages.gimps.src.(import|exponent-list)/ },
         { name: "work-text", test: /packages.gimps.src.work-text/ },
       ],
     },
