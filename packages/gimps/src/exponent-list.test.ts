@@ -1,7 +1,8 @@
 import { Readable } from "node:stream";
 import { FORMS, MERSENNE, primesBetween } from "@mfleet/math";
 import { expect, test } from "vitest";
-import { ExponentListReader, MAX_LISTED_RANGES } from "./exponent-list.ts";
+import { ExponentListReader } from "./exponent-list.ts";
+import { MAX_LISTED_RANGES } from "./list-limits.ts";
 
 async function read(text, form = MERSENNE) {
   const reader = new ExponentListReader(form);

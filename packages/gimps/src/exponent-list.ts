@@ -14,11 +14,8 @@ import {
 import { OtherForm, readExponent } from "./import/facts.ts";
 import { COMMENT, cellsOf, type Header, readHeader } from "./import/tables.ts";
 import { lineError, type NumberedLine, quoted, requireShort, streamLines } from "./lines.ts";
+import { MAX_LISTED_EXPONENTS, MAX_LISTED_RANGES, TOO_MANY_RANGES } from "./list-limits.ts";
 import { readWorkLine } from "./work-syntax.ts";
-
-export const MAX_LISTED_EXPONENTS = 10_000_000;
-export const MAX_LISTED_RANGES = 1000;
-export const TOO_MANY_RANGES = `a list holds at most ${MAX_LISTED_RANGES} ranges`;
 
 /** A prime exponent, or all the primes of a range. */
 export type Listed = bigint | Range;

@@ -5,6 +5,7 @@ export { type Fact, factLine } from "./import/facts.ts";
 export { ImportReader, type ImportTally, type Rejection } from "./import/reader.ts";
 export type { KnownFactorFormat } from "./import/tables.ts";
 export { numberedLines, requireShort, streamLines } from "./lines.ts";
+export * from "./list-limits.ts";
 export { requireMersenne } from "./mersenne-only.ts";
 export { type LevelResult, MAX_REPORTER_LENGTH, type Reporter, resultLine } from "./results.ts";
 export * from "./target.ts";
