@@ -153,12 +153,15 @@ test("a pause stays with its tab through a reload and passes to no other, but a 
 
   const operator = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${TOKEN}` } });
   await operator.goto(`${server.url}/#/workers`);
-  const asked = operator.waitForEvent("dialog");
+  // A click does not end while its dialog is open.
+  const asked = operator.waitForEvent("dialog").then(async (dialog) => {
+    await dialog.accept();
+    return dialog;
+  });
   await operator.getByRole("row", { name }).getByRole("button", { name: "Quarantine" }).click();
   const dialog = await asked;
   for (const worker of await workers()) expect(dialog.message()).toContain(worker.name);
   expect(dialog.message()).toContain("Both stop");
-  await dialog.accept();
   for (const { page } of [tab, visitor]) await page.getByText(/^Quarantined/).waitFor();
 });
 

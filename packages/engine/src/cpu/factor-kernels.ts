@@ -10,6 +10,7 @@ import {
   mapSieveMemory,
   mapSweepMemory,
   nameOfLayout,
+  proveTest,
   sieveRoutines,
   sweepSieveRoutine,
   testRoutine,
@@ -69,6 +70,7 @@ export async function compileFactorSearch(machine: Machine, warn: (message: stri
         memoryBytes,
         beside: base,
         vet(draft) {
+          proveTest(machine, layout);
           const kernel = kernelIn(draft, layout);
           const { findHits } = searchBy(async () => kernel);
           return testLayout((task) => findHits(task, () => {}), layout);

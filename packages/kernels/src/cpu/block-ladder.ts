@@ -17,7 +17,7 @@ import {
   type Value,
 } from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
-import { barrettBounds, barrettConstants, FloatBarrett, proveBarrett } from "../arithmetic/float-barrett.ts";
+import { barrettBounds, barrettConstants, FloatBarrett } from "../arithmetic/float-barrett.ts";
 import { expectAmong } from "../arithmetic/float-proofs.ts";
 import { emitSteps, type Ladder, startBitsOf } from "../arithmetic/ladder.ts";
 import type { Limbs } from "../arithmetic/limbs.ts";
@@ -166,7 +166,6 @@ export function integerLadder(block: Block, layout: Layout, ladder: Ladder<Value
 
 export function shortBarrettLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
   const { code } = block;
-  ShortBarrett.prove(code.target);
   const x = keptFloats(block, ShortBarrett.residue());
   const constants = keepEach<Float>(block, keptFloats, (place) =>
     ShortBarrett.constantsOf(code, block.candidateAt(place)),
@@ -186,7 +185,6 @@ export function shortBarrettLadder(block: Block, layout: Layout, ladder: Ladder<
  */
 export function barrettLadder(block: Block, layout: Layout, ladder: Ladder<Value>): void {
   const { code, lanes, length } = block;
-  proveBarrett(code.target, layout);
   const bounds = barrettBounds(layout);
   const [x, remnant] = [keptFloats(block, bounds.residue), keptFloats(block, bounds.remnant)];
   const constants = keepEach<Float>(block, keptFloats, (place) =>

@@ -1,10 +1,12 @@
 /** Tests the sieve's survivors, a block at a time. */
 
 import { type Routine, upTo, type Value, type VectorUnit } from "@mfleet/codegen";
+import { proveBarrett } from "../arithmetic/float-barrett.ts";
 import { emitCandidate, type HitTest } from "../arithmetic/ladder.ts";
 import { nameOfLayout } from "../arithmetic/layout.ts";
 import { regroup } from "../arithmetic/limbs.ts";
 import type { Layout } from "../arithmetic/montgomery.ts";
+import { ShortBarrett } from "../arithmetic/short-barrett.ts";
 import { emitRule, emitVerdict, RULE_WORDS } from "../arithmetic/verdict.ts";
 import { BLOCK_LENGTH, type Block, barrettLadder, integerLadder, shortBarrettLadder } from "./block-ladder.ts";
 import { buildRoutine, lesserOf, type MemoryMap, WORD } from "./memory.ts";
@@ -12,6 +14,12 @@ import { Q_WORDS, type SieveMemory } from "./sieve-memory.ts";
 
 /** By the doubles that hold a residue. */
 const LADDERS = [integerLadder, shortBarrettLadder, barrettLadder] as const;
+
+/** Proves what `testRoutine` leaves unproved for doubles. It takes a tenth of a second, so it is for a newly compiled kernel. */
+export function proveTest({ target }: VectorUnit, layout: Layout): void {
+  if (layout.floatDigits === 1) ShortBarrett.prove(target);
+  if (layout.floatDigits === 2) proveBarrett(target, layout);
+}
 
 /** More vectors fill more of the waits, until the registers run out. WASM multiplies vectors in pairs. */
 function vectorsFor({ vectorLanes }: VectorUnit, { floatDigits, limbCount }: Layout): number {
