@@ -19,8 +19,9 @@ test.each([
   ["a loss within the earlier range", [5.2, 5.3, 5.3], false],
   ["a disturbed run with one good round", [3.0, 3.5, 5.6], false],
   ["a gain", [9], false],
-])("%s is a fall: %s", (_, ratios, isFall) => {
-  expect(hasFallen(figureOf([5.3, 5.7, 6.0]), figureOf(ratios))).toBe(isFall);
+  ["a loss of a fifth, though one earlier round was slower still", [4.5, 4.6, 4.6], true, [4.2, 5.7, 5.8]],
+])("%s is a fall: %s", (_, ratios, isFall, earlier = [5.3, 5.7, 6.0]) => {
+  expect(hasFallen(figureOf(earlier), figureOf(ratios))).toBe(isFall);
 });
 
 test("each ratio that the manual gives for a processor is one that the benchmark measures", () => {

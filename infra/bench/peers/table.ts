@@ -46,6 +46,9 @@ export function figuresIn(markdown: string): Map<string, Map<string, Figure>> {
   );
 }
 
-/** The rounds of each are its noise. So the median must be below every earlier round, and every round below the earlier median. */
+/**
+ * Whether even the best round is below the earlier median, by more than that figure's noise. The noise is taken from its
+ * best round, because a slow one may hold a second run of a unit, which costs a quarter of so short a search.
+ */
 export const hasFallen = (before: Figure, now: Figure): boolean =>
-  now.median < (1 - DRIFT) * before.least && now.most < (1 - DRIFT) * before.median;
+  now.most < (1 - DRIFT) * before.median - (before.most - before.median);
