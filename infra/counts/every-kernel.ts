@@ -5,12 +5,12 @@ import type { Pass } from "@mfleet/runtime";
 import type { KernelSet } from "../../packages/engine/src/gpu/kernel-set.ts";
 
 const WIDTHS: readonly kernels.Width[] = [40, 64, 128];
-/** The builder of the others, and a kernel that needs a CPU's doubles. */
-const NOT_FOR_CARDS = ["numberKernel", "floatPowerKernel"];
+/** The builder of the others, and the kernels that need a CPU's doubles. */
+const NOT_FOR_CARDS = /^(numberKernel$|float)/;
 
 /** Found by their names, so that a new one is not forgotten. */
 function numberKernels(): BatchKernel[] {
-  const exported = Object.entries(kernels).filter(([name]) => name.endsWith("Kernel") && !NOT_FOR_CARDS.includes(name));
+  const exported = Object.entries(kernels).filter(([name]) => name.endsWith("Kernel") && !NOT_FOR_CARDS.test(name));
   return exported.flatMap(([, kernel]) =>
     typeof kernel === "function" ? WIDTHS.map(kernel as typeof kernels.powerKernel) : [kernel as BatchKernel],
   );
