@@ -19,6 +19,8 @@ import {
 export const PTX_ENTRY = "run";
 /** Maxwell, of 2014. A driver compiles PTX for any later card. */
 export const PTX_LEAST_CAPABILITY = 50;
+/** So many on a multiprocessor keep it busy. Unless it is told so, the assembler may spill to make room for more. */
+const ENOUGH_LANES = 512;
 
 /** A value of two words has a register for each. */
 const low = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(32, value.min)}` : `%${value.name}`);
@@ -185,6 +187,7 @@ export function emitPtx(shader: Shader): string {
 
 .visible .entry ${PTX_ENTRY}(${buffers.map((name) => `.param .u64 ${name}_buffer`).join(", ")})
 .reqntid ${shader.lanes}, 1, 1
+${shader.lanes < ENOUGH_LANES ? `.minnctapersm ${Math.floor(ENOUGH_LANES / shader.lanes)}` : ""}
 {
 ${lines.map((line) => (line.endsWith(":") ? line : `  ${line};`)).join("\n")}
 }

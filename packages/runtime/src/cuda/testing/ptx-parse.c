@@ -112,7 +112,7 @@ static void readDirective(char **words, int count) {
   else if (IS(".visible") && count % 3 == 0) {
     snprintf(program->entry, sizeof program->entry, "%s", words[2]);
     for (int word = 5; word < count; word += 3) program->parameters[program->parameterCount++] = declare(words[word], 8, 0);
-  } else if (!IS(".version") && !IS(".address_size")) fail("the stand-in does not know the directive", words[0]);
+  } else if (!IS(".version") && !IS(".address_size") && !IS(".minnctapersm")) fail("the stand-in does not know the directive", words[0]);
 }
 
 // The first pass takes the declarations and labels, and the second the instructions.
