@@ -19,6 +19,9 @@ export class DriverError extends Error {
   }
 }
 
+/** A string that a driver has written into zeroed memory. */
+export const textOf = (bytes: Buffer): string => bytes.toString().replaceAll("\0", "").trim();
+
 /** A lost device may refuse even to release something, which must not hide the first cause. */
 export function letGo(release: () => void): void {
   try {

@@ -33,8 +33,8 @@ export function buildRoutine<Name extends string>(
   };
 }
 
-export function lesserOf(code: Code, value: Value, limit: number): Value {
-  return code.assume(code.select(code.lessThan(value, limit), value, limit), upTo(limit));
+export function lesserOf(code: Code, value: Value, limit: Operand): Value {
+  return code.assume(code.select(code.lessThan(value, limit), value, limit), upTo(toValue(limit).max));
 }
 
 /** An array in a module's memory, with the bounds of what is kept in it. */

@@ -33,7 +33,6 @@ export function sieveRoutines(unit: VectorUnit, memory: SieveMemory): Routine[] 
       toValue(at(CLASS_MODULI, 0)),
     );
 
-    const lesser = (a: Value, b: Value): Value => code.assume(code.select(code.lessThan(a, b), a, b), b);
     const isNewPiece = code.equal(code.or(read("classesDone"), read("segmentsDone")), 0);
     const prepareTo = (depth: Value, counts: readonly Field[]): void =>
       code.when(code.lessThan(read("prepared"), depth), () => {
@@ -46,8 +45,8 @@ export function sieveRoutines(unit: VectorUnit, memory: SieveMemory): Routine[] 
     // More may have been prepared for an earlier piece. If all that were left out count against this one, none passes its depth.
     const leftOut = code.assume(code.subtract(read("prepared"), read("kept")), PIECE.prepared.bounds);
     const depth = read("depth");
-    const primeCount = code.assume(code.subtract(depth, lesser(leftOut, depth)), PIECE.depth.bounds);
-    const primesInUse = [lesser(primeCount, read("patternsKept")), lesserOf(code, primeCount, SEGMENT_PRIMES)];
+    const primeCount = code.assume(code.subtract(depth, lesserOf(code, leftOut, depth)), PIECE.depth.bounds);
+    const primesInUse = [lesserOf(code, primeCount, read("patternsKept")), lesserOf(code, primeCount, SEGMENT_PRIMES)];
     code.when(isNewPiece, () => code.call(roots, primeCount, read("words")));
     const count = code.variable(0, list.result);
     code.loop(() => {

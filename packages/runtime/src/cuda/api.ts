@@ -101,5 +101,3 @@ export function answerOf(call: Cuda[keyof Cuda], ...values: unknown[]): bigint {
   call(answer, ...values);
   return answer.readBigUInt64LE();
 }
-
-export const textOf = (bytes: Buffer): string => bytes.toString().replace(/\0.*/s, "").trim();

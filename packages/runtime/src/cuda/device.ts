@@ -1,8 +1,8 @@
 /** One CUDA device, with its primary context and one stream. */
 import { at, emitPtx, localBytesOf, PTX_ENTRY, type Shader } from "@mfleet/codegen";
-import { type Commands, DriverDevice, DriverError, type Handle, letGo, type Pinned } from "../driver-device.ts";
+import { type Commands, DriverDevice, DriverError, type Handle, letGo, type Pinned, textOf } from "../driver-device.ts";
 import type { GpuAbilities } from "../gpu-device.ts";
-import { answerOf, type Cuda, textOf } from "./api.ts";
+import { answerOf, type Cuda } from "./api.ts";
 
 /** Where the driver does wait, as it may to load a module, it sleeps and spins no core. */
 const CTX_SCHED_BLOCKING_SYNC = 4;

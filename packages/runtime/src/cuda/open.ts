@@ -1,10 +1,10 @@
 /** The CUDA devices of this machine: which card each is, what it can do, and how to open it. */
 import { PTX_LEAST_CAPABILITY } from "@mfleet/codegen";
 import { InputError } from "@mfleet/math";
-import { DriverError } from "../driver-device.ts";
+import { DriverError, textOf } from "../driver-device.ts";
 import { bufferWordsOf, type GpuDevice, type GpuOffer } from "../gpu-device.ts";
 import { byPreference, pciAddressOf, uuidOf } from "../identity.ts";
-import { answerOf, type Cuda, cuda, STATUS, textOf } from "./api.ts";
+import { answerOf, type Cuda, cuda, STATUS } from "./api.ts";
 import { CudaDevice } from "./device.ts";
 
 const ATTRIBUTE = {

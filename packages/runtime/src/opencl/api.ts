@@ -118,5 +118,3 @@ export function query(get: (...values: unknown[]) => void, ...subject: unknown[]
   if (answer.length > 0) get(...subject, answer.length, answer, null);
   return answer;
 }
-
-export const textOf = (answer: Buffer): string => answer.toString().replaceAll("\0", "").trim();

@@ -1,8 +1,8 @@
 /** One OpenCL device, with its context and an in-order queue. */
 import { at, emitOpenCl, OPENCL_ENTRY, type OpenClDialect, type Shader } from "@mfleet/codegen";
-import { type Commands, DriverDevice, type Handle, letGo, type Pinned } from "../driver-device.ts";
+import { type Commands, DriverDevice, type Handle, letGo, type Pinned, textOf } from "../driver-device.ts";
 import type { GpuAbilities } from "../gpu-device.ts";
-import { type OpenCl, openClError, query, textOf } from "./api.ts";
+import { type OpenCl, openClError, query } from "./api.ts";
 import { missingCompiler } from "./nvidia.ts";
 
 const CONTEXT_PLATFORM = 0x1084n;

@@ -1,10 +1,10 @@
 /** The OpenCL devices of this machine: which card each is, what it can do, and how to open it. */
 import type { OpenClDialect } from "@mfleet/codegen";
 import { InputError } from "@mfleet/math";
-import { DriverError, type Handle } from "../driver-device.ts";
+import { DriverError, type Handle, textOf } from "../driver-device.ts";
 import { bufferWordsOf, type GpuDevice, type GpuOffer } from "../gpu-device.ts";
 import { byPreference, numberTwins, pciAddressOf, uuidOf } from "../identity.ts";
-import { type OpenCl, openCl, query, STATUS, textOf } from "./api.ts";
+import { type OpenCl, openCl, query, STATUS } from "./api.ts";
 import { OpenClDevice } from "./device.ts";
 
 const PLATFORM_NAME = 0x0902;
