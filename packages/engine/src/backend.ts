@@ -4,6 +4,7 @@ import type { Candidate, FormName, Slice, SweepCandidates, SweepSlices } from "@
 import type { GpuDevice, Machine } from "@mfleet/runtime";
 import type { EngineInfo } from "./engine-info.ts";
 import type { GpuSettings } from "./gpu/settings.ts";
+import type { LargeArithmetic } from "./large/registers.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface FactorTask {
@@ -46,6 +47,8 @@ export interface Backend {
   readonly machine?: Machine;
   /** Its settings change if the driver refuses a kernel. */
   readonly gpu?: { readonly device: GpuDevice; readonly settings: GpuSettings; profile(): GpuProfile };
+  /** Its arithmetic modulo 2^p - 1, which is loaded when first asked for. WebGPU and a browser have none. */
+  large?(): Promise<LargeArithmetic>;
   /**
    * The candidates whose q `fitsMod8` and whose residue `isHit`, each once and in any order.
    * No prime q is left out; a composite may be, as the sieve pleases.

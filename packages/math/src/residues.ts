@@ -1,0 +1,12 @@
+/** Residues modulo 2^p - 1 as they are stored and sent: ceil(p / 8) bytes, little-endian. */
+
+/** The largest exponent of a primality test or of P-1. */
+export const MAX_LARGE_EXPONENT = 1_000_000_000;
+
+export const residueBytesOf = (p: number): number => Math.ceil(p / 8);
+
+export const residueOfBytes = (bytes: Uint8Array): bigint =>
+  BigInt(`0x0${Buffer.from(bytes).reverse().toString("hex")}`);
+
+export const bytesOfResidue = (residue: bigint, p: number): Uint8Array =>
+  Buffer.from(residue.toString(16).padStart(2 * residueBytesOf(p), "0"), "hex").reverse();
