@@ -63,6 +63,8 @@ export const Heartbeat = Greeting.extend({
     .max(4)
     .optional(),
   engine: WorkerEngine,
+  /** How many steps it computes at once: a CPU's threads, or 1 for a card. Absent if it takes none. */
+  stepThreads: z.int().min(1).max(4096).optional(),
   /** The ids of the jobs that it is computing now. */
   units: z.array(Label).max(16),
   /** Full, if absent. */

@@ -1,9 +1,12 @@
+export * from "./chains/costs.ts";
+export * from "./chains/procedure.ts";
 export { depthsOfLines, sizeOfLines } from "./factor/assignments.ts";
 export { bitLevels, exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
 export { factor } from "./factor/factor.ts";
 export { addSize, NO_SIZE } from "./factor/size.ts";
 export { sweepOf } from "./factor/sweep.ts";
 export { type FactorResult, type FactorUnit, slicesOf } from "./factor/unit.ts";
+export * from "./findings.ts";
 export * from "./kind.ts";
 export { cycles } from "./numbers/cycles.ts";
 export { divisors } from "./numbers/divisors.ts";

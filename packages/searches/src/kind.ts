@@ -2,9 +2,10 @@
  * How a kind of search is sized, cut and verified. The dispatcher and the ledger know searches only through this.
  * How its units are computed is the engine's business.
  */
-import type { Form, Range, SweepCandidates } from "@mfleet/math";
+import type { Form, Range } from "@mfleet/math";
 import type { Assignment, SelectionName, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
+import type { Findings, Row } from "./findings.ts";
 import type { Random } from "./random.ts";
 
 /** Bit levels 2^from < q < 2^to, or the k from `from` to `to`. */
@@ -37,31 +38,6 @@ export interface Selection {
 /** A line of a work list, with its place in the file, counted from 1. */
 export interface ListedLine extends Assignment {
   readonly position: number;
-}
-
-/** A row of results, kept once and in order. The key is below 2^64 and the value below 2^128. */
-export type Row = readonly [key: bigint, value: bigint];
-
-/** A sweep's findings, which stand for rows, factors and stops without a BigInt for each. */
-export interface Swept {
-  /** Each is a row, and sets a stop as `stopAfter` says. */
-  readonly factors: SweepCandidates;
-  /** Those that the ledger did not hold when they were verified. */
-  readonly fresh: SweepCandidates;
-  readonly stopAfter: StopAfter;
-}
-
-export interface Findings {
-  readonly swept?: Swept;
-  readonly rows: readonly Row[];
-  /** Exponent and prime factor, each one checked. They join the table that all searches share. */
-  readonly factors: readonly Row[];
-  /** For each key, the largest value still wanted. Rows past it are dropped, and work past it is not shown. */
-  readonly stops?: readonly Row[];
-  /** The exponent of a work file's region that needed no unit, as all that is left of it is searched already. */
-  readonly skipped?: bigint;
-  /** The outcomes of primality tests. */
-  readonly tests?: readonly { readonly p: bigint; readonly isPrime: boolean }[];
 }
 
 export interface Verified extends Findings {

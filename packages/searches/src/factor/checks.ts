@@ -15,7 +15,8 @@ import {
   SWEEP_BITS,
   unlistedFactor,
 } from "@mfleet/math";
-import type { CheckEffort, Region, Row, WorkDone } from "../kind.ts";
+import type { Row } from "../findings.ts";
+import type { CheckEffort, Region, WorkDone } from "../kind.ts";
 import { type Random, randomIn, secretRandom } from "../random.ts";
 import { lengthOf, mergeRanges } from "../ranges.ts";
 import { type DeepRegion, deep, kRangeOf, levelOf } from "./depth.ts";

@@ -1,7 +1,8 @@
 /** From regions, which describe many exponents at once, to the k of each one. */
 import { bitLength, divisorOf, lastKBelow, lastPossibleK, max, min, primesBetween, type Range } from "@mfleet/math";
 import { isPrimeExponent, type StopAfter } from "@mfleet/protocol";
-import type { Depth, Region, Row, Selection } from "../kind.ts";
+import type { Row } from "../findings.ts";
+import type { Depth, Region, Selection } from "../kind.ts";
 
 export interface DeepRegion extends Region {
   readonly depth: Depth;

@@ -1,7 +1,8 @@
 /** What a search still wants of some exponents, given what the ledger knows of them. */
 import type { Range } from "@mfleet/math";
 import type { FactorSpec } from "@mfleet/protocol";
-import type { Findings, History, Row } from "../kind.ts";
+import type { Findings, Row } from "../findings.ts";
+import type { History } from "../kind.ts";
 import { contains, mergeRanges, subtractRanges } from "../ranges.ts";
 import { type DeepRegion, kRangeOf, lowerStops } from "./depth.ts";
 

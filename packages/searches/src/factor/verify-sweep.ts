@@ -13,7 +13,8 @@ import {
   type SweepSlices,
   sweepSlicesOf,
 } from "@mfleet/math";
-import { FalseResult, type KnownFactors, type Row, type Verified } from "../kind.ts";
+import type { Row } from "../findings.ts";
+import { FalseResult, type KnownFactors, type Verified } from "../kind.ts";
 import { PERIOD } from "./live-classes.ts";
 import { expectedFactors } from "./size.ts";
 import { readSweepResult, sweepOf } from "./sweep.ts";

@@ -13,7 +13,8 @@ import {
   residueOf,
   type Slice,
 } from "@mfleet/math";
-import { FalseResult, type KnownFactors, type Row, type Verified } from "../kind.ts";
+import type { Row } from "../findings.ts";
+import { FalseResult, type KnownFactors, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { contains, only } from "../ranges.ts";
 import { kRangeOf, lowerStops } from "./depth.ts";

@@ -2,7 +2,8 @@
 import { exponentRuledOutBy, isMersenneFactor, isPrime, max, min, type Range } from "@mfleet/math";
 import { Decimal, type DivisorsSpec } from "@mfleet/protocol";
 import { z } from "zod";
-import { cutFront, FalseResult, type Kind, type Row, type Verified } from "../kind.ts";
+import type { Row } from "../findings.ts";
+import { cutFront, FalseResult, type Kind, type Verified } from "../kind.ts";
 import { pacer } from "../pacer.ts";
 import { randomIn } from "../random.ts";
 import { contains, lengthOf } from "../ranges.ts";
