@@ -1,5 +1,7 @@
 import { cpus } from "node:os";
+import type { Machine } from "@mfleet/runtime";
 import type { OpenBackend } from "../backend.ts";
+import type { LargeArithmetic } from "../large/registers.ts";
 import { Throttle } from "../throttle.ts";
 import { backendOnMachine } from "./machine-backend.ts";
 
@@ -18,15 +20,21 @@ export async function openCpuBackend(
   warn?: (message: string) => void,
 ): Promise<OpenBackend> {
   const name = cpus()[0]?.model.trim() ?? "CPU";
+  async function backendOn(machine: Machine): Promise<OpenBackend> {
+    let arithmetic: Promise<LargeArithmetic> | undefined;
+    // A browser's backend has none, so its bundle is spared this import.
+    const load = async () => (await import("../large/cpu/arithmetic.ts")).cpuArithmetic(machine, throttle);
+    return { ...(await backendOnMachine(machine, name, throttle, warn)), large: () => (arithmetic ??= load()) };
+  }
   let reason = "native code is turned off";
   if (compiler !== "none") {
     try {
       const { openNativeMachine } = await import("@mfleet/runtime/native");
-      return await backendOnMachine(openNativeMachine(compiler), name, throttle, warn);
+      return await backendOn(openNativeMachine(compiler));
     } catch (error) {
       reason = (error as Error).message;
     }
   }
   const { openWasmMachine } = await import("@mfleet/runtime/wasm");
-  return backendOnMachine(await openWasmMachine(reason), name, throttle, warn);
+  return backendOn(await openWasmMachine(reason));
 }
