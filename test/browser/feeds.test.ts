@@ -70,9 +70,11 @@ test("a watched file's lines that are not searched are on its card, and so is th
   const dir = scratchDir();
   const workFile = join(dir, "worktodo.txt");
   writeFileSync(workFile, "PRP=N/A,1,2,1000003,-1\n");
-  const watch = startMfleet(["watch", dir, "--server", server.url]);
+  // Its digits must not part the name by which the table's row is found.
+  const name = "rig4283a";
+  const watch = startMfleet(["watch", dir, "--server", server.url, "--feed", name]);
   await openDashboard(server.url);
-  const feed = page.getByRole("region", { name: dir });
+  const feed = page.getByRole("region", { name });
   await sees("other work than trial factoring, which are left alone: 1.", feed);
   appendFileSync(workFile, "Factor=N/A,1005007,70\n");
   await sees(/^In worktodo.txt, line 2: .* It is left alone/, feed);
@@ -82,5 +84,5 @@ test("a watched file's lines that are not searched are on its card, and so is th
 
   await watch.stop("SIGINT");
   await sees("stopped", feed);
-  await sees("stopped", card("Searches").getByRole("row", { name: dir }));
+  await sees("stopped", card("Searches").getByRole("row", { name }));
 });

@@ -12,9 +12,12 @@ const Whole = ({ text }: { text: string }): VNode => (
   <span class={text.length > MAX_IN_FULL_SIZE ? "number long" : "number"}>{text}</span>
 );
 
-/** Text that wraps between its numbers, as after the dots of a range, and never within one that fits a line. */
+/**
+ * Text that wraps between its numbers, as after the dots of a range, and never within one that fits a line. Digits
+ * inside a word are no number: set apart, they would make a screen reader say three words.
+ */
 export function Unbroken({ text }: { text: string }): VNode {
-  const parts = text.split(/([MW]?\d{4,}(?:\.\.|,)?)/);
+  const parts = text.split(/(\b[MW]?\d{4,}\b(?:\.\.|,)?)/);
   return <>{parts.map((part, index) => (index % 2 ? <Whole text={part} /> : part))}</>;
 }
 
