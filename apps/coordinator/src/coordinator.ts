@@ -100,6 +100,7 @@ export class Coordinator {
     try {
       ledger = new Ledger(dataDir);
       alerter.attach(ledger);
+      ledger.residues.onDamage = (file) => options.logger?.warn({ file }, `${file} was damaged, and is deleted`);
       let backend: Backend | undefined;
       if (redisUrl !== undefined) {
         // Loaded only now: BullMQ takes longer to import than a small search takes to run.

@@ -13,6 +13,7 @@ export * from "./number-specs.ts";
 export * from "./prime-exponents.ts";
 export * from "./prp-specs.ts";
 export * from "./redis.ts";
+export * from "./residue-transfer.ts";
 export * from "./search-spec.ts";
 export * from "./selection.ts";
 export * from "./sources.ts";

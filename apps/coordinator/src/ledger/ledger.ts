@@ -5,6 +5,7 @@ import type { SearchSpec } from "@mfleet/protocol";
 import { contains, type Findings, type History, kindOf, type Selection, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
 import { noteProgress, recordWorkFiles } from "../assignments/work-file.ts";
+import { ResidueStore } from "../residues/residue-store.ts";
 import type { BatchTotals } from "./batch-totals.ts";
 import { historyOf } from "./history.ts";
 import { MissedFactors } from "./missed-factors.ts";
@@ -20,12 +21,14 @@ import { freshAt, type OpenUnit } from "./stores/work-store.ts";
 export class Ledger extends Stores {
   readonly reopener: Reopener = new Reopener(this);
   readonly missedFactors = new MissedFactors(this, this.reopener);
+  readonly residues: ResidueStore;
   readonly #database: OpenDatabase;
 
   constructor(dataDir?: string) {
     const database = openDatabase(dataDir);
     super(database.sql);
     this.#database = database;
+    this.residues = new ResidueStore(dataDir, (error) => this.sql.onDiskError?.(error));
     for (const form of Object.values(FORMS))
       this.ofForm(form).factors.onNew = (factors) => this.missedFactors.hear(form, factors);
     try {
@@ -141,10 +144,12 @@ export class Ledger extends Stores {
 
   /** Carries a temporary ledger on in a folder. */
   moveTo(dataDir: string): void {
-    this.#database.moveTo(dataDir);
+    this.#database.moveTo(dataDir, () => this.residues.copyTo(dataDir));
+    this.residues.switchTo(dataDir);
   }
 
   close(): void {
     this.#database.close();
+    this.residues.close();
   }
 }

@@ -52,7 +52,7 @@ function removeFinished(): void {
     for (const folder of readdirSync(UNFINISHED).map((name) => join(UNFINISHED, name))) {
       if (!existsSync(join(folder, FINISHED))) continue;
       // The mark goes last, so that half a ledger is never taken for progress.
-      for (const name of readdirSync(folder)) if (name !== FINISHED) rmSync(join(folder, name));
+      for (const name of readdirSync(folder)) if (name !== FINISHED) rmSync(join(folder, name), { recursive: true });
       rmSync(folder, { recursive: true });
     }
   } catch {

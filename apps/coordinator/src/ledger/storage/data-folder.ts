@@ -86,8 +86,11 @@ function migrate(sql: Sql, version: number): void {
 
 export interface OpenDatabase {
   readonly sql: Sql;
-  /** Carries a temporary ledger on in this folder, which must hold none. If it throws, the ledger is still temporary. */
-  moveTo(dataDir: string): void;
+  /**
+   * Carries a temporary ledger on in this folder, which must hold none. If it throws, the ledger is still temporary.
+   * `copyFiles` runs once the folder is held, and before the ledger is there.
+   */
+  moveTo(dataDir: string, copyFiles: () => void): void;
   close(): void;
 }
 
@@ -115,10 +118,11 @@ function openTemporary(): OpenDatabase {
   const sql = new Sql("");
   migrate(sql, 0);
   let close = (): void => sql.close();
-  function moveTo(dataDir: string): void {
+  function moveTo(dataDir: string, copyFiles: () => void): void {
     const [unlock, file] = [lock(dataDir), ledgerIn(dataDir)];
     try {
       if (existsSync(file)) throw new StorageError(`${dataDir} holds a ledger already`);
+      copyFiles();
       // A temporary ledger does not keep its sums.
       sql.transaction(() => resetSums(sql));
       writeSnapshot(sql, file);
