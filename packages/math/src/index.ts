@@ -12,6 +12,7 @@ export * from "./operands.ts";
 export * from "./order.ts";
 export * from "./primality.ts";
 export * from "./primes.ts";
+export * from "./proof.ts";
 export * from "./residues.ts";
 export * from "./split-divisor.ts";
 export * from "./sweep.ts";
