@@ -10,6 +10,7 @@ export * from "./keys.ts";
 export * from "./letters.ts";
 export * from "./notices.ts";
 export * from "./number-specs.ts";
+export * from "./pminus1-spec.ts";
 export * from "./prime-exponents.ts";
 export * from "./prp-specs.ts";
 export * from "./redis.ts";

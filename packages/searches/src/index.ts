@@ -1,4 +1,5 @@
 export * from "./chains/costs.ts";
+export * from "./chains/pminus1/model.ts";
 export * from "./chains/procedure.ts";
 export { depthsOfLines, sizeOfLines } from "./factor/assignments.ts";
 export { bitLevels, exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";

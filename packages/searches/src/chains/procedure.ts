@@ -2,7 +2,7 @@
  * A *chain* is the long work of one search on one exponent, such as a primality test. The ledger keeps its state as
  * JSON. Its *procedure* is pure: it says which step comes next, and what state an outcome leads to.
  */
-import type { ProvedTest, ResidueId, Step, StepDone } from "@mfleet/protocol";
+import type { Pminus1Run, ProvedTest, ResidueId, Step, StepDone } from "@mfleet/protocol";
 import type { Findings } from "../findings.ts";
 
 export interface Planned {
@@ -33,7 +33,7 @@ export interface Blame {
 }
 
 /** What a chain leaves in the ledger for good, also once its search is deleted. */
-export type Conclusion = { readonly type: "test" } & ProvedTest;
+export type Conclusion = ({ readonly type: "test" } & ProvedTest) | ({ readonly type: "pminus1" } & Pminus1Run);
 
 export interface Concluded {
   readonly conclusion: Conclusion;

@@ -1,0 +1,45 @@
+/** The search for factors by Pollard's P-1, and what the ledger keeps of a run. */
+import { z } from "zod";
+import { primesIn } from "./number-specs.ts";
+import { LargeExponent } from "./prp-specs.ts";
+import { commonFields, Integer } from "./spec-fields.ts";
+
+/** Stage 2 walks the numbers that are prime to 6, so stage 1 must take 2 and 3. */
+export const MIN_B1 = 3;
+export const MAX_B1 = 1_000_000_000;
+export const MAX_B2 = 1_000_000_000_000;
+
+const bound = (name: string, least: number, most: number): typeof Integer =>
+  Integer.refine((value) => value >= least && value <= most, {
+    error: ({ input }) => `${name} is from ${least} to ${most}, and ${input} is not`,
+  });
+
+export const Pminus1Spec = z.strictObject({
+  kind: z.literal("pminus1"),
+  exponents: primesIn(LargeExponent).describe("The primes in this range"),
+  b1: bound("B1", MIN_B1, MAX_B1)
+    .optional()
+    .describe("Stage 1's bound. By default the one that saves the most testing, at the ledger's depth."),
+  b2: bound("B2", 0, MAX_B2)
+    .optional()
+    .describe("Stage 2's bound, chosen likewise. At or below B1 there is no stage 2."),
+  ...commonFields,
+});
+export type Pminus1Spec = z.output<typeof Pminus1Spec>;
+
+/** `b2` equals `b1` where there is no stage 2, and is never less. */
+export interface Bounds {
+  readonly b1: number;
+  readonly b2: number;
+}
+
+/** A finished run, all of whose checks have passed. */
+export const Pminus1Run = z.object({
+  b1: z.int(),
+  b2: z.int().describe("Equal to b1 if there was no stage 2"),
+  factors: z.array(z.string()).describe("The primes that it found, in order, those known before among them"),
+  length: z.int().describe("Words of the longest transform, or 0 with none"),
+  faults: z.int().describe("Times that a check failed, and work was done again"),
+  workers: z.array(z.int()).describe("Those whose word it rests on"),
+});
+export type Pminus1Run = z.output<typeof Pminus1Run>;
