@@ -7,11 +7,12 @@ import { notice } from "./output/terminal.ts";
 type Wanted = DeviceOptions & Pick<EngineOptions, "callerTests">;
 
 /** Each device says which it is, where the options left that open. */
-async function engineOptionsOf({ device, threads, duty, callerTests }: Wanted, log?: Logger): Promise<EngineOptions> {
+async function engineOptionsOf(wanted: Wanted, log?: Logger): Promise<EngineOptions> {
+  const { device, threads, duty, forSteps, callerTests } = wanted;
   const { describeDevice } = await import("@mfleet/engine");
   const isPlain = !/^(auto$|all$|card:)|,/.test(device);
   return {
-    ...{ device, threads, duty, callerTests },
+    ...{ device, threads, duty, forSteps, callerTests },
     warn: (line) => (log ? log.warn(line) : notice(`Warning: ${line}`)),
     onOpen({ info }) {
       if (isPlain && !info.software) return;

@@ -4,6 +4,8 @@ export * from "./exponent-list.ts";
 export { type Fact, factLine } from "./import/facts.ts";
 export { ImportReader, type ImportTally, type Rejection } from "./import/reader.ts";
 export type { KnownFactorFormat } from "./import/tables.ts";
+export { answerTo, pminus1ResultLine, prpResultLine } from "./large-results.ts";
+export { type LargeJob, readLargeLine } from "./large-work.ts";
 export { numberedLines, requireShort, streamLines } from "./lines.ts";
 export * from "./list-limits.ts";
 export { requireMersenne } from "./mersenne-only.ts";

@@ -31,9 +31,10 @@ export interface Origin {
 export const MAX_REPORTER_LENGTH = 50;
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { linux: "Linux", win32: "Windows", darwin: "macOS" };
 const ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: "x86_64", ia32: "x86_32", arm64: "ARM64" };
+export const OS = { os: SYSTEMS[process.platform] ?? "Unix", architecture: ARCHITECTURES[process.arch] ?? "" };
 
-const timestampOf = (time: Date): string => time.toISOString().slice(0, 19).replace("T", " ");
-const ascending = (factors: readonly bigint[]): string[] => factors.toSorted(compare).map(String);
+export const timestampOf = (time: Date): string => time.toISOString().slice(0, 19).replace("T", " ");
+export const ascending = (factors: readonly bigint[]): string[] => factors.toSorted(compare).map(String);
 
 /** Version 1: the CRC-32 of 16 fields. User, computer and assignment id are not among them. */
 export function checksumOf(result: Omit<LevelResult, "finishedAt">, { program, os, timestamp }: Origin): string {
@@ -46,19 +47,22 @@ export function checksumOf(result: Omit<LevelResult, "finishedAt">, { program, o
   return crc32(fields.flat().join(";")).toString(16).toUpperCase().padStart(8, "0");
 }
 
-/** One line, without its newline. */
-export function resultLine(result: LevelResult, { version, user, computer }: Reporter): string {
-  const factored = result.factors.length > 0;
-  if (!factored && !result.rangeComplete) throw new Error(`M${result.p}: an unfinished range is not "no factor"`);
+export function checkReporter({ user, computer }: Omit<Reporter, "version">): void {
   for (const [field, name] of Object.entries({ user, computer })) {
     if (name && name.length > MAX_REPORTER_LENGTH) {
       throw new InputError(`The ${field} name is longer than the ${MAX_REPORTER_LENGTH} characters that GIMPS allows`);
     }
   }
+}
+
+/** One line, without its newline. */
+export function resultLine(result: LevelResult, { version, user, computer }: Reporter): string {
+  const factored = result.factors.length > 0;
+  if (!factored && !result.rangeComplete) throw new Error(`M${result.p}: an unfinished range is not "no factor"`);
+  checkReporter({ user, computer });
 
   // One exponent's units may run on many engines, so the kernel is named for the method that they share.
   const program = { name: "mfleet", version, kernel: "montgomery" };
-  const os = { os: SYSTEMS[process.platform] ?? "Unix", architecture: ARCHITECTURES[process.arch] ?? "" };
   const timestamp = timestampOf(result.finishedAt);
   const members = JSON.stringify({
     worktype: "TF",
@@ -72,8 +76,8 @@ export function resultLine(result: LevelResult, { version, user, computer }: Rep
     user: user || undefined,
     computer: computer || undefined,
     aid: result.aid,
-    os,
-    checksum: { version: 1, checksum: checksumOf(result, { program, os, timestamp }) },
+    os: OS,
+    checksum: { version: 1, checksum: checksumOf(result, { program, os: OS, timestamp }) },
   });
   // The format wants the exponent as a JSON number, and JSON.stringify cannot write one past 2^53.
   return `{"exponent":${result.p},${members.slice(1)}`;

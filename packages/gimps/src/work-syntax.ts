@@ -81,10 +81,16 @@ function isMistyped(keyword: string, fields: string): boolean {
 /** Whether a line opens as work of any kind does. */
 export const hasKeyword = (content: string): boolean => KEYWORD.test(content);
 
+/** What a line says from its keyword on, with no comment, and the settings before that. */
+export function statementOf(content: string): { text: string; settings: string } {
+  const [uncommented = ""] = content.replace(SECTION, "").trim().replace(ID_WITH_HASH, "$1N/A").split(COMMENT, 1);
+  const [settings = ""] = SETTINGS.exec(uncommented.trim()) ?? [];
+  return { text: uncommented.trim().slice(settings.length), settings };
+}
+
 /** A damaged line is an InputError. */
 export function readWorkLine(content: string, form: Form): WorkLine {
-  const uncommented = content.replace(SECTION, "").trim().replace(ID_WITH_HASH, "$1N/A").split(COMMENT, 1)[0];
-  const text = uncommented?.trim().replace(SETTINGS, "");
+  const { text } = statementOf(content);
   if (!text || text.startsWith(";")) return { type: "comment" };
 
   const [opening = "", keyword] = KEYWORD.exec(text) ?? [];

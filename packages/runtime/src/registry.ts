@@ -30,6 +30,8 @@ export interface TypicalCard extends Pick<GpuAbilities, "wideMultiply" | "localB
 export interface GpuRuntime extends Runtime {
   /** `--device` calls its devices `prefix:N`. */
   readonly prefix: string;
+  /** Whether it has the arithmetic modulo 2^p - 1 that primality tests and P-1 need. */
+  readonly takesSteps: boolean;
   /** By the names that `kernel --target` takes. */
   readonly typicalCards: Readonly<Record<string, TypicalCard>>;
   /** Loaded only on demand: a driver's library is slow to load, and may crash the process. */
@@ -45,6 +47,7 @@ export const GPU_RUNTIMES: Readonly<Record<string, GpuRuntime>> = {
     target: "ptx",
     nominalRate: 6e10,
     prefix: "cuda",
+    takesSteps: true,
     typicalCards: { ptx: { wideMultiply: true, localBytes: 48 * KIB, print: emitPtx } },
     load: () => import("./cuda/open.ts"),
   },
@@ -53,6 +56,7 @@ export const GPU_RUNTIMES: Readonly<Record<string, GpuRuntime>> = {
     target: "opencl",
     nominalRate: 6e10,
     prefix: "opencl",
+    takesSteps: true,
     typicalCards: {
       nvidia: { wideMultiply: true, localBytes: 48 * KIB, print: (shader) => emitOpenCl(shader, "ptx") },
       amd: { wideMultiply: true, localBytes: 64 * KIB, print: (shader) => emitOpenCl(shader, "plain") },
@@ -65,6 +69,7 @@ export const GPU_RUNTIMES: Readonly<Record<string, GpuRuntime>> = {
     target: "wgsl",
     nominalRate: 3e10,
     prefix: "gpu",
+    takesSteps: false,
     typicalCards: { wgsl: { wideMultiply: false, localBytes: 16 * KIB, print: emitWgsl } },
     load: () => import("./dawn/open.ts"),
   },

@@ -16,6 +16,8 @@ export interface DeviceOptions {
   readonly device: string;
   readonly threads?: number;
   readonly duty?: number;
+  /** No option: a command that tests or runs P-1 sets it. */
+  readonly forSteps?: boolean;
 }
 
 /** Makes a parser's refusal say which option or argument it is about. */

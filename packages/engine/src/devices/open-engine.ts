@@ -9,6 +9,7 @@ import type { OwnProcess } from "../threads/node-process.ts";
 import { startEngine } from "../threads/node-thread.ts";
 import { cardsOf } from "./cards.ts";
 import { offersNamed, parseGpuName } from "./device-names.ts";
+import { refuseUnfit, surveyFor } from "./fit-runtimes.ts";
 import { SelfTestRecord } from "./self-test-record.ts";
 import { infoOf, type NamedOffer, type Survey, survey } from "./survey.ts";
 import { type Contender, gpuContender, openFastest, sharingSweeps } from "./vetting.ts";
@@ -22,6 +23,8 @@ export interface EngineOptions {
   readonly compiler?: string | undefined;
   /** The percentage of the time in which to compute, once the device is chosen and tested. By default all of it. */
   readonly duty?: number | undefined;
+  /** It is for primality tests or P-1. A runtime that cannot do those is refused if it is named, and else passed over. */
+  readonly forSteps?: boolean | undefined;
   /** The caller runs the self-test itself, so a GPU that has only one way to it is not tested here. */
   readonly callerTests?: boolean;
   /** With `all` or a list, it is no error if no device opens at first. The caller takes each from `rig` when it does. */
@@ -58,7 +61,8 @@ const warnerOf = ({ warn }: EngineOptions): ((line: string) => void) => warn ?? 
 async function openNamed(options: EngineOptions, found?: Survey, ownProcess?: OwnProcess): Promise<Engine> {
   if (options.device === "cpu") return startCpu(options);
   const name = parseGpuName(options.device);
-  found ??= await survey(name.runtime ? [name.runtime] : undefined, ownProcess?.environment);
+  const { environment } = ownProcess ?? {};
+  found ??= await (name.runtime ? survey([name.runtime], environment) : surveyFor(options, environment));
   const contenders = await contendersFor(offersNamed(name, found), ownProcess);
   const [only] = contenders;
   return only && contenders.length === 1 && options.callerTests ? only.start() : openFastest(contenders);
@@ -135,8 +139,9 @@ async function openAuto(found: Survey, options: EngineOptions): Promise<Engine> 
 
 /** An engine on several devices has a `rig`. */
 export async function openEngine(options: EngineOptions): Promise<Engine> {
-  if (options.device === "auto") return openAuto(await survey(), options);
-  if (namesSeveral(options.device)) return openSeveral(await survey(), options);
+  refuseUnfit(options);
+  if (options.device === "auto") return openAuto(await surveyFor(options), options);
+  if (namesSeveral(options.device)) return openSeveral(await surveyFor(options), options);
   return prepare(await openNamed(options), options);
 }
 
@@ -144,7 +149,8 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
 export async function devicesOf(options: EngineOptions): Promise<Device[]> {
   const { device: title } = options;
   if (title !== "auto" && !namesSeveral(title)) return [{ title, open: () => openEngine(options) }];
-  const found = await survey();
+  refuseUnfit(options);
+  const found = await surveyFor(options);
   const isLone = title === "auto" && cardsOf(found.offers).length <= 1;
   return isLone ? [{ title, open: () => openAuto(found, options) }] : devicesIn(found, options);
 }
