@@ -107,7 +107,7 @@ export class Searches {
 
   /** A failed search can be resumed too, once whatever made it fail is mended. */
   resume(id: string): SearchView {
-    const failed = this.#record(id);
+    const failed = this.#steerable(id);
     this.#submitted?.add(failed.id);
     if (failed.state === "failed") change(this.#context, () => this.#reopen(failed));
     return this.#steer(id, "resumed", (search) => search.state === "paused" && this.#reopen(search));
@@ -123,7 +123,7 @@ export class Searches {
 
   /** In any state. Its verified factors and the depth that it reached stay. Gives the search as it was. */
   async delete(id: string): Promise<SearchView> {
-    const search = this.get(id);
+    const search = this.#viewOf(this.#steerable(id));
     change(this.#context, () => this.#ledger.deleteSearch(Number(id)));
     this.#context.log?.info({ search: Number(id) }, "search deleted");
     while (this.#ledger.discardSome()) await setImmediate();
@@ -211,8 +211,14 @@ export class Searches {
     return this.#ledger.searches.get(idOf(id, "search"));
   }
 
+  #steerable(id: string): SearchRecord {
+    const search = this.#record(id);
+    if (search.parent === null) return search;
+    throw new ConflictError(`search ${id} is a part of search ${search.parent}, and follows that one`);
+  }
+
   #viewOf(search: SearchRecord): SearchView {
-    return searchView(this.#ledger, search, this.#context.dispatcher?.rates.ofSearch(search.id));
+    return searchView(this.#ledger, search, this.#context.dispatcher);
   }
 
   /** Call it in a transaction. */
@@ -228,12 +234,13 @@ export class Searches {
   }
 
   #reopen({ id, work }: SearchRecord): void {
+    for (const child of this.#ledger.searches.unfinishedChildrenOf(id)) this.#reopen(child);
     this.#ledger.work.forgive(id);
     this.#ledger.searches.setState(id, work === "0" ? "queued" : "running");
   }
 
   #steer(id: string, deed: string, edit: (search: SearchRecord) => unknown): SearchView {
-    const search = this.#record(id);
+    const search = this.#steerable(id);
     if (hasEnded(search.state)) throw new ConflictError(`search ${id} is ${search.state}, and cannot be ${deed}`);
     change(this.#context, () => edit(search));
     this.#context.log?.info({ search: search.id }, `search ${deed}`);

@@ -27,6 +27,10 @@ export const WORKERS_IN_BRIEF = 20;
 
 export const SearchView = z.object({
   id: z.string(),
+  parent: z.string().nullable().describe("The search that this one is a part of. Only that one is listed and steered."),
+  children: z
+    .array(z.object({ id: z.string(), summary: z.string(), share: z.number() }))
+    .describe("Its parts that are under way, such as a hunt's trial factoring"),
   kind: z.string(),
   name: z.string().nullable(),
   summary: z.string().describe("What is searched, in a few words"),

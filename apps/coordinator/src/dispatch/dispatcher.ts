@@ -284,7 +284,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     const { searches, units, assigned, unserved, done, awaited } = ledger.transaction(() => {
       this.counters.reclaimed += this.#reclaimer.fromSlow(this.#now, visited, workers, mayBeDone);
       for (const [search, runMs] of this.rates.takeRunTimes()) ledger.searches.addRunTime(search, runMs);
-      const searches = ledger.searches.runnable().filter(({ id }) => runs(id));
+      const searches = ledger.searches.runnable().filter(({ id, parent }) => runs(parent ?? id));
       const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
       const filled = this.#planner.fill(searches, visited.filter(isTrusted), units, workers, this.#now);
       return { searches, units, ...filled, ...ledger.finishEmpty() };

@@ -188,6 +188,10 @@ export function takersOf(kind: Kind, workers: readonly Member[]): readonly Membe
   return cpus.length > 0 ? cpus : workers;
 }
 
+/** Cost a second of all that take a kind. */
+export const fleetRateOf = (kind: Kind, workers: readonly Member[]): number =>
+  takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
+
 /** Whether a worker may repeat an author's unit: it is another, and of another key unless there is none such. */
 export function checkerTest(
   author: { id: number; key?: number | null },

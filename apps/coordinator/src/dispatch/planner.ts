@@ -8,7 +8,7 @@ import { ERROR_STRIKES } from "../ledger/reopener.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
 import type { PendingRegion, UnitHead } from "../ledger/stores/work-store.ts";
 import { Frontier } from "./frontier.ts";
-import { checkerTest, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
+import { checkerTest, fleetRateOf, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
 import { randomFor } from "./random.ts";
 import type { Timing } from "./timing.ts";
 
@@ -27,6 +27,8 @@ interface Takers {
   readonly has: Test;
   /** The sum of their unit costs. */
   fleetCost?: number;
+  /** And of their rates. */
+  fleetRate?: number;
 }
 
 type Test = (worker: Member) => boolean;
@@ -53,6 +55,9 @@ interface Pass {
 
 const hold = ({ units }: Pass, { session }: Member, id: string): unknown =>
   units.set(session, [...(units.get(session) ?? []), id]);
+
+/** A child shares its parent's turns. */
+const turnOf = ({ id, parent }: SearchRecord): number => parent ?? id;
 
 const isOver = ({ endsAt }: Pass): boolean => performance.now() > endsAt;
 
@@ -151,9 +156,9 @@ export class Planner {
 
   /** A search that is new or resumed starts level with the others. */
   #level(searches: readonly SearchRecord[]): void {
-    const waiting = searches.filter(({ id }) => this.#served.has(id));
+    const waiting = searches.filter(({ id, parent }) => parent === null && this.#served.has(id));
     const least = waiting.length > 0 ? Math.min(...waiting.map(({ id }) => this.#served.get(id) ?? 0)) : 0;
-    this.#served = new Map(searches.map(({ id }) => [id, (this.#served.get(id) ?? least) - least]));
+    this.#served = new Map(searches.map(turnOf).map((id) => [id, (this.#served.get(id) ?? least) - least]));
   }
 
   #assignSecondRun(member: Member, pass: Pass): number | undefined {
@@ -179,21 +184,35 @@ export class Planner {
   }
 
   #assignNew(member: Member, pass: Pass): number | undefined {
-    const served = ({ id }: SearchRecord): number => this.#served.get(id) ?? 0;
+    const served = (search: SearchRecord): number => this.#served.get(turnOf(search)) ?? 0;
+    const edge = (search: SearchRecord): number => this.#edgeAt(search, member, pass);
     // On a tie the newer goes first, since the older has had its turn.
-    const inTurn = pass.searches.toSorted((a, b) => served(a) - served(b) || b.id - a.id);
+    const inTurn = pass.searches.toSorted(
+      (a, b) => served(a) - served(b) || turnOf(b) - turnOf(a) || edge(b) - edge(a) || b.id - a.id,
+    );
     for (const [place, search] of inTurn.entries()) {
       const { kind } = this.#ledger.searches.plan(search.id);
       const cost = this.#cutUnit(search, member, pass);
       if (cost === undefined && !isOver(pass)) continue;
 
       // Those passed over had nothing for this worker, and must not save up turns meanwhile.
-      for (const { id } of inTurn.slice(0, place)) this.#served.set(id, served(search));
+      for (const passed of inTurn.slice(0, place)) this.#served.set(turnOf(passed), served(search));
       const turns = cost === undefined ? 1 : Math.min(1, Math.max(0.01, cost / member.unitCost(kind, this.#timing)));
-      this.#served.set(search.id, served(search) + turns * 2 ** -search.priority);
+      this.#served.set(turnOf(search), served(search) + turns * 2 ** -search.priority);
       return cost === undefined ? undefined : search.id;
     }
     return undefined;
+  }
+
+  /**
+   * A worker's share of the fleet's speed at a search. Of a parent and its children it takes that at which this is
+   * greatest, and the next if that has nothing for it. So a card factors while a CPU tests, or the other way round.
+   */
+  #edgeAt({ id }: SearchRecord, member: Member, pass: Pass): number {
+    const { kind } = this.#ledger.searches.plan(id);
+    const able = this.#takersOf(kind, pass);
+    able.fleetRate ??= fleetRateOf(kind, able.all);
+    return able.has(member) ? member.likelyRate(kind) / able.fleetRate || 0 : 0;
   }
 
   /** Near the end of a search units shrink, so that all workers take part and finish together. */

@@ -49,6 +49,7 @@ export class Ledger extends Stores {
 
   /** Its factors and coverage stay, with the stops and the selection that bound it, and the receipts by which it can be taken back. */
   deleteSearch(id: number): void {
+    for (const child of this.searches.childrenOf(id)) this.deleteSearch(child.id);
     this.feeds.delete(id);
     this.work.removeAllOf(id);
     this.finishTimes.delete(id);

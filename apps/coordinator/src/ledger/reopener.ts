@@ -71,8 +71,18 @@ export class Reopener {
     return setback.strikes === LOSS_STRIKES && strikes < MAX_STRIKES_BY_KEYS ? strikes + LOSS_STRIKES : strikes;
   }
 
-  /** Stops a search. What it has found stays, and so does the record of what it has not done. */
+  /**
+   * Stops a search, with its parent and that one's other children. What it has found stays, and so does the record of
+   * what it has not done.
+   */
   halt(search: number, state: SearchState, error?: string): void {
+    const { searches } = this.#ledger;
+    const parent = searches.get(search).parent ?? search;
+    for (const { id } of searches.unfinishedChildrenOf(parent)) this.#haltOne(id, state, error);
+    this.#haltOne(parent, state, error);
+  }
+
+  #haltOne(search: number, state: SearchState, error?: string): void {
     this.#ledger.searches.setState(search, state, error);
     this.handBack(this.#ledger.work.unitsOfSearch(search));
     if (hasEnded(state)) for (const { id } of this.#ledger.work.unitsOfSearch(search)) this.#ledger.work.closeUnit(id);
@@ -213,6 +223,9 @@ export class Reopener {
     if (fresh.length === 0) return;
     work.addPending(plan, fresh, () => freshAt(0));
     searches.forgetShare(plan.id);
-    if (searches.get(plan.id).state === "done") searches.setState(plan.id, "running");
+    const { state, parent } = searches.get(plan.id);
+    if (state !== "done") return;
+    if (parent !== null && searches.get(parent).state === "done") searches.setState(parent, "running");
+    searches.setState(plan.id, parent === null ? "running" : searches.get(parent).state);
   }
 }

@@ -3,7 +3,7 @@
 import { formOf, min } from "@mfleet/math";
 import { type Estimate, noticesOf, noticesOfWord, type SearchSpec } from "@mfleet/protocol";
 import { addSize, kindOf, lengthOf, NO_SIZE, pacer, type Region, type Size } from "@mfleet/searches";
-import { type Member, takersOf } from "../dispatch/member.ts";
+import { fleetRateOf, type Member } from "../dispatch/member.ts";
 import { wordTakenBy } from "../exponents/sources/word-taken.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 
@@ -67,7 +67,7 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
   const kind = kindOf(spec.kind);
   const regions = kind.cutter.regions(spec);
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
-  const rate = takersOf(kind, workers).reduce((sum, worker) => sum + worker.likelyRate(kind), 0);
+  const rate = fleetRateOf(kind, workers);
   const asked = kind.labels.depthsAsked(spec);
   const onWord = asked?.takesWord
     ? await wordTakenBy(ledger.ofForm(formOf(spec)), asked, ledger.selectionOf(spec))

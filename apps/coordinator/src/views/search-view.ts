@@ -1,13 +1,16 @@
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import { MAX_OPEN_SHARE, MAX_WORKERS_IN_FULL, noticesOf, type SearchView, WORKERS_IN_BRIEF } from "@mfleet/protocol";
 import { kindOf } from "@mfleet/searches";
-import type { Amounts } from "../dispatch/meter.ts";
+import type { Dispatcher } from "../dispatch/dispatcher.ts";
+import { fleetRateOf } from "../dispatch/member.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
 
 export const SECONDS_PER_DAY = 86_400;
 
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
+
+type Fleet = Pick<Dispatcher, "rates" | "roster">;
 
 function noticesOfLeaning({ sources }: Ledger, { id }: SearchRecord): string[] {
   const names = sources.leanedOnBy(id).map((source) => `${source.id} (${source.name})`);
@@ -18,16 +21,38 @@ export function shareOf({ state, share, doneCost }: SearchRecord, costLeft: numb
   return state === "done" ? 1 : Math.min(MAX_OPEN_SHARE, share ?? (doneCost / (doneCost + costLeft) || 0));
 }
 
-export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amounts): SearchView {
+/** A fleet may be far faster at a child's work than at its parent's, so each cost counts by the time that it takes. */
+function secondsLeftOf(ledger: Ledger, family: readonly SearchRecord[], { rates, roster }: Fleet): number | null {
+  let [left, perSecond] = [0, 0];
+  for (const search of family) {
+    const speed = (family.length > 1 && fleetRateOf(kindOf(search.kind), roster.trusted())) || 1;
+    left += ledger.searches.costLeft(search) / speed;
+    perSecond += (rates.ofSearch(search.id)?.cost ?? 0) / speed;
+  }
+  return perSecond > 0 ? left / perSecond : null;
+}
+
+export function searchView(ledger: Ledger, search: SearchRecord, fleet?: Fleet): SearchView {
   const { id, state } = search;
   const { columns, workUnit } = kindOf(search.kind).labels;
   const costLeft = ledger.searches.costLeft(search);
-  const rate = state === "running" ? measured : undefined;
+  const children = ledger.searches.unfinishedChildrenOf(id);
+  const family = [search, ...children];
+  const sumOf = (amountOf: (each: number) => number): number =>
+    family.reduce((sum, each) => sum + amountOf(each.id), 0);
+  const running = state === "running" ? fleet : undefined;
+  const credit = BigInt(search.credit) + ledger.searches.creditOfChildren(id);
   const done = ledger.workers.contributionTotals(id);
   const workers = ledger.workers.contributors(id, done.workers > MAX_WORKERS_IN_FULL ? WORKERS_IN_BRIEF : done.workers);
   const { notices, ...spec } = JSON.parse(search.briefSpec);
   return {
     id: String(id),
+    parent: search.parent === null ? null : String(search.parent),
+    children: children.map((child) => ({
+      id: String(child.id),
+      summary: child.summary,
+      share: shareOf(child, ledger.searches.costLeft(child)),
+    })),
     kind: search.kind,
     // The spec is JSON, which keeps a NUL where a column cannot.
     name: spec.name || null,
@@ -45,14 +70,14 @@ export function searchView(ledger: Ledger, search: SearchRecord, measured?: Amou
       share: shareOf(search, costLeft),
       work: search.work,
       workUnit,
-      workPerSecond: rate?.work ?? 0,
-      credit: search.credit,
-      ghzDays: ghzDaysOfCredit(BigInt(search.credit)),
-      ghzDaysPerDay: (rate?.ghzDays ?? 0) * SECONDS_PER_DAY,
-      secondsLeft: rate?.cost ? costLeft / rate.cost : null,
+      workPerSecond: running?.rates.ofSearch(id)?.work ?? 0,
+      credit: String(credit),
+      ghzDays: ghzDaysOfCredit(credit),
+      ghzDaysPerDay: sumOf((each) => running?.rates.ofSearch(each)?.ghzDays ?? 0) * SECONDS_PER_DAY,
+      secondsLeft: running ? secondsLeftOf(ledger, family, running) : null,
       secondsRun: search.runMs / 1000,
       unitsDone: done.units,
-      unitsOpen: ledger.work.countOfSearch(id),
+      unitsOpen: sumOf((each) => ledger.work.countOfSearch(each)),
       expectedFactors: search.expectedFactors,
     },
     workers: workers.map((worker) => ({ ...worker, id: String(worker.id) })),

@@ -10,6 +10,8 @@ import type { SelectionStore } from "./selection-store.ts";
 
 export interface SearchRecord {
   readonly id: number;
+  /** A *child* does a part of its parent's work. It is steered, listed and counted only through that. */
+  readonly parent: number | null;
   readonly kind: string;
   readonly name: string | null;
   readonly summary: string;
@@ -53,6 +55,7 @@ export interface Totals {
 }
 
 const PLANS_KEPT = 256;
+const IS_UNFINISHED = "state IN ('queued', 'running', 'paused', 'failed')";
 
 /** The same for two searches that do the same work. */
 export function fingerprintOf(spec: SearchSpec): string {
@@ -101,6 +104,29 @@ export class SearchStore {
     const selection = kindOf(spec.kind).cutter.selectionOf(spec);
     if (selection) this.#selections.attach(id, selection);
     return this.#keep(id, spec);
+  }
+
+  adopt(parent: SearchRecord, child: number): void {
+    this.#sql.run("UPDATE searches SET parent = ?, priority = ? WHERE id = ?", parent.id, parent.priority, child);
+  }
+
+  /** Oldest first. */
+  childrenOf(id: number): SearchRecord[] {
+    return this.#sql.all("SELECT * FROM searches WHERE parent = ? ORDER BY id", id);
+  }
+
+  /** Those that are neither done nor cancelled. */
+  unfinishedChildrenOf(id: number): SearchRecord[] {
+    return this.#sql.all(`SELECT * FROM searches WHERE parent = ? AND ${IS_UNFINISHED}`, id);
+  }
+
+  lastChildOf(id: number): SearchRecord | undefined {
+    return this.#sql.first("SELECT * FROM searches WHERE id = (SELECT max(id) FROM searches WHERE parent = ?)", id);
+  }
+
+  creditOfChildren(id: number): bigint {
+    const credits = this.#sql.json<string[]>("SELECT json_group_array(credit) FROM searches WHERE parent = ?", id);
+    return credits.reduce((sum, credit) => sum + BigInt(credit), 0n);
   }
 
   takeUnrecordedWorkFiles(): number[] {
@@ -193,7 +219,8 @@ export class SearchStore {
 
   /** Newest first. */
   list(state: SearchState | undefined, before: number, limit: number): SearchRecord[] {
-    const query = "SELECT * FROM searches WHERE id < ?1 AND (?2 IS NULL OR state = ?2) ORDER BY id DESC LIMIT ?3";
+    const query = `SELECT * FROM searches WHERE id < ?1 AND (?2 IS NULL OR state = ?2) AND parent IS NULL
+      ORDER BY id DESC LIMIT ?3`;
     return this.#sql.all(query, before, state ?? null, limit);
   }
 
@@ -207,7 +234,7 @@ export class SearchStore {
 
   counts(): Record<SearchState, number> {
     const counts = { queued: 0, running: 0, paused: 0, done: 0, cancelled: 0, failed: 0 };
-    const query = "SELECT state, count(*) AS count FROM searches GROUP BY state";
+    const query = "SELECT state, count(*) AS count FROM searches WHERE parent IS NULL GROUP BY state";
     for (const { state, count } of this.#sql.all<{ state: SearchState; count: number }>(query)) counts[state] = count;
     return counts;
   }
@@ -223,7 +250,7 @@ export class SearchStore {
   /** The newest that does the same work and was not given up. */
   identicalTo(spec: SearchSpec): SearchRecord | undefined {
     return this.#sql.first(
-      "SELECT * FROM searches WHERE fingerprint = ? AND state <> 'cancelled' ORDER BY id DESC LIMIT 1",
+      "SELECT * FROM searches WHERE fingerprint = ? AND state <> 'cancelled' AND parent IS NULL ORDER BY id DESC LIMIT 1",
       fingerprintOf(spec),
     );
   }
@@ -245,11 +272,12 @@ export class SearchStore {
       finishedAt,
       id,
     );
-    if (hasEnded(state)) this.onEnded?.(this.get(id));
+    const ended = hasEnded(state) ? this.get(id) : undefined;
+    if (ended?.parent === null) this.onEnded?.(ended);
   }
 
   setPriority(id: number, priority: number): void {
-    this.#sql.run("UPDATE searches SET priority = ? WHERE id = ?", priority, id);
+    this.#sql.run("UPDATE searches SET priority = ?1 WHERE id = ?2 OR parent = ?2", priority, id);
   }
 
   /** The search has skipped work on the strength of the ledger's coverage. */
@@ -277,7 +305,8 @@ export class SearchStore {
    */
   advance(id: number, cost: number): void {
     const search = this.get(id);
-    const costLeft = cost + this.costLeft(search);
+    if (search.parent !== null) this.advance(search.parent, cost);
+    const costLeft = [search, ...this.unfinishedChildrenOf(id)].reduce((sum, each) => sum + this.costLeft(each), cost);
     const before = search.share ?? (search.doneCost / (search.doneCost + costLeft) || 0);
     this.#sql.run("UPDATE searches SET share = ? WHERE id = ?", before + (1 - before) * (cost / costLeft || 0), id);
   }
@@ -286,8 +315,11 @@ export class SearchStore {
     this.#sql.run("UPDATE searches SET share = NULL WHERE id = ?", id);
   }
 
+  /** A child's time is its parent's too, until that has results of its own to measure it by. */
   addRunTime(id: number, runMs: number): void {
-    this.#sql.run("UPDATE searches SET runMs = runMs + CAST(? AS INTEGER) WHERE id = ?", Math.round(runMs), id);
+    const query = `UPDATE searches SET runMs = runMs + CAST(?1 AS INTEGER)
+      WHERE id = ?2 OR id = (SELECT parent FROM searches WHERE id = ?2) AND doneCost = 0`;
+    this.#sql.run(query, Math.round(runMs), id);
   }
 
   addTotals(id: number, { cost, work, credit, expectedFactors }: Totals): void {
@@ -307,6 +339,7 @@ export class SearchStore {
   withoutWork(): number[] {
     const empty = this.#sql.all<{ id: number }>(
       `SELECT id FROM searches WHERE state IN ('queued', 'running') AND id NOT IN (SELECT search FROM feeds)
+       AND NOT EXISTS (SELECT 1 FROM searches AS child WHERE parent = searches.id AND child.${IS_UNFINISHED})
        AND NOT EXISTS (SELECT 1 FROM pending WHERE search = searches.id)
        AND NOT EXISTS (SELECT 1 FROM units WHERE search = searches.id)`,
     );

@@ -115,8 +115,11 @@ export class SourceStore {
     for (const source of sources) this.#sql.run("INSERT OR IGNORE INTO leanings VALUES (?, ?)", source, search);
   }
 
+  /** By the search or by its children. */
   leanedOnBy(search: number): SourceRecord[] {
-    return this.#sql.all("SELECT * FROM sources WHERE id IN (SELECT source FROM leanings WHERE search = ?)", search);
+    const query = `SELECT * FROM sources WHERE id IN (SELECT source FROM leanings
+      WHERE search = ?1 OR search IN (SELECT id FROM searches WHERE parent = ?1))`;
+    return this.#sql.all(query, search);
   }
 
   searchesLeaningOn(source: number): number[] {

@@ -66,6 +66,10 @@ export interface Quarantine {
   readonly unitsReopened: number;
 }
 
+/** To a search and to its children. */
+const CONTRIBUTIONS =
+  "contributions WHERE search IN (SELECT ?1 UNION ALL SELECT id FROM searches WHERE parent = ?1) AND units > 0";
+
 export class WorkerStore {
   /** Hears of a new quarantine, in its transaction. */
   onQuarantine?: (name: string, reason: string) => void;
@@ -260,14 +264,14 @@ export class WorkerStore {
   }
 
   contributionTotals(search: number): { workers: number; units: number } {
-    const query = "SELECT count(*) AS workers, total(units) AS units FROM contributions WHERE search = ? AND units > 0";
+    const query = `SELECT count(DISTINCT worker) AS workers, total(units) AS units FROM ${CONTRIBUTIONS}`;
     return this.#sql.first(query, search) ?? { workers: 0, units: 0 };
   }
 
   /** The `limit` that did most of a search's units, by name. */
   contributors(search: number, limit: number): Contributor[] {
     const query = `SELECT json_group_array(json_object('id', id, 'name', name, 'units', units) ORDER BY name, id)
-      FROM (SELECT worker, units FROM contributions WHERE search = ? AND units > 0 ORDER BY units DESC, worker LIMIT ?)
+      FROM (SELECT worker, sum(units) AS units FROM ${CONTRIBUTIONS} GROUP BY worker ORDER BY 2 DESC, worker LIMIT ?2)
       JOIN workers ON id = worker`;
     return this.#sql.json(query, search, limit);
   }

@@ -49,6 +49,10 @@ export const SCHEMA_3 = `
   );
   CREATE TABLE searchSelections (search INTEGER PRIMARY KEY, selection INTEGER NOT NULL, checksum INTEGER NOT NULL);
 
+  -- The search that has submitted this one as a part of its own work.
+  ALTER TABLE searches ADD COLUMN parent INTEGER;
+  CREATE INDEX searchesByParent ON searches (parent, state) WHERE parent IS NOT NULL;
+
   -- See signer-store.ts.
   CREATE TABLE signers (
     id INTEGER PRIMARY KEY,
