@@ -7,6 +7,7 @@ import { sweepOn } from "./factor/sweeps.ts";
 import { measureRate, measureSweepRate, type SweepTrial } from "./factor/timed-search.ts";
 import { witnessesOn } from "./factor/witnesses.ts";
 import type { TuneOptions } from "./gpu/tune.ts";
+import type { LARGE_OPERATIONS } from "./large/operations.ts";
 import { NUMBER_OPERATIONS } from "./numbers/operations/index.ts";
 
 /** A GPU that steps down on the way has passed only part of the test with the kernels that it ends with. */
@@ -32,6 +33,8 @@ export const OPERATIONS = {
   },
 } satisfies Record<string, (backend: Backend, input: never, checkpoint: Checkpoint) => Promise<unknown>>;
 
-export type OperationName = keyof typeof OPERATIONS;
-export type InputOf<Name extends OperationName> = Parameters<(typeof OPERATIONS)[Name]>[1];
-export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]>>;
+/** A thread in Node serves all of these. */
+export type Operations = typeof OPERATIONS & typeof LARGE_OPERATIONS;
+export type OperationName = keyof Operations;
+export type InputOf<Name extends OperationName> = Parameters<Operations[Name]>[1];
+export type OutputOf<Name extends OperationName> = Awaited<ReturnType<Operations[Name]>>;

@@ -1,9 +1,11 @@
 /** How the units of each kind of search are computed. Every honest engine gives the same result. */
-import { PROTOCOL_VERSION, UnitJob, type UnitReturn } from "@mfleet/protocol";
+import { InputError } from "@mfleet/math";
+import { PROTOCOL_VERSION, type Residues, STEPS_JOB, StepsUnit, UnitJob, type UnitReturn } from "@mfleet/protocol";
 import { cycles, divisors, factor, type Kind, kindOf, perfect } from "@mfleet/searches";
 import type { Engine } from "../threads/engine.ts";
 import { computeFactors } from "./factor.ts";
 import { computeCycles, computeDivisors, computePerfect } from "./numbers.ts";
+import { computeSteps } from "./steps.ts";
 
 type Compute<Unit, Result> = (unit: Unit, engine: Engine, signal: AbortSignal) => Promise<Result>;
 
@@ -26,13 +28,23 @@ const COMPUTATIONS = new Map([
   computing(perfect, computePerfect),
 ]);
 
-/** All that a worker does with a job: its data in, its return value out, both as JSON. */
-export async function computeJob(data: unknown, engine: Engine, signal: AbortSignal): Promise<UnitReturn> {
+function computingSteps(residues: Residues | undefined): Compute<unknown, unknown> {
+  if (!residues) throw new InputError("this worker cannot fetch residues, so it takes no primality tests or P-1");
+  return (unit, engine, signal) => computeSteps(StepsUnit.parse(unit), { engine, residues, signal });
+}
+
+/** All that a worker does with a job: its data in, its return value out, both as JSON. Only steps need `residues`. */
+export async function computeJob(
+  data: unknown,
+  engine: Engine,
+  signal: AbortSignal,
+  residues?: Residues,
+): Promise<UnitReturn> {
   const { protocol, id, kind, unit } = UnitJob.parse(data);
   if (protocol !== PROTOCOL_VERSION) {
     throw new Error(`the job is of protocol version ${protocol}, and this worker speaks ${PROTOCOL_VERSION}`);
   }
-  const compute = COMPUTATIONS.get(kindOf(kind));
+  const compute = kind === STEPS_JOB ? computingSteps(residues) : COMPUTATIONS.get(kindOf(kind));
   if (!compute) throw new Error(`no engine computes units of the kind "${kind}"`);
   const fromMs = performance.now();
   const result = await compute(unit, engine, signal);

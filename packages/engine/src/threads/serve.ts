@@ -2,7 +2,7 @@
 import { InputError } from "@mfleet/math";
 import { createBirpc } from "birpc";
 import type { OpenBackend } from "../backend.ts";
-import { OPERATIONS } from "../operations.ts";
+import { OPERATIONS, type Operations } from "../operations.ts";
 import { Throttle } from "../throttle.ts";
 import { type CallerCalls, type Channel, NO_TIMEOUT, type Reply, type ThreadCalls } from "./messages.ts";
 
@@ -10,7 +10,9 @@ export function serveBackend<Setup>(
   channel: Channel,
   open: (setup: Setup, throttle: Throttle, warn: CallerCalls["warn"]) => Promise<OpenBackend>,
   exit: () => void,
+  moreOperations: Partial<Operations> = {},
 ): void {
+  const operations = { ...OPERATIONS, ...moreOperations };
   const throttle = new Throttle();
   const wanted = new Set<number>();
   let opening: Promise<OpenBackend>;
@@ -36,7 +38,9 @@ export function serveBackend<Setup>(
       };
       return reply<unknown>(async (backend) => {
         throttle.wake();
-        const output = await OPERATIONS[operation](backend, input as never, checkpoint);
+        const operate = operations[operation];
+        if (!operate) throw new InputError("a browser takes no primality tests and no P-1");
+        const output = await operate(backend, input as never, checkpoint);
         // A GPU's thread has spent the time waiting.
         if (!backend.gpu) await throttle.pause();
         return output;

@@ -1,6 +1,7 @@
 /** The entry of an engine's thread in Node, or of a card's own process. */
 import { parentPort } from "node:worker_threads";
 import type { OpenBackend } from "../backend.ts";
+import { LARGE_OPERATIONS } from "../large/operations.ts";
 import type { Throttle } from "../throttle.ts";
 import type { CallerCalls, Channel, ThreadSetup } from "./messages.ts";
 import { serveBackend } from "./serve.ts";
@@ -34,4 +35,5 @@ serveBackend(
     : channelToParent(),
   openBackend,
   () => process.exit(),
+  LARGE_OPERATIONS,
 );

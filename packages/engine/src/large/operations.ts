@@ -1,0 +1,8 @@
+/** The operations on large numbers. Only a thread in Node serves them, and it loads each when first asked. */
+import type { Backend, Checkpoint } from "../backend.ts";
+import type { StepTask } from "./run-step.ts";
+
+export const LARGE_OPERATIONS = {
+  step: async (backend: Backend, task: StepTask, checkpoint: Checkpoint) =>
+    (await import("./run-step.ts")).runStep(backend, task, checkpoint),
+};
