@@ -16,6 +16,7 @@ import { Exponents } from "./exponents/exponents.ts";
 import { Sources } from "./exponents/sources/sources.ts";
 import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
+import { ResidueDesk } from "./residues/residue-desk.ts";
 import { Searches } from "./searches.ts";
 import { Settings } from "./settings.ts";
 import { EmbeddedBackend } from "./transport/embedded-backend.ts";
@@ -44,6 +45,8 @@ export class Coordinator {
   readonly keys: Keys;
   readonly feeds: Feeds;
   readonly sources: Sources;
+  /** Where workers in other processes fetch and store residues. */
+  readonly residueDesk: ResidueDesk;
   readonly #ledger: Ledger;
   readonly #timing: Timing;
   readonly #backend?: Backend;
@@ -64,6 +67,8 @@ export class Coordinator {
     this.#submitted = options.onlySubmitted ? new Set() : undefined;
     const runs = (search: number): boolean => this.#submitted?.has(search) ?? true;
     this.#dispatcher = transport && new Dispatcher({ ledger, timing, transport, log: this.#log, runs });
+    this.residueDesk = new ResidueDesk(ledger, (session) => this.#dispatcher?.roster.ofSession(session));
+    backend?.serveResidues?.((exchange) => this.residueDesk.answer(exchange));
     const context: Context = {
       ledger,
       timing,

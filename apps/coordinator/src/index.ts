@@ -10,4 +10,6 @@ export {
 } from "./errors.ts";
 export { backupLedger, checkLedger, ledgerIn, restoreLedger } from "./ledger/storage/data-folder.ts";
 export { type LocalOptions, type LocalService, withLocalService } from "./local-service.ts";
+export { checkResidues } from "./residues/check-residues.ts";
+export { hasResidues, residuesIn } from "./residues/residue-files.ts";
 export { Settings } from "./settings.ts";

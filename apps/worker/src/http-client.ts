@@ -34,8 +34,17 @@ export class HttpClient {
     this.#options = options;
   }
 
-  /** Gives the answer's text. An `InputError` means that the worker can never be served; anything else may pass. */
-  async post(path: string, body: string, timeoutMs: number, signal?: AbortSignal): Promise<string> {
+  /**
+   * Sends JSON or bytes, and gives the answer's bytes. An `InputError` means that the worker can never be served;
+   * anything else may pass.
+   */
+  async post(
+    path: string,
+    body: string | Uint8Array<ArrayBuffer>,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Uint8Array> {
+    const type = typeof body === "string" ? "application/json" : "application/octet-stream";
     // Not `AbortSignal.any`, of which Node 20 keeps a trace for as long as `signal` lives.
     const request = new AbortController();
     const abort = (): void => request.abort(new Error(`no answer within ${Math.round(timeoutMs / 1000)} s`));
@@ -44,7 +53,7 @@ export class HttpClient {
     try {
       const response = await fetch(`${this.base}/api/v1${path}`, {
         method: "POST",
-        headers: { authorization: `Bearer ${this.#options.key}`, "content-type": "application/json" },
+        headers: { authorization: `Bearer ${this.#options.key}`, "content-type": type },
         body,
         // Following one would drop the body or the key.
         redirect: "manual",
@@ -53,15 +62,16 @@ export class HttpClient {
         throw this.#unreachable(error);
       });
       // A large job may take long to come down, so from here on only silence counts.
-      let text = "";
-      const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+      const parts: Uint8Array<ArrayBuffer>[] = [];
+      const reader = response.body?.getReader();
       for (let part = await reader?.read(); part?.value !== undefined; part = await reader?.read()) {
-        text += part.value;
+        parts.push(part.value);
         clearTimeout(timer);
         timer = setTimeout(abort, timeoutMs);
       }
-      if (!response.ok) throw this.#refusal(response, text);
-      return text;
+      const answer = new Blob(parts);
+      if (!response.ok) throw this.#refusal(response, await answer.text());
+      return new Uint8Array(await answer.arrayBuffer());
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);

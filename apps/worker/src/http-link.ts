@@ -61,6 +61,10 @@ class HttpLink implements Link {
     void this.#keepPolling();
   }
 
+  exchange(packed: Uint8Array<ArrayBuffer>, timeoutMs: number): Promise<Uint8Array> {
+    return this.#client.post("/work/residues", packed, timeoutMs, this.#worker.ending);
+  }
+
   async close(farewell: Heartbeat): Promise<void> {
     this.#drop([...this.#held.keys()]);
     await this.#client.post("/work", this.#poll(farewell), FAREWELL_MS).catch(() => {});
@@ -90,9 +94,9 @@ class HttpLink implements Link {
     }
   }
 
-  #offerIn(answer: string): WorkOffer {
+  #offerIn(answer: Uint8Array): WorkOffer {
     try {
-      return WorkOffer.parse(JSON.parse(answer));
+      return WorkOffer.parse(JSON.parse(new TextDecoder().decode(answer)));
     } catch {
       throw this.#client.strange("did not answer as an mfleet coordinator of this release does");
     }

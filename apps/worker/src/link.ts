@@ -21,6 +21,8 @@ export interface LinkedWorker {
 export interface Link {
   /** For the log, so it holds no secret. */
   readonly address: Readonly<Record<string, string>>;
+  /** Carries a packed `Exchange` of residues, and gives the packed reply. It rejects if none comes, and tries no more. */
+  exchange(packed: Uint8Array<ArrayBuffer>, timeoutMs: number): Promise<Uint8Array>;
   /** Sends a last heartbeat, and waits at most `FAREWELL_MS` for it. */
   close(farewell: Heartbeat): Promise<void>;
 }

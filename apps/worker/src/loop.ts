@@ -1,8 +1,17 @@
 /** A worker's life over either link: self-test, then units and orders until it is stopped. It also runs in a browser. */
-import { type Heartbeat, type Orders, PROTOCOL_VERSION, type UnitReturn, VERSION } from "@mfleet/protocol";
+import {
+  type Heartbeat,
+  type Orders,
+  PROTOCOL_VERSION,
+  type Residues,
+  type UnitReturn,
+  VERSION,
+} from "@mfleet/protocol";
 import type { Link, LinkedWorker, Log, OpenLink } from "./link.ts";
+import { RemoteResidues } from "./remote-residues.ts";
 import { aborted } from "./signals.ts";
-import { Abandoned, type ComputeJob, Units } from "./units.ts";
+import { Transfers } from "./transfers.ts";
+import { Abandoned, Units } from "./units.ts";
 
 const LABEL_LENGTH = 200;
 
@@ -11,7 +20,9 @@ export interface Device {
   readonly info: Heartbeat["engine"];
   /** Rejects unless the device is sound. What it gives is logged. */
   selfTest(): Promise<object>;
-  readonly computeJob: ComputeJob;
+  computeJob(job: unknown, signal: AbortSignal, residues: Residues): Promise<UnitReturn>;
+  /** How many steps it computes at once. It is given none, if absent. */
+  readonly stepThreads?: number;
   /** Resolves if it is lost, which an idle worker would not notice otherwise. */
   readonly failed?: Promise<Error>;
   /** The percentage of the time in which it computes now. All of it, if absent. */
@@ -57,7 +68,11 @@ class Session implements LinkedWorker {
   constructor(options: LoopOptions) {
     this.#options = options;
     this.#log = options.log;
-    this.#units = new Units((job, signal) => options.device.computeJob(job, signal));
+    const exchange: Link["exchange"] = (packed, timeoutMs) => this.#link.exchange(packed, timeoutMs);
+    const remote = new RemoteResidues(new Transfers({ exchange }, this.#id, this.#log, this.ending));
+    this.#units = new Units((job, signal) =>
+      remote.during(job, signal, (residues) => options.device.computeJob(job, signal, residues)),
+    );
     this.#link = options.link(this);
     void options.device.failed?.then(({ message }) => this.#loseDevice(message));
   }
@@ -88,6 +103,7 @@ class Session implements LinkedWorker {
       host: this.#options.host.slice(0, LABEL_LENGTH),
       cardMarks: this.#options.cardMarks,
       engine: { device, target, name: name.slice(0, LABEL_LENGTH), isGpu, software },
+      stepThreads: this.#options.device.stepThreads,
       units: this.#units.ids,
       duty: this.#options.device.duty?.(),
     };

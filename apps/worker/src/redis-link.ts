@@ -6,6 +6,7 @@ import { type Job, WaitingError, Worker } from "bullmq";
 import { FAREWELL_MS, type Log, type OpenLink } from "./link.ts";
 import { sendIfLarge } from "./pieces.ts";
 import { RedisConnection } from "./redis-connection.ts";
+import { RedisExchanges } from "./redis-exchanges.ts";
 import { watchCard } from "./shared-card.ts";
 
 /** Calls that come while the task runs become one more run, so that none pile up behind an outage. */
@@ -26,6 +27,7 @@ export function redisLink(url: string, engine: EngineInfo, log: Log): OpenLink {
   return (worker) => {
     const { session } = worker.heartbeat();
     const connection = new RedisConnection(url, log, (reason) => worker.giveUp(reason));
+    const exchanges = new RedisExchanges(url, session);
     const cardIsShared = engine.isGpu ? watchCard(connection.redis, engine, session) : undefined;
 
     async function exchange(): Promise<void> {
@@ -70,7 +72,9 @@ export function redisLink(url: string, engine: EngineInfo, log: Log): OpenLink {
 
     return {
       address: { redis: connection.address },
+      exchange: (packed, timeoutMs) => exchanges.exchange(packed, timeoutMs),
       async close(farewell) {
+        exchanges.close();
         clearInterval(timer);
         const closed = Promise.allSettled([connection.exchange(farewell), queue.close(true)]);
         await Promise.race([closed, sleep(FAREWELL_MS, undefined, { ref: false })]);

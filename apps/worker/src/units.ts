@@ -1,6 +1,6 @@
 import type { UnitReturn } from "@mfleet/protocol";
 
-export type ComputeJob = (job: unknown, signal: AbortSignal) => Promise<UnitReturn>;
+type ComputeJob = (job: unknown, signal: AbortSignal) => Promise<UnitReturn>;
 
 /** Nobody waits for the unit any more, so its end is no fault of the unit's or the device's. */
 export class Abandoned extends Error {}

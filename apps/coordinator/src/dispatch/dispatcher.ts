@@ -98,7 +98,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   }
 
   async start(): Promise<void> {
-    const { transport, timing } = this.#options;
+    const { ledger, transport, timing } = this.#options;
     this.#tellOfMissedFactors(true);
     await transport.start((heartbeat, arrival) => {
       if (this.roster.hear(heartbeat, arrival)) this.wake();
@@ -107,6 +107,8 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     let tickedAt = performance.now();
     this.#timer = setInterval(() => {
       if (!transport.problem()) this.#now += Math.min(performance.now() - tickedAt, 2 * tickMs);
+      if (ledger.residues.fault)
+        for (const member of this.roster.members) member.allowMore(performance.now() - tickedAt);
       tickedAt = performance.now();
       this.wake();
     }, tickMs);
@@ -144,7 +146,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       this.#wanted = this.#isBehind = false;
       try {
         if (!this.#options.transport.problem()) await this.#round();
-        this.fault = undefined;
+        this.fault = this.#options.ledger.residues.fault;
       } catch (error) {
         this.fault = error;
         // Uncollected results are still there. The next tick tries again.

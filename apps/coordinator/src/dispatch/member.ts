@@ -34,8 +34,8 @@ interface SentJob {
   readonly at: number;
   /** How long it should take by itself. */
   readonly plannedMs: number;
-  /** The age at which it is late, fixed when it was sent: the fleet's units may be shorter by then. */
-  readonly patienceMs: number;
+  /** The age at which it is late, set when it was sent: the fleet's units may be shorter by then. */
+  patienceMs: number;
 }
 
 /** Recent units of one kind: their decayed sums, and the largest. Times are as they would be at full duty. */
@@ -124,6 +124,11 @@ export class Member {
       plannedMs,
       patienceMs: Math.max(timing.stragglerMs, UNITS_OF_PATIENCE * Math.max(longestMs, this.#turnaroundMs)),
     });
+  }
+
+  /** For time that it has spent on residues: their way over its line, or waiting for the coordinator's disk. */
+  allowMore(ms: number): void {
+    for (const job of this.sent.values()) job.patienceMs += ms;
   }
 
   /** The cost of a unit that would last it `unitMs`. */

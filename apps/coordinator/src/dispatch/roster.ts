@@ -85,6 +85,10 @@ export class Roster {
     return this.#byAccount.get(id);
   }
 
+  ofSession(session: string): Member | undefined {
+    return this.#members.get(session);
+  }
+
   ofKey(key: number | undefined): Member[] {
     return [...(this.#byKey.get(key) ?? [])];
   }

@@ -5,7 +5,7 @@ import { startRedis } from "../../../../test/testing/redis.ts";
 import { openTestApp } from "./testing/test-app.ts";
 
 const TOKEN = "correct-horse";
-const WORK = ["POST /api/v1/work", "POST /api/v1/work/results"];
+const WORK = ["POST /api/v1/work", "POST /api/v1/work/results", "POST /api/v1/work/residues"];
 const isPublic = (route) => /^\w+ \/(healthz|readyz|docs(\/.*)?|api\/v1\/session)$/.test(route);
 const READABLE =
   /^(GET|HEAD) \/(metrics|api\/v1\/(overview|events|rates|workers|feeds|sources|searches|exponents|ranges|cycles)(\/.*)?)$/;

@@ -1,7 +1,16 @@
-/** All that a worker's key can do: take its own units and return them. */
-import { WorkOffer, WorkPoll, WorkReport } from "@mfleet/protocol";
+/** All that a worker's key can do: take its own units, move their residues, and return them. */
+import {
+  Exchange,
+  MOST_MESSAGE_BYTES,
+  packMessage,
+  unpackMessage,
+  WorkOffer,
+  WorkPoll,
+  WorkReport,
+} from "@mfleet/protocol";
 import type { FastifyRequest, onRequestAsyncHookHandler } from "fastify";
 import { z } from "zod";
+import { keyedSession } from "../transport/transport.ts";
 import { HttpError } from "./errors.ts";
 import { type Routes, refusals } from "./route-parts.ts";
 
@@ -10,6 +19,9 @@ const tags = ["work"];
 const MAX_POLL_BYTES = 16 * 1024;
 /** What one key may have sent in the last second, or still be sending. Polls count apart, so uploads silence nobody. */
 const BYTES_PER_KEY = 16 * 1024 * 1024;
+/** Each holds a message of about a MiB, in one direction or the other. */
+const EXCHANGES_PER_KEY = 64;
+const BYTES = "application/octet-stream";
 
 function keyOf({ caller }: FastifyRequest): number {
   const key = caller?.key;
@@ -37,6 +49,19 @@ function limitBytesByKey(): onRequestAsyncHookHandler {
   };
 }
 
+function limitExchangesByKey(): onRequestAsyncHookHandler {
+  const open = new Map<number, number>();
+  return async (request, reply) => {
+    const key = keyOf(request);
+    const count = (change: number): unknown => open.set(key, (open.get(key) ?? 0) + change);
+    if (open.get(key) === EXCHANGES_PER_KEY) {
+      throw new HttpError(429, `past the limit of ${EXCHANGES_PER_KEY} exchanges of residues at once with one key`);
+    }
+    count(1);
+    reply.raw.once("close", () => count(-1));
+  };
+}
+
 export const workRoutes: Routes = async (app, { coordinator }) => {
   // No page is made of these answers, and the headers that guard one would be most of their bytes.
   const common = { config: { openTo: "worker" }, helmet: false } as const;
@@ -60,5 +85,32 @@ export const workRoutes: Routes = async (app, { coordinator }) => {
   app.post("/work/results", { ...common, schema: report, onRequest: limitBytesByKey() }, async (request) => {
     await coordinator.gateway.report(keyOf(request), request.body);
     return {};
+  });
+
+  const exchange = {
+    tags,
+    summary: "Fetch and store pieces of the residues of a worker's own units",
+    consumes: [BYTES],
+    body: z.unknown().meta({ type: "string", format: "binary" }),
+    response: { 200: z.unknown().meta({ type: "string", format: "binary" }), ...refusals },
+  };
+  await app.register(async (binary: typeof app) => {
+    binary.removeAllContentTypeParsers();
+    // In an object, as the hooks that look through a body would take each byte for a field.
+    binary.addContentTypeParser("*", { parseAs: "buffer" }, (_, bytes, done) => done(null, { bytes }));
+    const config = { ...common.config, hasOwnAllowance: true };
+    const options = {
+      ...common,
+      config,
+      schema: exchange,
+      bodyLimit: MOST_MESSAGE_BYTES,
+      onRequest: limitExchangesByKey(),
+    };
+    binary.post("/work/residues", options, async (request, reply) => {
+      const { bytes = new Uint8Array() } = (request.body ?? {}) as { bytes?: Uint8Array };
+      const { session, pieces } = unpackMessage(Exchange, bytes);
+      const answer = await coordinator.residueDesk.answer({ session: keyedSession(keyOf(request), session), pieces });
+      return reply.type(BYTES).send(Buffer.from(packMessage(answer).buffer));
+    });
   });
 };

@@ -30,6 +30,8 @@ export const exponentsIn = (root: string): number[] =>
     .filter((name) => /^[1-9]\d*$/.test(name))
     .map(Number);
 
+export const hasResidues = (dataDir: string): boolean => exponentsIn(residuesIn(dataDir)).length > 0;
+
 export const idsIn = (folder: string): ResidueId[] =>
   namesIn(folder).filter((name) => ResidueId.safeParse(name).success);
 

@@ -25,6 +25,8 @@ import {
 const LEDGER_ROOM_BYTES = 256 * 2 ** 20;
 /** A partial file that has not grown for this long is one that nobody will finish. */
 const STALE_PARTIAL_MS = 3_600_000;
+/** Whoever meets a fault tries again more often than this, so one that is older has passed. */
+const FAULT_LASTS_MS = 5000;
 const DISK_FAULT = /^E(NOSPC|DQUOT|FBIG|IO)$/;
 
 /** A stretch of a residue's bytes. */
@@ -41,12 +43,20 @@ export class ResidueStore implements Residues {
   #dataDir: string | undefined;
   /** Stands in for the data folder of a temporary ledger. It is made at the first write. */
   #temporaryDir: string | undefined;
+  /** The last write to each partial file that is being written. */
+  readonly #writes = new Map<string, Promise<unknown>>();
+  #fault?: { readonly error: StorageError; readonly atMs: number };
   #writeCount = 0;
   #isClosed = false;
 
   constructor(dataDir: string | undefined, onDiskError: (error: DiskError) => void) {
     this.#dataDir = dataDir;
     this.#onDiskError = onDiskError;
+  }
+
+  /** Why residues cannot be read or written now: a full disk, as a rule. */
+  get fault(): StorageError | undefined {
+    return this.#fault && performance.now() - this.#fault.atMs < FAULT_LASTS_MS ? this.#fault.error : undefined;
   }
 
   async get(p: number, id: ResidueId): Promise<Uint8Array | undefined> {
@@ -98,7 +108,18 @@ export class ResidueStore implements Residues {
    * Adds a piece to what one worker has sent of a residue, and gives the offset of the piece that is wanted next. That
    * is the residue's size once it is whole and on the disk, and 0 again if the whole did not match its name.
    */
-  writePiece({ p, id, offset }: Piece, bytes: Uint8Array, worker: number): Promise<number> {
+  writePiece(piece: Piece, bytes: Uint8Array, worker: number): Promise<number> {
+    // In turn, or a piece that is sent again could change the file between its check and its naming.
+    const name = `${piece.p}/${piece.id}.${worker}`;
+    const write = (): Promise<number> => this.#writePiece(piece, bytes, worker);
+    const written: Promise<number> = (this.#writes.get(name)?.then(write, write) ?? write()).finally(() => {
+      if (this.#writes.get(name) === written) this.#writes.delete(name);
+    });
+    this.#writes.set(name, written);
+    return written;
+  }
+
+  #writePiece({ p, id, offset }: Piece, bytes: Uint8Array, worker: number): Promise<number> {
     const [size, end] = [residueBytesOf(p), offset + bytes.length];
     assert(end <= size, "a piece ends within its residue");
     return this.#inFolder(p, async (folder) => {
@@ -247,9 +268,9 @@ export class ResidueStore implements Residues {
   #storageErrorOf(error: unknown, p: number): unknown {
     if (!(error instanceof Error && "syscall" in error)) return error;
     const message = `cannot use the residues in ${this.#folderOf(p) ?? tmpdir()}: ${error.message}`;
-    if (!DISK_FAULT.test(codeOf(error))) return new StorageError(message);
-    const diskError = new DiskError(message);
-    this.#onDiskError(diskError);
-    return diskError;
+    const fault = DISK_FAULT.test(codeOf(error)) ? new DiskError(message) : new StorageError(message);
+    this.#fault = { error: fault, atMs: performance.now() };
+    if (fault instanceof DiskError) this.#onDiskError(fault);
+    return fault;
   }
 }

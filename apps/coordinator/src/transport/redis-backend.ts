@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "@mfleet/math";
 import {
   COMMON_ORDERS_KEY,
+  EXCHANGE_FIELD,
   HEARTBEAT_MS,
   HEARTBEAT_STREAM,
   isFromReplica,
@@ -20,8 +21,9 @@ import {
 import { Redis } from "ioredis";
 import type { Timing } from "../dispatch/timing.ts";
 import { messageOf } from "../errors.ts";
+import { answerNotice } from "./redis-exchanges.ts";
 import { parseJson, RedisQueues } from "./redis-queues.ts";
-import { type Backend, changeQueue, type Supply } from "./transport.ts";
+import { type AnswerExchange, type Backend, changeQueue, type Supply } from "./transport.ts";
 
 const COMMAND_TIMEOUT_MS = 5000;
 const LISTEN_MS = 1000;
@@ -51,6 +53,7 @@ export class RedisBackend implements Backend {
   #problem: string | undefined = "Redis is not connected yet";
   #connectionError = "the connection is closed";
   #listening?: Promise<void>;
+  #answerExchange?: AnswerExchange;
 
   /** `holder` names the ledger, so that a restarted coordinator need not wait for its own lease to lapse. */
   constructor(url: string, timing: Timing, holder: string = randomUUID()) {
@@ -76,6 +79,10 @@ export class RedisBackend implements Backend {
     this.#commands = connect();
     this.#listener = connect();
     this.queues = new RedisQueues(this.#commands);
+  }
+
+  serveResidues(answer: AnswerExchange): void {
+    this.#answerExchange = answer;
   }
 
   /** Resolves after the first attempt to connect, unless that shows a Redis that can never serve. */
@@ -141,9 +148,12 @@ export class RedisBackend implements Backend {
           HEARTBEAT_STREAM,
           lastId ?? "$",
         );
-        for (const [id, [, json]] of reply?.[0]?.[1] ?? []) {
+        for (const [id, [field, json]] of reply?.[0]?.[1] ?? []) {
           lastId = id;
-          onHeartbeat(parseJson(json));
+          if (field !== EXCHANGE_FIELD) onHeartbeat(parseJson(json));
+          // A worker that gets no reply asks again.
+          else if (this.#answerExchange)
+            answerNotice(this.#commands, parseJson(json), this.#answerExchange).catch(() => {});
         }
       } catch (error) {
         this.#problem = this.#describe(error);

@@ -1,4 +1,4 @@
-import type { Orders, UnitJob } from "@mfleet/protocol";
+import type { Exchange, ExchangeReply, Orders, UnitJob } from "@mfleet/protocol";
 import type { Queue } from "bullmq";
 
 /** A job that has ended. `returned` is untrusted. */
@@ -13,6 +13,8 @@ export interface Arrival {
 }
 
 export type OnHeartbeat = (heartbeat: unknown, arrival?: Arrival) => void;
+
+export type AnswerExchange = (exchange: Exchange) => Promise<ExchangeReply>;
 
 /** No session that a worker draws has a colon, so none can pass for one of these. */
 export const keyedSession = (key: number, session: string): string => `${key}:${session}`;
@@ -65,6 +67,8 @@ export interface Transport {
 /** The queues, and the workers that take from them without a key: those on Redis, or the coordinator's own engine. */
 export interface Backend extends Omit<Transport, "collect" | "keepOnly"> {
   readonly queues: Queues;
+  /** For workers that ask for residues through the backend. Call it before `start`. */
+  serveResidues?(answer: AnswerExchange): void;
 }
 
 export async function changeQueue(queues: Queues, session: string, { jobs, stale }: Supply): Promise<void> {
