@@ -68,7 +68,12 @@ export class Coordinator {
     const runs = (search: number): boolean => this.#submitted?.has(search) ?? true;
     this.#dispatcher = transport && new Dispatcher({ ledger, timing, transport, log: this.#log, runs });
     this.residueDesk = new ResidueDesk(ledger, (session) => this.#dispatcher?.roster.ofSession(session));
-    backend?.serveResidues?.((exchange) => this.residueDesk.answer(exchange));
+    backend?.serveResidues?.((exchange) =>
+      this.residueDesk.answer(exchange).catch((error: unknown) => {
+        if (!this.#closed) this.#log?.error({ err: error }, "cannot answer a worker about its residues");
+        throw error;
+      }),
+    );
     const context: Context = {
       ledger,
       timing,

@@ -30,7 +30,10 @@ export class RemoteResidues {
     const { id: unit = "", kind, unit: data } = UnitJob.safeParse(job).data ?? {};
     const steps = (kind === STEPS_JOB && StepsUnit.safeParse(data).data?.steps) || [];
     const ended = new AbortController();
-    const end = (): void => ended.abort();
+    const end = (): void => {
+      ended.abort();
+      this.#transfers.dropAborted();
+    };
     const fetch = (p: number, id: ResidueId): Promise<Uint8Array | undefined> =>
       this.#transfers.fetch({ unit, p, id }, ended.signal);
     const ahead = new Map<string, Promise<Uint8Array | undefined>>();

@@ -43,6 +43,7 @@ interface Transfer {
   readonly place: Place;
   readonly op: PieceRequest["op"];
   readonly bytes: Uint8Array;
+  readonly signal: AbortSignal;
   offset: number;
   /** With whether the coordinator has the residue. */
   readonly end: (outcome: boolean | Error) => void;
@@ -86,18 +87,21 @@ export class Transfers {
     await this.#move(place, "put", bytes, signal);
   }
 
+  /** Call it when a transfer's signal has aborted. Node warns of a signal that has a listener for each of hundreds. */
+  dropAborted(): void {
+    for (const { signal, place, end } of this.#open)
+      if (signal.aborted) end(new Abandoned(`unit ${place.unit} was abandoned`));
+  }
+
   #move(place: Place, op: Transfer["op"], bytes: Uint8Array, signal: AbortSignal): Promise<boolean> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      const abort = (): void => end(new Abandoned(`unit ${place.unit} was abandoned`));
       const end: Transfer["end"] = (outcome) => {
-        signal.removeEventListener("abort", abort);
         this.#open.delete(transfer);
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const transfer: Transfer = { place, op, bytes, offset: 0, end };
-      signal.addEventListener("abort", abort);
+      const transfer: Transfer = { place, op, bytes, signal, offset: 0, end };
       this.#open.add(transfer);
       if (!this.#isMoving) void this.#keepMoving();
     });

@@ -27,6 +27,8 @@ const LEDGER_ROOM_BYTES = 256 * 2 ** 20;
 const STALE_PARTIAL_MS = 3_600_000;
 /** Whoever meets a fault tries again more often than this, so one that is older has passed. */
 const FAULT_LASTS_MS = 5000;
+/** The check of a file holds for this many times as long as it took. */
+const CHECK_REST_FACTOR = 10;
 const DISK_FAULT = /^E(NOSPC|DQUOT|FBIG|IO)$/;
 
 /** A stretch of a residue's bytes. */
@@ -45,6 +47,7 @@ export class ResidueStore implements Residues {
   #temporaryDir: string | undefined;
   /** The last write to each partial file that is being written. */
   readonly #writes = new Map<string, Promise<unknown>>();
+  readonly #checks = new Map<string, Promise<boolean>>();
   #fault?: { readonly error: StorageError; readonly atMs: number };
   #writeCount = 0;
   #isClosed = false;
@@ -93,7 +96,7 @@ export class ResidueStore implements Residues {
       const handle = await open(file).catch(ifAbsent);
       if (!handle) return undefined;
       try {
-        const isSound = (await handle.stat()).size === size && (offset > 0 || (await idOfFile(file)) === id);
+        const isSound = (await handle.stat()).size === size && (offset > 0 || (await this.#matches(file, id)));
         if (!isSound) return await this.#discard(file);
         const bytes = Buffer.alloc(Math.max(0, Math.min(length, size - offset)));
         await handle.read(bytes, 0, bytes.length, offset);
@@ -128,7 +131,7 @@ export class ResidueStore implements Residues {
       const held = offset === 0 ? 0 : ((await stat(partial).catch(ifAbsent))?.size ?? 0);
       if (held < offset) {
         // The last piece comes twice if its answer was lost, and a long transfer must not begin again for that.
-        return held === 0 && (await idOfFile(file).catch(ifAbsent)) === id ? size : held;
+        return held === 0 && this.has(p, id) && (await this.#matches(file, id).catch(ifAbsent)) ? size : held;
       }
       const handle = await this.#creatingIn(folder, () => open(partial, offset === 0 ? "w" : "r+"));
       // On a disk that is nearly full, a write may be short. The rest is then asked for again.
@@ -258,6 +261,21 @@ export class ResidueStore implements Residues {
   async #flushFolder(folder: string): Promise<void> {
     // Windows and some network file systems cannot flush a folder.
     if (this.#dataDir !== undefined) await flushInBackground(folder, "r").catch(() => {});
+  }
+
+  /** A good answer is kept for a while, or a worker could have a large file hashed without a pause by asking for a byte of it. */
+  #matches(file: string, id: ResidueId): Promise<boolean> {
+    const check = async (): Promise<boolean> => {
+      const startedMs = performance.now();
+      const matches = (await idOfFile(file).finally(() => this.#checks.delete(file))) === id;
+      if (!matches) return false;
+      this.#checks.set(file, Promise.resolve(true));
+      setTimeout(() => this.#checks.delete(file), CHECK_REST_FACTOR * (performance.now() - startedMs)).unref();
+      return true;
+    };
+    const checked = this.#checks.get(file) ?? check();
+    this.#checks.set(file, checked);
+    return checked;
   }
 
   async #discard(file: string): Promise<undefined> {
