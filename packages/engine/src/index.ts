@@ -10,6 +10,7 @@ export { findWitnesses } from "./factor/find-witnesses.ts";
 export { sweepOn } from "./factor/sweeps.ts";
 export { printKernel } from "./gpu/print-kernel.ts";
 export { computeJob } from "./kinds/compute-job.ts";
+export { squareThree } from "./large/square-three.ts";
 export { stepThreadsOf } from "./large/step-threads.ts";
 export * from "./numbers/index.ts";
 export { requireCards } from "./rig/device-list.ts";

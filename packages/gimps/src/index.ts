@@ -9,6 +9,7 @@ export { type LargeJob, readLargeLine } from "./large-work.ts";
 export { numberedLines, requireShort, streamLines } from "./lines.ts";
 export * from "./list-limits.ts";
 export { requireMersenne } from "./mersenne-only.ts";
+export * from "./proof-file.ts";
 export { type LevelResult, MAX_REPORTER_LENGTH, type Reporter, resultLine } from "./results.ts";
 export * from "./target.ts";
 export { decodeText } from "./text.ts";

@@ -4,6 +4,9 @@
  */
 import { assert } from "./assert.ts";
 
+/** GIMPS's programs write none higher. */
+export const MAX_PROOF_POWER = 12;
+
 /** The squarings that are left to believe after each level: ceil(p / 2), ceil(p / 4) and so on. */
 export const proofSpansOf = (p: number, power: number): number[] =>
   Array.from({ length: power }, (_, level) => Math.ceil(p / 2 ** (level + 1)));

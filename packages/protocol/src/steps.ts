@@ -2,7 +2,7 @@
  * A *step* is a piece of arithmetic modulo 2^p - 1 that needs nothing but the residues that it names. Long work, such as
  * a primality test, is a chain of steps. A residue is named by the SHA-256 of its bytes, and never travels in a job.
  */
-import { MAX_LARGE_EXPONENT } from "@mfleet/math";
+import { MAX_LARGE_EXPONENT, MAX_PROOF_POWER } from "@mfleet/math";
 import { z } from "zod";
 
 export const ResidueId = z.string().regex(/^[\da-f]{64}$/);
@@ -16,8 +16,7 @@ export interface Residues {
   put(p: number, bytes: Uint8Array, signal: AbortSignal): Promise<ResidueId>;
 }
 
-/** GIMPS's programs write none higher. */
-export const MAX_PROOF_POWER = 12;
+export { MAX_PROOF_POWER };
 export const MAX_STEPS_A_UNIT = 256;
 /** The most residues that a step reads or gives. */
 export const MAX_RESIDUES_A_STEP = 256;

@@ -14,6 +14,7 @@ import { kernelCommand } from "./kernel.ts";
 import { keysCommand } from "./keys.ts";
 import { factorizeCommand, isprimeCommand, orderCommand, pow2modCommand } from "./numbers.ts";
 import { perfectCommand } from "./perfect.ts";
+import { prpCommand } from "./prp.ts";
 import { rangeCommand } from "./range.ts";
 import { resultsCommand } from "./results.ts";
 import { selftestCommand } from "./selftest.ts";
@@ -31,7 +32,7 @@ import { releaseCommand, workersCommand } from "./workers.ts";
  * heavy (kernels, protocol, coordinator, worker) inside its action.
  */
 export const commandGroups: Record<string, readonly (() => Command)[]> = {
-  "Searches:": [factorCommand, deepenCommand, divisorsCommand, cyclesCommand, perfectCommand],
+  "Searches:": [factorCommand, deepenCommand, divisorsCommand, cyclesCommand, prpCommand, perfectCommand],
   "Unattended, for GIMPS:": [watchCommand, gimpsCommand],
   "Numbers:": [isprimeCommand, pow2modCommand, factorizeCommand, orderCommand],
   "Ledger:": [
