@@ -117,7 +117,7 @@ export class Coordinator {
         const { RedisBackend } = await import("./transport/redis-backend.ts");
         backend = new RedisBackend(redisUrl, timing, dataDir && `${hostname()} ${resolve(dataDir)}`);
       } else if (engine) {
-        backend = new EmbeddedBackend(engine);
+        backend = new EmbeddedBackend(engine, ledger.residues);
       }
       const coordinator = new Coordinator(ledger, timing, options, backend);
       coordinator.#alerter = alerter;

@@ -1,7 +1,7 @@
 /** A worker process: the loop, on an engine of this machine, over the link that was asked for. */
 import { writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
-import { cardMarksOf, computeJob, type Engine, selfTest } from "@mfleet/engine";
+import { cardMarksOf, computeJob, type Engine, selfTest, stepThreadsOf } from "@mfleet/engine";
 import { httpLink } from "./http-link.ts";
 import type { Log, OpenLink } from "./link.ts";
 import { runLoop } from "./loop.ts";
@@ -33,7 +33,8 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
       failed: engine.failed,
       duty: () => engine.duty(),
       selfTest: async () => ({ ...(await selfTest(engine)), threads: engine.threads }),
-      computeJob: (job, signal) => computeJob(job, engine, signal),
+      computeJob: (job, signal, residues) => computeJob(job, engine, signal, residues),
+      stepThreads: stepThreadsOf(engine),
     },
     link: await linkOf(options),
     name,

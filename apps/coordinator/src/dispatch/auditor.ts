@@ -39,12 +39,13 @@ export class Auditor {
   readonly #random: Random;
   readonly #wake: () => void;
   readonly #ended = new Set<Audit>();
-  readonly #cpu = new OwnCpu();
+  readonly #cpu: OwnCpu;
   #budget = FULL_BUDGET;
   #budgetAt = 0;
 
   constructor(ledger: Ledger, random: Random, wake: () => void) {
     this.#ledger = ledger;
+    this.#cpu = new OwnCpu(ledger.residues);
     this.#random = random;
     this.#wake = wake;
   }

@@ -1,4 +1,6 @@
 import type { Engine } from "@mfleet/engine";
+import type { Residues } from "@mfleet/protocol";
+import { ownResidues } from "../residues/own-residues.ts";
 import { MemoryQueues } from "./memory-queues.ts";
 import { OwnWorker } from "./own-worker.ts";
 import { type Backend, changeQueue, type Supply } from "./transport.ts";
@@ -8,12 +10,14 @@ export class EmbeddedBackend implements Backend {
   readonly embedded = true;
   readonly queues = new MemoryQueues();
   readonly #engine: Engine;
+  readonly #residues: Residues;
   /** By session. */
   readonly #workers = new Map<string, OwnWorker>();
   #isClosed = false;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, store: Residues) {
     this.#engine = engine;
+    this.#residues = ownResidues(store);
   }
 
   /** Those of the devices that are open. */
@@ -25,7 +29,7 @@ export class EmbeddedBackend implements Backend {
     const { rig } = this.#engine;
     const starts: Promise<void>[] = [];
     const join = (engine: Engine): OwnWorker => {
-      const worker = new OwnWorker(engine, this.queues, onHeartbeat, rig);
+      const worker = new OwnWorker(engine, this.queues, this.#residues, onHeartbeat, rig);
       this.#workers.set(worker.session, worker);
       starts.push(worker.start());
       return worker;

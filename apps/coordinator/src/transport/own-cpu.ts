@@ -1,13 +1,19 @@
 import { availableParallelism } from "node:os";
 import { computeJob, type Engine, openEngine } from "@mfleet/engine";
-import type { UnitJob, UnitReturn } from "@mfleet/protocol";
+import type { Residues, UnitJob, UnitReturn } from "@mfleet/protocol";
+import { ownResidues } from "../residues/own-residues.ts";
 
 const THREADS = Math.min(4, Math.ceil(availableParallelism() / 2));
 
 /** Computes the jobs that the coordinator trusts to no worker. Its threads start with the first, which most never have. */
 export class OwnCpu {
   readonly #closing = new AbortController();
+  readonly #residues: Residues;
   #engine?: Promise<Engine>;
+
+  constructor(store: Residues) {
+    this.#residues = ownResidues(store);
+  }
 
   async compute(job: UnitJob): Promise<UnitReturn> {
     const { signal } = this.#closing;
@@ -16,7 +22,7 @@ export class OwnCpu {
       this.#engine = undefined;
       throw error;
     });
-    return computeJob(job, await this.#engine, signal);
+    return computeJob(job, await this.#engine, signal, this.#residues);
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { cardMarksOf, computeJob, type Engine, type Rig } from "@mfleet/engine";
+import { cardMarksOf, computeJob, type Engine, type Rig, stepThreadsOf } from "@mfleet/engine";
 import {
   HEARTBEAT_MS,
   type Heartbeat,
   PROTOCOL_VERSION,
+  type Residues,
   UNITS_IN_FLIGHT,
   type UnitJob,
   VERSION,
@@ -20,6 +21,7 @@ export class OwnWorker {
   readonly #name: string;
   readonly #engine: Engine;
   readonly #queues: Queues;
+  readonly #residues: Residues;
   readonly #rig?: Rig;
   readonly #running = new Map<string, AbortController>();
   #onHeartbeat?: (heartbeat: Heartbeat) => void;
@@ -27,9 +29,16 @@ export class OwnWorker {
   #timer?: NodeJS.Timeout;
 
   /** `rig` is given if it is one of several. */
-  constructor(engine: Engine, queues: Queues, onHeartbeat: (heartbeat: Heartbeat) => void, rig?: Rig) {
+  constructor(
+    engine: Engine,
+    queues: Queues,
+    residues: Residues,
+    onHeartbeat: (heartbeat: Heartbeat) => void,
+    rig?: Rig,
+  ) {
     this.#engine = engine;
     this.#queues = queues;
+    this.#residues = residues;
     this.#onHeartbeat = onHeartbeat;
     this.#rig = rig;
     this.#name = `${hostname()}/${engine.info.label}`;
@@ -68,7 +77,7 @@ export class OwnWorker {
     const controller = new AbortController();
     const { signal } = controller;
     this.#running.set(id, controller);
-    const outcome = await computeJob(job, this.#engine, signal).then(
+    const outcome = await computeJob(job, this.#engine, signal, this.#residues).then(
       (returned) => ({ id, returned }),
       async (error) => {
         if (!signal.aborted && this.#rig && !(await this.#rig.survives(this.#engine, error))) this.stop(error);
@@ -90,6 +99,7 @@ export class OwnWorker {
       host: hostname(),
       cardMarks: this.#cardMarks,
       engine: this.#engine.info,
+      stepThreads: stepThreadsOf(this.#engine),
       duty: this.#engine.duty(),
       units: [...this.#running.keys()],
       ...farewell,

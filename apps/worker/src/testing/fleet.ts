@@ -1,7 +1,7 @@
 /** A real server, and the real loop and link in this process, on one engine that has no self-test to pass. */
 import { openCoordinator } from "@mfleet/coordinator";
 import { startServer } from "@mfleet/coordinator/http";
-import { computeJob, openEngine } from "@mfleet/engine";
+import { computeJob, openEngine, stepThreadsOf } from "@mfleet/engine";
 import { SearchSpec } from "@mfleet/protocol";
 import pino from "pino";
 import { afterAll } from "vitest";
@@ -17,12 +17,17 @@ export async function closeFleets() {
 }
 afterAll(() => closeFleets().then(() => engine.close()));
 
-export const honest = (job, signal) => computeJob(job, engine, signal);
+export const honest = (job, signal, residues) => computeJob(job, engine, signal, residues);
 
 /** `ended` gives the error that ended it, if one did. */
 export function startLoop(link, name, compute = honest) {
   const stopping = new AbortController();
-  const device = { info: engine.info, selfTest: async () => ({}), computeJob: compute };
+  const device = {
+    info: engine.info,
+    selfTest: async () => ({}),
+    computeJob: compute,
+    stepThreads: stepThreadsOf(engine),
+  };
   const worker = { orders: undefined, ended: undefined, stop: undefined };
   const onOrders = (orders) => {
     worker.orders = orders;

@@ -5,6 +5,7 @@ import {
   LEAST_THREADED_EXPONENT,
   type ResidueId,
   type Residues,
+  residueIdOf,
   type Step,
   type StepOutcome,
   type StepsResult,
@@ -68,11 +69,6 @@ function runOn(engine: Engine, step: Step, inputs: readonly Uint8Array[], signal
     own.addEventListener("abort", giveUp);
     output.then(resolve, reject).finally(() => own.removeEventListener("abort", giveUp));
   });
-}
-
-async function idOf(bytes: Uint8Array): Promise<ResidueId> {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as Uint8Array<ArrayBuffer>));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 export interface StepsContext {
@@ -149,7 +145,7 @@ class StepRun {
     const { residues, signal } = this.#context;
     return mapAtMost(TRANSFERS, ids, async (id) => {
       const bytes = await residues.get(this.#p, id, signal);
-      if (bytes?.length === residueBytesOf(this.#p) && (await idOf(bytes)) === id) return bytes;
+      if (bytes?.length === residueBytesOf(this.#p) && (await residueIdOf(bytes)) === id) return bytes;
       throw new Stopped({ type: "missing", residue: id });
     });
   }
