@@ -14,6 +14,7 @@ import { Timing } from "./dispatch/timing.ts";
 import { ConflictError, DiskError, QuarantineError } from "./errors.ts";
 import { Exponents } from "./exponents/exponents.ts";
 import { Sources } from "./exponents/sources/sources.ts";
+import { speedsOf } from "./hunt/speeds.ts";
 import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
 import { ResidueDesk } from "./residues/residue-desk.ts";
@@ -85,7 +86,7 @@ export class Coordinator {
       isDeaf: () => Boolean(transport?.problem()),
     };
     this.searches = new Searches(context, this.#submitted);
-    this.exponents = new Exponents(ledger);
+    this.exponents = new Exponents(ledger, () => speedsOf(this.#dispatcher?.roster.trusted() ?? []));
     this.workers = new Workers(context);
     this.keys = new Keys(ledger, this.#dispatcher, this.#log);
     this.sources = new Sources(ledger, () => this.#dispatcher?.wake());

@@ -8,6 +8,7 @@ export {
   QuarantineError,
   StorageError,
 } from "./errors.ts";
+export { perfectDecimal } from "./hunt/decimal.ts";
 export { backupLedger, checkLedger, ledgerIn, restoreLedger } from "./ledger/storage/data-folder.ts";
 export { type LocalOptions, type LocalService, withLocalService } from "./local-service.ts";
 export { checkResidues } from "./residues/check-residues.ts";

@@ -24,6 +24,8 @@ import { takeAssignments, takeWorkFile } from "./assignments/work-file-intake.ts
 import { type Context, change } from "./context.ts";
 import { ConflictError, idOf, LimitError } from "./errors.ts";
 import { type ListPart, takeSelection, takeSelectionPart } from "./exponents/selection-intake.ts";
+import { huntEstimate } from "./hunt/estimate.ts";
+import { speedsOf } from "./hunt/speeds.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
 import { type Demand, demandOf } from "./views/demand.ts";
@@ -82,9 +84,11 @@ export class Searches {
     return { search, created };
   }
 
-  estimate(given: SearchSpec): Promise<Estimate> {
+  async estimate(given: SearchSpec): Promise<Estimate> {
     const spec = this.#ledger.transaction(() => withList(this.#ledger, given));
-    return estimateOf(this.#ledger, spec, this.#context.dispatcher?.roster.trusted() ?? []);
+    const workers = this.#context.dispatcher?.roster.trusted() ?? [];
+    const estimate = await estimateOf(this.#ledger, spec, workers);
+    return spec.kind === "perfect" ? huntEstimate(this.#ledger, spec, speedsOf(workers), estimate) : estimate;
   }
 
   demand(feeds: readonly FeedView[]): Promise<Demand> {

@@ -1,5 +1,6 @@
 /** The ledger's one answer for an exponent, and for a range of them. */
 import { z } from "zod";
+import { Funnel } from "./hunt-views.ts";
 import { Digits, FactorView } from "./views.ts";
 
 export const ExponentState = z.enum(["open", "factored", "composite", "prime"]);
@@ -47,6 +48,7 @@ export const RangeView = z.object({
     .describe("Of the open exponents, ascending"),
   shortOfTarget: z.int().describe("Open exponents below GIMPS's depth"),
   ghzDaysLeft: z.number().describe("To take them all there, if none gave a factor"),
+  funnel: Funnel.nullable().describe("The hunt for its perfect numbers; null for Wagstaff numbers, or past its limit"),
   lowestOpen: z.array(z.object({ exponent: Digits, bits: Depth, bitsSource: Source.nullable(), targetBits: z.int() })),
   columns: z
     .array(

@@ -5,6 +5,7 @@ export * from "./duty.ts";
 export * from "./exponent-views.ts";
 export * from "./factor-spec.ts";
 export * from "./feeds.ts";
+export * from "./hunt-views.ts";
 export * from "./jobs.ts";
 export * from "./keys.ts";
 export * from "./letters.ts";

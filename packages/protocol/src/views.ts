@@ -1,6 +1,7 @@
 /** What readers get. All of it is plain JSON: large numbers are decimal strings, and times are ISO 8601 in UTC. */
 import { FORM_NAMES } from "@mfleet/math";
 import { z } from "zod";
+import { HuntOutlook } from "./hunt-views.ts";
 import { WorkerEngine } from "./jobs.ts";
 import { WordTaken } from "./sources.ts";
 
@@ -83,6 +84,7 @@ export const Estimate = z.object({
   expectedFactors: z.number(),
   threadSeconds: z.number().describe("Roughly, for one CPU thread"),
   seconds: z.number().nullable().describe("With the present workers to itself; null if there are none"),
+  hunt: HuntOutlook.optional().describe("For a search of kind perfect"),
   onWord: z.array(WordTaken).describe("What it would skip on the word of each source"),
   notices: Notices,
 });

@@ -8,6 +8,7 @@ export { addSize, NO_SIZE } from "./factor/size.ts";
 export { sweepOf } from "./factor/sweep.ts";
 export { type FactorResult, type FactorUnit, slicesOf } from "./factor/unit.ts";
 export * from "./findings.ts";
+export * from "./hunt/model.ts";
 export * from "./kind.ts";
 export { cycles } from "./numbers/cycles.ts";
 export { divisors } from "./numbers/divisors.ts";

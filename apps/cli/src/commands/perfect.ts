@@ -1,22 +1,41 @@
-import { MAX_PERFECT_EXPONENT, parseExponent, parseRange, type Range } from "@mfleet/math";
+import { InputError, MAX_PERFECT_EXPONENT, MERSENNE, parseExponent, parseRange, type Range } from "@mfleet/math";
+import { Option } from "commander";
 import { Command } from "../command.ts";
 import { named } from "../options/common.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
+import { write } from "../output/stdout.ts";
+import { withLedger, withService } from "../service.ts";
 import { runSearch } from "./search/run-search.ts";
+
+type PerfectOptions = SearchOptions & { decimal?: boolean };
+
+async function printDecimal({ from: p, to }: Range, options: SearchOptions): Promise<void> {
+  if (p !== to) throw new InputError("--decimal takes one exponent, and not a range");
+  const view = await (options.data ? withLedger : withService)(options, (service) =>
+    service.exponents.get(p, MERSENNE),
+  );
+  const { perfectDecimal } = await import("@mfleet/coordinator");
+  await write(await perfectDecimal(view));
+}
 
 export function perfectCommand(): Command {
   const parseExponents = named("exponents", (text) => parseRange(text, parseExponent));
   const command = new Command("perfect")
     .description("Find the even perfect numbers 2^(p-1) * (2^p - 1), by trial factoring and Lucas-Lehmer")
-    .argument(
-      "<exponents>",
-      `a prime P, or P..P for the primes in a range, to ${MAX_PERFECT_EXPONENT}`,
-      parseExponents,
+    .argument("<exponents>", `a prime P, or P..P for the primes in a range, to ${MAX_PERFECT_EXPONENT}`, parseExponents)
+    .addOption(
+      new Option(
+        "--decimal",
+        "search nothing, and print the perfect number of P, if M(P) is prime in the ledger or known to be",
+      ).conflicts(["dryRun", "detach"]),
     );
   return addSearchOptions(command)
     .examples({
       "perfect 2..2300": "The first 17, each with its exponent and its number of digits",
       "perfect 2..50000 --data runs": "A long search; the same command resumes it",
+      "perfect 1257787 --decimal": "All 757,263 digits of the 34th",
     })
-    .action((exponents: Range, options: SearchOptions) => runSearch({ kind: "perfect", exponents }, options));
+    .action((exponents: Range, options: PerfectOptions) =>
+      options.decimal ? printDecimal(exponents, options) : runSearch({ kind: "perfect", exponents }, options),
+    );
 }

@@ -1,4 +1,4 @@
-import { InputError, parseExponentRange } from "@mfleet/math";
+import { InputError, MAX_LARGE_EXPONENT, parseExponentRange } from "@mfleet/math";
 import type { RangeView } from "@mfleet/protocol";
 import { Option } from "commander";
 import { Command } from "../command.ts";
@@ -6,7 +6,8 @@ import { formatOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { rounded } from "../output/figures.ts";
-import { type Cells, printPages, printRows } from "../output/rows.ts";
+import { chanceOf, printStages, timeOf } from "../output/hunt.ts";
+import { type Cells, type Format, printPages, printRows } from "../output/rows.ts";
 import { notice } from "../output/terminal.ts";
 import { withLedger } from "../service.ts";
 import {
@@ -25,21 +26,29 @@ function rowsOf({ depths, counts }: RangeView): Cells[] {
   ];
 }
 
+async function printFunnel(format: Format, { funnel, counts }: RangeView): Promise<void> {
+  if (!funnel) throw new InputError(`--funnel is for Mersenne numbers, with exponents up to ${MAX_LARGE_EXPONENT}`);
+  await printStages(format, funnel);
+  if (counts.open > 0) notice(`The hunt has roughly ${timeOf(funnel)} left. ${chanceOf(funnel)}`);
+}
+
 function range(
   given: Exponents,
-  options: LedgerOptions & FormOptions & HandOffOptions & { open?: boolean; factors?: boolean },
+  options: LedgerOptions & FormOptions & HandOffOptions & { open?: boolean; factors?: boolean; funnel?: boolean },
 ): Promise<void> {
   const { format, nextBits } = options;
   const [exponents, form] = [given.range, chooseForm(options, [given])];
   checkHandOffOptions(options);
-  if (options.factors && isWorkFormat(format))
-    throw new InputError(`--format ${format} is for open exponents: print --factors as a table, csv or json`);
+  const table = (["factors", "funnel"] as const).find((name) => options[name]);
+  if (table && isWorkFormat(format))
+    throw new InputError(`--format ${format} is for open exponents: print --${table} as a table, csv or json`);
   return withLedger(options, async (service): Promise<void> => {
     if (isWorkFormat(format)) return printHandOff(service, exponents, { format, nextBits, form: form.name });
     if (options.factors)
       return printPages(format, ["exponent", "factor"], service.exponents.factorPages(exponents, form));
     if (options.open) return printPages(format, ["exponent", "bits"], service.exponents.openPages(exponents, form));
     const view = await service.exponents.range(exponents, undefined, form);
+    if (options.funnel) return printFunnel(format, view);
     await printRows(format, ["state", "bits", "exponents"], [rowsOf(view)]);
     if (format !== "table" || view.counts.open === 0) return;
     const reported = view.depths.reduce(
@@ -60,6 +69,12 @@ export function rangeCommand(): Command {
     .addOption(formOption())
     .option("--open", "list each open exponent and its depth")
     .addOption(new Option("--factors", "list every factor that the ledger holds, found or imported").conflicts("open"))
+    .addOption(
+      new Option("--funnel", "show what each stage of the hunt has removed, and what waits for it").conflicts([
+        "open",
+        "factors",
+      ]),
+    )
     .addOption(formatOption());
   return addHandOffOptions(addLedgerOptions(command))
     .examples({

@@ -1,6 +1,8 @@
 /** Figures for people to read at a glance. */
 import type { WorkRate } from "@mfleet/protocol";
 
+export const rough = (amount: number): number => Number(amount.toPrecision(3));
+
 /** Three significant digits: 0.0456, 789, 1.23e+9. */
 export function rounded(value: number): string {
   return value < 1e6 ? `${Number(value.toPrecision(3))}` : value.toPrecision(3);

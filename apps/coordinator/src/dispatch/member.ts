@@ -142,13 +142,19 @@ export class Member {
     return Math.min(Math.max(cost, MIN_UNIT_COST), settings.maxUnitCost);
   }
 
-  /** Cost a second. Short units measure mostly their overhead, so until there are longer ones this is a guess. */
+  /** Short units measure mostly their overhead, so it takes one of a quarter of a second. */
+  isMeasured(kind: Kind): boolean {
+    const pace = this.#paces.get(kind);
+    return pace !== undefined && pace.largestCost > (250 * this.duty.share * pace.cost) / pace.busyMs;
+  }
+
+  /** Cost a second. Until it `isMeasured`, this is a guess. */
   likelyRate(kind: Kind): number {
     const pace = this.#paces.get(kind);
     const { share } = this.duty;
     const measured = pace ? (1000 * share * pace.cost) / pace.busyMs : 0;
     const engine = this.heartbeat?.engine;
-    if (!engine || (pace && pace.largestCost > measured / 4)) return measured;
+    if (!engine || this.isMeasured(kind)) return measured;
     const nominal = engine.software ? SOFTWARE_RATE : (runtimeOfTarget(engine.target)?.nominalRate ?? SOFTWARE_RATE);
     return Math.max(measured, share * nominal);
   }

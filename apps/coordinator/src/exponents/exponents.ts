@@ -1,5 +1,6 @@
 import { MERSENNE, type Range } from "@mfleet/math";
 import type { ExponentView, FactorView, RangeView, RowPage } from "@mfleet/protocol";
+import type { Speeds } from "@mfleet/searches";
 import { idOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { allPages, type PageQuery, pageOfRows } from "../views/pages.ts";
@@ -9,9 +10,11 @@ import { openPage, rangeView } from "./range-view.ts";
 
 export class Exponents {
   readonly #ledger: Ledger;
+  readonly #speeds: () => Speeds | undefined;
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: Ledger, speeds: () => Speeds | undefined) {
     this.#ledger = ledger;
+    this.#speeds = speeds;
   }
 
   get(p: bigint, form = MERSENNE): ExponentView {
@@ -19,7 +22,7 @@ export class Exponents {
   }
 
   range(exponents: Range, signal?: AbortSignal, form = MERSENNE): Promise<RangeView> {
-    return rangeView(this.#ledger.ofForm(form), exponents, signal);
+    return rangeView(this.#ledger.ofForm(form), exponents, signal, this.#speeds());
   }
 
   /** The open exponents of a range, each with its depth. */

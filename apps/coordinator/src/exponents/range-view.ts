@@ -1,8 +1,9 @@
 /** A range of exponents in sum, and the list of those that are open. */
 import { targetBits } from "@mfleet/gimps";
-import { FACTOR_BITS, InputError, max, min, type Range } from "@mfleet/math";
+import { FACTOR_BITS, InputError, MAX_LARGE_EXPONENT, MERSENNE, max, min, type Range } from "@mfleet/math";
 import type { RangeView, RowPage } from "@mfleet/protocol";
-import { lengthOf, pacer } from "@mfleet/searches";
+import { lengthOf, pacer, type Speeds } from "@mfleet/searches";
+import { HuntTally } from "../hunt/outlook.ts";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { exponentPage, type PageQuery } from "../views/pages.ts";
 import { sourceOf } from "./depth.ts";
@@ -42,13 +43,19 @@ class RangeTally {
   readonly lowestOpen: RangeView["lowestOpen"] = [];
   shortOfTarget = 0;
   ghzDaysLeft = 0;
+  readonly hunt: HuntTally | undefined;
+
+  constructor(hunt: HuntTally | undefined) {
+    this.hunt = hunt;
+  }
 
   add(stretch: Stretch, column: RangeView["columns"][number]): void {
     const { from, offsets, places, statuses } = stretch;
     const [counts, reciprocals] = [new Int32Array(statuses.length), new Float64Array(statuses.length)];
     sumByPlace(Number(from), offsets, places, counts, reciprocals);
     column.exponents += offsets.length;
-    for (const [place, { state, bits, ownBits, targetBits: target, ghzDaysTimesP }] of statuses.entries()) {
+    for (const [place, status] of statuses.entries()) {
+      const { state, bits, ownBits, targetBits: target, ghzDaysTimesP } = status;
       const count = counts[place] ?? 0;
       this.counts[state] += count;
       if (state !== "open" || count === 0) continue;
@@ -56,6 +63,7 @@ class RangeTally {
       if (bits > 0 && ownBits >= bits) (this.ownByBits[bits] as number) += count;
       if (bits < target) this.shortOfTarget += count;
       this.ghzDaysLeft += ghzDaysTimesP * (reciprocals[place] ?? 0);
+      this.hunt?.add(count / (reciprocals[place] ?? 0), status, count);
       column.leastBits = column.open === 0 ? bits : Math.min(column.leastBits, bits);
       column.mostBits = Math.max(column.mostBits, bits);
       column.open += count;
@@ -73,9 +81,17 @@ class RangeTally {
   }
 }
 
-export async function rangeView(stores: FormStores, range: Range, signal?: AbortSignal): Promise<RangeView> {
+/** `speeds` are those of the present workers. */
+export async function rangeView(
+  stores: FormStores,
+  range: Range,
+  signal?: AbortSignal,
+  speeds?: Speeds,
+): Promise<RangeView> {
   checkWidth(range);
-  const tally = new RangeTally();
+  const tally = new RangeTally(
+    stores.form === MERSENNE && range.to <= MAX_LARGE_EXPONENT ? new HuntTally() : undefined,
+  );
   const columns: RangeView["columns"] = [];
   const count = min(MAX_COLUMNS, lengthOf(range));
   const edge = (index: bigint): bigint => range.from + (lengthOf(range) * index) / count;
@@ -100,8 +116,15 @@ export async function rangeView(stores: FormStores, range: Range, signal?: Abort
   }
   const { counts, openByBits, ownByBits, shortOfTarget, ghzDaysLeft, lowestOpen } = tally;
   const depths = Array.from(openByBits, (exponents, bits) => ({ bits, exponents, searchedHere: ownByBits[bits] ?? 0 }));
+  const removed = {
+    "trial factoring": counts.factored,
+    "P-1": 0,
+    "PRP test": counts.composite,
+    "Lucas-Lehmer": counts.prime,
+  };
   return {
     form: stores.form.name,
+    funnel: (await tally.hunt?.funnel(speeds, removed)) ?? null,
     ...{ from: `${range.from}`, to: `${range.to}`, counts, depths: depths.filter(({ exponents }) => exponents > 0) },
     ...{ shortOfTarget, ghzDaysLeft, lowestOpen, columns },
   };

@@ -1,10 +1,15 @@
 import { Readable } from "node:stream";
 import type { FastifyReply } from "fastify";
 
+/** `fileName` goes into a header as it is, and must hold no text of a user's. */
+export const asDownload = (reply: FastifyReply, fileName: string): FastifyReply =>
+  reply
+    .type(`text/${fileName.endsWith(".csv") ? "csv" : "plain"}; charset=utf-8`)
+    .header("content-disposition", `attachment; filename="${fileName}"`);
+
 /**
  * Streams a file in flat memory. The first chunk is made before any header, so a refusal still gets its own
  * status; a later failure breaks the connection, so a short file never passes for a whole one.
- * `fileName` goes into a header as it is, and must hold no text of a user's.
  */
 export async function sendDownload(
   reply: FastifyReply,
@@ -15,8 +20,5 @@ export async function sendDownload(
   const stream = Readable.from(chunks, { objectMode: false });
   if (!first.done) stream.unshift(first.value);
   stream.on("error", (error) => reply.log.error({ err: error, fileName }, "download failed"));
-  return reply
-    .type(`text/${fileName.endsWith(".csv") ? "csv" : "plain"}; charset=utf-8`)
-    .header("content-disposition", `attachment; filename="${fileName}"`)
-    .send(stream) as never;
+  return asDownload(reply, fileName).send(stream) as never;
 }

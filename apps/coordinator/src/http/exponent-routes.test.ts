@@ -123,3 +123,29 @@ test("a work file that mfleet wrote runs as one search, however long it is", asy
   const forged = { kind: "factor", list: { ...search.spec.list, lines: 1 } };
   expect((await api.post("/searches", forged)).json().error).toContain("no such work file");
 });
+
+test("a perfect number is a download in decimal, and no other exponent has one", async () => {
+  const { body, headers } = await api.get("/exponents/86243/perfect.txt");
+  expect(BigInt(body)).toBe((2n ** 86243n - 1n) * 2n ** 86242n);
+  expect(headers["content-disposition"]).toBe('attachment; filename="perfect-86243.txt"');
+  await api.upload("/imports", "M86249 is prime!");
+  const refused = await api.get("/exponents/86249/perfect.txt");
+  expect([refused.statusCode, refused.json().error]).toEqual([400, expect.stringContaining("not known to be prime")]);
+});
+
+test("a funnel and a hunt's estimate put each exponent at its next stage, and say whose word they take", async () => {
+  const p = [70_000_027, 70_000_037, 70_000_043, 70_000_057];
+  const pminus1 = { exponent: p[1], worktype: "P-1", status: "NF", b1: 500_000, b2: 15_000_000 };
+  const said = [
+    `M${p[0]} no factor to 2^76`,
+    `M${p[1]} no factor to 2^76`,
+    JSON.stringify(pminus1),
+    `M${p[2]} is not prime`,
+  ];
+  await api.upload("/imports", said.join("\n"));
+  const { funnel } = (await api.get(`/ranges/${p[0]}..${p[3]}`)).json();
+  expect(funnel.stages.map(({ removed, waiting }) => `${removed} ${waiting}`)).toEqual(["0 1", "0 1", "1 1", "0 0"]);
+  expect(1 / funnel.chanceOfPrime / (70e6 / 1.781 / (76 + 76 + 28))).toBeCloseTo(1, 1);
+
+  expect((await api.get("/ranges/5..100?form=wagstaff")).json().funnel).toBeNull();
+});

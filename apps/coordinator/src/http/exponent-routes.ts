@@ -1,7 +1,8 @@
 import { formOf } from "@mfleet/math";
 import { Exponent, ExponentView, FormField, RangeView } from "@mfleet/protocol";
 import { z } from "zod";
-import { sendDownload } from "./download.ts";
+import { perfectDecimal } from "../hunt/decimal.ts";
+import { asDownload, sendDownload } from "./download.ts";
 import { csvOf, listing, named } from "./result-routes.ts";
 import { ByRange, type Routes, refusals, whileConnected } from "./route-parts.ts";
 
@@ -20,6 +21,17 @@ export const exponentRoutes: Routes = async (app, { coordinator }) => {
   app.get("/exponents/:p", { schema: exponent }, async ({ params, query }) =>
     coordinator.exponents.get(params.p, formOf(query)),
   );
+
+  const perfect = {
+    tags,
+    summary: "The perfect number of an exponent that is prime here or known to be, in decimal",
+    params: exponent.params,
+    response: refusals,
+  };
+  app.get("/exponents/:p/perfect.txt", { schema: perfect }, async ({ params: { p } }, reply) => {
+    const digits = await perfectDecimal(coordinator.exponents.get(p), whileConnected(reply));
+    return asDownload(reply, `perfect-${p}.txt`).send(digits) as never;
+  });
 
   const range = {
     tags,

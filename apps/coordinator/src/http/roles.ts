@@ -31,6 +31,7 @@ const READ_BY_VIEWERS = new Set([
     "/searches/:id/worktodo",
     "/searches/:id/worktodo.txt",
     "/exponents/:p",
+    "/exponents/:p/perfect.txt",
     "/ranges/:range",
     "/ranges/:range/open",
     "/ranges/:range/factors",

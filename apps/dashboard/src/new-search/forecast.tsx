@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { type ApiError, call } from "../client.ts";
 import { amount, duration } from "../format.ts";
+import { HuntStages } from "../parts/hunt.tsx";
 import { Notice, Stat } from "../parts/layout.tsx";
 import { Unbroken } from "../parts/numbers.tsx";
 import { queries, type Resource, resourceOf, useRested } from "../resource.ts";
@@ -43,6 +44,7 @@ export function ForecastFigures({ forecast }: { forecast: Estimate }): VNode {
         </Stat>
         {expectedFactors > 0 && <Stat label="Factors expected">{amount(expectedFactors)}</Stat>}
       </dl>
+      {forecast.hunt && <HuntStages hunt={forecast.hunt} />}
       {notices.map((notice) => (
         <Notice key={notice} tone="info">
           {notice}

@@ -14,7 +14,7 @@ import { ForecastFigures, useForecast } from "./forecast.tsx";
 import { draftOf, type FormKind, listFieldOf, type Values } from "./kinds.ts";
 import { placeErrors } from "./refusals.ts";
 
-/** `#/new/P/LO/HI` fills in those levels of one exponent, and `#/new/deepen/A/B` the deepening of a range. */
+/** `#/new/P/LO/HI` fills in those levels of one exponent, and `#/new/deepen/A/B` or `#/new/perfect/A/B` a range. */
 function initialValues(preset: string[]): Values {
   const settings = {
     kind: "factor",
@@ -24,7 +24,8 @@ function initialValues(preset: string[]): Values {
     priority: String(DEFAULT_PRIORITY),
   };
   const [first = "", from = "", to = ""] = preset;
-  if (first === "deepen") return { ...settings, kind: "deepen", "exponents.from": from, "exponents.to": to };
+  if (first === "deepen" || first === "perfect")
+    return { ...settings, kind: first, "exponents.from": from, "exponents.to": to };
   return { ...settings, "exponents.from": first, "bits.from": from, "bits.to": to || (from && `${Number(from) + 1}`) };
 }
 

@@ -3,6 +3,7 @@ import type { ExponentView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { bitsOf, integer, power } from "../format.ts";
 import { FactorTable } from "../parts/factor-table.tsx";
+import { DecimalLink, hasPerfectNumber } from "../parts/hunt.tsx";
 import { Card, Empty, PageHeading, PendingPage, Stat, Table } from "../parts/layout.tsx";
 import { queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { useResource } from "../resource.ts";
@@ -94,6 +95,11 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
           {pminus1 ? "Reported" : "None reported"}
         </Stat>
       </dl>
+      {hasPerfectNumber(view) && (
+        <p>
+          <DecimalLink p={exponent}>Download its perfect number in decimal</DecimalLink>
+        </p>
+      )}
       {gaps.length > 0 && (
         <Card title="Gaps">
           <p class="muted">These are neither searched nor reported, and the depth ends at the first.</p>

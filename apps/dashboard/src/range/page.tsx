@@ -8,6 +8,7 @@ import { DownloadLink } from "../parts/download.tsx";
 import { ExponentLink } from "../parts/factor-table.tsx";
 import { faultOfInput } from "../parts/field.tsx";
 import { HandOffForm } from "../parts/hand-off.tsx";
+import { HuntStages } from "../parts/hunt.tsx";
 import { Card, Empty, Failure, PageHeading, Pending, Stat, Table } from "../parts/layout.tsx";
 import { formNamed, queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { useResource, useSlowly } from "../resource.ts";
@@ -33,6 +34,11 @@ function Answer({ view }: { view: RangeView }): VNode {
     <button type="button" onClick={() => zoomOut(view)}>
       Zoom out
     </button>
+  );
+  const hunt = (
+    <a class="button" href={pathTo("new", "perfect", from, to)}>
+      Hunt
+    </a>
   );
   const saving = useAction({ readOnly: true });
   const download = (
@@ -63,6 +69,11 @@ function Answer({ view }: { view: RangeView }): VNode {
         </Stat>
       </dl>
       <Failure error={savingFactors.error} />
+      {view.funnel && hasExponents && (
+        <Card title="The hunt" aside={counts.open > 0 && <OperatorOnly>{hunt}</OperatorOnly>}>
+          <HuntStages hunt={view.funnel} />
+        </Card>
+      )}
       <Card title="Depth" aside={zoomOutButton}>
         <DepthFigure view={view} onZoom={(first, last) => showRange(first, last, form)} />
       </Card>

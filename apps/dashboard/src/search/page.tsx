@@ -2,7 +2,7 @@ import type { Overview, SearchMap, SearchView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { useAction } from "../action.ts";
 import { FeedCard } from "../feeds/card.tsx";
-import { sentence } from "../format.ts";
+import { percent, sentence } from "../format.ts";
 import { Card, Failure, Notice, PageHeading, Pending, PendingPage } from "../parts/layout.tsx";
 import { NoTaker } from "../parts/no-taker.tsx";
 import { formNamed, SearchFormContext } from "../parts/number-form.tsx";
@@ -10,6 +10,7 @@ import { Byline, hasShare, SearchBadge, titleOf } from "../parts/search-table.ts
 import { Ago, ProgressBar } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
 import { OperatorOnly } from "../role.tsx";
+import { pathTo } from "../route.ts";
 import { Controls } from "./controls.tsx";
 import { Figures } from "./figures.tsx";
 import { GimpsCard } from "./gimps.tsx";
@@ -58,7 +59,7 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
         title={titleOf(search)}
         aside={
           <OperatorOnly otherwise={<span class="muted">Priority {search.priority}</span>}>
-            <Controls search={search} action={action} />
+            {!search.parent && <Controls search={search} action={action} />}
           </OperatorOnly>
         }
       >
@@ -79,6 +80,16 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
         <Notice key={notice} tone="info">
           {notice}
         </Notice>
+      ))}
+      {search.parent && (
+        <Notice tone="info">
+          This is a part of <a href={pathTo("searches", search.parent)}>search {search.parent}</a>, and follows it.
+        </Notice>
+      )}
+      {search.children.map(({ id, summary, share }) => (
+        <p key={id} class="muted">
+          Trial factoring: <a href={pathTo("searches", id)}>{summary}</a>, {percent(share)} done
+        </p>
       ))}
       {feed && <FeedCard feed={feed} overview={overview} isOwnPage />}
       <div class="card">

@@ -6,6 +6,7 @@ import { useAction } from "../action.ts";
 import { counted } from "../format.ts";
 import { DownloadLink } from "../parts/download.tsx";
 import { ExponentLink, Factor } from "../parts/factor-table.tsx";
+import { DecimalLink } from "../parts/hunt.tsx";
 import { Card, Empty, Failure, Pending, Table } from "../parts/layout.tsx";
 import { LongNumber } from "../parts/numbers.tsx";
 import { usePages } from "../parts/pager.tsx";
@@ -30,7 +31,7 @@ function cellsOf(row: Record<string, string>): Record<string, ComponentChildren>
     return {
       Exponent: cells.Exponent,
       Number: <PerfectNumber p={BigInt(exponent)} digits={Number(digits)} />,
-      Size: counted(Number(digits), "digit"),
+      Size: <DecimalLink p={exponent}>{counted(Number(digits), "digit")}</DecimalLink>,
     };
   return exponent && factor ? { ...cells, Factor: <Factor p={exponent} q={factor} /> } : cells;
 }

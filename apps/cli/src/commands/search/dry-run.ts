@@ -4,12 +4,11 @@ import { join } from "node:path";
 import type { Service } from "@mfleet/client";
 import type { SearchSpec } from "@mfleet/protocol";
 import type { SearchOptions } from "../../options/ledger.ts";
-import { duration } from "../../output/figures.ts";
+import { rough } from "../../output/figures.ts";
+import { chanceOf, printStages, timeOf } from "../../output/hunt.ts";
 import { printItems } from "../../output/rows.ts";
 import { notice } from "../../output/terminal.ts";
 import { withService } from "../../service.ts";
-
-const rough = (amount: number): number => Number(amount.toPrecision(3));
 
 /** `specOf` is told whether the ledger is a temporary one, which it may fill with whatever the search would import. */
 export async function printEstimate(
@@ -23,6 +22,11 @@ export async function printEstimate(
   );
   const { noticesOfWord } = await import("@mfleet/protocol");
   for (const line of noticesOfWord(estimate.onWord)) notice(line);
+  const outlook = `Nothing was started. It would take roughly ${timeOf(estimate)}.`;
+  if (estimate.hunt) {
+    await printStages(format, estimate.hunt);
+    return notice(`${outlook} ${chanceOf(estimate.hunt)}`);
+  }
   await printItems(format, [estimate], {
     summary: "summary",
     work: ({ work }) => rough(work),
@@ -32,8 +36,5 @@ export async function printEstimate(
     threadSeconds: ({ threadSeconds }) => rough(threadSeconds),
     seconds: ({ seconds }) => seconds && rough(seconds),
   });
-  const { seconds, threadSeconds } = estimate;
-  const time =
-    seconds === null ? `${duration(threadSeconds)} of one CPU thread` : `${duration(seconds)} on its workers`;
-  notice(`Nothing was started. It would take roughly ${time}.`);
+  notice(outlook);
 }

@@ -228,6 +228,11 @@ export class SearchStore {
     return this.#sql.all("SELECT * FROM searches WHERE state IN ('queued', 'running') ORDER BY id");
   }
 
+  runnableIdsOf(kind: string): number[] {
+    const query = "SELECT json_group_array(id) FROM searches WHERE state IN ('queued', 'running') AND kind = ?";
+    return this.#sql.json(query, kind);
+  }
+
   openIds(): number[] {
     return this.#sql.json("SELECT json_group_array(id) FROM searches WHERE state IN ('queued', 'running', 'paused')");
   }

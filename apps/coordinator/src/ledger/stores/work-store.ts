@@ -124,9 +124,20 @@ export class WorkStore {
 
   /** The first region on which no worker has failed. */
   nextPending(search: number): PendingRegion | undefined {
+    return this.firstPending(search, 1)[0];
+  }
+
+  firstPending(search: number, count: number): PendingRegion[] {
     const query =
-      "SELECT * FROM pending WHERE search = ? AND failedOn = '[]' ORDER BY position, first, depthFrom LIMIT 1";
-    return this.#pending(query, search)[0];
+      "SELECT * FROM pending WHERE search = ? AND failedOn = '[]' ORDER BY position, first, depthFrom LIMIT ?";
+    return this.#pending(query, search, count);
+  }
+
+  /** Those that meet `keys`. */
+  pendingWithin(search: number, keys: Range): PendingRegion[] {
+    const query = `SELECT * FROM ${OF_ONE} AND first BETWEEN ?2 AND ?3
+      UNION ALL SELECT * FROM ${OF_MANY} AND last >= ?2 AND first <= ?3`;
+    return this.#pending(query, search, ...keysOf(keys));
   }
 
   /** Some of the regions on which a worker has failed. */
@@ -262,10 +273,7 @@ export class WorkStore {
 
   /** The pending and open regions that meet `keys`, and perhaps others. */
   regionsLeft(search: number, keys: Range): Region[] {
-    const query = `SELECT * FROM ${OF_ONE} AND first BETWEEN ?2 AND ?3
-      UNION ALL SELECT * FROM ${OF_MANY} AND last >= ?2 AND first <= ?3`;
-    const pending = this.#pending(query, search, ...keysOf(keys)).map(({ region }) => region);
-    return [...pending, ...this.openRegions(search)];
+    return [...this.pendingWithin(search, keys).map(({ region }) => region), ...this.openRegions(search)];
   }
 
   /** The key after a pending range that holds `key`, or else `key` itself. */
