@@ -14,6 +14,7 @@ export * from "./primality.ts";
 export * from "./primes.ts";
 export * from "./proof.ts";
 export * from "./residues.ts";
+export * from "./smooth.ts";
 export * from "./split-divisor.ts";
 export * from "./sweep.ts";
 export * from "./witness-hash.ts";

@@ -1,6 +1,6 @@
 /** Residues modulo 2^p - 1 as they are stored and sent: ceil(p / 8) bytes, little-endian. */
 
-/** The largest exponent of a primality test or of P-1. */
+/** The largest exponent of a primality test. */
 export const MAX_LARGE_EXPONENT = 1_000_000_000;
 
 export const residueBytesOf = (p: number): number => Math.ceil(p / 8);

@@ -1,13 +1,19 @@
 /** The search for factors by Pollard's P-1, and what the ledger keeps of a run. */
+import { FACTOR_BITS } from "@mfleet/math";
 import { z } from "zod";
 import { primesIn } from "./number-specs.ts";
-import { LargeExponent } from "./prp-specs.ts";
-import { commonFields, Integer } from "./spec-fields.ts";
+import { commonFields, Exponent, Integer } from "./spec-fields.ts";
 
+/** The gcd takes about 2 bytes for each bit of the number, and WASM gives it 1.9 GiB. */
+export const MAX_PMINUS1_EXPONENT = 600_000_000;
 /** Stage 2 walks the numbers that are prime to 6, so stage 1 must take 2 and 3. */
 export const MIN_B1 = 3;
 export const MAX_B1 = 1_000_000_000;
 export const MAX_B2 = 1_000_000_000_000;
+
+const Pminus1Exponent = Exponent.refine((p) => p <= MAX_PMINUS1_EXPONENT, {
+  error: ({ input }) => `exponent ${input} is too large: P-1 stops at ${MAX_PMINUS1_EXPONENT}`,
+});
 
 const bound = (name: string, least: number, most: number): typeof Integer =>
   Integer.refine((value) => value >= least && value <= most, {
@@ -16,13 +22,20 @@ const bound = (name: string, least: number, most: number): typeof Integer =>
 
 export const Pminus1Spec = z.strictObject({
   kind: z.literal("pminus1"),
-  exponents: primesIn(LargeExponent).describe("The primes in this range"),
+  exponents: primesIn(Pminus1Exponent).describe("The primes in this range"),
   b1: bound("B1", MIN_B1, MAX_B1)
     .optional()
     .describe("Stage 1's bound. By default the one that saves the most testing, at the ledger's depth."),
   b2: bound("B2", 0, MAX_B2)
     .optional()
     .describe("Stage 2's bound, chosen likewise. At or below B1 there is no stage 2."),
+  bits: z.int().min(0).max(FACTOR_BITS).optional().describe("The depth to choose bounds for, if the ledger's is less"),
+  testsSaved: z
+    .number()
+    .min(0)
+    .max(100)
+    .optional()
+    .describe("The primality tests that a factor would save. By default 1."),
   ...commonFields,
 });
 export type Pminus1Spec = z.output<typeof Pminus1Spec>;

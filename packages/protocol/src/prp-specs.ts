@@ -6,7 +6,7 @@ import { commonFields, Exponent } from "./spec-fields.ts";
 import { Claim, MAX_PROOF_POWER, ProofPower, ResidueId } from "./steps.ts";
 
 export const LargeExponent = Exponent.refine((p) => p <= MAX_LARGE_EXPONENT, {
-  error: ({ input }) => `exponent ${input} is too large: tests and P-1 stop at ${MAX_LARGE_EXPONENT}`,
+  error: ({ input }) => `exponent ${input} is too large: tests stop at ${MAX_LARGE_EXPONENT}`,
 });
 
 const Factors = z.array(z.string().regex(/^[1-9]\d*$/));

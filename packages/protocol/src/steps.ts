@@ -2,7 +2,7 @@
  * A *step* is a piece of arithmetic modulo 2^p - 1 that needs nothing but the residues that it names. Long work, such as
  * a primality test, is a chain of steps. A residue is named by the SHA-256 of its bytes, and never travels in a job.
  */
-import { MAX_LARGE_EXPONENT, MAX_PROOF_POWER } from "@mfleet/math";
+import { MAX_DIVISOR_BITS, MAX_LARGE_EXPONENT, MAX_PROOF_POWER } from "@mfleet/math";
 import { z } from "zod";
 
 export const ResidueId = z.string().regex(/^[\da-f]{64}$/);
@@ -23,6 +23,12 @@ export const MAX_RESIDUES_A_STEP = 256;
 
 const p = z.int().min(2).max(MAX_LARGE_EXPONENT);
 const Squarings = z.int().min(1);
+const Bound = z.int().min(1);
+/** Of a Mersenne number, in decimal. */
+const Divisor = z
+  .string()
+  .regex(/^[1-9]\d*$/)
+  .max(Math.ceil(MAX_DIVISOR_BITS * Math.log10(2)));
 const ResidueIds = z.array(ResidueId).max(MAX_RESIDUES_A_STEP);
 /** 64 bits, as a number in 16 capital hex digits. */
 const Hex64 = z.string().regex(/^[\dA-F]{16}$/);
@@ -42,14 +48,35 @@ export const Step = z.discriminatedUnion("op", [
   z.object({ op: z.literal("hash"), p, proof: ResidueIds }),
   /** Gives a proof's `claim` and one residue, or refuses it. `factors` are those that the number is divided by. */
   z.object({ op: z.literal("reduce"), p, proof: ResidueIds, factors: z.array(z.string()) }),
+  /**
+   * P-1 raises 3 to E = 2p lcm(1..b1). This takes `start`, which is 3^(E >> high), on to 3^(E >> low), under Li's check.
+   * The first piece has neither `start` nor `high`.
+   */
+  z.object({
+    op: z.literal("stage1"),
+    p,
+    b1: Bound,
+    start: ResidueId.optional(),
+    high: Bound.optional(),
+    low: z.int().min(0),
+  }),
+  /** Takes stage 1's residue for B1 = `from` on to that for B1 = `to`, under Li's check. */
+  z.object({ op: z.literal("extend"), p, start: ResidueId, from: Bound, to: Bound }),
+  /** From stage 1's residue, gives stage 2's product for the primes above `from` and up to `to`, times those in `onto`. */
+  z.object({ op: z.literal("stage2"), p, start: ResidueId, from: Bound, to: Bound, onto: ResidueIds }),
+  /** Gives the `factors` that stage 1's residue and stage 2's products have found, or refuses those. */
+  z.object({ op: z.literal("gcd"), p, start: ResidueId, products: ResidueIds, b1: Bound, b2: Bound }),
 ]);
 export type Step = z.output<typeof Step>;
+export type StepOf<Op extends Step["op"]> = Extract<Step, { op: Op }>;
 
 /** The residues that a step reads. A worker may fetch no others. */
 export function inputsOf(step: Step): ResidueId[] {
   switch (step.op) {
     case "square":
     case "lucas":
+    case "stage1":
+    case "extend":
       return step.start ? [step.start] : [];
     case "test":
       return [];
@@ -58,6 +85,10 @@ export function inputsOf(step: Step): ResidueId[] {
     case "hash":
     case "reduce":
       return step.proof;
+    case "stage2":
+      return [step.start, ...step.onto];
+    case "gcd":
+      return [step.start, ...step.products];
   }
 }
 
@@ -65,7 +96,7 @@ export function inputsOf(step: Step): ResidueId[] {
 export function outputCountOf(step: Step): number {
   if (step.op === "square") return step.runs.length;
   if (step.op === "test") return step.power + 1;
-  return step.op === "hash" ? 0 : 1;
+  return step.op === "hash" || step.op === "gcd" ? 0 : 1;
 }
 
 /**
@@ -99,7 +130,10 @@ export const StepDone = z.object({
   isZero: z.boolean().optional(),
   challenges: z.array(Hex64).max(MAX_PROOF_POWER).optional(),
   claim: Claim.optional(),
-  /** Why `reduce` gives no claim and no residue. */
+  /** The primes that `gcd` has found, in order, and a product of others that it could not split. */
+  factors: z.array(Divisor).max(64).optional(),
+  composite: Divisor.optional(),
+  /** Why `reduce` gives no claim and no residue, or `gcd` no factors. */
   refusal: z.string().max(300).optional(),
 });
 export type StepDone = z.output<typeof StepDone>;

@@ -1,5 +1,7 @@
 export * from "./chains/costs.ts";
 export * from "./chains/pminus1/model.ts";
+export { pminus1Procedure } from "./chains/pminus1/procedure.ts";
+export { beginPminus1, type Pminus1Start, type Pminus1State } from "./chains/pminus1/state.ts";
 export * from "./chains/procedure.ts";
 export { depthsOfLines, sizeOfLines } from "./factor/assignments.ts";
 export { bitLevels, exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";

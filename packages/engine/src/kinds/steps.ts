@@ -7,12 +7,13 @@ import {
   type Residues,
   residueIdOf,
   type Step,
+  type StepOf,
   type StepOutcome,
   type StepsResult,
   type StepsUnit,
 } from "@mfleet/protocol";
 import { describeDevice } from "../engine-info.ts";
-import type { StepOf, StepOutput } from "../large/run-step.ts";
+import type { StepOutput } from "../large/run-step.ts";
 import { stepThreadsOf } from "../large/step-threads.ts";
 import type { Engine } from "../threads/engine.ts";
 
@@ -54,7 +55,9 @@ const lastLargeSteps = new WeakMap<Engine, Promise<unknown>>();
 
 /** A large step has the whole engine, so it waits for those before it, whichever unit they are of. */
 function runOn(engine: Engine, step: Step, inputs: readonly Uint8Array[], signal: AbortSignal): Promise<StepOutput> {
-  if (step.p < LEAST_THREADED_EXPONENT) return engine.run("step", { step, inputs, threads: 1 }, signal);
+  // A gcd takes minutes of one CPU thread, and the device would stand idle.
+  if (step.p < LEAST_THREADED_EXPONENT || step.op === "gcd")
+    return engine.run("step", { step, inputs, threads: 1 }, signal);
   const before = lastLargeSteps.get(engine);
   const output = (async () => {
     await before;

@@ -1,8 +1,9 @@
 /** Computes one step on an engine's thread, from the bytes of its inputs to those of its outputs. */
-import type { Step, StepDone, StepOutcome } from "@mfleet/protocol";
+import type { Step, StepDone, StepOf, StepOutcome } from "@mfleet/protocol";
 import type { Backend, Checkpoint } from "../backend.ts";
 import { isZero, leastOf } from "./bytes.ts";
 import { checkedSquarings } from "./checked-squarings.ts";
+import type { Computed } from "./computed.ts";
 import { Faulty, largeOf, Workbench } from "./workbench.ts";
 
 export interface StepTask {
@@ -13,13 +14,9 @@ export interface StepTask {
   readonly threads: number;
 }
 
-/** What an op has to say, with its residues as bytes. */
-export type Computed = Omit<StepDone, "type" | "residues" | "faults" | "length"> & { readonly residues: Uint8Array[] };
-
 export type StepOutput =
   (Computed & Pick<StepDone, "type" | "faults" | "length">) | Extract<StepOutcome, { type: "faulty" }>;
 
-export type StepOf<Op extends Step["op"]> = Extract<Step, { op: Op }>;
 type Compute<Op extends Step["op"]> = (
   step: StepOf<Op>,
   inputs: readonly Uint8Array[],
@@ -50,6 +47,10 @@ const OPS: { readonly [Op in Step["op"]]: Compute<Op> } = {
     }),
   hash: async (_, proof) => ({ residues: [], challenges: (await import("./proof.ts")).challengesOf(proof).map(hexOf) }),
   reduce: async ({ factors }, proof, bench) => (await import("./reduce.ts")).reduce(bench, proof, factors),
+  stage1: async (...task) => (await import("./pminus1/ops.ts")).stage1(...task),
+  extend: async (...task) => (await import("./pminus1/ops.ts")).extend(...task),
+  stage2: async (...task) => (await import("./pminus1/ops.ts")).stage2(...task),
+  gcd: async (...task) => (await import("./pminus1/ops.ts")).gcd(...task),
 };
 
 export async function runStep(backend: Backend, task: StepTask, checkpoint: Checkpoint): Promise<StepOutput> {

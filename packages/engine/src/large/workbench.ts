@@ -51,6 +51,7 @@ export class Workbench {
   readonly p: number;
   readonly arithmetic: LargeArithmetic;
   readonly pause: () => unknown;
+  readonly checkpoint: Checkpoint;
   /** Times that a check has failed. */
   faults = 0;
   /** Of the last transform. */
@@ -61,7 +62,7 @@ export class Workbench {
   #exchanges = 0;
 
   constructor(setup: WorkbenchSetup) {
-    ({ p: this.p, arithmetic: this.arithmetic, pause: this.pause } = setup);
+    ({ p: this.p, arithmetic: this.arithmetic, pause: this.pause, checkpoint: this.checkpoint } = setup);
     this.#setup = setup;
     this.#experience = experiences.get(this.arithmetic) ?? { tooShort: new Map(), tested: new Set() };
     experiences.set(this.arithmetic, this.#experience);

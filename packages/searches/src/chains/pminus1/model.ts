@@ -1,5 +1,5 @@
 /** What P-1 is likely to find, what it costs, and which bounds save the most testing. Costs are as `Size` counts them. */
-import { type Bounds, MAX_B1, MAX_B2, MIN_B1 } from "@mfleet/protocol";
+import { type Bounds, MAX_B1, MAX_B2, MAX_PMINUS1_EXPONENT, MIN_B1 } from "@mfleet/protocol";
 import { squaringCost, stepOverhead } from "../costs.ts";
 import { LAST_U, smoothShare } from "./dickman.ts";
 
@@ -24,7 +24,7 @@ export const PRODUCTS_A_PRIME = 0.85;
 /** Stage 2's first powers and its checks. */
 const PRODUCTS_A_RANGE = 400;
 /** The gcd with its certificate, by GMP in WASM. */
-const PRODUCTS_A_GCD = 4000;
+const PRODUCTS_A_GCD = 4500;
 
 /** About how many primes lie between two numbers. */
 export const primesAbout = (from: number, to: number): number => (to - from) / Math.log((from + to) / 2);
@@ -116,8 +116,9 @@ export function planPminus1(question: Pminus1Question): Pminus1Plan {
   return planOf(question, bounds);
 }
 
-/** The bounds that save the most testing, or none if P-1 would cost more than it saves. */
+/** The bounds that save the most testing, or none if P-1 would cost more than it saves or is past its limit. */
 export function payingPminus1(question: Pminus1Question): Pminus1Plan | undefined {
+  if (question.p > MAX_PMINUS1_EXPONENT) return undefined;
   const plan = planPminus1(question);
   return plan.saving > 0 ? plan : undefined;
 }
