@@ -7,6 +7,10 @@ export interface Bounds {
 }
 
 export const unsigned = (bits: number): Bounds => ({ min: 0n, max: (1n << BigInt(bits)) - 1n });
+export const signed = (bits: number): Bounds => ({
+  min: -(1n << BigInt(bits - 1)),
+  max: (1n << BigInt(bits - 1)) - 1n,
+});
 export const upTo = (limit: number | bigint): Bounds => ({ min: 0n, max: BigInt(limit) });
 export const sumOf = (a: Bounds, b: Bounds): Bounds => ({ min: a.min + b.min, max: a.max + b.max });
 export const isWithin = (inner: Bounds, outer: Bounds): boolean => inner.min >= outer.min && inner.max <= outer.max;

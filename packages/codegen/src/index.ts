@@ -4,6 +4,7 @@ export * from "./code.ts";
 export * from "./floats.ts";
 export * from "./gpu/arrays.ts";
 export * from "./gpu/gpu-code.ts";
+export * from "./gpu/long.ts";
 export * from "./gpu/record.ts";
 export * from "./gpu/word.ts";
 export * from "./gpu/workgroup.ts";

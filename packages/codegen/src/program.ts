@@ -17,6 +17,16 @@ export interface Value extends Bounds {
 export type FloatOperation =
   "floatAdd" | "floatSubtract" | "floatMultiplyAdd" | "floatMultiplySubtract" | "floatDivide";
 
+/** The other operations on two words, which only OpenCL and PTX have. Their shifts are by 0 to 63. */
+export type LongOperation =
+  | "subtractWide"
+  | "multiplyAddSignedWide"
+  | "andWide"
+  | "shiftLeftWide"
+  | "shiftRightSignedWide"
+  | "joinWide"
+  | "highOfWide";
+
 export type Operation =
   | FloatOperation
   | "copy"
@@ -28,6 +38,7 @@ export type Operation =
   | "multiplyAddWide"
   | "addWide"
   | "shiftRightWide"
+  | LongOperation
   | "and"
   | "or"
   | "xor"
@@ -52,8 +63,8 @@ export type ElementBits = 8 | 32 | 64;
 /** An array of a GPU: a buffer that the host knows by this name, or local memory that a workgroup shares. */
 export interface ShaderArray {
   readonly name: string;
-  /** Words in an element. Four are read or written at once. */
-  readonly width: 1 | 4;
+  /** Words in an element. They are read or written at once. */
+  readonly width: 1 | 2 | 4;
   readonly use: "read" | "write" | "atomic";
   /** Elements of local memory, which starts with any contents. A buffer has none: its host sizes it. */
   readonly localLength?: number;

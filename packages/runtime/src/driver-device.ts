@@ -2,9 +2,10 @@
  * A GPU behind a driver's C interface, with one queue that keeps order: what CUDA and OpenCL share. The host never
  * waits in the driver, which would spin a core and could not be given up. It sleeps, and asks whether the work is done.
  */
-import { buffersOf, type Shader } from "@mfleet/codegen";
+import { at, buffersOf, type Shader } from "@mfleet/codegen";
+import { assert } from "@mfleet/math";
 import koffi from "koffi";
-import type { Pass, Submission } from "./gpu-device.ts";
+import type { GpuAbilities, KeptBuffer, KeptMemory, Launch, Order, Pass, Submission, Timing } from "./gpu-device.ts";
 import { type Deliver, GuardedDevice, roundUpBytes, sumOf } from "./guarded-device.ts";
 
 /** An object of the driver's, or an address. Hosts are 64-bit. */
@@ -49,37 +50,65 @@ export interface Kernel {
   readonly shader: Shader;
 }
 
+export interface BoundKernel extends Kernel {
+  readonly buffers: readonly Handle[];
+  readonly x: number;
+  readonly y: number;
+}
+
 /** One submission's commands, which are queued in the order of these calls. */
 export interface Commands {
-  upload(buffer: Handle, address: Handle, bytes: number): void;
-  launch(kernel: Kernel, buffers: readonly Handle[], x: number, y: number): void;
-  download(buffer: Handle, address: Handle, bytes: number): void;
+  upload(buffer: Handle, firstByte: number, address: Handle, bytes: number): void;
+  /** One or more. They are timed as one, since marks between them would cost as much as the launches. */
+  launch(kernels: readonly BoundKernel[]): void;
+  download(buffer: Handle, firstByte: number, address: Handle, bytes: number): void;
+  copy(to: Handle, from: Handle, bytes: number): void;
   /** There are no more. */
   flush(): void;
   /** Throws if one has failed. */
   areDone(): boolean;
-  /** The time of each launch, by the device's clock. */
+  /** The time of each call of `launch`, by the device's clock. */
   launchMs(): number[];
   release(): void;
 }
 
+const stagedWordsOf = (order: Order): number => ("words" in order ? order.words.length : 0);
+
 export abstract class DriverDevice extends GuardedDevice<Handle> {
+  readonly kept: KeptMemory;
   protected readonly kernels = new Map<string, Kernel>();
+  private readonly keptHandles = new Map<KeptBuffer, Handle>();
   private readonly unusedStaging: Staging[] = [];
   /** The queue keeps order, so only the oldest submission is worth asking after. */
   private lastWait: Promise<unknown> = Promise.resolve();
 
+  constructor(abilities: GpuAbilities, memoryBytes: number) {
+    super(abilities);
+    this.kept = {
+      memoryBytes,
+      allocate: (words) => this.allocate(words),
+      free: (buffers) => this.free(buffers),
+      carryOut: (orders) => this.carryOut(orders),
+    };
+  }
+
   /** Is called first for each submission. */
   protected abstract beginCommands(): Commands;
+  /** No queued work uses it. */
+  protected abstract releaseUnused(buffer: Handle): void;
   protected abstract compile(name: string, shader: Shader): Handle;
   protected abstract pin(bytes: number): Pinned;
   /** Releases the kernels, the queue and the context, once every buffer has been given up. */
   protected abstract releaseContext(): void;
 
-  protected async execute(submission: Submission, deliver: Deliver): Promise<void> {
+  protected execute(submission: Submission, deliver: Deliver): Promise<void> {
+    return this.perform((commands) => this.enqueue(submission, commands), deliver);
+  }
+
+  private async perform(enqueue: (commands: Commands) => Staging, deliver: Deliver): Promise<void> {
     const commands = this.reportingFailure(() => this.beginCommands());
     try {
-      const staging = this.reportingFailure(() => this.enqueue(submission, commands));
+      const staging = this.reportingFailure(() => enqueue(commands));
       const wait = this.lastWait.then(() => this.waitFor(commands));
       this.lastWait = wait.catch(() => {});
       await wait;
@@ -95,6 +124,8 @@ export abstract class DriverDevice extends GuardedDevice<Handle> {
 
   protected release(): void {
     this.forgetBuffers();
+    for (const handle of this.keptHandles.values()) this.releaseBuffer(handle);
+    this.keptHandles.clear();
     for (const { free } of this.unusedStaging.splice(0)) letGo(free);
     letGo(() => this.releaseContext());
   }
@@ -135,7 +166,7 @@ export abstract class DriverDevice extends GuardedDevice<Handle> {
     let place = sumOf(Object.values(submission.outputs));
     const staging = this.takeStaging(place + sumOf(uploads.map(([, words]) => words.length)));
     const transfer = (way: "upload" | "download", buffer: Handle, wordCount: number): void => {
-      commands[way](buffer, staging.address + BigInt(4 * place), 4 * wordCount);
+      commands[way](buffer, 0, staging.address + BigInt(4 * place), 4 * wordCount);
       place += wordCount;
     };
 
@@ -145,12 +176,80 @@ export abstract class DriverDevice extends GuardedDevice<Handle> {
     }
     for (const { kernel, workgroups } of passes) {
       const buffers = buffersOf(kernel.shader).map(({ name }) => this.bufferOf(name));
-      commands.launch(kernel, buffers, workgroups[0], workgroups[1] ?? 1);
+      commands.launch([{ ...kernel, buffers, x: workgroups[0], y: workgroups[1] ?? 1 }]);
     }
     place = 0;
     for (const [name, words] of Object.entries(submission.outputs)) transfer("download", this.bufferOf(name), words);
     commands.flush();
     return staging;
+  }
+
+  private allocate(words: number): KeptBuffer {
+    if (this.fault) throw new Error(this.fault);
+    const buffer = { words };
+    const handle = this.reportingFailure(() => this.createBuffer("kept", 4 * words));
+    this.keptHandles.set(buffer, handle);
+    return buffer;
+  }
+
+  private async free(buffers: readonly KeptBuffer[]): Promise<void> {
+    await this.lastWait;
+    // Closing releases what a failed device still has.
+    if (this.fault) return;
+    for (const buffer of buffers) {
+      const handle = this.keptHandles.get(buffer);
+      this.keptHandles.delete(buffer);
+      if (handle) letGo(() => this.releaseUnused(handle));
+    }
+  }
+
+  private handleOf(buffer: KeptBuffer | undefined, words = 0): Handle {
+    const handle = buffer && this.keptHandles.get(buffer);
+    assert(buffer && handle && words <= buffer.words, "a kept buffer is missing, freed or too short");
+    return handle;
+  }
+
+  private async carryOut(orders: readonly Order[]): Promise<Timing> {
+    let timing: Timing = { elapsedMs: 0, passMs: [] };
+    await this.guarding(
+      (deliver) => this.perform((commands) => this.enqueueOrders(orders, commands), deliver),
+      (staged, measured) => {
+        let place = 0;
+        for (const order of orders) {
+          if (order.kind === "download") order.words.set(staged.subarray(place, place + order.words.length));
+          place += stagedWordsOf(order);
+        }
+        timing = measured;
+      },
+    );
+    return timing;
+  }
+
+  private enqueueOrders(orders: readonly Order[], commands: Commands): Staging {
+    // Whatever must be compiled comes first, so that the device's time is of the work alone.
+    const bound = orders.map((order) => (order.kind === "launch" ? order.launches.map((each) => this.bind(each)) : []));
+    const staging = this.takeStaging(sumOf(orders.map(stagedWordsOf)));
+    let place = 0;
+    for (const [index, order] of orders.entries()) {
+      if (order.kind === "launch") commands.launch(at(bound, index));
+      else if (order.kind === "copy") {
+        commands.copy(this.handleOf(order.to, order.from.words), this.handleOf(order.from), 4 * order.from.words);
+      } else {
+        const { kind, buffer, first, words } = order;
+        if (kind === "upload") staging.words.set(words, place);
+        const address = staging.address + BigInt(4 * place);
+        commands[kind](this.handleOf(buffer, first + words.length), 4 * first, address, words.byteLength);
+      }
+      place += stagedWordsOf(order);
+    }
+    commands.flush();
+    return staging;
+  }
+
+  private bind({ pass, buffers }: Launch): BoundKernel {
+    const { handle, shader } = this.kernelOf(pass);
+    const handles = buffersOf(shader).map(({ name }) => this.handleOf(buffers[name]));
+    return { handle, shader, buffers: handles, x: pass.workgroups[0], y: pass.workgroups[1] ?? 1 };
   }
 
   /** A command that fails leaves its context in an unknown state, so the device counts as lost. */

@@ -71,8 +71,43 @@ export interface Timing {
   readonly passMs: readonly number[];
 }
 
+/** Memory that keeps its contents until it is freed, whatever else runs or fails. */
+export interface KeptBuffer {
+  readonly words: number;
+}
+
+export interface Launch {
+  readonly pass: Pass;
+  /** By the names that its shader uses. */
+  readonly buffers: Readonly<Record<string, KeptBuffer | undefined>>;
+}
+
+/** `words` go to or come from the buffer's words from `first` on. A copy is of a whole buffer. */
+export type Order =
+  | { readonly kind: "launch"; readonly launches: readonly Launch[] }
+  | {
+      readonly kind: "upload" | "download";
+      readonly buffer: KeptBuffer;
+      readonly first: number;
+      readonly words: Uint32Array;
+    }
+  | { readonly kind: "copy"; readonly to: KeptBuffer; readonly from: KeptBuffer };
+
+/** For long work whose data stays on the device. It shares one queue with the device's submissions. */
+export interface KeptMemory {
+  /** All that the device has. */
+  readonly memoryBytes: number;
+  allocate(words: number): KeptBuffer;
+  /** Once the work that is queued so far has ended. It never fails. */
+  free(buffers: readonly KeptBuffer[]): Promise<void>;
+  /** Calls may overlap. Each order to launch is timed as one pass. */
+  carryOut(orders: readonly Order[]): Promise<Timing>;
+}
+
 export interface GpuDevice {
   readonly abilities: GpuAbilities;
+  /** WebGPU has none. */
+  readonly kept?: KeptMemory | undefined;
   /** Submissions may overlap. The words that `read` sees are valid only until it returns. */
   submit(submission: Submission, read: (words: Uint32Array, timing: Timing) => void): Promise<void>;
   /** Submissions that are still open reject. */

@@ -51,10 +51,18 @@ export abstract class GuardedDevice<Buffer> implements GpuDevice {
   protected abstract releaseBuffer(buffer: Buffer): void;
   protected abstract release(): void;
 
-  async submit(submission: Submission, read: (words: Uint32Array, timing: Timing) => void): Promise<void> {
+  submit(submission: Submission, read: (words: Uint32Array, timing: Timing) => void): Promise<void> {
+    return this.guarding((deliver) => this.execute(submission, deliver), read);
+  }
+
+  /** Times the work, and gives it up if the device hangs. */
+  protected async guarding(
+    execute: (deliver: Deliver) => Promise<void>,
+    read: (words: Uint32Array, timing: Timing) => void,
+  ): Promise<void> {
     if (this.fault) throw new Error(this.fault);
     const startMs = performance.now();
-    const execution = this.execute(submission, (words, readPassMs) => {
+    const execution = execute((words, readPassMs) => {
       if (this.fault) throw new Error(this.fault);
       const endMs = performance.now();
       const elapsedMs = endMs - Math.max(submittedMs, this.lastEndMs);

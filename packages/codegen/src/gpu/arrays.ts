@@ -1,9 +1,10 @@
 /** A shader's view of an array, with the bounds of what is kept in it. */
 import { assert } from "@mfleet/math";
-import { isWithin, upTo } from "../bounds.ts";
+import { type Bounds, isWithin, unsigned, upTo } from "../bounds.ts";
 import { type Operand, toValue } from "../code.ts";
 import { at, type ShaderArray } from "../program.ts";
 import type { GpuCode } from "./gpu-code.ts";
+import { Long } from "./long.ts";
 import type { RecordType } from "./record.ts";
 import { operandOf, Word, type WordOperand } from "./word.ts";
 
@@ -47,6 +48,36 @@ export class WordArray {
 
   atomicOr(index: WordOperand, value: WordOperand): void {
     this.code.atomic("or", this.array, operandOf(index), operandOf(value));
+  }
+}
+
+export class LongArray {
+  private readonly code: GpuCode;
+  private readonly array: ShaderArray;
+
+  constructor(code: GpuCode, array: ShaderArray) {
+    this.code = code;
+    this.array = array;
+  }
+
+  /** The caller answers for the bounds, which are those that `write` was given. */
+  read(index: Word, bounds: Bounds): Long[] {
+    const { code, array } = this;
+    const words = code.read(array, index.value, Array(array.width).fill(unsigned(32)));
+    const wordAt = (place: number): Word => new Word(code, at(words, place));
+    return Array.from({ length: array.width / 2 }, (_, part) =>
+      Long.join(wordAt(2 * part), wordAt(2 * part + 1)).readAs(bounds),
+    );
+  }
+
+  write(index: Word, longs: readonly Long[], bounds: Bounds): void {
+    const { code, array } = this;
+    assert(2 * longs.length === array.width, `${longs.length} is not the width of ${array.name}`);
+    for (const { value } of longs) {
+      assert(isWithin(value, bounds), `overflow: ${value.min}..${value.max} stored in ${array.name}`);
+    }
+    const words = longs.flatMap((long) => long.words().map(({ value }) => value));
+    code.write(array, index.value, words);
   }
 }
 

@@ -2,7 +2,7 @@
 import { assert, min } from "@mfleet/math";
 import { type Bounds, isWithin, unsigned, upTo } from "../bounds.ts";
 import { Code, type Operand } from "../code.ts";
-import type { ShaderArray, Value } from "../program.ts";
+import type { Operation, ShaderArray, Value } from "../program.ts";
 
 /** Single precision holds these exactly, and errs by at most 5.5 parts in 2^23 over a product, a sum and a division. */
 const ESTIMATE_OPERAND = upTo(2 ** 22);
@@ -50,6 +50,12 @@ export class GpuCode extends Code {
     const areExact = operands.every((operand) => isWithin(operand, ESTIMATE_OPERAND));
     assert(areExact, "an operand of an estimate passes 2^22");
     return this.compute("estimateQuotient", operands, upTo(2 ** 22 + ESTIMATE_ERROR));
+  }
+
+  /** An operation of `Long`, which proves the bounds. */
+  computeLong(operation: Operation, operands: Value[], bounds: Bounds, words: 1 | 2): Value {
+    assert(this.target.multiplier === "wide", "this target has no integers of two words");
+    return this.compute(operation, operands, bounds, words === 2);
   }
 
   /** The caller answers for the bounds, one for each word of the element. */

@@ -1,4 +1,4 @@
-import { upTo } from "../bounds.ts";
+import { type Bounds, upTo } from "../bounds.ts";
 import type { Operand } from "../code.ts";
 import type { Value } from "../program.ts";
 import type { GpuCode } from "./gpu-code.ts";
@@ -10,7 +10,7 @@ export const operandOf = (operand: WordOperand): Operand => (typeof operand === 
 /** A value that carries its builder, so that a formula reads from left to right. A comparison gives a mask. */
 export class Word {
   readonly value: Value;
-  private readonly code: GpuCode;
+  readonly code: GpuCode;
 
   constructor(code: GpuCode, value: Value) {
     this.code = code;
@@ -102,6 +102,11 @@ export class Word {
   /** The same kind of promise, from below. */
   atLeast(limit: number): Word {
     return this.of(this.code.assume(this.value, { min: BigInt(limit), max: this.value.max }));
+  }
+
+  /** The number within these bounds that has these 32 bits. The caller says why there is one. */
+  readAs({ min, max }: Bounds): Word {
+    return this.of({ ...this.value, min, max });
   }
 
   /** Of a variable. */

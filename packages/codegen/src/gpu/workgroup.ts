@@ -3,7 +3,7 @@ import { type Bounds, upTo } from "../bounds.ts";
 import { toValue } from "../code.ts";
 import type { Shader, ShaderArray, Value } from "../program.ts";
 import type { Target } from "../target.ts";
-import { RecordArray, WordArray } from "./arrays.ts";
+import { LongArray, RecordArray, WordArray } from "./arrays.ts";
 import { GpuCode } from "./gpu-code.ts";
 import type { RecordType } from "./record.ts";
 import { operandOf, Word, type WordOperand } from "./word.ts";
@@ -45,6 +45,12 @@ export class Workgroup {
 
   local(name: string, use: "write" | "atomic", localLength: number, limit = ANY_WORD): WordArray {
     return new WordArray(this.code, this.declare({ name, use, width: 1, localLength }), limit);
+  }
+
+  /** A buffer, or with a `localLength` local memory, whose elements are each `count` integers of two words. */
+  longs(name: string, use: "read" | "write", count: 1 | 2, localLength?: number): LongArray {
+    const array = { name, use, width: count === 1 ? 2 : 4, ...(localLength && { localLength }) } as const;
+    return new LongArray(this.code, this.declare(array));
   }
 
   /** Each lane has its own. */

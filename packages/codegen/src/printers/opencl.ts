@@ -1,6 +1,6 @@
 /** Prints a shader as OpenCL C 1.2. Its buffers are the arguments of one kernel. */
 import { assert } from "@mfleet/math";
-import { type Bounds, isWithin, unsigned } from "../bounds.ts";
+import { type Bounds, isWithin, signed, unsigned } from "../bounds.ts";
 import { at, buffersOf, isConstant, type Shader, type ShaderArray, type Statement, type Value } from "../program.ts";
 import { braced, type Expressions, INFIX } from "./infix.ts";
 
@@ -31,6 +31,13 @@ const EXPRESSIONS: Expressions = {
   multiplyAddWide: (a, b, c) => `multiply_add(${a}, ${b}, ${c})`,
   addWide: (a, b) => `(ulong)${a} + ${b}`,
   shiftRightWide: (a, b) => `${a} >> ${b}`,
+  subtractWide: (a, b) => `(ulong)${a} - ${b}`,
+  multiplyAddSignedWide: (a, b, c) => `(ulong)((long)(int)${a} * (int)${b}) + ${c}`,
+  andWide: (a, b) => `${a} & ${b}`,
+  shiftLeftWide: (a, b) => `(ulong)${a} << ${b}`,
+  shiftRightSignedWide: (a, b) => `(long)${a} >> ${b}`,
+  joinWide: (low, high) => `(ulong)${high} << 32 | (uint)${low}`,
+  highOfWide: (a) => `(ulong)${a} >> 32`,
   shiftRightSigned: (a, b) => `(int)${a} >> ${b}`,
   lessThan: (a, b) => `${a} < ${b} ? ~0u : 0u`,
   equal: (a, b) => `${a} == ${b} ? ~0u : 0u`,
@@ -42,24 +49,23 @@ const EXPRESSIONS: Expressions = {
 };
 
 const BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);";
-const SIGNED_24: Bounds = { min: -(2n ** 23n), max: 2n ** 23n - 1n };
 
 function lowWordOf(value: Value): string {
   if (isConstant(value)) return `${BigInt.asUintN(32, value.min)}u`;
   return value.wide ? `(uint)${value.name}` : value.name;
 }
 
-const wholeOf = (value: Value): string => (isConstant(value) ? `${value.min}u` : value.name);
+const wholeOf = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(64, value.min)}u` : value.name);
 const elementOf = ({ array, index }: { array: ShaderArray; index: Value }): string =>
   `${array.name}[${lowWordOf(index)}]`;
-const typeOf = ({ width }: ShaderArray): string => (width === 4 ? "uint4" : "uint");
+const typeOf = ({ width }: ShaderArray): string => (width === 1 ? "uint" : `uint${width}`);
 
 /** `mad24` is undefined for longer factors, so it stands only where the bounds prove them short. */
 function quickProduct(operands: readonly Value[]): string | undefined {
   const factorsFit = (bounds: Bounds): boolean => operands.slice(0, 2).every((factor) => isWithin(factor, bounds));
   const words = operands.map(lowWordOf);
   if (factorsFit(unsigned(24))) return `mad24(${words.join(", ")})`;
-  return factorsFit(SIGNED_24) ? `mul24((int)${words[0]}, (int)${words[1]}) + ${words[2]}` : undefined;
+  return factorsFit(signed(24)) ? `mul24((int)${words[0]}, (int)${words[1]}) + ${words[2]}` : undefined;
 }
 
 export function emitOpenCl(shader: Shader, dialect: OpenClDialect): string {
@@ -79,7 +85,7 @@ export function emitOpenCl(shader: Shader, dialect: OpenClDialect): string {
         const { name } = at(statement.results, 0);
         if (statement.array.width === 1) return `uint ${name} = ${elementOf(statement)};`;
         const parts = statement.results.map((result, part) => `${result.name} = ${name}s.s${part}`);
-        return `uint4 ${name}s = ${elementOf(statement)}; uint ${parts.join(", ")};`;
+        return `${typeOf(statement.array)} ${name}s = ${elementOf(statement)}; uint ${parts.join(", ")};`;
       }
       case "write":
         return `${elementOf(statement)} = (${typeOf(statement.array)})(${statement.values.map(lowWordOf).join(", ")});`;

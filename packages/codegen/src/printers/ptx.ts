@@ -26,7 +26,7 @@ const ENOUGH_LANES = 512;
 const low = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(32, value.min)}` : `%${value.name}`);
 
 function high(value: Value): string {
-  if (isConstant(value)) return `${value.min >> 32n}`;
+  if (isConstant(value)) return `${BigInt.asUintN(32, value.min >> 32n)}`;
   return value.wide ? `%${value.name}_high` : "0";
 }
 
@@ -41,6 +41,17 @@ const isSet = (mask: Value): string => `setp.ne.u32 %flag, ${low(mask)}, 0`;
 const comparison =
   (relation: string): Render =>
   (mask, a, b) => [`setp.${relation}.u32 %flag, ${low(a)}, ${low(b)}`, `selp.b32 ${low(mask)}, -1, 0, %flag`];
+
+/** A funnel shift moves 32 places at most, so these go through a register of two words. */
+const longShift =
+  (opcode: string): Render =>
+  (result, a, by) => [
+    `mov.b64 %long, {${low(a)}, ${high(a)}}`,
+    `${opcode} %long, %long, ${low(by)}`,
+    `cvt.u32.u64 ${low(result)}, %long`,
+    "shr.u64 %long, %long, 32",
+    `cvt.u32.u64 ${high(result)}, %long`,
+  ];
 
 const INSTRUCTIONS: Partial<Record<Operation, Render>> = {
   copy: single("mov.b32"),
@@ -61,6 +72,19 @@ const INSTRUCTIONS: Partial<Record<Operation, Render>> = {
     `shf.r.wrap.b32 ${low(result)}, ${low(a)}, ${high(a)}, ${low(by)}`,
     `shr.u32 ${high(result)}, ${high(a)}, ${low(by)}`,
   ],
+  subtractWide: (result, a, b) => [
+    `sub.cc.u32 ${low(result)}, ${low(a)}, ${low(b)}`,
+    `subc.u32 ${high(result)}, ${high(a)}, ${high(b)}`,
+  ],
+  multiplyAddSignedWide: (sum, a, b, c) => [
+    `mad.lo.cc.s32 ${low(sum)}, ${low(a)}, ${low(b)}, ${low(c)}`,
+    `madc.hi.s32 ${high(sum)}, ${low(a)}, ${low(b)}, ${high(c)}`,
+  ],
+  andWide: (result, a, b) => [low, high].map((word) => `and.b32 ${word(result)}, ${word(a)}, ${word(b)}`),
+  shiftLeftWide: longShift("shl.b64"),
+  shiftRightSignedWide: longShift("shr.s64"),
+  joinWide: (result, a, b) => [`mov.b32 ${low(result)}, ${low(a)}`, `mov.b32 ${high(result)}, ${low(b)}`],
+  highOfWide: (result, a) => [`mov.b32 ${low(result)}, ${high(a)}`],
   and: single("and.b32"),
   or: single("or.b32"),
   // The assembler folds a negated mask into the branch that uses it, but only if it is written as a comparison.
@@ -90,9 +114,9 @@ const BARRIER = "bar.sync 0";
 const INPUTS = { lane: "%tid.x", groupX: "%ctaid.x", groupY: "%ctaid.y" };
 
 const spaceOf = ({ localLength }: ShaderArray): string => (localLength ? "shared" : "global");
-const typeOf = ({ width }: ShaderArray): string => (width === 4 ? "v4.u32" : "u32");
+const typeOf = ({ width }: ShaderArray): string => (width === 1 ? "u32" : `v${width}.u32`);
 const elementOf = ({ width }: ShaderArray, words: readonly string[]): string =>
-  width === 4 ? `{${[...words, "%unused0", "%unused1", "%unused2"].slice(0, 4).join(", ")}}` : at(words, 0);
+  width > 1 ? `{${[...words, "%unused0", "%unused1", "%unused2"].slice(0, width).join(", ")}}` : at(words, 0);
 
 /** The instruction that finds an element, and the operand that then names it. */
 function addressOf({ array, index }: { array: ShaderArray; index: Value }): [find: string, operand: string] {
@@ -167,7 +191,7 @@ export function emitPtx(shader: Shader): string {
     ".reg .pred %flag",
     ".reg .f32 %float<4>",
     ".reg .b32 %unused<3>",
-    ...["%address", ...buffers.map((name) => `%${name}_start`)].map((register) => `.reg .b64 ${register}`),
+    ...["%address", "%long", ...buffers.map((name) => `%${name}_start`)].map((register) => `.reg .b64 ${register}`),
     ...["%place", ...locals.map(({ name }) => `%${name}_start`), ...registers].map((name) => `.reg .b32 ${name}`),
     ...Object.entries(INPUTS).map(([name, source]) => `mov.b32 %${name}, ${source}`),
     ...buffers.map((name) => `ld.param.u64 %${name}_start, [${name}_buffer]`),

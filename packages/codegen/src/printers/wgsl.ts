@@ -22,7 +22,7 @@ const EXPRESSIONS: Expressions = {
 const nameOf = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(32, value.min)}u` : value.name);
 const elementOf = ({ array, index }: { array: ShaderArray; index: Value }): string => `${array.name}[${nameOf(index)}]`;
 const typeOf = ({ width, use }: ShaderArray): string =>
-  width === 4 ? "vec4u" : use === "atomic" ? "atomic<u32>" : "u32";
+  width > 1 ? `vec${width}u` : use === "atomic" ? "atomic<u32>" : "u32";
 
 function emit(statement: Statement): string {
   switch (statement.kind) {
@@ -44,7 +44,7 @@ function emit(statement: Statement): string {
     case "write": {
       const [{ width, use }, values] = [statement.array, statement.values.map(nameOf).join(", ")];
       if (use === "atomic") return `atomicStore(&${elementOf(statement)}, ${values});`;
-      return `${elementOf(statement)} = ${width === 4 ? `vec4u(${values})` : values};`;
+      return `${elementOf(statement)} = ${width > 1 ? `vec${width}u(${values})` : values};`;
     }
     case "atomic": {
       const { operation, before, value } = statement;

@@ -1,7 +1,8 @@
 /** The backend on any GPU runtime. docs/kernels.md#on-a-gpu describes the pipeline. */
 import type { Candidate } from "@mfleet/math";
-import { bufferWordsOf, type GpuDevice } from "@mfleet/runtime";
+import { bufferWordsOf, type GpuDevice, type KeptMemory } from "@mfleet/runtime";
 import type { Backend } from "../backend.ts";
+import type { LargeArithmetic } from "../large/registers.ts";
 import { Throttle } from "../throttle.ts";
 import { BatchRunner } from "./batch-runner.ts";
 import { DispatchQueue } from "./dispatch-queue.ts";
@@ -48,7 +49,15 @@ export function backendOn(
     }
   }
 
+  const { kept } = device;
+  let large: Promise<LargeArithmetic> | undefined;
+  const loadLarge = async (memory: KeptMemory): Promise<LargeArithmetic> => {
+    const { cardArithmetic } = await import("../large/gpu/arithmetic.ts");
+    return cardArithmetic({ memory, queue, throttle, dispatchMs: settings.dispatchMs });
+  };
+
   return {
+    ...(kept && { large: () => (large ??= loadLarge(kept)) }),
     layouts: finder.kernels.layouts,
     briefBits: device.abilities.software || device.abilities.bufferWords < LEAST_FAST_BUFFER_WORDS ? 24 : 32,
     throttle,

@@ -36,6 +36,7 @@ const COMMANDS = {
   cuMemFreeHost: "h",
   cuMemcpyHtoDAsync_v2: "hhhh",
   cuMemcpyDtoHAsync_v2: "hhhh",
+  cuMemcpyDtoDAsync_v2: "hhhh",
   cuLaunchKernel: "hnnnnnnnhlp",
   cuEventCreate: "pn",
   cuEventRecord: "hh",

@@ -20,7 +20,7 @@ export class CudaDevice extends DriverDevice {
   private readonly frees: (() => void)[] = [];
 
   constructor(cu: Cuda, device: number, abilities: GpuAbilities) {
-    super(abilities);
+    super(abilities, Number(answerOf(cu.cuDeviceTotalMem_v2, device)));
     this.cu = cu;
     this.device = device;
     cu.cuDevicePrimaryCtxSetFlags_v2(device, CTX_SCHED_BLOCKING_SYNC);
@@ -43,15 +43,23 @@ export class CudaDevice extends DriverDevice {
       return event;
     };
     return {
-      upload: (buffer, address, bytes) => cu.cuMemcpyHtoDAsync_v2(buffer, address, bytes, stream),
-      launch({ handle, shader }, buffers, x, y) {
+      upload: (buffer, firstByte, address, bytes) =>
+        cu.cuMemcpyHtoDAsync_v2(buffer + BigInt(firstByte), address, bytes, stream),
+      launch(kernels) {
         const start = events.at(-1) ?? mark();
-        const [localBytes, parameters] = [localBytesOf(shader.arrays), buffers.map((each) => BigUint64Array.of(each))];
-        // CUDA refuses an empty grid.
-        if (x * y > 0) cu.cuLaunchKernel(handle, x, y, 1, shader.lanes, 1, 1, localBytes, stream, parameters, null);
+        for (const { handle, shader, buffers, x, y } of kernels) {
+          const [localBytes, parameters] = [
+            localBytesOf(shader.arrays),
+            buffers.map((each) => BigUint64Array.of(each)),
+          ];
+          // CUDA refuses an empty grid.
+          if (x * y > 0) cu.cuLaunchKernel(handle, x, y, 1, shader.lanes, 1, 1, localBytes, stream, parameters, null);
+        }
         launches.push([start, mark()]);
       },
-      download: (buffer, address, bytes) => cu.cuMemcpyDtoHAsync_v2(address, buffer, bytes, stream),
+      download: (buffer, firstByte, address, bytes) =>
+        cu.cuMemcpyDtoHAsync_v2(address, buffer + BigInt(firstByte), bytes, stream),
+      copy: (to, from, bytes) => cu.cuMemcpyDtoDAsync_v2(to, from, bytes, stream),
       flush() {
         mark();
         // Windows holds commands back until someone asks after them.
@@ -94,7 +102,14 @@ export class CudaDevice extends DriverDevice {
   }
 
   protected createBuffer(_: string, bytes: number): Handle {
+    this.cu.cuCtxSetCurrent(this.context);
     return answerOf(this.cu.cuMemAlloc_v2, bytes);
+  }
+
+  /** A busy stream might never be idle, and kept buffers are large. So here the driver may wait for a few dispatches. */
+  protected releaseUnused(buffer: Handle): void {
+    this.cu.cuCtxSetCurrent(this.context);
+    this.cu.cuMemFree_v2(buffer);
   }
 
   protected releaseBuffer(buffer: Handle): void {

@@ -21,6 +21,7 @@ const COMMANDS = {
   clSetKernelArg: "hnhp",
   clEnqueueWriteBuffer: "hhnhhhnpp",
   clEnqueueReadBuffer: "hhnhhhnpp",
+  clEnqueueCopyBuffer: "hhhhhhnpp",
   clEnqueueNDRangeKernel: "hhnpppnpp",
   clEnqueueUnmapMemObject: "hhhnpp",
   clFlush: "h",

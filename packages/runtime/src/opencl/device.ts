@@ -23,6 +23,7 @@ interface Address {
   readonly device: Handle;
   readonly dialect: OpenClDialect;
   readonly abilities: GpuAbilities;
+  readonly memoryBytes: number;
 }
 
 export class OpenClDevice extends DriverDevice {
@@ -34,7 +35,7 @@ export class OpenClDevice extends DriverDevice {
   private readonly idleQueue: Handle;
 
   constructor(cl: OpenCl, address: Address) {
-    super(address.abilities);
+    super(address.abilities, address.memoryBytes);
     this.cl = cl;
     this.address = address;
     const properties = BigUint64Array.of(CONTEXT_PLATFORM, address.platform, 0n);
@@ -45,7 +46,7 @@ export class OpenClDevice extends DriverDevice {
 
   protected beginCommands(): Commands {
     const { cl, queue } = this;
-    const [events, launches] = [[] as Handle[], [] as Handle[]];
+    const [events, launches] = [[] as Handle[], [] as Handle[][]];
     const command = (call: (...values: unknown[]) => void, ...values: unknown[]): Handle => {
       const event = new BigUint64Array(1);
       call(queue, ...values, 0, null, event);
@@ -55,21 +56,40 @@ export class OpenClDevice extends DriverDevice {
     };
     let done = 0;
     return {
-      upload: (buffer, address, bytes) => command(cl.clEnqueueWriteBuffer, buffer, 0, 0, bytes, address),
-      launch({ handle, shader: { lanes } }, buffers, x, y) {
-        for (const [index, buffer] of buffers.entries()) {
-          cl.clSetKernelArg(handle, index, BigUint64Array.BYTES_PER_ELEMENT, BigUint64Array.of(buffer));
+      upload: (buffer, firstByte, address, bytes) =>
+        command(cl.clEnqueueWriteBuffer, buffer, 0, firstByte, bytes, address),
+      launch(kernels) {
+        const ends: Handle[] = [];
+        /** A kernel keeps its arguments. */
+        const given = new Map<Handle, readonly Handle[]>();
+        for (const [place, { handle, shader, buffers, x, y }] of kernels.entries()) {
+          for (const [index, buffer] of buffers.entries()) {
+            if (given.get(handle)?.[index] === buffer) continue;
+            cl.clSetKernelArg(handle, index, BigUint64Array.BYTES_PER_ELEMENT, BigUint64Array.of(buffer));
+          }
+          given.set(handle, buffers);
+          const lanes = BigInt(shader.lanes);
+          const range = [
+            handle,
+            2,
+            null,
+            BigUint64Array.of(BigInt(x) * lanes, BigInt(y)),
+            BigUint64Array.of(lanes, 1n),
+          ];
+          if (place === 0 || place === kernels.length - 1) ends.push(command(cl.clEnqueueNDRangeKernel, ...range));
+          else cl.clEnqueueNDRangeKernel(queue, ...range, 0, null, null);
         }
-        const [global, local] = [BigUint64Array.from([x * lanes, y], BigInt), BigUint64Array.from([lanes, 1], BigInt)];
-        launches.push(command(cl.clEnqueueNDRangeKernel, handle, 2, null, global, local));
+        launches.push(ends);
       },
-      download: (buffer, address, bytes) => command(cl.clEnqueueReadBuffer, buffer, 0, 0, bytes, address),
+      download: (buffer, firstByte, address, bytes) =>
+        command(cl.clEnqueueReadBuffer, buffer, 0, firstByte, bytes, address),
+      copy: (to, from, bytes) => command(cl.clEnqueueCopyBuffer, from, to, 0, 0, bytes),
       flush: () => cl.clFlush(queue),
       areDone: () => {
         while (done < events.length && this.isComplete(at(events, done))) done++;
         return done === events.length;
       },
-      launchMs: () => launches.map((event) => this.durationMs(event)),
+      launchMs: () => launches.map((ends) => this.durationMs(at(ends, 0), at(ends, ends.length - 1))),
       release() {
         for (const event of events) letGo(() => cl.clReleaseEvent(event));
       },
@@ -121,6 +141,10 @@ export class OpenClDevice extends DriverDevice {
     letGo(() => this.cl.clReleaseMemObject(buffer));
   }
 
+  protected releaseUnused(buffer: Handle): void {
+    this.releaseBuffer(buffer);
+  }
+
   protected releaseContext(): void {
     const { cl } = this;
     for (const { handle } of this.kernels.values()) cl.clReleaseKernel(handle);
@@ -136,13 +160,13 @@ export class OpenClDevice extends DriverDevice {
     return stage === COMPLETE;
   }
 
-  private durationMs(event: Handle): number {
-    const timeNs = (moment: number): bigint => {
+  private durationMs(first: Handle, last: Handle): number {
+    const timeNs = (event: Handle, moment: number): bigint => {
       const answer = Buffer.alloc(8);
       this.cl.clGetEventProfilingInfo(event, moment, answer.length, answer, null);
       return answer.readBigUInt64LE();
     };
-    return Number(timeNs(PROFILING.END) - timeNs(PROFILING.START)) / 1e6;
+    return Number(timeNs(last, PROFILING.END) - timeNs(first, PROFILING.START)) / 1e6;
   }
 
   /** A kernel has limits of its own, and a driver need not check them before it loses the device over one. */

@@ -44,6 +44,7 @@ interface Found extends GpuOffer {
   readonly platform: Handle;
   readonly device: Handle;
   readonly dialect: OpenClDialect;
+  readonly memoryBytes: number;
 }
 
 function listHandles(list: (...values: unknown[]) => void, ...subject: unknown[]): Handle[] {
@@ -110,6 +111,7 @@ function describe(cl: OpenCl, platform: Handle, device: Handle): Omit<Found, "tw
     },
     platform,
     device,
+    memoryBytes: amount(INFO.GLOBAL_MEM_SIZE),
     // Other drivers reach NVIDIA's cards too, but only its own compiler takes PTX.
     dialect: extensions.includes("cl_nv_compiler_options") ? "ptx" : "plain",
   };
@@ -142,7 +144,7 @@ function find(): Found[] {
   return found.filter((offer) => offer === found.find((other) => isSameOffer(offer, other))).sort(byPreference);
 }
 
-export const listOffers = (): GpuOffer[] => find().map(({ platform, device, dialect, ...offer }) => offer);
+export const listOffers = (): GpuOffer[] => find().map(({ platform, device, dialect, memoryBytes, ...offer }) => offer);
 
 export function openDevice(offer: GpuOffer): GpuDevice {
   const found = find().find((other) => isSameOffer(offer, other));

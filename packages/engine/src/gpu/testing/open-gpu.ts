@@ -22,8 +22,13 @@ export async function firstOffer(runtime) {
 /** The same device, whose shaders first go through `mutate(shader, name)`. */
 function mutated(device, mutate) {
   const passOf = (pass) => ({ ...pass, shader: () => mutate(pass.shader(), pass.name) });
+  const orderOf = (order) =>
+    order.launches
+      ? { ...order, launches: order.launches.map((each) => ({ ...each, pass: passOf(each.pass) })) }
+      : order;
   return {
     abilities: device.abilities,
+    kept: device.kept && { ...device.kept, carryOut: (orders) => device.kept.carryOut(orders.map(orderOf)) },
     submit: (submission, read) => device.submit({ ...submission, passes: submission.passes.map(passOf) }, read),
     close: () => device.close(),
   };

@@ -28,10 +28,12 @@ typedef enum { FREED, STREAM, MODULE, EVENT, DEVICE_MEMORY, HOST_MEMORY } Kind;
 
 typedef struct Work {
   struct Work *next;
-  enum { UPLOAD, DOWNLOAD, KERNEL, MARK } kind;
+  enum { UPLOAD, DOWNLOAD, COPY, KERNEL, MARK } kind;
   // The device's address, the module or the event.
   u64 handle, bytes;
   char *host;
+  // Of a copy within the device.
+  u64 source;
   Launch launch;
 } Work;
 
@@ -121,6 +123,10 @@ static int perform(const Work *work) {
     const Object *module = find(work->handle, MODULE, running);
     NEED(module, LAUNCH_FAILED);
     NEED(runProgram(module->program, &work->launch), ILLEGAL_ADDRESS);
+  } else if (work->kind == COPY) {
+    char *to = findGlobal(work->handle, work->bytes), *from = findGlobal(work->source, work->bytes);
+    NEED(to && from && to != from, ILLEGAL_ADDRESS);
+    memcpy(to, from, work->bytes);
   } else {
     char *device = findGlobal(work->handle, work->bytes);
     NEED(device && findPinned(work->host, work->bytes), ILLEGAL_ADDRESS);
@@ -261,6 +267,7 @@ static int copy(u64 stream, Work work) {
 
 int cuMemcpyHtoDAsync_v2(u64 to, char *from, u64 bytes, u64 stream) { return copy(stream, (Work){NULL, UPLOAD, to, bytes, from}); }
 int cuMemcpyDtoHAsync_v2(char *to, u64 from, u64 bytes, u64 stream) { return copy(stream, (Work){NULL, DOWNLOAD, from, bytes, to}); }
+int cuMemcpyDtoDAsync_v2(u64 to, u64 from, u64 bytes, u64 stream) { NEED_CONTEXT; return enqueue(stream, (Work){NULL, COPY, to, bytes, .source = from}); }
 
 // Kernels. A module has one, which shares its handle.
 

@@ -4,6 +4,7 @@
 #include "ptx.h"
 
 typedef int32_t s32;
+typedef int64_t s64;
 typedef float f32;
 typedef double f64;
 // 0 or 1.
@@ -50,6 +51,9 @@ static int opcodeCount;
   } while (0)
 
 ROW("mov.b32", u32, u32, none, none, a)
+// Only the form that joins two words.
+ROW("mov.b64", u64, u32, u32, none, (u64)b << 32 | a)
+ROW("cvt.u32.u64", u32, u64, none, none, a)
 ROW("ld.param.u64", u64, u64, none, none, a)
 ROW("selp.b32", u32, u32, u32, pred, c ? a : b)
 ROW("setp.eq.u32", pred, u32, u32, none, a == b)
@@ -69,6 +73,10 @@ ROW("add.cc.u32", u32, u32, u32, none, (carry = a + b < b, a + b))
 ROW("addc.u32", u32, u32, u32, none, a + b + carry)
 ROW("mad.lo.cc.u32", u32, u32, u32, u32, (carry = a * b + c < c, a * b + c))
 ROW("madc.hi.u32", u32, u32, u32, u32, (u32)((u64)a * b >> 32) + c + carry)
+ROW("sub.cc.u32", u32, u32, u32, none, (carry = a < b, a - b))
+ROW("subc.u32", u32, u32, u32, none, a - b - carry)
+ROW("mad.lo.cc.s32", u32, u32, u32, u32, (carry = a * b + c < c, a * b + c))
+ROW("madc.hi.s32", u32, s32, s32, u32, (u32)((s64)a * b >> 32) + c + carry)
 
 ROW("and.b32", u32, u32, u32, none, a & b)
 ROW("or.b32", u32, u32, u32, none, a | b)
@@ -77,6 +85,9 @@ ROW("xor.b32", u32, u32, u32, none, a ^ b)
 ROW("shl.b32", u32, u32, u32, none, b < 32 ? a << b : 0)
 ROW("shr.u32", u32, u32, u32, none, b < 32 ? a >> b : 0)
 ROW("shr.s32", s32, s32, u32, none, a >> (b < 32 ? b : 31))
+ROW("shl.b64", u64, u64, u32, none, b < 64 ? a << b : 0)
+ROW("shr.u64", u64, u64, u32, none, b < 64 ? a >> b : 0)
+ROW("shr.s64", s64, s64, u32, none, a >> (b < 64 ? b : 63))
 ROW("shf.r.wrap.b32", u32, u32, u32, u32, a >> (c & 31) | b << 1 << (~c & 31))
 ROW("bfind.u32", u32, u32, none, none, a ? 31 - __builtin_clz(a) : ~0u)
 ROW("popc.b32", u32, u32, none, none, __builtin_popcount(a))
@@ -90,13 +101,18 @@ ROW("rcp.approx.ftz.f32", f32, f32, none, none, (lane & 1 ? 1 + 0x1p-24 : 1 - 0x
 
 // An address in global memory has 8 bytes, and one in shared memory has 4.
 OPCODE("ld.global.u32", LOAD, {4, 8})
+OPCODE("ld.global.v2.u32", LOAD, {4, 4, 8})
 OPCODE("ld.global.v4.u32", LOAD, {4, 4, 4, 4, 8})
 OPCODE("ld.global.nc.u32", LOAD, {4, 8})
+OPCODE("ld.global.nc.v2.u32", LOAD, {4, 4, 8})
 OPCODE("ld.global.nc.v4.u32", LOAD, {4, 4, 4, 4, 8})
 OPCODE("ld.shared.u32", LOAD, {4, 4})
+OPCODE("ld.shared.v2.u32", LOAD, {4, 4, 4})
 OPCODE("st.global.u32", STORE, {8, 4})
+OPCODE("st.global.v2.u32", STORE, {8, 4, 4})
 OPCODE("st.global.v4.u32", STORE, {8, 4, 4, 4, 4})
 OPCODE("st.shared.u32", STORE, {4, 4})
+OPCODE("st.shared.v2.u32", STORE, {4, 4, 4})
 OPCODE("atom.global.add.u32", ATOMIC_ADD, {4, 8, 4})
 OPCODE("atom.global.or.b32", ATOMIC_OR, {4, 8, 4})
 OPCODE("atom.shared.add.u32", ATOMIC_ADD, {4, 4, 4})

@@ -19,7 +19,8 @@ static bool fault(const Instruction *instruction, const char *what) {
 
 static bool accessMemory(const Block *block, const Instruction *instruction, char *registers, u32 lanes) {
   const Action action = instruction->opcode.action;
-  const u32 *operands = instruction->operands, words = instruction->opcode.bytes[4] ? 4 : 1;
+  const bool isPair = instruction->opcode.bytes[2] && (action == LOAD || action == STORE);
+  const u32 *operands = instruction->operands, words = instruction->opcode.bytes[4] ? 4 : isPair ? 2 : 1;
   const u32 addressAt = action == STORE ? 0 : words;
   const bool isGlobal = instruction->opcode.bytes[addressAt] == 8;
 #define OPERAND(type, index) ((type *)(registers + operands[index]))[lane]
