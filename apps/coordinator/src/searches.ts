@@ -28,6 +28,7 @@ import { huntEstimate } from "./hunt/estimate.ts";
 import { speedsOf } from "./hunt/speeds.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { fingerprintOf, type SearchRecord } from "./ledger/stores/search-store.ts";
+import { refuseUnlessFits } from "./views/chain-views.ts";
 import { type Demand, demandOf } from "./views/demand.ts";
 import { estimateOf } from "./views/estimate.ts";
 import { allPages, type PageQuery, rowPage, type SurvivorQuery, survivorPage } from "./views/pages.ts";
@@ -234,12 +235,14 @@ export class Searches {
         `the limit of ${maxOpenSearches} open searches is reached: cancel one, or wait for one to end`,
       );
     }
+    refuseUnlessFits(this.#ledger, spec);
     return this.#ledger.createSearch(spec);
   }
 
   #reopen({ id, work }: SearchRecord): void {
     for (const child of this.#ledger.searches.unfinishedChildrenOf(id)) this.#reopen(child);
     this.#ledger.work.forgive(id);
+    this.#ledger.chains.forgive(id);
     this.#ledger.searches.setState(id, work === "0" ? "queued" : "running");
   }
 

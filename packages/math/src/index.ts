@@ -1,4 +1,5 @@
 export * from "./assert.ts";
+export * from "./cofactor.ts";
 export * from "./forms.ts";
 export * from "./input-error.ts";
 export * from "./integers.ts";

@@ -2,6 +2,7 @@ import { z } from "zod";
 
 /** In the order in which a message lists them: what needs a person comes first. */
 export const ALERT_EVENTS = [
+  "prime",
   "disk-full",
   "result-refused",
   "quarantine",

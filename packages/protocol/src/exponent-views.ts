@@ -1,6 +1,7 @@
 /** The ledger's one answer for an exponent, and for a range of them. */
 import { z } from "zod";
 import { Funnel } from "./hunt-views.ts";
+import { ProvedTest } from "./prp-specs.ts";
 import { Digits, FactorView } from "./views.ts";
 
 export const ExponentState = z.enum(["open", "factored", "composite", "prime"]);
@@ -21,6 +22,20 @@ export const ExponentView = z.object({
   gaps: z.array(KRange).describe("The k below the deepest search that are neither searched nor reported"),
   pminus1: z.object({ b1: Digits, b2: Digits }).nullable().describe("The largest bounds reported"),
   tests: z.array(z.object({ outcome: z.enum(["composite", "prime"]), source: Source })),
+  provedTests: z
+    .array(
+      ProvedTest.omit({ res2048: true }).extend({
+        searchId: z.string(),
+        provedAt: z.string().describe("ISO 8601, UTC"),
+        hasProof: z.boolean().describe("Its proof is still kept"),
+      }),
+    )
+    .describe("The PRP tests whose proofs were verified here, oldest first"),
+  cofactor: z
+    .enum(["untested", "composite", "probable-prime", "none"])
+    .nullable()
+    .describe("What its known factors leave; null while it has none"),
+  isFullyFactored: z.boolean().describe("Its factors leave nothing, or a probable prime"),
   statements: z
     .array(
       z.object({

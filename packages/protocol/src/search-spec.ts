@@ -3,6 +3,7 @@ import { DeepenSpec } from "./deepen-spec.ts";
 import { FactorSpec } from "./factor-spec.ts";
 import { FeedSpec } from "./feeds.ts";
 import { CyclesSpec, DivisorsSpec, PerfectSpec } from "./number-specs.ts";
+import { PrpSpec, VerifySpec } from "./prp-specs.ts";
 
 /** A search of any kind. Decode with `parseInput(SearchSpec, json)` and encode with `SearchSpec.encode(spec)`. */
 export const SearchSpec = z.discriminatedUnion("kind", [
@@ -11,6 +12,8 @@ export const SearchSpec = z.discriminatedUnion("kind", [
   DivisorsSpec,
   CyclesSpec,
   PerfectSpec,
+  PrpSpec,
+  VerifySpec,
   FeedSpec,
 ]);
 export type SearchSpec = z.output<typeof SearchSpec>;

@@ -26,6 +26,8 @@ export const MAX_WORKERS_IN_FULL = 200;
 /** Of more, it lists this many. */
 export const WORKERS_IN_BRIEF = 20;
 
+export const MAX_CHAINS_SHOWN = 20;
+
 export const SearchView = z.object({
   id: z.string(),
   parent: z.string().nullable().describe("The search that this one is a part of. Only that one is listed and steered."),
@@ -59,7 +61,14 @@ export const SearchView = z.object({
     unitsDone: z.int(),
     unitsOpen: z.int(),
     expectedFactors: z.number().describe("How many the work done so far would find on average"),
+    faults: z.int().describe("Times that the check of a test or of P-1 failed, and its work was rolled back"),
   }),
+  chains: z
+    .array(
+      z.object({ exponent: Digits, stage: z.string(), share: z.number().describe("Of the stage"), faults: z.int() }),
+    )
+    .describe(`The exponents whose test or P-1 is under way: the lowest ${MAX_CHAINS_SHOWN}`),
+  chainCount: z.int(),
   workers: z
     .array(z.object({ id: z.string(), name: z.string(), units: z.int() }))
     .describe(
@@ -71,7 +80,7 @@ export type SearchView = z.output<typeof SearchView>;
 
 export const RowPage = z.object({
   columns: z.array(z.string()),
-  rows: z.array(z.array(Digits)),
+  rows: z.array(z.array(z.string())).describe("Numbers are in decimal"),
   next: z.string().nullable().describe("Pass as `after` for the next page"),
 });
 export type RowPage = z.output<typeof RowPage>;
@@ -85,6 +94,7 @@ export const Estimate = z.object({
   threadSeconds: z.number().describe("Roughly, for one CPU thread"),
   seconds: z.number().nullable().describe("With the present workers to itself; null if there are none"),
   hunt: HuntOutlook.optional().describe("For a search of kind perfect"),
+  diskBytes: z.number().describe("For the residues of its largest test or P-1 while that runs; otherwise 0"),
   onWord: z.array(WordTaken).describe("What it would skip on the word of each source"),
   notices: Notices,
 });
@@ -126,6 +136,7 @@ export const WorkerView = z.object({
   unitsDone: z.int(),
   witnessesFound: z.int(),
   witnessesExpected: z.number(),
+  faults: z.int().describe("Failed checks and wrong results in tests and P-1"),
 });
 export type WorkerView = z.output<typeof WorkerView>;
 

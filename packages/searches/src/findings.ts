@@ -5,6 +5,9 @@ import type { StopAfter } from "@mfleet/protocol";
 /** A row of results, kept once and in order. The key is below 2^64 and the value below 2^128. */
 export type Row = readonly [key: bigint, value: bigint];
 
+/** A row as two numbers, which is how most kinds show it. */
+export const plainCells = (_spec: unknown, row: Row): string[] => row.map(String);
+
 /** A sweep's findings, which stand for rows, factors and stops without a BigInt for each. */
 export interface Swept {
   /** Each is a row, and sets a stop as `stopAfter` says. */

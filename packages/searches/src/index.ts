@@ -1,8 +1,13 @@
+export * from "./chains/chain-kind.ts";
 export * from "./chains/costs.ts";
 export * from "./chains/pminus1/model.ts";
 export { pminus1Procedure } from "./chains/pminus1/procedure.ts";
 export { beginPminus1, type Pminus1Start, type Pminus1State } from "./chains/pminus1/state.ts";
 export * from "./chains/procedure.ts";
+export { prp, verify } from "./chains/prp/kinds.ts";
+export { prpProcedure } from "./chains/prp/procedure.ts";
+export { powerToFit, provedTestCost } from "./chains/prp/size.ts";
+export { beginPrp, type PrpState } from "./chains/prp/state.ts";
 export { depthsOfLines, sizeOfLines } from "./factor/assignments.ts";
 export { bitLevels, exponentsOf, kRangeOf, levelOf, lowerStops } from "./factor/depth.ts";
 export { factor } from "./factor/factor.ts";

@@ -3,8 +3,9 @@
  * How its units are computed is the engine's business.
  */
 import type { Form, Range } from "@mfleet/math";
-import type { Assignment, SelectionName, StopAfter, WorkList } from "@mfleet/protocol";
+import type { Assignment, SelectionName, Step, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
+import type { Answered, Chain, Procedure } from "./chains/procedure.ts";
 import type { Findings, Row } from "./findings.ts";
 import type { Random } from "./random.ts";
 
@@ -18,6 +19,9 @@ export interface Region extends Range {
   readonly depth?: Depth;
   /** Its place in its search's order, where that is not the place of the region that it was cut from. */
   readonly position?: number;
+  /** These two are not stored. They are of a chain's exponent, whose cost and next step depend on the chain's state. */
+  readonly cost?: number;
+  readonly step?: Step;
 }
 
 /** Some of a selection: `count` exponents from the first to the last, or without it every prime between them. */
@@ -53,6 +57,8 @@ export interface Verified extends Findings {
   readonly workedStops?: readonly Row[];
   /** The verifier has computed all of it again, so nothing rests on its worker. */
   readonly isRecomputed?: boolean;
+  /** For the chains that they belong to. */
+  readonly steps?: readonly Answered[];
 }
 
 export interface Count {
@@ -90,7 +96,11 @@ export interface Cut {
   readonly taken: readonly Region[];
   readonly rest: readonly Region[];
   /** What is already known about the skipped part. */
-  readonly findings?: Findings;
+  readonly findings?: Findings | undefined;
+  /** The chain that it has begun, or taken a step of. */
+  readonly chain?: Chain;
+  /** Nothing more can be cut from `rest` for now. */
+  readonly mustWait?: boolean;
 }
 
 /** The k of one exponent that have been searched, merged and in order. */
@@ -114,6 +124,10 @@ export interface History {
   reported(exponents: Range): Map<bigint, { readonly searched: readonly Range[]; readonly isTested: boolean }>;
   /** The lines of this search's work list, for the first `count` of its exponents in a range. */
   listed(exponents: Range, count: number): ListedLine[];
+  /** This search's chain for an exponent, if it is under way. */
+  chain(p: bigint): Chain | undefined;
+  /** The disk that a new chain may take. */
+  freeBytes(): number;
 }
 
 /** What a search asks of each exponent, where that is a depth. Its survivors, its map and its result lines follow from this. */
@@ -135,7 +149,9 @@ export interface DepthsAsked {
 
 /** How a search reads to people. */
 export interface Labels<Spec> {
-  readonly columns: readonly [key: string, value: string];
+  readonly columns: readonly string[];
+  /** One for each column. */
+  cellsOf(spec: Spec, row: Row): string[];
   /** What `work` counts, such as "k" or "divisors". */
   readonly workUnit: string;
   /** A few words on a whole search. */
@@ -159,7 +175,7 @@ export interface Cutter<Spec> {
   sample(spec: Spec, region: Region, history: History): Sample | undefined;
   /** A region's own place in its search's order, if it has one: the lowest whole number goes first. */
   rank(region: Region): number | undefined;
-  /** Takes about `cost` from the front of a region, and always gets somewhere. */
+  /** Takes about `cost` from the front of a region, and gets somewhere unless it must wait. */
   cut(spec: Spec, region: Region, cost: number, history: History): Cut;
   /** The stops that some factors set, where they reach the search by no unit of its own. */
   stopsOf(spec: Spec, factors: readonly Row[]): Row[];
@@ -244,12 +260,28 @@ export interface Checker<Unit> {
   auditUnit(work: WorkDone, stops: readonly Row[], random: Random): Unit;
 }
 
+/** A chain's first state; or what is known of an exponent that needs none; or that it cannot begin yet. */
+export type Beginning<State> = { readonly state: State } | { readonly findings?: Findings } | "wait";
+
+/** For a kind whose work on each exponent is a chain of steps. */
+export interface Chaining<Spec, State = unknown> {
+  readonly procedure: Procedure<State>;
+  begin(spec: Spec, p: bigint, history: History): Beginning<State>;
+  /** What the residues of its largest chain take. */
+  diskOf(spec: Spec): { readonly leastBytes: number; readonly usualBytes: number };
+  /** Its one chain begins when it is submitted, and not when a worker has room. */
+  readonly beginsAtOnce?: boolean;
+  /** While there are workers and none of them takes steps, the coordinator does. */
+  readonly needsNoTaker?: boolean;
+}
+
 export interface Kind<Spec = unknown, Unit = unknown, Result = unknown> {
   readonly labels: Labels<Spec>;
   readonly cutter: Cutter<Spec>;
   readonly job: Job<Spec, Unit, Result>;
   readonly validator: Validator<Unit, Result>;
   readonly checker: Checker<Unit>;
+  readonly chaining?: Chaining<Spec> | undefined;
 }
 
 /** The cut for a kind without depth: the first `length` numbers, and at least one. */

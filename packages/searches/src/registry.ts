@@ -1,3 +1,4 @@
+import { prp, verify } from "./chains/prp/kinds.ts";
 import { deepen } from "./factor/deepen.ts";
 import { factor } from "./factor/factor.ts";
 import { feed } from "./factor/feed.ts";
@@ -13,6 +14,8 @@ const KINDS = new Map<string, Kind>([
   ["divisors", divisors],
   ["cycles", cycles],
   ["perfect", perfect],
+  ["prp", prp],
+  ["verify", verify],
 ]);
 
 export function kindOf(name: string): Kind {

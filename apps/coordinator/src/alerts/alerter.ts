@@ -16,6 +16,7 @@ const DISK_WATCH_MS = 60_000;
 
 /** The dispatcher logs the other events itself. */
 const LOG_LEVELS: Partial<Record<AlertEvent, "info" | "warn">> = {
+  prime: "info",
   factor: "info",
   "feed-idle": "warn",
   "result-refused": "warn",

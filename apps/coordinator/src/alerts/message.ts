@@ -9,6 +9,7 @@ const LINES_BYTES = 1550;
 const LATE_MS = 15 * 60_000;
 
 const NOUNS: Record<AlertEvent, readonly [one: string, many: string]> = {
+  prime: ["prime", "primes"],
   "disk-full": ["full disk", "full disks"],
   "result-refused": ["refused result", "refused results"],
   quarantine: ["quarantine", "quarantines"],

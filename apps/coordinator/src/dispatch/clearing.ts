@@ -16,10 +16,11 @@ import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Hold } from "../ledger/stores/worker-store.ts";
 import { type Audit, Auditor } from "./auditor.ts";
 import type { Verdict } from "./check-examiner.ts";
+import { accuse } from "./faults.ts";
 import { LONG_CHECK_SHARE, type Member, MIN_UNIT_COST, WEDGED_FACTOR } from "./member.ts";
 import { randomFor } from "./random.ts";
 import type { Roster } from "./roster.ts";
-import { accuse, weigh } from "./settle.ts";
+import { weigh } from "./settle.ts";
 import { afterAudit, isFarShort } from "./shortfall.ts";
 import { isInDoubt, type Tally, tallyOf } from "./tally.ts";
 import type { Timing } from "./timing.ts";
@@ -265,10 +266,12 @@ export class Clearing {
     return true;
   }
 
-  /** A tiny unit is not worth a check ahead of it: the verifier most likely computes it again. */
+  /** A tiny unit is not worth a check ahead of it: the verifier most likely computes it again. Steps check themselves. */
   #unitsInHand({ session }: Member): OpenUnit[] {
-    const { work } = this.#options.ledger;
-    const units = work.unitsOfSession(session).filter(({ cost }) => cost >= MIN_UNIT_COST);
+    const { work, searches } = this.#options.ledger;
+    const units = work
+      .unitsOfSession(session)
+      .filter(({ cost, search }) => cost >= MIN_UNIT_COST && !searches.plan(search).kind.chaining);
     return units.flatMap(({ id }) => work.unit(id) ?? []);
   }
 

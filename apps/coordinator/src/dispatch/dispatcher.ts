@@ -9,6 +9,7 @@ import { EventEmitter, once } from "node:events";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { FleetView } from "@mfleet/protocol";
 import type { Logger } from "pino";
+import { OwnSteps } from "../chains/own-steps.ts";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Hold } from "../ledger/stores/worker-store.ts";
@@ -54,6 +55,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   readonly #checkExaminer: CheckExaminer;
   readonly #clearing: Clearing;
   readonly #reclaimer: Reclaimer;
+  readonly #ownSteps: OwnSteps;
   /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
   #now = 0;
   #nextRoundAtMs = 0;
@@ -81,6 +83,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.roster = new Roster(options.ledger, options.timing, options.log);
     this.#planner = new Planner(options.ledger, options.timing);
     this.#clearing = new Clearing(options, this.roster, () => this.wake());
+    this.#ownSteps = new OwnSteps(options, () => this.wake());
     this.#reclaimer = new Reclaimer(options, this.roster);
     options.timing.workers = this.#reclaimer.expected;
     const wakeFor = (member: Member, mustCollect?: boolean): void => {
@@ -132,7 +135,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.#checkExaminer.close();
     await this.#options.transport.close();
     await this.#loop;
-    await this.#clearing.close();
+    await Promise.all([this.#clearing.close(), this.#ownSteps.close()]);
     this.fault = new Error("the coordinator has stopped");
     this.emit("round");
   }
@@ -313,6 +316,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       hurried: awaited,
     };
     this.#clearing.review(round, heldBack);
+    this.#ownSteps.review(searches, workers);
     return { units, isCutShort: round.isCutShort };
   }
 }

@@ -10,6 +10,7 @@ import type { PendingRegion, UnitHead } from "../ledger/stores/work-store.ts";
 import { Frontier } from "./frontier.ts";
 import { checkerTest, fleetRateOf, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
 import { randomFor } from "./random.ts";
+import { stepMsOf, widthOf } from "./step-shape.ts";
 import type { Timing } from "./timing.ts";
 
 /** One more than it computes at once, so that it never waits for the coordinator. */
@@ -20,6 +21,8 @@ const PASS_MS = 20;
 const SECOND_RUN_STRETCH = 3;
 /** Of the units of a worker that `lacksFactors`, so that one which withholds them is caught at about its fifth. */
 const RECHECK_SHARE_IN_DOUBT = 0.2;
+
+const FAR_FASTER = 4;
 
 /** The workers that take a kind. */
 interface Takers {
@@ -70,6 +73,10 @@ const repeatsAny = (next: Region, singles: readonly Region[]): boolean =>
     ({ from: p, depth }) =>
       contains(next, p) && depth && next.depth && lengthOf(overlapOf(kRangeOf(depth, p), kRangeOf(next.depth, p))) > 0n,
   );
+
+const isAlike = (next: PendingRegion, first: PendingRegion, { heartbeat }: Member): boolean =>
+  `${next.failedOn}` === `${first.failedOn}` &&
+  widthOf(heartbeat, next.region.from) === widthOf(heartbeat, first.region.from);
 
 export interface Assigned {
   readonly member: Member;
@@ -244,8 +251,24 @@ export class Planner {
       const triedKeys = failedOn.map((id) => this.#ledger.workers.get(id).key);
       const isStranger: Test = (worker) =>
         isUntried(worker) && (worker.key === undefined || !triedKeys.includes(worker.key));
-      return isPreferred(member, able, isStranger, isUntried);
+      const isNotLatest: Test = ({ id, setbacks }) => setbacks === 0 && id !== failedOn.at(-1);
+      return isPreferred(member, able, isStranger, isUntried, isNotLatest);
     });
+  }
+
+  /** A unit has a step for each that its worker computes at once, or more if they are short. */
+  #stepsFor(member: Member, p: bigint, cost: number): { unitCost: number; stepCost: number } {
+    const unitCost = cost * Math.max(1, stepMsOf(p) / this.#timing.unitMs);
+    return { unitCost, stepCost: unitCost / widthOf(member.heartbeat, p) };
+  }
+
+  /** A chain goes only as fast as the worker that has its step, so a slow one leaves a long step to a fast one that is idle. */
+  #leavesToFaster(member: Member, { region, failedOn }: PendingRegion, kind: Kind, pass: Pass): boolean {
+    if (failedOn.length > 0 || stepMsOf(region.from) < this.#timing.unitMs) return false;
+    const rateOf = (worker: Member): number => worker.likelyRate(kind) / widthOf(worker.heartbeat, region.from);
+    const least = FAR_FASTER * rateOf(member);
+    const isIdle: Test = (worker) => worker.isIdle && !pass.units.has(worker.session);
+    return this.#takersOf(kind, pass).all.some((worker) => isIdle(worker) && rateOf(worker) > least);
   }
 
   /** Opens a unit of the search, if it has work for this worker, and gives its cost. */
@@ -258,14 +281,15 @@ export class Planner {
     pass.frontiers.set(search.id, frontier);
     const next = (): PendingRegion | undefined => this.#retryFor(member, frontier, able.all) ?? frontier.next();
     let pending = able.has(member) ? next() : undefined;
-    if (!pending) return undefined;
+    if (!pending || (kind.chaining && this.#leavesToFaster(member, pending, kind, pass))) return undefined;
     if (search.state === "queued") searches.setState(search.id, "running");
 
     // Chosen now, so that the unit is small enough for another worker, which may be a thousand times slower.
     const leastShare = member.lacksFactors && able.all.length > 1 ? RECHECK_SHARE_IN_DOUBT : 0;
-    const runTwice = this.#random() < Math.max(leastShare, this.#timing.settings.recheckShare);
+    const runTwice = !kind.chaining && this.#random() < Math.max(leastShare, this.#timing.settings.recheckShare);
     const ownCost = this.#costFor(member, frontier, kind, able);
-    const budget = runTwice ? this.#checkableCost(member, kind, able.all, ownCost) : ownCost;
+    const steps = kind.chaining && this.#stepsFor(member, pending.region.from, ownCost);
+    const budget = steps?.unitCost ?? (runTwice ? this.#checkableCost(member, kind, able.all, ownCost) : ownCost);
 
     pass.endsAt = Math.min(pass.endsAt, performance.now() + PASS_MS);
     const history = this.#ledger.historyOf(spec, search);
@@ -274,8 +298,10 @@ export class Planner {
     let cost = 0;
     while (pending) {
       if (regions.length === 0) standing = pending;
-      const { taken, rest, findings: known } = kind.cutter.cut(spec, pending.region, budget - cost, history);
+      const cut = kind.cutter.cut(spec, pending.region, steps?.stepCost ?? budget - cost, history);
+      const { taken, rest, findings: known } = cut;
       frontier.replace(pending, rest);
+      this.#ledger.chains.keepCut(search.id, cut);
       if (known) this.#ledger.addFindings(search.id, known);
       regions.push(...taken);
       for (const region of taken) cost += kind.cutter.size(spec, region, plan.selection).cost;
@@ -283,9 +309,11 @@ export class Planner {
       // Only single exponents are packed together, and none that keeps failing: the others would share the blame.
       const full = cost > 0.75 * budget || regions.length >= kind.job.regionsPerUnit;
       const alone = taken.some(({ from, to }) => from < to) || (regions.length > 0 && standing.strikes > ERROR_STRIKES);
-      if (full || alone || isOver(pass)) break;
+      if (full || alone || cut.mustWait || isOver(pass)) break;
       pending = next();
       if (regions.length > 0 && (pending?.strikes !== standing.strikes || repeatsAny(pending.region, regions))) break;
+      // A unit that is handed back has one list of workers to avoid, and one shape.
+      if (regions.length > 0 && steps && pending && !isAlike(pending, standing, member)) break;
     }
 
     const [first, ...others] = regions;

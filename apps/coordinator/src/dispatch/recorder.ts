@@ -3,10 +3,12 @@ import { setImmediate } from "node:timers/promises";
 import { ghzDaysOfCredit } from "@mfleet/gimps/credit";
 import type { FleetView } from "@mfleet/protocol";
 import type { Logger } from "pino";
+import { totalsOfSteps } from "../chains/step-totals.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Answer, Examiner } from "./examiner.ts";
 import type { Rates } from "./rates.ts";
 import { type Examined, settleAll } from "./settle.ts";
+import { pacedCostOf } from "./step-shape.ts";
 import type { Timing } from "./timing.ts";
 
 /** Results share a transaction, and so a disk flush, up to this many rows or results. */
@@ -70,10 +72,11 @@ export class Recorder {
         log?.warn({ ...about, reason: examination.reason }, "unit failed");
         continue;
       }
-      const { work, credit, rows } = examination.verified;
+      const { credit, rows, steps } = examination.verified;
+      const { work } = steps?.[0] ? totalsOfSteps([{ p: steps[0].step.p, cost: unit.cost }]) : examination.verified;
       const amounts = { cost: unit.cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
       member.answered(unit.id, now);
-      member.finished(now, kind, unit.cost, examination.ran);
+      member.finished(now, kind, pacedCostOf(kind, member.heartbeat, unit), examination.ran);
       const search = as === "recorded" ? unit.search : undefined;
       this.#rates.add(member, { search, workUnit: kind.labels.workUnit, amounts, ran: examination.ran });
       log?.debug({ ...about, rows: rows.length }, `unit ${as}`);

@@ -8,7 +8,9 @@ import { rowsOfSweep } from "../ledger/stores/result-store.ts";
 import type { OpenUnit } from "../ledger/stores/work-store.ts";
 import type { Quarantine } from "../ledger/stores/worker-store.ts";
 import type { Settings } from "../settings.ts";
+import { accuse } from "./faults.ts";
 import type { Member } from "./member.ts";
+import { settleSteps } from "./settle-steps.ts";
 import { countFactors, isShort } from "./shortfall.ts";
 import { judge, type Tally, tallyOf } from "./tally.ts";
 import type { Examination } from "./verifier.ts";
@@ -24,11 +26,6 @@ export interface Examined {
 export interface Settlement {
   readonly as: "recorded" | "rechecked" | "failed" | "discarded";
   readonly quarantines: readonly Quarantine[];
-}
-
-export function accuse(ledger: Ledger, worker: number, reason: string): Quarantine {
-  const account = ledger.workers.get(worker);
-  return { worker: account.name, reason, unitsReopened: ledger.reopener.quarantine(account, reason) };
 }
 
 /**
@@ -77,10 +74,20 @@ function missingAmong(ledger: Ledger, search: number, late: readonly Row[], veri
   return `returned a false result: the known factor ${q} of ${ledger.searches.formOf(search).letter}${p} is missing`;
 }
 
+/** Steps are in error unless the disk bears them out. */
+function withResiduesSeen({ chains }: Ledger, entry: Examined): Examined {
+  const steps = entry.examination.type === "good" ? entry.examination.verified.steps : undefined;
+  const reason = steps?.map((answered) => chains.faultOf(answered)).find(Boolean);
+  return reason ? { ...entry, examination: { type: "error", reason } } : entry;
+}
+
 export function settleAll(ledger: Ledger, settings: Settings, batch: readonly Examined[]): (Examined & Settlement)[] {
   return ledger.missedFactors.after(() => {
     const sums = new BatchTotals(ledger);
-    const settled = batch.map((entry) => ({ ...entry, ...settle(ledger, settings, entry, sums) }));
+    const settled = batch.map((examined) => {
+      const entry = withResiduesSeen(ledger, examined);
+      return { ...entry, ...settle(ledger, settings, entry, sums) };
+    });
     sums.flush();
     return settled;
   });
@@ -106,6 +113,7 @@ function settle(ledger: Ledger, { checks }: Settings, entry: Examined, sums: Bat
 
   if (!ledger.work.closeUnit(unit.id)) return { as: "discarded", quarantines };
   const { verified, result, faults } = examination;
+  if (verified.steps) return { as: "recorded", quarantines: settleSteps(ledger, unit, worker, verified.steps, sums) };
   if (unit.firstWorker !== null) {
     ledger.addFactors(unit.search, verified);
     blame(unit.firstWorker, faults.first);

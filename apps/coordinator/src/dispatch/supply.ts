@@ -4,6 +4,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Hold } from "../ledger/stores/worker-store.ts";
 import type { Outcome, Supply } from "../transport/transport.ts";
 import { type Member, NO_ORDERS } from "./member.ts";
+import { pacedCostOf } from "./step-shape.ts";
 import type { Timing } from "./timing.ts";
 
 /** While a worker has room, a job that it is not running is sent again this often, in case Redis has lost it. */
@@ -65,6 +66,6 @@ function send({ ledger, timing }: SupplyOptions, { member, now, checks }: Visit,
   const open = ledger.work.unit(id);
   if (!open) return undefined;
   const { kind } = ledger.searches.plan(open.search);
-  member.send(id, now, timing, { kind, cost: open.cost });
+  member.send(id, now, timing, { kind, cost: pacedCostOf(kind, member.heartbeat, open) });
   return { protocol: PROTOCOL_VERSION, id, kind: kind.job.name, unit: JSON.parse(open.unit) };
 }

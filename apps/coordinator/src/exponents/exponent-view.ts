@@ -9,6 +9,7 @@ import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { HERE } from "../ledger/stores/source-store.ts";
 import { timeOf } from "../views/search-view.ts";
 import { reachOf, settlementOf, sourceOf, unbrokenPartOf } from "./depth.ts";
+import { provedTestsOf } from "./proved-tests.ts";
 
 const TESTS = [
   { outcome: "prime", source: "here" },
@@ -73,6 +74,11 @@ export function exponentView(stores: FormStores, p: bigint): ExponentView {
     gaps: subtractRanges({ from: 1n, to: reach.known.at(-1)?.to ?? 0n }, reach.known).map(inDigits),
     pminus1: pminus1 ? { b1: String(pminus1.low), b2: String(pminus1.high) } : null,
     tests: testsIn(statements),
+    ...provedTestsOf(
+      stores,
+      p,
+      factors.map(({ factor }) => BigInt(factor)),
+    ),
     statements: statements.filter(({ source }) => source !== HERE).map((statement) => statementView(stores, statement)),
     factors: factors.map(factorView),
     searchedToBits: unbroken.bits,

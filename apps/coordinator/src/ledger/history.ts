@@ -18,7 +18,7 @@ const mayMeet = (a: Depth, b: Depth | undefined): boolean =>
   a.unit !== b?.unit || lengthOf(overlapOf(stepsOf(a), stepsOf(b))) > 0n;
 
 export function historyOf(
-  ledger: Stores,
+  ledger: Stores & { readonly chains: { freeBytes(): number } },
   spec: SearchSpec,
   selection: Selection | undefined,
   search: SearchRecord | undefined,
@@ -70,6 +70,8 @@ export function historyOf(
         said.map(([p, each]) => [p, { searched: kOnWord(p, each), isTested: verdictOf(form, p, each) !== undefined }]),
       );
     },
+    chain: (p) => search && ledger.chainStore.get(search.id, Number(p)),
+    freeBytes: () => ledger.chains.freeBytes(),
     listed: (exponents, count) => (list ? ledger.lists.lines(ledger.lists.idOf(list), exponents, count) : []),
   };
 }

@@ -5,6 +5,7 @@ import type { SearchSpec } from "@mfleet/protocol";
 import { contains, type Findings, type History, kindOf, type Selection, type Verified } from "@mfleet/searches";
 import { correctSentLines } from "../assignments/records.ts";
 import { noteProgress, recordWorkFiles } from "../assignments/work-file.ts";
+import { Chains } from "../chains/chains.ts";
 import { ResidueStore } from "../residues/residue-store.ts";
 import type { BatchTotals } from "./batch-totals.ts";
 import { historyOf } from "./history.ts";
@@ -19,6 +20,7 @@ import { Stores } from "./stores/stores.ts";
 import { freshAt, type OpenUnit } from "./stores/work-store.ts";
 
 export class Ledger extends Stores {
+  readonly chains: Chains = new Chains(this);
   readonly reopener: Reopener = new Reopener(this);
   readonly missedFactors = new MissedFactors(this, this.reopener);
   readonly residues: ResidueStore;
@@ -44,12 +46,15 @@ export class Ledger extends Stores {
     const list = cutter.listOf(spec);
     const plan = this.searches.create(spec, list ? this.lists.idOf(list) : null);
     this.searches.setTotalCost(plan.id, this.work.addPending(plan, cutter.regions(spec), freshAt));
+    if (plan.kind.chaining?.beginsAtOnce) this.chains.takeOverNext(this.searches.get(plan.id));
     return plan.id;
   }
 
   /** Its factors and coverage stay, with the stops and the selection that bound it, and the receipts by which it can be taken back. */
   deleteSearch(id: number): void {
     for (const child of this.searches.childrenOf(id)) this.deleteSearch(child.id);
+    this.chains.endAllOf(id);
+    this.chains.held.tidy(this.conclusions.forgetProofsOf(id));
     this.feeds.delete(id);
     this.work.removeAllOf(id);
     this.finishTimes.delete(id);

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { max, min, type Range } from "@mfleet/math";
 import { hasEnded, type SearchState } from "@mfleet/protocol";
 import { type History, type Kind, levelOf, mergeRanges, type Region, subtractRanges } from "@mfleet/searches";
+import type { Chains } from "../chains/chains.ts";
 import { ALL_KEYS } from "./storage/block-map.ts";
 import { restoreReceipts } from "./stores/receipt-archive.ts";
 import type { Receipt } from "./stores/receipt-store.ts";
@@ -29,7 +30,10 @@ export interface Setback {
   readonly worker?: number;
 }
 
-type Ledger = Stores & { historyOf(spec: Plan["spec"], search: SearchRecord): History };
+type Ledger = Stores & {
+  readonly chains: Pick<Chains, "handBack" | "endAllOf" | "distrust">;
+  historyOf(spec: Plan["spec"], search: SearchRecord): History;
+};
 
 /** Every change here belongs inside a transaction. */
 export class Reopener {
@@ -54,7 +58,8 @@ export class Reopener {
       const plan = this.#ledger.searches.plan(unit.search);
       const strikes = setback ? this.#strikesAfter(unit, setback) : unit.strikes;
       const failedOn = setback?.worker === undefined ? unit.failedOn : [...new Set([...unit.failedOn, setback.worker])];
-      this.#ledger.work.addPending(plan, unit.regions, () => ({ position: unit.position, strikes, failedOn }));
+      if (plan.kind.chaining) this.#ledger.chains.handBack(unit, { strikes, failedOn });
+      else this.#ledger.work.addPending(plan, unit.regions, () => ({ position: unit.position, strikes, failedOn }));
       if (setback && strikes > unit.strikes && strikes >= MAX_STRIKES) {
         this.halt(
           unit.search,
@@ -86,6 +91,7 @@ export class Reopener {
     this.#ledger.searches.setState(search, state, error);
     this.handBack(this.#ledger.work.unitsOfSearch(search));
     if (hasEnded(state)) for (const { id } of this.#ledger.work.unitsOfSearch(search)) this.#ledger.work.closeUnit(id);
+    if (state === "cancelled") this.#ledger.chains.endAllOf(search);
   }
 
   /**
@@ -94,11 +100,13 @@ export class Reopener {
    */
   quarantine(owner: Owner, reason: string): number {
     this.#ledger.workers.quarantine(owner, reason);
-    const receipts = this.#ledger.workers.ownedBy(owner).flatMap(({ id, session }) => {
+    const accounts = this.#ledger.workers.ownedBy(owner);
+    const receipts = accounts.flatMap(({ id, session }) => {
       this.#ledger.work.dropSecondRunsOf(id);
       this.handBack(this.#ledger.work.unitsOfSession(session));
       return this.#ledger.receipts.take(id, "all");
     });
+    this.#ledger.chains.distrust(accounts.map(({ id }) => id));
     return this.takeBack(receipts);
   }
 

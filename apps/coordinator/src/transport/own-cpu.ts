@@ -3,7 +3,7 @@ import { computeJob, type Engine, openEngine } from "@mfleet/engine";
 import type { Residues, UnitJob, UnitReturn } from "@mfleet/protocol";
 import { ownResidues } from "../residues/own-residues.ts";
 
-const THREADS = Math.min(4, Math.ceil(availableParallelism() / 2));
+export const OWN_THREADS = Math.min(4, Math.ceil(availableParallelism() / 2));
 
 /** Computes the jobs that the coordinator trusts to no worker. Its threads start with the first, which most never have. */
 export class OwnCpu {
@@ -18,7 +18,7 @@ export class OwnCpu {
   async compute(job: UnitJob): Promise<UnitReturn> {
     const { signal } = this.#closing;
     signal.throwIfAborted();
-    this.#engine ??= openEngine({ device: "cpu", threads: THREADS }).catch((error: unknown) => {
+    this.#engine ??= openEngine({ device: "cpu", threads: OWN_THREADS }).catch((error: unknown) => {
       this.#engine = undefined;
       throw error;
     });

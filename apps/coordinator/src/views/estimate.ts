@@ -78,6 +78,7 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
     workUnit: kind.labels.workUnit,
     threadSeconds: cost * THREAD_SECONDS_PER_COST,
     seconds: rate > 0 ? cost / rate : null,
+    diskBytes: kind.chaining?.diskOf(spec).usualBytes ?? 0,
     onWord,
     notices: [...noticesOf({ notices: undefined, ...spec }), ...noticesOfWord(onWord)],
   };

@@ -75,6 +75,7 @@ export function workerView(context: Context, account: WorkerRecord, member?: Mem
     unitsDone: account.unitsDone,
     witnessesFound: account.witnessesFound,
     witnessesExpected: account.witnessesExpected,
+    faults: account.faults,
   };
 }
 

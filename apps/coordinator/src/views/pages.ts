@@ -37,17 +37,19 @@ export function pageOfRows(
   columns: string[],
   query: PageQuery,
   rowsAfter: (last: Row | undefined, count: number) => Row[],
+  cellsOf = (row: Row): string[] => row.map(String),
 ): RowPage {
   const { last, limit } = readQuery(query);
   const found = rowsAfter(last, limit + 1);
-  const rows = found.slice(0, limit).map((row) => row.map(String));
-  return { columns, rows, next: found.length > limit ? (rows.at(-1)?.join("-") ?? null) : null };
+  const rows = found.slice(0, limit);
+  return { columns, rows: rows.map(cellsOf), next: found.length > limit ? (rows.at(-1)?.join("-") ?? null) : null };
 }
 
-export const rowPage = (ledger: Ledger, id: number, query: PageQuery): RowPage =>
-  pageOfRows([...ledger.searches.plan(id).kind.labels.columns], query, (last, count) =>
-    ledger.results.rowsAfter(id, last, count),
-  );
+export function rowPage(ledger: Ledger, id: number, query: PageQuery): RowPage {
+  const { kind, spec } = ledger.searches.plan(id);
+  const rowsAfter = (last: Row | undefined, count: number): Row[] => ledger.results.rowsAfter(id, last, count);
+  return pageOfRows([...kind.labels.columns], query, rowsAfter, (row) => kind.labels.cellsOf(spec, row));
+}
 
 /** By a factor or a primality test. */
 function settledIn({ form, factors, statements: said }: FormStores, exponents: Range): bigint[] {

@@ -5,6 +5,7 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { fleetRateOf } from "../dispatch/member.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
+import { chainsOf, noticesOfDisk } from "./chain-views.ts";
 
 export const SECONDS_PER_DAY = 86_400;
 
@@ -58,7 +59,11 @@ export function searchView(ledger: Ledger, search: SearchRecord, fleet?: Fleet):
     name: spec.name || null,
     summary: search.summary,
     spec: { ...spec, priority: search.priority },
-    notices: [...noticesOf({ notices, exponents: spec.exponents }), ...noticesOfLeaning(ledger, search)],
+    notices: [
+      ...noticesOf({ notices, exponents: spec.exponents }),
+      ...noticesOfLeaning(ledger, search),
+      ...noticesOfDisk(ledger, search),
+    ],
     state,
     error: search.error,
     priority: search.priority,
@@ -79,7 +84,9 @@ export function searchView(ledger: Ledger, search: SearchRecord, fleet?: Fleet):
       unitsDone: done.units,
       unitsOpen: sumOf((each) => ledger.work.countOfSearch(each)),
       expectedFactors: search.expectedFactors,
+      faults: search.faults,
     },
+    ...chainsOf(ledger, id),
     workers: workers.map((worker) => ({ ...worker, id: String(worker.id) })),
     workerCount: done.workers,
   };

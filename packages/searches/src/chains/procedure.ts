@@ -2,8 +2,20 @@
  * A *chain* is the long work of one search on one exponent, such as a primality test. The ledger keeps its state as
  * JSON. Its *procedure* is pure: it says which step comes next, and what state an outcome leads to.
  */
-import type { Pminus1Run, ProvedTest, ResidueId, Step, StepDone } from "@mfleet/protocol";
+import type { Pminus1Run, ProvedTest, ResidueId, Step, StepDone, StepOutcome } from "@mfleet/protocol";
 import type { Findings } from "../findings.ts";
+
+export interface Chain<State = unknown> {
+  readonly p: number;
+  readonly state: State;
+  /** The steps that workers have now. */
+  readonly inHand: readonly { readonly step: Step; readonly cost: number }[];
+}
+
+export interface Answered {
+  readonly step: Step;
+  readonly outcome: StepOutcome;
+}
 
 export interface Planned {
   readonly step: Step;

@@ -5,9 +5,11 @@
  * lowest level that is wanted off the front of a band. Every region is ranked by its lowest level, so the ledger's
  * order of pending work is the order of cost, however the regions were cut or handed back.
  */
+
 import { TARGET_STEPS, targetBits } from "@mfleet/gimps/target";
 import { bitLength, formOf, max, min, SWEEP_BITS } from "@mfleet/math";
 import type { DeepenSpec } from "@mfleet/protocol";
+import { plainCells } from "../findings.ts";
 import type { Cut, History, Kind, Region } from "../kind.ts";
 import { cutFactor, fromFirstExponent, frontOf, MAX_SWEEP, withinReach } from "./cut.ts";
 import { type DeepRegion, deep, exponentsOf, kRangeOf, levelOf, lowerStops } from "./depth.ts";
@@ -110,8 +112,10 @@ function rank(region: Region): number {
 
 export const deepen: Kind<DeepenSpec, FactorUnit, FactorResult> = {
   ...factor,
+  chaining: undefined,
   labels: {
     ...factor.labels,
+    cellsOf: plainCells,
     summarize({ exponents: { from, to }, selection, toBits, form }) {
       const [low, high] = [toBits ?? targetBits(from), toBits ?? targetBits(to)];
       return `${from === to ? "" : "open "}${nameOfRange(formOf({ form }), { from, to }, selection)}, to ${low === high ? low : `${low}-${high}`} bits${lengthOfList(selection)}`;

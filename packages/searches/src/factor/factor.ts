@@ -2,6 +2,7 @@
 
 import { candidatesOfSweep, classify, type Form, formOf, MERSENNE, max, type Range } from "@mfleet/math";
 import type { FactorSpec, SelectionName } from "@mfleet/protocol";
+import { plainCells } from "../findings.ts";
 import type { Cut, Depth, DepthsAsked, History, Kind, Needs, Region, Sample } from "../kind.ts";
 import type { Random } from "../random.ts";
 import { contains, lengthOf, mergeRanges } from "../ranges.ts";
@@ -111,6 +112,7 @@ function needsOf(regions: readonly Region[]): Needs {
 export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
   labels: {
     columns: ["exponent", "factor"],
+    cellsOf: plainCells,
     workUnit: "k",
     summarize: (spec) => describe(spec, regionsOf(spec)) + lengthOfList(spec.selection),
     describe,

@@ -1,5 +1,7 @@
 /** Trial factoring with no end. It has no regions of its own: each assignment adds one as it arrives. */
+
 import { FactorSpec, type FeedSpec } from "@mfleet/protocol";
+import { plainCells } from "../findings.ts";
 import type { Kind } from "../kind.ts";
 import { describe, factor } from "./factor.ts";
 import type { FactorResult, FactorUnit } from "./unit.ts";
@@ -13,8 +15,10 @@ const AS_WORK_FILE = FactorSpec.parse({
 
 export const feed: Kind<FeedSpec, FactorUnit, FactorResult> = {
   ...factor,
+  chaining: undefined,
   labels: {
     ...factor.labels,
+    cellsOf: plainCells,
     summarize: () => "a feed of assignments",
     describe: (_spec, regions) => describe({}, regions),
     depthsAsked: () => undefined,

@@ -1,5 +1,7 @@
 /** The kinds whose search is one range of numbers, cut from the front with no regard to the ledger, and verified unit by unit. */
+
 import type { Range } from "@mfleet/math";
+import { plainCells } from "../findings.ts";
 import type { Checker, Cutter, Job, Kind, Labels, Validator } from "../kind.ts";
 
 type RangeKind<Spec, Unit, Result> = Pick<Labels<Spec>, "columns" | "workUnit"> &
@@ -18,7 +20,7 @@ export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Resul
   const { summarize = (spec) => describe(spec, [rangeOf(spec)]), cpuOnly = false, longestStepMs } = parts;
   const none = (): undefined => undefined;
   return {
-    labels: { columns, workUnit, summarize, describe, depthsAsked: none },
+    labels: { columns, cellsOf: plainCells, workUnit, summarize, describe, depthsAsked: none },
     cutter: {
       regions: (spec) => [rangeOf(spec)],
       listOf: none,

@@ -23,6 +23,8 @@ const CHECKED_COLUMNS = {
   workLists: ["digest", "json"],
   selections: ["digest", "json"],
   searchSelections: ["search", "selection"],
+  chains: ["search", "exponent", "json"],
+  conclusions: ["search", "exponent", "json"],
 } as const;
 export type CheckedTable = keyof typeof CHECKED_COLUMNS;
 

@@ -1,7 +1,8 @@
-import type { Form } from "@mfleet/math";
+import { type Form, MERSENNE } from "@mfleet/math";
 import type { Sql } from "../storage/sql.ts";
 import type { ArrivalStore } from "./arrival-store.ts";
 import { AssignmentStore } from "./assignment-store.ts";
+import type { ConclusionStore } from "./conclusion-store.ts";
 import { CoverageStore } from "./coverage-store.ts";
 import { FactorStore } from "./factor-store.ts";
 import type { ReceiptStore } from "./receipt-store.ts";
@@ -19,6 +20,8 @@ export interface FormStores {
   readonly assignments: AssignmentStore;
   /** These are the same for every form. */
   readonly sources: SourceStore;
+  /** Only Mersenne numbers have any. */
+  readonly conclusions: ConclusionStore | undefined;
 }
 
 export const formStoresOf = (
@@ -28,6 +31,7 @@ export const formStoresOf = (
     results: ResultStore;
     receipts: ReceiptStore;
     sources: SourceStore;
+    conclusions: ConclusionStore;
     searches: SearchStore;
   },
   form: Form,
@@ -38,4 +42,5 @@ export const formStoresOf = (
   coverage: new CoverageStore(stores, form),
   assignments: new AssignmentStore(stores.sql, form),
   sources: stores.sources,
+  conclusions: form.name === MERSENNE.name ? stores.conclusions : undefined,
 });

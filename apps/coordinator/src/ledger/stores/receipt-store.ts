@@ -65,6 +65,10 @@ export class ReceiptStore {
       ...{ cost, work: String(work), credit: String(credit), expectedFactors },
       ...{ missingFactors, isShort: Number(isShort) },
     });
+    this.countContribution(search, worker);
+  }
+
+  countContribution(search: number, worker: number): void {
     this.#sql.run(
       "INSERT INTO contributions VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET units = units + 1",
       search,

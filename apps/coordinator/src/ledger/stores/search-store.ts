@@ -37,6 +37,8 @@ export interface SearchRecord {
   readonly credit: string;
   readonly expectedFactors: number;
   readonly rowCount: number;
+  /** Times that a check failed in its steps. */
+  readonly faults: number;
 }
 
 /** A search with what is needed to cut it. */
@@ -316,6 +318,10 @@ export class SearchStore {
     this.#sql.run("UPDATE searches SET share = ? WHERE id = ?", before + (1 - before) * (cost / costLeft || 0), id);
   }
 
+  addFaults(id: number, faults: number): void {
+    this.#sql.run("UPDATE searches SET faults = faults + ? WHERE id = ?", faults, id);
+  }
+
   forgetShare(id: number): void {
     this.#sql.run("UPDATE searches SET share = NULL WHERE id = ?", id);
   }
@@ -345,6 +351,7 @@ export class SearchStore {
     const empty = this.#sql.all<{ id: number }>(
       `SELECT id FROM searches WHERE state IN ('queued', 'running') AND id NOT IN (SELECT search FROM feeds)
        AND NOT EXISTS (SELECT 1 FROM searches AS child WHERE parent = searches.id AND child.${IS_UNFINISHED})
+       AND NOT EXISTS (SELECT 1 FROM chains WHERE search = searches.id)
        AND NOT EXISTS (SELECT 1 FROM pending WHERE search = searches.id)
        AND NOT EXISTS (SELECT 1 FROM units WHERE search = searches.id)`,
     );

@@ -3,6 +3,8 @@ import { type Form, type FormName, MERSENNE } from "@mfleet/math";
 import type { Sql } from "../storage/sql.ts";
 import { AlertStore } from "./alert-store.ts";
 import { ArrivalStore } from "./arrival-store.ts";
+import { ChainStore } from "./chain-store.ts";
+import { ConclusionStore } from "./conclusion-store.ts";
 import { FeedStore } from "./feed-store.ts";
 import { FinishTimes } from "./finish-times.ts";
 import { type FormStores, formStoresOf } from "./form-stores.ts";
@@ -22,6 +24,8 @@ export class Stores {
   readonly alerts: AlertStore;
   readonly searches: SearchStore;
   readonly work: WorkStore;
+  readonly chainStore: ChainStore;
+  readonly conclusions: ConclusionStore;
   readonly results: ResultStore;
   readonly lists: ListStore;
   readonly selections: SelectionStore;
@@ -43,6 +47,8 @@ export class Stores {
     this.selections = new SelectionStore(sql);
     this.searches = new SearchStore(sql, this.selections);
     this.work = new WorkStore(sql);
+    this.chainStore = new ChainStore(sql);
+    this.conclusions = new ConclusionStore(sql);
     this.results = new ResultStore(sql);
     this.lists = new ListStore(sql);
     this.sources = new SourceStore(sql);

@@ -39,6 +39,7 @@ export interface WorkerRecord extends Omit<Identity, "engine" | "cardMarks"> {
   readonly ghzDays: number;
   readonly witnessesFound: number;
   readonly witnessesExpected: number;
+  readonly faults: number;
   /** JSON, or null for a clean slate. */
   readonly tally: string | null;
 }
@@ -228,7 +229,7 @@ export class WorkerStore {
 
   release({ key, name }: Owner): void {
     this.#sql.run(
-      `UPDATE workers SET quarantine = NULL, tally = NULL, witnessesFound = 0, witnessesExpected = 0
+      `UPDATE workers SET quarantine = NULL, tally = NULL, witnessesFound = 0, witnessesExpected = 0, recentFaults = 0
        WHERE ${OWNED} AND quarantine IS NOT NULL`,
       key,
       name,
@@ -252,6 +253,14 @@ export class WorkerStore {
       ...[witnesses.found, witnesses.expected, ghzDaysOfCredit(credit), Date.now()],
       ...[tally ? JSON.stringify(tally) : null, id],
     );
+  }
+
+  /** Gives its recent faults, after their `change`. */
+  addFaults(id: number, faults: number, change: number): number {
+    const query = `UPDATE workers SET faults = faults + ?1, recentFaults = max(0, recentFaults + ?2)
+      WHERE id = ?3 AND (?1 > 0 OR recentFaults > 0)`;
+    if (this.#sql.run(query, faults, change, id) === 0) return 0;
+    return this.#sql.number("SELECT recentFaults FROM workers WHERE id = ?", id);
   }
 
   /** The searches in which units of a key's still count. */

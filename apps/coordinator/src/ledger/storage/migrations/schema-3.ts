@@ -53,6 +53,37 @@ export const SCHEMA_3 = `
   ALTER TABLE searches ADD COLUMN parent INTEGER;
   CREATE INDEX searchesByParent ON searches (parent, state) WHERE parent IS NOT NULL;
 
+  -- See chain-store.ts and conclusion-store.ts.
+  CREATE TABLE chains (
+    search INTEGER NOT NULL,
+    exponent INTEGER NOT NULL,
+    isOwn INTEGER NOT NULL,
+    cost REAL NOT NULL,
+    reservedBytes INTEGER NOT NULL,
+    faults INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    json TEXT NOT NULL
+  );
+  CREATE UNIQUE INDEX chainsInOrder ON chains (search, exponent);
+  CREATE INDEX chainsByExponent ON chains (exponent, reservedBytes);
+  CREATE INDEX chainsOwn ON chains (search, exponent) WHERE isOwn;
+  CREATE TABLE conclusions (
+    id INTEGER PRIMARY KEY,
+    search INTEGER NOT NULL,
+    exponent INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    concludedAt INTEGER NOT NULL,
+    residues TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    json TEXT NOT NULL
+  );
+  CREATE INDEX conclusionsByExponent ON conclusions (exponent);
+  CREATE INDEX conclusionsBySearch ON conclusions (search, exponent);
+  -- See dispatch/faults.ts.
+  ALTER TABLE searches ADD COLUMN faults INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE workers ADD COLUMN faults INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE workers ADD COLUMN recentFaults REAL NOT NULL DEFAULT 0;
+
   -- See signer-store.ts.
   CREATE TABLE signers (
     id INTEGER PRIMARY KEY,

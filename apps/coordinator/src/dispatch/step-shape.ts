@@ -1,0 +1,26 @@
+/** A step cannot be shared out as a range of k can, and its residues have to travel. Both shape a unit of steps. */
+import { residueBytesOf } from "@mfleet/math";
+import { type Heartbeat, LEAST_THREADED_EXPONENT } from "@mfleet/protocol";
+import type { Kind, Region } from "@mfleet/searches";
+
+/** A worker computes two units at once, so its death costs each chain at most twice this, and the time to notice. */
+const LONGEST_STEP_MS = 120_000;
+/** Steps last so long that a residue from each needs no more than this of a worker's link. */
+const BYTES_A_MS = 100;
+
+/** How long a step should last, where that is longer than a unit. */
+export const stepMsOf = (p: bigint): number => Math.min(LONGEST_STEP_MS, residueBytesOf(Number(p)) / BYTES_A_MS);
+
+/** How many steps of that size a worker computes side by side. */
+export const widthOf = (heartbeat: Heartbeat | undefined, p: bigint): number =>
+  p < LEAST_THREADED_EXPONENT ? (heartbeat?.stepThreads ?? 1) : 1;
+
+/** The cost that a worker would have done in a unit's time, had the unit a step for each of its threads. */
+export function pacedCostOf(
+  kind: Kind,
+  heartbeat: Heartbeat | undefined,
+  { cost, regions }: { readonly cost: number; readonly regions: readonly Region[] },
+): number {
+  const [first] = regions;
+  return kind.chaining && first ? cost * Math.max(1, widthOf(heartbeat, first.from) / regions.length) : cost;
+}

@@ -1,0 +1,63 @@
+/** What chains have concluded. A conclusion outlives its search, and the proof that is kept with it does not. */
+import type { Range } from "@mfleet/math";
+import type { Concluded } from "@mfleet/searches";
+import { insertChecked, selectChecked } from "../storage/checksums.ts";
+import type { Sql, Value } from "../storage/sql.ts";
+
+export interface ConclusionRecord extends Concluded {
+  readonly id: number;
+  readonly search: number;
+  readonly p: number;
+  readonly concludedAt: number;
+}
+
+type ConclusionRow = Pick<ConclusionRecord, "id" | "search" | "concludedAt"> & {
+  readonly exponent: number;
+  readonly json: string;
+  readonly residues: string;
+};
+
+export class ConclusionStore {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  add(search: number, p: number, { conclusion, residues }: Concluded): void {
+    insertChecked(this.#sql, "conclusions", {
+      ...{ search, exponent: p, type: conclusion.type, concludedAt: Date.now() },
+      ...{ json: JSON.stringify(conclusion), residues: JSON.stringify(residues) },
+    });
+  }
+
+  /** Oldest first. */
+  ofExponent(p: number): ConclusionRecord[] {
+    return this.#select("exponent = ? ORDER BY id", p);
+  }
+
+  /** By exponent. */
+  ofSearch(search: number, { from, to }: Range, limit = -1): ConclusionRecord[] {
+    const where = "search = ? AND exponent BETWEEN ? AND ? ORDER BY exponent, id LIMIT ?";
+    return this.#select(where, search, Number(from), Number(to), limit);
+  }
+
+  /** Gives the exponents that had one. Their files are the caller's to remove. */
+  forgetProofsOf(search: number): number[] {
+    const held = "search = ? AND type = 'test' AND residues <> '[]'";
+    const query = `SELECT json_group_array(DISTINCT exponent) FROM conclusions WHERE ${held}`;
+    const exponents = this.#sql.json<number[]>(query, search);
+    this.#sql.run(`UPDATE conclusions SET residues = '[]' WHERE ${held}`, search);
+    return exponents;
+  }
+
+  #select(where: string, ...values: Value[]): ConclusionRecord[] {
+    const query = `SELECT * FROM conclusions WHERE ${where}`;
+    return selectChecked<ConclusionRow>(this.#sql, "conclusions", query, ...values).map(
+      ({ id, search, exponent, concludedAt, json, residues }) => ({
+        ...{ id, search, p: exponent, concludedAt },
+        ...{ conclusion: JSON.parse(json), residues: JSON.parse(residues) },
+      }),
+    );
+  }
+}
