@@ -79,7 +79,7 @@ async function runStretch(
   if (block > firstBlock) await registers.square(PRODUCT, block - firstBlock);
   await registers.write(SPARE, start);
   // A fault that spoils every writing of these bytes alike would spoil both sides alike.
-  if (start.length > 1 && !isSame(await registers.read(SPARE), start)) throw new CheckFailed("a residue was altered");
+  if (!isSame(await registers.read(SPARE), start)) throw new CheckFailed("a residue was altered");
   await multiplyBy(registers, PRODUCT, SPARE, SPARE);
   await registers.square(PRODUCT, firstBlock);
   const product = await registers.read(VALUE);
@@ -96,7 +96,7 @@ export async function checkedSquarings(
   points: readonly number[],
 ): Promise<Uint8Array[]> {
   const { p } = bench;
-  let from = leastOf(start ?? Uint8Array.of(3), p);
+  let from = leastOf(start ?? new Uint8Array(residueBytesOf(p)).fill(3, 0, 1), p);
   // The check cannot tell a true 0 from a fault.
   if (isZero(from)) return points.map(() => new Uint8Array(residueBytesOf(p)));
 

@@ -5,4 +5,6 @@ import type { StepTask } from "./run-step.ts";
 export const LARGE_OPERATIONS = {
   step: async (backend: Backend, task: StepTask, checkpoint: Checkpoint) =>
     (await import("./run-step.ts")).runStep(backend, task, checkpoint),
+  testLarge: async (backend: Backend, _: undefined, checkpoint: Checkpoint) =>
+    (await import("./self-test.ts")).testLarge(backend, checkpoint),
 };
