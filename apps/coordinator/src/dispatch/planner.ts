@@ -256,10 +256,14 @@ export class Planner {
     });
   }
 
-  /** A unit has a step for each that its worker computes at once, or more if they are short. */
-  #stepsFor(member: Member, p: bigint, cost: number): { unitCost: number; stepCost: number } {
-    const unitCost = cost * Math.max(1, stepMsOf(p) / this.#timing.unitMs);
-    return { unitCost, stepCost: unitCost / widthOf(member.heartbeat, p) };
+  /**
+   * A unit has a step for each that its worker computes at once, or more if they are short. Near the end it has fewer,
+   * but none is shorter for that, as the steps of one chain cannot be shared.
+   */
+  #stepsFor(member: Member, kind: Kind, p: bigint, cost: number): { unitCost: number; stepCost: number } {
+    const stretch = Math.max(1, stepMsOf(p) / this.#timing.unitMs);
+    const stepCost = (stretch * member.unitCost(kind, this.#timing)) / widthOf(member.heartbeat, p);
+    return { unitCost: stretch * cost, stepCost };
   }
 
   /** A chain goes only as fast as the worker that has its step, so a slow one leaves a long step to a fast one that is idle. */
@@ -288,7 +292,7 @@ export class Planner {
     const leastShare = member.lacksFactors && able.all.length > 1 ? RECHECK_SHARE_IN_DOUBT : 0;
     const runTwice = !kind.chaining && this.#random() < Math.max(leastShare, this.#timing.settings.recheckShare);
     const ownCost = this.#costFor(member, frontier, kind, able);
-    const steps = kind.chaining && this.#stepsFor(member, pending.region.from, ownCost);
+    const steps = kind.chaining && this.#stepsFor(member, kind, pending.region.from, ownCost);
     const budget = steps?.unitCost ?? (runTwice ? this.#checkableCost(member, kind, able.all, ownCost) : ownCost);
 
     pass.endsAt = Math.min(pass.endsAt, performance.now() + PASS_MS);

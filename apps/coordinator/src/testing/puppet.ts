@@ -24,6 +24,7 @@ export function startPuppet({
   name,
   cardMarks,
   version,
+  stepThreads,
   protocol = PROTOCOL_VERSION,
   answer = (_job, honest) => honest(),
 }) {
@@ -42,6 +43,7 @@ export function startPuppet({
       host: "test",
       cardMarks,
       engine: engine.info,
+      stepThreads,
       duty: engine.duty(),
       units: [...running.keys()],
     });
