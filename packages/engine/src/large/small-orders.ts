@@ -9,22 +9,23 @@ const SEGMENT = 2 ** 20;
 
 /**
  * Orders made of p and of primes below this are found. A try costs a forger a product and a hash, so a forgery costs
- * more than 8 whole tests up to p = 2^27, and more than 2^30 products beyond. Finding the primes adds about 1% to a test
- * at p = 20,000, and less above.
+ * more than 8 whole tests up to p = 2^27, and more than 2^30 products beyond. Finding the primes takes time in proportion
+ * to p, and a test to its square.
  */
 export const smallOrderBoundOf = (p: number): number => Math.min(8 * p, 2 ** 30);
 
-/** 2^p modulo q, for q below 2^30. The quotient is off by at most one, so the remainder's low 32 bits are all of it. */
+/**
+ * 2^p modulo q, for q below 2^30. A quotient in doubles is off by at most one, so each remainder lies between -q and 2q,
+ * and its low 32 bits are all of it.
+ */
 function twoToThe(p: number, q: number): number {
   const inverse = 1 / q;
   let power = 1;
   for (let bit = 31 - Math.clz32(p); bit >= 0; bit--) {
-    power = (Math.imul(power, power) - Math.imul(Math.floor(power * power * inverse), q)) | 0;
-    power += power < 0 ? q : power >= q ? -q : 0;
-    power <<= (p >> bit) & 1;
-    if (power >= q) power -= q;
+    const other = power * (1 + ((p >> bit) & 1));
+    power = (Math.imul(power, other) - Math.imul(Math.floor(power * other * inverse), q)) | 0;
   }
-  return power;
+  return (power + q) % q;
 }
 
 /** The largest divisor of N - 1 that is made of such primes, where N = (2^p - 1) / divisor is above 1. */
