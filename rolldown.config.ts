@@ -39,6 +39,7 @@ export default defineConfig({
     library: "apps/library/src/index.ts",
     "engine-thread": "packages/engine/src/threads/thread-main.ts",
     "gcd-thread": "packages/engine/src/large/pminus1/gcd-main.ts",
+    "team-thread": "packages/engine/src/large/cpu/team-main.ts",
     "verifier-thread": "apps/coordinator/src/dispatch/verifier-main.ts",
     "ledger-check": "apps/coordinator/src/ledger-check-main.ts",
     "device-probe": "packages/runtime/src/probe/probe-main.ts",

@@ -13,6 +13,7 @@ import {
   at,
   type ElementBits,
   type FloatOperation,
+  FUSED_OPERATIONS,
   isConstant,
   type Operation,
   type Routine,
@@ -237,8 +238,21 @@ export class Code {
 
   /** Lanes of doubles, of which nothing is known here: `Floats` proves what they hold. */
   float(operation: FloatOperation, ...operands: Value[]): Value {
-    assert(this.target.hasFloats, "this target has no doubles");
+    const isFused = FUSED_OPERATIONS.some((fused) => fused === operation);
+    assert(isFused ? this.target.hasFloats : this.target.wordBits === 64, `this target has no ${operation}`);
     return this.define(this.fresh("lanes", this.word), operation, operands);
+  }
+
+  /** CPU only. Lane i of each vector is lane `picks[i]` of `low` followed by `high`. */
+  shuffle(low: Value, high: Value, picks: readonly number[]): Value {
+    const result = this.fresh("lanes", { min: min(low.min, high.min), max: max(low.max, high.max) });
+    this.block.push({ kind: "shuffle", result, low, high, picks });
+    return result;
+  }
+
+  /** CPU only. Asks for the line at this address, which is soon to be read. */
+  prefetch(address: Operand): void {
+    this.block.push({ kind: "prefetch", address: this.unsignedWord(address) });
   }
 
   /** A value that `assign` may change. A use sees what it holds at that point; `copy` keeps an older state. */

@@ -15,7 +15,17 @@ export interface Value extends Bounds {
 
 /** On the bits of doubles, each with one rounding to nearest. */
 export type FloatOperation =
-  "floatAdd" | "floatSubtract" | "floatMultiplyAdd" | "floatMultiplySubtract" | "floatDivide";
+  | "floatAdd"
+  | "floatSubtract"
+  | "floatMultiply"
+  | "floatDivide"
+  /** Of two that are not NaN. */
+  | "floatMaximum"
+  | FusedOperation;
+
+/** a * b + c, a * b - c and c - a * b. */
+export const FUSED_OPERATIONS = ["floatMultiplyAdd", "floatMultiplySubtract", "floatSubtractProduct"] as const;
+type FusedOperation = (typeof FUSED_OPERATIONS)[number];
 
 /** The other operations on two words, which only OpenCL and PTX have. Their shifts are by 0 to 63. */
 export type LongOperation =
@@ -75,6 +85,10 @@ export type Statement =
   | { kind: "assign"; variable: Value; value: Value }
   | { kind: "load"; result: Value; address: Value; bits: ElementBits }
   | { kind: "store"; value: Value; shape: Value["shape"]; address: Value; bits: ElementBits }
+  /** CPU only. Each vector's lanes are picked from those of `low`, followed by those of `high`. */
+  | { kind: "shuffle"; result: Value; low: Value; high: Value; picks: readonly number[] }
+  /** CPU only: a hint to bring a line of memory into the second-level cache. Any address will do. */
+  | { kind: "prefetch"; address: Value }
   /** CPU only: a routine that comes earlier in the same module. */
   | { kind: "call"; result: Value; routine: string; operands: readonly Value[] }
   | { kind: "read"; results: readonly Value[]; array: ShaderArray; index: Value }

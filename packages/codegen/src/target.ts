@@ -12,7 +12,7 @@ export interface Target {
   readonly limbBits: readonly number[];
   /** Each lane is a thread, with its own branches, addresses and shift counts. Otherwise lanes are a vector's. */
   readonly lanesBranchApart?: boolean;
-  /** Lanes can hold doubles, and have a fused multiply-add. */
+  /** Lanes of doubles, which every CPU has, have a fused multiply-add. */
   readonly hasFloats?: boolean;
   /** That multiply-add is quicker for long numbers than the `multiplier`. */
   readonly fusesFloats?: boolean;

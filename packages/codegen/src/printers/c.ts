@@ -23,6 +23,9 @@ const VECTOR: Expressions = {
   floatSubtract: (a, b) => `(lanes)((doubles)${a} - (doubles)${b})`,
   floatMultiplyAdd: (a, b, c) => `(lanes)fused((doubles)${a}, (doubles)${b}, (doubles)${c})`,
   floatMultiplySubtract: (a, b, c) => `(lanes)fused((doubles)${a}, (doubles)${b}, -(doubles)${c})`,
+  floatSubtractProduct: (a, b, c) => `(lanes)fused(-(doubles)${a}, (doubles)${b}, (doubles)${c})`,
+  floatMultiply: (a, b) => `(lanes)((doubles)${a} * (doubles)${b})`,
+  floatMaximum: (a, b) => `(lanes)greater((doubles)${a}, (doubles)${b})`,
   floatDivide: (a, b) => `(lanes)((doubles)${a} / (doubles)${b})`,
   addHighHalf: (a, b, c) => `add_high_half(${a}, ${b}, ${c})`,
   shiftRightSigned: (a, b) => `(lanes)((signed_lanes)${a} >> (signed_lanes)${b})`,
@@ -129,6 +132,14 @@ function emitRoutine({ name, vectors, vectorLanes, parameters, body, result }: R
           (v) => `((${type} *)${pointer})[${v}] = __builtin_convertvector(${vectorOf(value, v)}, ${type});`,
         ).join(" ");
       }
+      case "shuffle": {
+        const { result: picked, low, high, picks } = statement;
+        return eachVector(
+          (v) => `lanes ${picked.name}_${v} = shuffle(${vectorOf(low, v)}, ${vectorOf(high, v)}, ${picks.join(", ")});`,
+        ).join(" ");
+      }
+      case "prefetch":
+        return `__builtin_prefetch(memory + ${scalarOf(statement.address)}, 0, 2);`;
       case "call":
         return `uint64_t ${statement.result.name} = ${statement.routine}(${["memory", ...statement.operands.map(scalarOf)].join(", ")});`;
       case "loop":
@@ -161,6 +172,11 @@ ${laneTypes(vectorLanes)}
 #define ROUTINE __attribute__((noinline, visibility("protected")))
 #else
 #define ROUTINE __attribute__((noinline))
+#endif
+#ifdef __clang__
+#define shuffle __builtin_shufflevector
+#else
+#define shuffle(a, b, ...) __builtin_shuffle(a, b, (lanes){__VA_ARGS__})
 #endif
 #define splat(a) ((lanes){0} + (a))
 ${definitions}

@@ -7,7 +7,10 @@ export interface InstructionSet {
   readonly macros: readonly string[];
   readonly vectorLanes: number;
   readonly target: Target;
-  /** Defines `multiply`, the 64-bit products of each lane's low 32 bits, `any`, `widen_words`, and what the target adds. */
+  /**
+   * Defines `multiply`, the 64-bit products of each lane's low 32 bits, `any`, `widen_words`, `greater` of two doubles,
+   * and what the target adds.
+   */
   readonly definitions: string;
 }
 
@@ -26,6 +29,7 @@ const AVX512 = `${intrinsics("avx512f", "avx512ifma")}
 #define multiply(a, b) ((lanes)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
 #define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
 #define widen_words(a) ((lanes)_mm512_cvtepu32_epi64((__m256i)(a)))
+#define greater _mm512_max_pd
 #define fused _mm512_fmadd_pd`;
 
 /** Fastest first. */
@@ -55,6 +59,7 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
 #define multiply(a, b) ((lanes)_mm256_mul_epu32((__m256i)(a), (__m256i)(b)))
 #define any(a) _mm256_movemask_epi8((__m256i)(a))
 #define widen_words(a) ((lanes)_mm256_cvtepu32_epi64((__m128i)(a)))
+#define greater _mm256_max_pd
 #define fused _mm256_fmadd_pd`,
   },
   {
@@ -65,7 +70,8 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
     definitions: `#include <nmmintrin.h>
 #define multiply(a, b) ((lanes)_mm_mul_epu32((__m128i)(a), (__m128i)(b)))
 #define any(a) _mm_movemask_epi8((__m128i)(a))
-#define widen_words(a) __builtin_convertvector(a, lanes)`,
+#define widen_words(a) __builtin_convertvector(a, lanes)
+#define greater _mm_max_pd`,
   },
   {
     name: "NEON",
@@ -77,6 +83,7 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
 #define multiply(a, b) ((lanes)vmull_u32(vmovn_u64((uint64x2_t)(a)), vmovn_u64((uint64x2_t)(b))))
 #define any(a) vmaxvq_u32((uint32x4_t)(a))
 #define widen_words(a) ((lanes)vmovl_u32((uint32x2_t)(a)))
+#define greater(a, b) vmaxq_f64((float64x2_t)(a), (float64x2_t)(b))
 #define fused(a, b, c) vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b))`,
   },
 ];

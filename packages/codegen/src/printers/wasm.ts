@@ -1,4 +1,4 @@
-/** The WASM SIMD target, as text: scalars are i64, and lanes are an even number of i64x2 vectors. */
+/** The WASM SIMD target, as text: scalars are i64, and lanes are i64x2 vectors, an even number if they are multiplied. */
 import { assert } from "@mfleet/math";
 import { isWithin, unsigned } from "../bounds.ts";
 import {
@@ -54,6 +54,10 @@ const VECTOR: Partial<Record<Operation, Render>> = {
   xor: instruction("v128.xor"),
   lessThan: instruction("i64x2.lt_s"),
   equal: instruction("i64x2.eq"),
+  floatAdd: instruction("f64x2.add"),
+  floatSubtract: instruction("f64x2.sub"),
+  floatMultiply: instruction("f64x2.mul"),
+  floatMaximum: instruction("f64x2.pmax"),
   select: (condition, a, b) => `(v128.bitselect ${a} ${b} ${condition})`,
 };
 
@@ -116,7 +120,6 @@ function vectorExpression(
 }
 
 function emitRoutine({ name, vectors, parameters, body, result }: Routine): string {
-  assert(vectors % 2 === 0, "vectors are multiplied in pairs");
   const locals = new Map<string, string>();
   const eachVector = (render: (vector: number) => string): string[] =>
     Array.from({ length: vectors }, (_, v) => render(v));
@@ -132,6 +135,7 @@ function emitRoutine({ name, vectors, parameters, body, result }: Routine): stri
     `offset=${(vector * WASM_VECTOR_LANES * bits) / 8} align=1 ${toI32(scalarOf(address))}`;
 
   const packedOf: PackedOf = (value, pair) => {
+    assert(vectors % 2 === 0, "vectors are multiplied in pairs");
     if (value.shape === "scalar" || isConstant(value)) return `(i32x4.splat ${toI32(scalarOf(value))})`;
     if (locals.has(`${value.name}_packed${pair}`)) return `(local.get $${value.name}_packed${pair})`;
     return `(${LOW_WORDS} ${vectorOf(value, 2 * pair)} ${vectorOf(value, 2 * pair + 1)})`;
@@ -193,6 +197,14 @@ function emitRoutine({ name, vectors, parameters, body, result }: Routine): stri
             : `(i64.store ${place(address, bits, v)} (i64x2.extract_lane 0 (${LOW_WORDS} ${vectorOf(value, v)} ${vectorOf(value, v)})))`,
         ).join("\n");
       }
+      case "shuffle": {
+        const { low, high, picks } = statement;
+        const bytes = picks.flatMap((lane) => Array.from({ length: 8 }, (_, byte) => 8 * lane + byte)).join(" ");
+        const shuffled = (v: number): string => `(i8x16.shuffle ${bytes} ${vectorOf(low, v)} ${vectorOf(high, v)})`;
+        return eachVector((v) => setLocal(`${statement.result.name}_${v}`, "v128", shuffled(v))).join("\n");
+      }
+      case "prefetch":
+        return "";
       case "call": {
         const call = instruction(`call $${statement.routine}`)(
           ...statement.operands.map((each) => toI32(scalarOf(each))),
@@ -220,6 +232,7 @@ ${statements.join("\n")}
 ${toI32(scalarOf(result))})`;
 }
 
-export function emitWasm(routines: readonly Routine[]): string {
-  return `(module (import "host" "memory" (memory 1))\n${routines.map(emitRoutine).join("\n")})`;
+/** A module must say whether its memory is one that threads share. */
+export function emitWasm(routines: readonly Routine[], isShared = false): string {
+  return `(module (import "host" "memory" (memory 1${isShared ? " 65536 shared" : ""}))\n${routines.map(emitRoutine).join("\n")})`;
 }

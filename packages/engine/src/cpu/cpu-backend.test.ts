@@ -34,6 +34,9 @@ import type { Backend } from "../backend.ts";
 import { testFactoring } from "../factor/self-test.ts";
 import { expectAimedWitnesses } from "../factor/testing/aimed-salts.ts";
 import { witnessesOn } from "../factor/witnesses.ts";
+import { CpuArithmetic } from "../large/cpu/arithmetic.ts";
+import { compareWithBigint } from "../large/testing/compare-registers.ts";
+import { lengthsUpTo } from "../large/testing/cpu-lengths.ts";
 import { Throttle } from "../throttle.ts";
 import { openCpuBackend } from "./cpu-backend.ts";
 import { backendOnMachine } from "./machine-backend.ts";
@@ -120,6 +123,18 @@ describe.each([WASM_MACHINE, ...NATIVE_MACHINES])("$title", ({ title, info, open
   afterAll(() => {
     printed.edit = (source) => source;
     machine.close?.();
+  });
+
+  test("multiplies modulo 2^p - 1 like BigInt at both ends of the transform's short lengths", async () => {
+    const arithmetic = new CpuArithmetic(machine, new Throttle());
+    for (const [seed, { shape, ends }] of lengthsUpTo(machine, 16_000, true).entries()) {
+      for (const p of ends) {
+        const comparison = { p, seed, withDifferences: true, structured: seed % 8 === 0 };
+        expect(await compareWithBigint(arithmetic, comparison)).toBe(shape.length);
+      }
+    }
+    // Its run is long enough to go unwatched.
+    await compareWithBigint(arithmetic, { p: 11213, squarings: 40 });
   });
 
   test("squares the extreme residues of the extreme moduli exactly, and stays in range", async () => {

@@ -23,7 +23,7 @@ export async function openCpuBackend(
   async function backendOn(machine: Machine): Promise<OpenBackend> {
     let arithmetic: Promise<LargeArithmetic> | undefined;
     // A browser's backend has none, so its bundle is spared this import.
-    const load = async () => (await import("../large/cpu/arithmetic.ts")).cpuArithmetic(machine, throttle);
+    const load = async () => new (await import("../large/cpu/arithmetic.ts")).CpuArithmetic(machine, throttle);
     return { ...(await backendOnMachine(machine, name, throttle, warn)), large: () => (arithmetic ??= load()) };
   }
   let reason = "native code is turned off";

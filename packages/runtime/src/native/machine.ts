@@ -2,29 +2,20 @@
 import { createHash, randomUUID } from "node:crypto";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { emitC, type Routine } from "@mfleet/codegen";
+import { emitC } from "@mfleet/codegen";
 import envPaths from "env-paths";
 import koffi from "koffi";
 import { makeFolder } from "../folder.ts";
-import type { Machine, Module } from "../machine.ts";
+import { type Machine, type Module, signaturesOf } from "../machine.ts";
 import { openCompiler } from "./compiler.ts";
+import { loadLibrary } from "./library.ts";
 import { holdsLibrary, storeLibrary } from "./library-cache.ts";
 
 const CACHE_LINE_BYTES = 64;
 
-function allocate(bytes: number): Module["memory"] {
-  const block = new Uint8Array(new ArrayBuffer(bytes + CACHE_LINE_BYTES));
+function allocate(bytes: number, isShared: boolean): Module["memory"] {
+  const block = new Uint8Array(new (isShared ? SharedArrayBuffer : ArrayBuffer)(bytes + CACHE_LINE_BYTES));
   return block.subarray(Number(-koffi.address(block) & BigInt(CACHE_LINE_BYTES - 1)));
-}
-
-function loadLibrary(path: string, routines: readonly Routine[], memory: Module["memory"]): Module {
-  const library = koffi.load(path);
-  return {
-    memory,
-    routines: routines.map(({ name, parameters }) =>
-      library.func(name, "uint32_t", ["void *", ...parameters.map(() => "uint32_t")]).bind(undefined, memory),
-    ),
-  };
 }
 
 /** `compiler` includes its choice of processor, as in `clang -march=haswell`. Throws the reason if it does not work. */
@@ -37,21 +28,27 @@ export function openNativeMachine(compiler: string): Machine {
     detail: `native C, ${instructionSet.name}`,
     target: instructionSet.target,
     vectorLanes: instructionSet.vectorLanes,
-    async compile(routines, { memoryBytes, beside, vet }) {
-      const memory = beside?.memory ?? allocate(memoryBytes);
+    async compile(routines, { memoryBytes, beside, isShared = false, vet }) {
+      const memory = beside?.memory ?? allocate(memoryBytes, isShared);
       const source = emitC(instructionSet, routines);
       const digest = createHash("sha256")
         .update(JSON.stringify([identity, source]))
         .digest("hex");
       const path = join(cache, `kernels-${digest.slice(0, 32)}.so`);
-      if (holdsLibrary(path)) return loadLibrary(path, routines, memory);
+      const signatures = signaturesOf(routines);
+      const load = (file: string): Module => ({
+        memory,
+        routines: loadLibrary(file, signatures, memory),
+        shared: isShared ? { kind: "native", path, signatures, memory } : undefined,
+      });
+      if (holdsLibrary(path)) return load(path);
 
       // Other threads and processes may be compiling the same library; each stores a whole, vetted file.
       const draft = `${path}.${randomUUID()}`;
       makeFolder(cache, 0o700);
       try {
         buildLibrary(source, draft);
-        const module = loadLibrary(draft, routines, memory);
+        const module = load(draft);
         await vet?.(module);
         await storeLibrary(path, readFileSync(draft));
         return module;

@@ -24,6 +24,11 @@ EMULATED doubles _mm512_fmadd_pd(doubles a, doubles b, doubles sum) {
   return sum;
 }
 
+EMULATED doubles _mm512_max_pd(doubles a, doubles b) {
+  for (int lane = 0; lane < 8; lane++) a[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+  return a;
+}
+
 EMULATED lanes _mm512_madd52lo_epu64(lanes sum, lanes a, lanes b) {
   return sum + (a * b & LOW_52);
 }

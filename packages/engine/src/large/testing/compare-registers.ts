@@ -16,7 +16,7 @@ export function seededResidue(p: number, seed: number): Uint8Array {
 export function structuredResidues(p: number): Uint8Array[] {
   const mersenne = (1n << BigInt(p)) - 1n;
   const half = BigInt(p >> 1);
-  const values = [0n, 1n, mersenne - 1n, mersenne, 3n, 1n << BigInt(p - 1), (1n << half) - 1n, mersenne / 3n];
+  const values = [0n, 1n, mersenne - 1n, mersenne, 3n, mersenne ^ (1n << half), 1n << BigInt(p - 1), (1n << half) - 1n];
   return [...values.map((value) => bytesOfResidue(value & mersenne, p)), Uint8Array.of(2), new Uint8Array(0)];
 }
 

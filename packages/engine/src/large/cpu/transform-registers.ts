@@ -1,0 +1,175 @@
+/** Registers on the weighted transform in doubles. It cuts each operation into slices, shares them out, and watches the round-off. */
+import { at } from "@mfleet/codegen";
+import { CARRY, ERROR_SCALE, type LeafKind, type Pass } from "@mfleet/kernels/large/cpu";
+import { assert } from "@mfleet/math";
+import { type AfterSquaring, type Register, type Registers, RoundOffError } from "../registers.ts";
+import { type Layout, MOST_RUN, registerBytesOf, type Share, type Span } from "./layout.ts";
+import { blocksOf } from "./shapes.ts";
+import { groupBytesOf } from "./stage-lists.ts";
+import { Views } from "./tables.ts";
+import type { Loan } from "./team-pool.ts";
+
+/** A word that is this far from a whole number was still rounded rightly, unless it was off by 9/16. */
+const MOST_ERROR = 7 / 16;
+/** A thread handles about this many words between two pauses: a few milliseconds' worth. */
+const SLICE_WORDS = 2 ** 20;
+/**
+ * Watching costs a twentieth. Well within a length's limit, chance cannot bring a word near an error, and only a pattern
+ * in the number can, which a few squarings destroy. So there a run watches its first squarings, and then one in so many.
+ */
+const [FIRST_WATCHED, WATCH_PERIOD] = [8, 32];
+
+export interface TransformSetup {
+  readonly p: number;
+  readonly layout: Layout;
+  readonly loan: Loan;
+  readonly isNearLimit: boolean;
+  /** Throws if the caller has given up. */
+  pause(): Promise<void> | undefined;
+}
+
+export class TransformRegisters implements Registers {
+  readonly p: number;
+  readonly length: number;
+  private readonly setup: TransformSetup;
+  private readonly layout: Layout;
+  private readonly views: Views;
+  private isOpen = true;
+
+  constructor(setup: TransformSetup) {
+    this.p = setup.p;
+    this.length = setup.layout.shape.length;
+    this.setup = setup;
+    this.layout = setup.layout;
+    this.views = new Views(setup.loan.team.module.memory);
+    setup.layout.tables.fill(this.views);
+  }
+
+  /** The greatest distance from a whole number of any word that was watched. */
+  get worstError(): number {
+    const { shares, shape } = this.layout;
+    const errors = shares.flatMap(({ worstError }) => [...this.doublesAt(worstError, 8 * shape.lanes)]);
+    return Math.max(...errors) / ERROR_SCALE;
+  }
+
+  async write(to: Register, bytes: Uint8Array): Promise<void> {
+    const { words, shape, columnLists } = this.layout;
+    const [address, padded] = [this.addressOf(to), words.padded(bytes)];
+    // The last group has spare lanes, in which a multiplier may have left something.
+    this.doublesAt(address + registerBytesOf(shape) - groupBytesOf(shape), groupBytesOf(shape)).fill(0);
+    await this.eachBlock((share, block, work) => {
+      words.cut(padded, block, work);
+      this.setup.loan.team.call("block", share.address, address, block, columnLists.forwardStages);
+    });
+  }
+
+  async read(from: Register): Promise<Uint8Array> {
+    const { words, columnLists } = this.layout;
+    const [address, all] = [this.addressOf(from), new Int32Array(this.length)];
+    await this.eachBlock((share, block, work) => {
+      this.setup.loan.team.call("block", share.address, address, block, columnLists.inverseStages);
+      words.collect(work, block, all);
+    });
+    return words.join(all);
+  }
+
+  async copy(to: Register, from: Register): Promise<void> {
+    const [target, source, bytes] = [this.addressOf(to), this.addressOf(from), registerBytesOf(this.layout.shape)];
+    for (let done = 0; done < bytes; done += 8 * SLICE_WORDS) {
+      const end = Math.min(done + 8 * SLICE_WORDS, bytes);
+      this.views.doubles.copyWithin((target + done) / 8, (source + done) / 8, (source + end) / 8);
+      await this.setup.pause();
+    }
+  }
+
+  async square(register: Register, times: number, { triples, minusTwo }: AfterSquaring = {}): Promise<void> {
+    const { shares, modes } = this.layout;
+    const address = this.addressOf(register);
+    const modeAt = (index: number): number => {
+      const isWatched = this.setup.isNearLimit || index < FIRST_WATCHED || index % WATCH_PERIOD === 0;
+      const way = triples?.[index] ? CARRY.watched | CARRY.tripled : isWatched ? CARRY.watched : 0;
+      return way | (minusTwo ? CARRY.minusTwo : 0);
+    };
+    const run = shares.length > 1 ? 0 : Math.min(MOST_RUN, Math.floor(SLICE_WORDS / this.length));
+    for (let done = 0; done < times; done += run || 1) {
+      if (run) {
+        const count = Math.min(run, times - done);
+        for (let index = 0; index < count; index++) this.views.bytes[modes + index] = modeAt(done + index);
+        this.setup.loan.team.call("squarings", at(shares, 0).address, address, modes, count);
+        await this.setup.pause();
+      } else {
+        await this.rowPass(address, "square");
+        await this.columnPass(address, modeAt(done));
+      }
+      this.checkRoundOff();
+    }
+  }
+
+  async toMultiplier(to: Register, from: Register): Promise<void> {
+    await this.rowPass(this.addressOf(from), "keep", this.addressOf(to));
+  }
+
+  async multiply(register: Register, by: Register, minus?: Register): Promise<void> {
+    const address = this.addressOf(register);
+    if (minus === undefined) await this.rowPass(address, "multiply", this.addressOf(by));
+    else await this.rowPass(address, "multiplyDifference", this.addressOf(by), this.addressOf(minus));
+    await this.columnPass(address, CARRY.watched);
+    this.checkRoundOff();
+  }
+
+  async close(): Promise<void> {
+    if (this.isOpen) this.setup.loan.giveBack();
+    this.isOpen = false;
+  }
+
+  private addressOf(register: Register): number {
+    assert(this.isOpen, "the registers are closed");
+    return at(this.layout.registers, register);
+  }
+
+  private doublesAt = (address: number, bytes: number): Float64Array =>
+    this.views.doubles.subarray(address / 8, (address + bytes) / 8);
+
+  private checkRoundOff(): void {
+    const { worstError, p, length } = this;
+    if (worstError <= MOST_ERROR) return;
+    throw new RoundOffError(`the round-off reached ${worstError.toFixed(3)} for M${p} in ${length} words`);
+  }
+
+  private async eachBlock(act: (share: Share, block: number, work: Float64Array) => void): Promise<void> {
+    const { shares, shape } = this.layout;
+    const share = at(shares, 0);
+    const work = this.doublesAt(share.scratch, 16 * shape.lanes * shape.rows);
+    const slice = Math.ceil(SLICE_WORDS / 4 / work.length);
+    for (let block = 0; block < blocksOf(shape); block++) {
+      act(share, block, work);
+      if (block % slice === 0) await this.setup.pause();
+    }
+  }
+
+  private rowPass(address: number, leaves: LeafKind, by = 0, minus = 0): Promise<void> {
+    return this.inSlices("rows", "groups", address, this.layout.rowLists.stages[leaves], by, minus);
+  }
+
+  private async columnPass(address: number, mode: number): Promise<void> {
+    await this.inSlices("columns", "blocks", address, mode);
+    await this.setup.loan.team.callEach(
+      "finish",
+      this.layout.shares.map((share) => [share.address, address, mode]),
+    );
+  }
+
+  private async inSlices(pass: Pass, over: "groups" | "blocks", address: number, ...rest: number[]): Promise<void> {
+    const { shares } = this.layout;
+    const slices = Math.ceil(this.length / shares.length / SLICE_WORDS);
+    for (let slice = 0; slice < slices; slice++) {
+      const cut = ([first, end]: Span): number[] =>
+        [slice, slice + 1].map((edge) => first + Math.floor(((end - first) * edge) / slices));
+      await this.setup.loan.team.callEach(
+        pass,
+        shares.map((share) => [share.address, address, ...cut(share[over]), ...rest]),
+      );
+      await this.setup.pause();
+    }
+  }
+}
