@@ -10,7 +10,7 @@ import type { PendingRegion, UnitHead } from "../ledger/stores/work-store.ts";
 import { Frontier } from "./frontier.ts";
 import { checkerTest, fleetRateOf, type Member, MIN_UNIT_COST, takersOf } from "./member.ts";
 import { randomFor } from "./random.ts";
-import { stepMsOf, widthOf } from "./step-shape.ts";
+import { stepMsOf, stretchOf, widthOf } from "./step-shape.ts";
 import type { Timing } from "./timing.ts";
 
 /** One more than it computes at once, so that it never waits for the coordinator. */
@@ -261,7 +261,7 @@ export class Planner {
    * but none is shorter for that, as the steps of one chain cannot be shared.
    */
   #stepsFor(member: Member, kind: Kind, p: bigint, cost: number): { unitCost: number; stepCost: number } {
-    const stretch = Math.max(1, stepMsOf(p) / this.#timing.unitMs);
+    const stretch = stretchOf(p, this.#timing.unitMs);
     const stepCost = (stretch * member.unitCost(kind, this.#timing)) / widthOf(member.heartbeat, p);
     return { unitCost: stretch * cost, stepCost };
   }

@@ -3,13 +3,20 @@ import { residueBytesOf } from "@mfleet/math";
 import { type Heartbeat, LEAST_THREADED_EXPONENT } from "@mfleet/protocol";
 import type { Kind, Region } from "@mfleet/searches";
 
-/** A worker computes two units at once, so its death costs each chain at most twice this, and the time to notice. */
-const LONGEST_STEP_MS = 120_000;
+/**
+ * A worker computes two units at once, and a procedure may stretch a step threefold to finish a short test. So a worker's
+ * death costs a chain nine minutes at the very most, and three as a rule.
+ */
+const LONGEST_STEP_MS = 90_000;
 /** Steps last so long that a residue from each needs no more than this of a worker's link. */
 const BYTES_A_MS = 100;
 
 /** How long a step should last, where that is longer than a unit. */
 export const stepMsOf = (p: bigint): number => Math.min(LONGEST_STEP_MS, residueBytesOf(Number(p)) / BYTES_A_MS);
+
+/** How many times as long as a unit of trial factoring a step lasts. */
+export const stretchOf = (p: bigint, unitMs: number): number =>
+  Math.min(LONGEST_STEP_MS, Math.max(unitMs, stepMsOf(p))) / unitMs;
 
 /** How many steps of that size a worker computes side by side. */
 export const widthOf = (heartbeat: Heartbeat | undefined, p: bigint): number =>

@@ -30,6 +30,7 @@ interface WorkerSeries {
   lastSeenSeconds: number;
   witnessesFound: number;
   witnessesExpected: number;
+  faults: number;
 }
 
 /** Times every request of `app`, and returns the registry of the process's own metrics. */
@@ -116,6 +117,7 @@ async function workerMetrics(census: Census): Promise<Metric[]> {
         lastSeenSeconds: Math.max(worker.lastSeenAtMs / 1000, other?.lastSeenSeconds ?? 0),
         witnessesFound: worker.witnessesFound + (other?.witnessesFound ?? 0),
         witnessesExpected: worker.witnessesExpected + (other?.witnessesExpected ?? 0),
+        faults: worker.faults + (other?.faults ?? 0),
       });
       const version = worker.version ?? "unknown";
       if (worker.online) versions.set(version, (versions.get(version) ?? 0) + 1);
@@ -133,6 +135,7 @@ async function workerMetrics(census: Census): Promise<Metric[]> {
     perWorker("last_seen_timestamp_seconds", "When it was last heard", "lastSeenSeconds"),
     perWorker("witnesses_found", "Witnesses that it has returned", "witnessesFound"),
     perWorker("witnesses_expected", "Witnesses that a sound worker would have", "witnessesExpected"),
+    perWorker("faults", "Its failed checks and wrong results in tests and P-1", "faults"),
   ];
 }
 

@@ -27,7 +27,15 @@ const NO_COUNTS = { recorded: 0, rechecked: 0, failed: 0, reclaimed: 0, discarde
 export interface WorkerVitals
   extends Pick<
     WorkerView,
-    "name" | "key" | "version" | "state" | "online" | "ghzDaysPerDay" | "witnessesFound" | "witnessesExpected"
+    | "name"
+    | "key"
+    | "version"
+    | "state"
+    | "online"
+    | "ghzDaysPerDay"
+    | "witnessesFound"
+    | "witnessesExpected"
+    | "faults"
   > {
   readonly lastSeenAtMs: number;
 }
@@ -113,14 +121,16 @@ export class Census {
   /** Of each worker, what its metrics need: a fraction of the cost of its view. */
   vitals(ids: readonly number[]): WorkerVitals[] {
     const { workers, keys } = this.#context.ledger;
-    return workers.getAll(ids).map(({ id, name, key, version, lastSeenAt, witnessesFound, witnessesExpected }) => ({
-      ...{ name, version, witnessesFound, witnessesExpected },
-      key: keys.get(key ?? 0)?.name ?? null,
-      state: this.#states.get(id) ?? "offline",
-      online: this.#memberOf(id) !== undefined,
-      lastSeenAtMs: this.#memberOf(id)?.heardAtWallMs ?? lastSeenAt,
-      ghzDaysPerDay: this.#ghzDaysPerDayOf(id),
-    }));
+    return workers
+      .getAll(ids)
+      .map(({ id, name, key, version, lastSeenAt, witnessesFound, witnessesExpected, faults }) => ({
+        ...{ name, version, witnessesFound, witnessesExpected, faults },
+        key: keys.get(key ?? 0)?.name ?? null,
+        state: this.#states.get(id) ?? "offline",
+        online: this.#memberOf(id) !== undefined,
+        lastSeenAtMs: this.#memberOf(id)?.heardAtWallMs ?? lastSeenAt,
+        ghzDaysPerDay: this.#ghzDaysPerDayOf(id),
+      }));
   }
 
   #memberOf(id: number): Member | undefined {
