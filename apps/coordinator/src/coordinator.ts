@@ -17,6 +17,7 @@ import { Sources } from "./exponents/sources/sources.ts";
 import { speedsOf } from "./hunt/speeds.ts";
 import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
+import { Proofs } from "./proofs.ts";
 import { ResidueDesk } from "./residues/residue-desk.ts";
 import { Searches } from "./searches.ts";
 import { Settings } from "./settings.ts";
@@ -48,6 +49,7 @@ export class Coordinator {
   readonly sources: Sources;
   /** Where workers in other processes fetch and store residues. */
   readonly residueDesk: ResidueDesk;
+  readonly proofs: Proofs;
   readonly #ledger: Ledger;
   readonly #timing: Timing;
   readonly #backend?: Backend;
@@ -90,6 +92,7 @@ export class Coordinator {
     this.workers = new Workers(context);
     this.keys = new Keys(ledger, this.#dispatcher, this.#log);
     this.sources = new Sources(ledger, () => this.#dispatcher?.wake());
+    this.proofs = new Proofs(ledger);
     this.feeds = new Feeds(ledger, {
       runs,
       createSearch: (spec) => this.searches.create(spec),

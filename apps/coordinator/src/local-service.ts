@@ -27,9 +27,9 @@ export function localService(
   dataDir?: string,
   onKept?: (dataDir: string) => void,
 ): LocalService {
-  const { searches, exponents, workers, keys, sources, feeds } = coordinator;
+  const { searches, exponents, workers, keys, sources, proofs, feeds } = coordinator;
   return {
-    ...{ searches, exponents, workers, keys, sources, feeds },
+    ...{ searches, exponents, workers, keys, sources, proofs, feeds },
     overview: () => overviewOf(coordinator),
     keepIn(folder) {
       coordinator.moveTo(folder);

@@ -13,24 +13,48 @@ import type {
   Factorization,
   FactorSearch,
   Integer,
+  LedgerOptions,
+  Proof,
+  PrpSearch,
   SearchStatus,
+  Test,
 } from "./types.ts";
 
-export type { Client, Factor, Factorization, FactorSearch, Integer, Progress, SearchStatus } from "./types.ts";
+export type {
+  Client,
+  Factor,
+  Factorization,
+  FactorSearch,
+  Integer,
+  Progress,
+  PrpSearch,
+  SearchStatus,
+  Test,
+} from "./types.ts";
 
 /** Bad input, a device that is not there, or a request that a coordinator refuses. */
 export const InputError: new (message?: string) => Error = OwnInputError;
 
 /** The prime factors q = 2kp + 1 of each 2^p - 1, by exponent and then by factor, searched on this machine. */
 export async function factor(
-  options: FactorSearch &
-    DeviceOptions &
-    CallOptions<SearchStatus> & {
-      /** A folder for the ledger, so that the same call resumes an interrupted search. */
-      readonly data?: string | undefined;
-    },
+  options: FactorSearch & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
 ): Promise<Factor[]> {
   return (await import("./local.ts")).factorHere(options);
+}
+
+/** Whether each 2^p - 1 is prime, by a PRP test on this machine whose proof is then verified. */
+export async function prp(
+  options: PrpSearch & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
+): Promise<Test[]> {
+  return (await import("./local.ts")).prpHere(options);
+}
+
+/** What a proof in GIMPS's format proves. It rejects unless the proof is sound. */
+export async function verify(
+  proof: Proof,
+  options?: DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
+): Promise<Test> {
+  return (await import("./local.ts")).verifyHere(proof, options);
 }
 
 /** For numbers below 2^128: exact below 2^64, and Baillie-PSW above. */

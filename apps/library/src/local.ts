@@ -1,18 +1,52 @@
+/** Searches run in a coordinator of their own, so that their results are verified as a fleet's are. */
+import type { Service } from "@mfleet/client";
 import { withLocalService } from "@mfleet/coordinator";
+import type { SearchSpec } from "@mfleet/protocol";
 import { onDevice } from "./device.ts";
 import { CALL_OPTIONS, checkOptions, DEVICE_OPTIONS } from "./input.ts";
+import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
 import { factorsOf, prepareSearch, SEARCH_OPTIONS } from "./search.ts";
-import type { CallOptions, DeviceOptions, Factor, FactorSearch, SearchStatus } from "./types.ts";
+import type {
+  CallOptions,
+  DeviceOptions,
+  Factor,
+  FactorSearch,
+  LedgerOptions,
+  Proof,
+  PrpSearch,
+  SearchStatus,
+  Test,
+} from "./types.ts";
 
-/** Through a coordinator of its own, so that its results are verified as a fleet's are. */
-export function factorHere(
-  options: FactorSearch & DeviceOptions & CallOptions<SearchStatus> & { readonly data?: string | undefined },
-): Promise<Factor[]> {
-  checkOptions(options, [...SEARCH_OPTIONS, "data", ...DEVICE_OPTIONS, ...CALL_OPTIONS]);
-  const specOn = prepareSearch(options);
+type Options = DeviceOptions & LedgerOptions & CallOptions<SearchStatus>;
+
+const OPTIONS = ["data", ...DEVICE_OPTIONS, ...CALL_OPTIONS];
+
+function searchHere<Given extends Options & { readonly forSteps?: boolean }, Answer>(
+  options: Given,
+  specOn: (service: Service) => SearchSpec | Promise<SearchSpec>,
+  answerOf: (service: Service, id: string, options: Given) => Promise<Answer>,
+): Promise<Answer> {
   return onDevice(options, (engine) =>
     withLocalService({ dataDir: options.data, engine }, async (service) =>
-      factorsOf(service, (await service.searches.submit(await specOn(service), { reuse: true })).search.id, options),
+      answerOf(service, (await service.searches.submit(await specOn(service), { reuse: true })).search.id, options),
     ),
   );
+}
+
+export function factorHere(options: FactorSearch & Options): Promise<Factor[]> {
+  checkOptions(options, [...SEARCH_OPTIONS, ...OPTIONS]);
+  return searchHere(options, prepareSearch(options), factorsOf);
+}
+
+export async function prpHere(options: PrpSearch & Options): Promise<Test[]> {
+  checkOptions(options, [...PRP_OPTIONS, ...OPTIONS]);
+  const spec = prpSpecOf(options);
+  await makeProofFolder(options);
+  return searchHere({ ...options, forSteps: true }, () => spec, testsOf);
+}
+
+export function verifyHere(proof: Proof, options: Options = {}): Promise<Test> {
+  checkOptions(options, OPTIONS);
+  return searchHere({ ...options, forSteps: true }, (service) => verifySpecOn(service, proof), verdictOf);
 }

@@ -1,6 +1,8 @@
 import { Requester, remoteService, type Service } from "@mfleet/client";
 import { parseServerUrl } from "@mfleet/client/server-url";
+import type { SearchSpec } from "@mfleet/protocol";
 import { CALL_OPTIONS, checkOptions } from "./input.ts";
+import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
 import { factorsOf, prepareSearch, SEARCH_OPTIONS, statusOf } from "./search.ts";
 import type { Client } from "./types.ts";
 
@@ -29,16 +31,35 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
   const cancel: Client["cancel"] = (id, options = {}) =>
     call(options, ["signal"], async (service) => statusOf(await service.searches.cancel(id)));
 
+  /** Submits a search, and cancels it if its answer is given up on. */
+  async function run<Answer>(
+    service: Service,
+    spec: SearchSpec,
+    answerOf: (id: string) => Promise<Answer>,
+  ): Promise<Answer> {
+    const { id } = (await service.searches.submit(spec)).search;
+    return answerOf(id).catch(async (error: unknown) => {
+      // This is refused for a search that has ended.
+      await cancel(id, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
+      throw error;
+    });
+  }
+
   return {
     factor: (options) =>
-      call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) => {
-        const { id } = (await service.searches.submit(await prepareSearch(options)(service))).search;
-        return factorsOf(service, id, options).catch(async (error: unknown) => {
-          // This is refused for a search that has ended.
-          await cancel(id, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
-          throw error;
-        });
+      call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) =>
+        run(service, await prepareSearch(options)(service), (id) => factorsOf(service, id, options)),
+      ),
+    prp: (options) =>
+      call(options, [...PRP_OPTIONS, ...CALL_OPTIONS], async (service) => {
+        const spec = prpSpecOf(options);
+        await makeProofFolder(options);
+        return run(service, spec, (id) => testsOf(service, id, options));
       }),
+    verify: (proof, options = {}) =>
+      call(options, CALL_OPTIONS, async (service) =>
+        run(service, await verifySpecOn(service, proof), (id) => verdictOf(service, id, options)),
+      ),
     submit: (options) =>
       call(options, [...SEARCH_OPTIONS, "signal"], async (service) =>
         statusOf((await service.searches.submit(await prepareSearch(options)(service))).search),

@@ -1,6 +1,6 @@
 /** What a search here and one on a coordinator share. */
 
-import type { Service } from "@mfleet/client";
+import { cellsOf, type Service } from "@mfleet/client";
 import { InputError } from "@mfleet/math";
 import { parseInput, SearchSpec, type SearchView, type SelectionName, takeFormOfSearch } from "@mfleet/protocol";
 import { batchesOf, formOfList } from "./exponent-list.ts";
@@ -38,11 +38,13 @@ export function statusOf({ id, state, error, rowCount, progress }: SearchView): 
 }
 
 /** Partial rows must never pass for a whole answer, so a search that ends in any state but `done` rejects. */
-export async function factorsOf(
+export async function rowsOf<Row>(
   service: Service,
   id: string,
   { signal, onProgress }: CallOptions<SearchStatus>,
-): Promise<Factor[]> {
+  secondColumn: string,
+  rowOf: (cells: string[]) => Row,
+): Promise<Row[]> {
   const thrown = new AbortController();
   const stop = signal ? AbortSignal.any([signal, thrown.signal]) : thrown.signal;
   const report = (search: SearchView): void => {
@@ -57,17 +59,20 @@ export async function factorsOf(
     report(search);
     const { state, error, columns } = search;
     if (state !== "done") throw new Error(`search ${id} ${error ? `failed: ${error}` : `is ${state}`}`);
-    if (columns[1] !== "factor") throw new InputError(`search ${id} gives ${columns.join(" and ")}, not factors`);
+    if (columns[1] !== secondColumn)
+      throw new InputError(`search ${id} gives ${columns.join(" and ")}, not ${secondColumn}s`);
 
-    const factors: Factor[] = [];
+    const rows: Row[] = [];
     for await (const { rows: page } of service.searches.pages(id, "rows")) {
       stop.throwIfAborted();
-      const rows = typeof page === "string" ? page.match(/\d+,\d+/g)?.map((line) => line.split(",")) : page;
-      for (const [p = "", q = ""] of rows ?? []) factors.push({ exponent: BigInt(p), factor: BigInt(q) });
+      for (const cells of cellsOf(page)) rows.push(rowOf(cells));
     }
-    return factors;
+    return rows;
   } finally {
     // Node's own waits reject with an error of theirs, in place of the reason.
     stop.throwIfAborted();
   }
 }
+
+export const factorsOf = (service: Service, id: string, options: CallOptions<SearchStatus>): Promise<Factor[]> =>
+  rowsOf(service, id, options, "factor", ([p = "", q = ""]) => ({ exponent: BigInt(p), factor: BigInt(q) }));

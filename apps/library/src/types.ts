@@ -35,6 +35,34 @@ export interface Factor {
   readonly factor: bigint;
 }
 
+/** PRP tests of 2^p - 1 for the primes p of a range, up to 10^9. */
+export interface PrpSearch {
+  readonly exponents: Range;
+  /** Tests what the ledger's factors leave of each number. */
+  readonly cofactor?: boolean | undefined;
+  /** Of the proofs, from 1 to 12. By default the cheapest that fits the disk. */
+  readonly power?: number | undefined;
+  /** A folder for the proof files. */
+  readonly proof?: string | undefined;
+}
+
+/** The path of a proof file, or its bytes. */
+export type Proof = string | Uint8Array;
+
+/** The outcome of a PRP test whose proof has been verified. */
+export interface Test {
+  readonly exponent: bigint;
+  /** `prime` is confirmed by Lucas-Lehmer, which cannot be done for a cofactor. */
+  readonly result: "composite" | "probable-prime" | "prime";
+  /** The low 64 bits of 3^(M - 1) mod M, in 16 capital hex digits. */
+  readonly res64: string;
+}
+
+export interface LedgerOptions {
+  /** A folder for the ledger, so that the same call resumes an interrupted search. */
+  readonly data?: string | undefined;
+}
+
 export interface Factorization {
   /** In rising order. */
   readonly factors: readonly { readonly prime: bigint; readonly power: number }[];
@@ -50,7 +78,7 @@ export interface Progress {
 export interface SearchStatus extends Progress {
   readonly id: string;
   readonly state: "queued" | "running" | "paused" | "done" | "cancelled" | "failed";
-  /** Factors so far. */
+  /** Factors or tests so far. */
   readonly found: number;
   readonly secondsLeft: number | null;
   /** Why it failed. */
@@ -82,6 +110,10 @@ export interface EffortOptions {
 export interface Client {
   /** Submits a search and waits for its factors. Giving up on it, by the signal or otherwise, cancels it. */
   factor(options: FactorSearch & CallOptions<SearchStatus>): Promise<Factor[]>;
+  /** The same for PRP tests. */
+  prp(options: PrpSearch & CallOptions<SearchStatus>): Promise<Test[]>;
+  /** The same for a proof, which is uploaded. It rejects unless the proof is sound. */
+  verify(proof: Proof, options?: CallOptions<SearchStatus>): Promise<Test>;
   /** Submits a search and leaves it running. */
   submit(options: FactorSearch & Pick<CallOptions, "signal">): Promise<SearchStatus>;
   status(id: string, options?: Pick<CallOptions, "signal">): Promise<SearchStatus>;

@@ -1,3 +1,3 @@
 export { remoteService } from "./remote-service.ts";
 export { Requester } from "./requester.ts";
-export type * from "./service.ts";
+export * from "./service.ts";

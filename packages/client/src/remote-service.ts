@@ -14,6 +14,8 @@ const FIRST_POLL_MS = 50;
 const SLOWEST_POLL_MS = 1000;
 /** Keeps each request small and quick, however long the user's file is. */
 const FACTS_PER_REQUEST = 2000;
+/** As long as a coordinator waits for a request to arrive. A proof may have hundreds of megabytes. */
+const UPLOAD_TIMEOUT_MS = 300_000;
 
 const posted = (json?: object): ApiRequest => ({ method: "POST", json });
 const postedText = (body: string | Blob, searchParams: Record<string, string>): ApiRequest => ({
@@ -43,9 +45,10 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
     return data;
   }
 
+  const cutShort = `the download from ${requester.base} was cut short, so the output is incomplete`;
+
   async function* download(path: string, searchParams: ApiRequest["searchParams"]): Text {
     const { body } = await requester.request(path, { searchParams, signal });
-    const cutShort = `the download from ${requester.base} was cut short, so the output is incomplete`;
     const splitter = new LineSplitter();
     try {
       for await (const piece of body?.pipeThrough(new TextDecoderStream()) ?? []) {
@@ -135,6 +138,20 @@ export function remoteService(requester: Requester, signal?: AbortSignal): Servi
         return { added, ...(await ask(Api.ImportEnd, `/imports/${query.key}/end`, posted())) };
       },
       withdraw: (id) => ask(Api.WithdrawnSource, `/sources/${encodeURIComponent(id)}/withdraw`, posted()),
+    },
+    proofs: {
+      async upload(bytes) {
+        const [headers, body] = [{ "content-type": "application/octet-stream" }, (await blob(bytes)) as Blob];
+        return ask(Api.TakenProof, "/proofs", { method: "POST", headers, body, timeout: UPLOAD_TIMEOUT_MS });
+      },
+      async *download(id, p) {
+        const { body } = await requester.request(`${searchPath(id)}/proofs/${p}`, { signal });
+        try {
+          yield* body ?? [];
+        } catch {
+          throw new Error(cutShort);
+        }
+      },
     },
     feeds: {
       open: (opening) => ask(Api.OpenedFeed, "/feeds", posted(opening)),

@@ -12,7 +12,7 @@ const RETRIES_AT_FIRST = 3;
 const RETRIES_ONCE_SEEN = 34;
 const TRY_LATER = [429, 502, 503, 504];
 
-export type ApiRequest = Pick<Options, "method" | "searchParams" | "headers" | "json" | "body" | "signal">;
+export type ApiRequest = Pick<Options, "method" | "searchParams" | "headers" | "json" | "body" | "signal" | "timeout">;
 
 interface Caller {
   readonly token?: string | undefined;
@@ -43,7 +43,7 @@ export class Requester {
       const response = await ky(`${this.base}/api/v1${path}`, {
         ...request,
         headers: { ...request.headers, authorization: token ? `Bearer ${token}` : undefined },
-        timeout: ANSWER_TIMEOUT_MS,
+        timeout: request.timeout ?? ANSWER_TIMEOUT_MS,
         hooks: { beforeError: [(error) => this.#explain(error)] },
         retry: {
           limit: gone ? 0 : this.#hasAnswered ? RETRIES_ONCE_SEEN : RETRIES_AT_FIRST,

@@ -17,6 +17,10 @@ export type Text = AsyncIterable<string>;
 /** A table in pieces. Over HTTP the rows stay as they came, in whole lines of CSV, which is the fast way to print them. */
 export type Pages = AsyncIterable<{ readonly rows: Api.RowPage["rows"] | string }>;
 
+/** A page's rows, however they came. */
+export const cellsOf = (rows: Api.RowPage["rows"] | string): Api.RowPage["rows"] =>
+  typeof rows === "string" ? (rows.match(/.+/g) ?? []).map((line) => line.split(",")) : rows;
+
 interface Searches extends Record<Steering, (id: string) => Answer<Api.SearchView>> {
   /** `reuse` takes up an identical search in place of a new one. */
   submit(
@@ -69,6 +73,13 @@ interface Sources {
   withdraw(id: string): Promise<Api.WithdrawnSource>;
 }
 
+interface Proofs {
+  /** Keeps a proof file's residues, and gives the fields by which a search verifies it. */
+  upload(bytes: AsyncIterable<Uint8Array>): Promise<Api.TakenProof>;
+  /** The file of a search's test, once it is verified. */
+  download(search: string, p: bigint): AsyncIterable<Uint8Array>;
+}
+
 interface Feeds {
   open(opening: Api.FeedOpening): Answer<Api.OpenedFeed>;
   exchange(id: number, request: Api.FeedRequest): Answer<Api.FeedReply>;
@@ -81,6 +92,7 @@ export interface Service {
   readonly workers: Workers;
   readonly keys: Keys;
   readonly sources: Sources;
+  readonly proofs: Proofs;
   readonly feeds: Feeds;
   overview(): Answer<Api.Overview>;
   /** The coordinator logs it and tells whoever it is set to tell. With a `subject`, it may be repeated at every poll. */

@@ -13,6 +13,7 @@ export * from "./notices.ts";
 export * from "./number-specs.ts";
 export * from "./pminus1-spec.ts";
 export * from "./prime-exponents.ts";
+export * from "./proof-files.ts";
 export * from "./prp-specs.ts";
 export * from "./redis.ts";
 export * from "./residue-transfer.ts";

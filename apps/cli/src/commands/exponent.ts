@@ -33,9 +33,20 @@ function rowsOf(view: ExponentView): Cells[] {
       factor,
       searchId ? `search ${searchId}` : "verified here",
     ]),
+    ...(view.cofactor
+      ? [
+          ["cofactor", view.cofactor, null],
+          ["fully factored", view.isFullyFactored ? "yes" : "no", null],
+        ]
+      : []),
     ...view.searched.map((k) => ["searched k", span(k), "here"]),
     ...view.gaps.map((k) => ["gap in k", span(k), null]),
     ...view.tests.filter(({ source }) => source === "here").map(({ outcome }) => ["test", outcome, "here"]),
+    ...view.provedTests.map(({ factors, result, res64, searchId }) => [
+      factors.length > 0 ? "proof of a cofactor" : "proof",
+      `${result} res64=${res64}`,
+      `search ${searchId}`,
+    ]),
     ...(pminus1 ? [["pminus1 bounds", `B1=${pminus1.b1} B2=${pminus1.b2}`, "reported"]] : []),
     ...view.statements.map(rowOfStatement),
   ];

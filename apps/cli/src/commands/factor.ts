@@ -1,21 +1,25 @@
 import { resolve } from "node:path";
 import type { KnownFactorFormat } from "@mfleet/gimps";
-import { FACTOR_BITS, InputError, parseRange, type Range } from "@mfleet/math";
+import { FACTOR_BITS, type Form, InputError, parseRange, type Range } from "@mfleet/math";
 import { Option } from "commander";
 import { Command } from "../command.ts";
+import { readInput } from "../input.ts";
 import { parsedOption } from "../options/common.ts";
 import { chooseForm, type Exponents, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { notice } from "../output/terminal.ts";
 import { requireLedger } from "../service.ts";
 import { addExponents, type ListOptions, readExponents } from "./search/exponent-list.ts";
-import { type AssumeOptions, assumeOption, knownFormatOption, openImport, readWorkFile } from "./search/gimps-files.ts";
-import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
+import { type AssumeOptions, assumeOption, knownFormatOption, openImport, workFileStep } from "./search/gimps-files.ts";
+import { partWorkFile, prpOption, runLargeJobs } from "./search/large-work.ts";
+import { proofOption } from "./search/proofs.ts";
+import { addReportOptions, checkReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
 
 interface FactorOptions extends Omit<SearchOptions, "format">, ReportOptions, FormOptions, AssumeOptions, ListOptions {
   readonly bits?: { from: number; to: number };
   readonly k?: Range;
   readonly worktodo?: string;
+  readonly prp?: boolean;
   readonly stopAfter: string;
   readonly knownFactors?: string;
   readonly knownFormat?: KnownFactorFormat;
@@ -49,18 +53,20 @@ function checkCombination(given: readonly Exponents[], options: FactorOptions): 
   if (options.knownFormat && !knownFactors) throw new InputError("--known-format needs --known-factors FILE");
   if (options.assumeLowerLevels && !worktodo && !knownFactors)
     throw new InputError("--assume-lower-levels needs --worktodo FILE or --known-factors FILE");
+  if (options.prp && !worktodo) throw new InputError("--prp is for the lines of --worktodo FILE; or see mfleet prp");
+  if (options.prp && !results && format !== "gimps")
+    throw new InputError("--prp gives GIMPS result lines: add --results FILE or --format gimps");
+  if (options.prp) requireLedger(options, "--prp needs a ledger, which keeps a test's progress");
+  if (options.proof && !options.prp) throw new InputError("--proof needs --prp");
   if (options.skipSearched) requireLedger(options, "--skip-searched needs a ledger");
   if (options.skipFactored && !knownFactors)
     requireLedger(options, "--skip-factored needs --known-factors or a ledger");
 }
 
-async function factor(given: readonly Exponents[], options: FactorOptions): Promise<void> {
-  const form = chooseForm(options, given);
+type Searched = Partial<Awaited<ReturnType<typeof readExponents>>>;
+
+async function trialFactor({ exponents, complete }: Searched, form: Form, options: FactorOptions): Promise<void> {
   const { bits, k, worktodo, stopAfter, knownFactors, skipSearched } = options;
-  checkCombination(given, options);
-  const { exponents, complete } = worktodo
-    ? { exponents: undefined, complete: await readWorkFile(worktodo, form) }
-    : await readExponents(given, options, form);
   const importKnown = knownFactors ? await openImport(knownFactors, form, options) : undefined;
   if (options.dryRun && importKnown && (options.data || options.server))
     notice(`A dry run imports nothing, so the estimate may not allow for ${knownFactors}`);
@@ -78,7 +84,20 @@ async function factor(given: readonly Exponents[], options: FactorOptions): Prom
     carryOver: worktodo && (options.data || options.server) ? true : undefined,
     assumeLowerLevels: worktodo ? options.assumeLowerLevels : undefined,
   };
-  await runAndReport(spec, options, { isWorkFile: Boolean(worktodo), complete, prepare: importKnown });
+  await runAndReport(spec, options, { handsInEarly: Boolean(worktodo), complete, prepare: importKnown });
+}
+
+async function factor(given: readonly Exponents[], options: FactorOptions): Promise<void> {
+  const form = chooseForm(options, given);
+  checkCombination(given, options);
+  const { worktodo, prp } = options;
+  if (!worktodo) return trialFactor(await readExponents(given, options, form), form, options);
+  const bytes = await readInput(worktodo);
+  if (prp) await checkReportOptions(options, { kind: "prp", form: form.name });
+  const { jobs, rest } = prp ? await partWorkFile(worktodo, bytes) : { jobs: [], rest: bytes };
+  const onDevices = { ...options, forSteps: jobs.length > 0, proof: undefined };
+  if (rest) await trialFactor({ complete: workFileStep(worktodo, rest, form) }, form, onDevices);
+  await runLargeJobs(worktodo, jobs, options);
 }
 
 export function factorCommand(): Command {
@@ -88,6 +107,8 @@ export function factorCommand(): Command {
     .addOption(parsedOption("--k <a..b>", "search these k, both ends included", parseRange).conflicts("worktodo"))
     .addOption(formOption())
     .option("--worktodo <file>", "search the Factor= lines of a GIMPS work file; - is standard input")
+    .addOption(prpOption().conflicts(["detach", "dryRun", "idempotencyKey", "knownFactors"]))
+    .addOption(proofOption())
     .addOption(
       new Option("--stop-after <what>", "leave an exponent after its first factor, or after that factor's bit level")
         .choices(["never", "level", "factor"])

@@ -23,6 +23,7 @@ import { sourcesCommand } from "./sources.ts";
 import { statusCommand } from "./status.ts";
 import { cancelCommand, pauseCommand, resumeCommand } from "./steer.ts";
 import { testAlertCommand } from "./test-alert.ts";
+import { verifyCommand } from "./verify.ts";
 import { watchCommand } from "./watch.ts";
 import { workerCommand } from "./worker.ts";
 import { releaseCommand, workersCommand } from "./workers.ts";
@@ -32,7 +33,15 @@ import { releaseCommand, workersCommand } from "./workers.ts";
  * heavy (kernels, protocol, coordinator, worker) inside its action.
  */
 export const commandGroups: Record<string, readonly (() => Command)[]> = {
-  "Searches:": [factorCommand, deepenCommand, divisorsCommand, cyclesCommand, prpCommand, perfectCommand],
+  "Searches:": [
+    factorCommand,
+    deepenCommand,
+    divisorsCommand,
+    cyclesCommand,
+    prpCommand,
+    verifyCommand,
+    perfectCommand,
+  ],
   "Unattended, for GIMPS:": [watchCommand, gimpsCommand],
   "Numbers:": [isprimeCommand, pow2modCommand, factorizeCommand, orderCommand],
   "Ledger:": [

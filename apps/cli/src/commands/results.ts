@@ -3,6 +3,7 @@ import { Command } from "../command.ts";
 import { formatOption } from "../options/common.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
 import { HolderGone, withLedger } from "../service.ts";
+import { proofOption } from "./search/proofs.ts";
 import { addReportOptions, checkReportOptions, type ReportOptions, report } from "./search/reports.ts";
 import { followSearch, requireDone } from "./search/run-search.ts";
 
@@ -36,6 +37,7 @@ export function resultsCommand(): Command {
     .description("Print what a search has found; exits with 1 unless the search is done")
     .argument("<id>", "the search")
     .option("--wait", "show progress until it ends")
+    .addOption(proofOption())
     .addOption(formatOption());
   return addReportOptions(addLedgerOptions(command))
     .examples({

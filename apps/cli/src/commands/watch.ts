@@ -9,15 +9,17 @@ import { WATCH_LEDGER } from "../options/data-dir.ts";
 import { addFeedOptions, type FeedOptions, nameOf } from "../options/feed.ts";
 import { runFeed } from "./run-feed.ts";
 import { type AssumeOptions, assumeOption } from "./search/gimps-files.ts";
+import { prpOption } from "./search/large-work.ts";
 
 interface WatchOptions extends FeedOptions, AssumeOptions {
   readonly once?: boolean;
+  readonly prp?: boolean;
   readonly user?: string;
   readonly computer?: string;
 }
 
 async function watchFolder(given: string, options: WatchOptions): Promise<void> {
-  const { server, data, feed, user, computer, assumeLowerLevels, once } = options;
+  const { server, data, feed, user, computer, assumeLowerLevels, prp } = options;
   const dir = await realpath(given).catch(refusePath("watch", given));
   if (!(await stat(dir)).isDirectory())
     throw new InputError(`${given} is not a folder: name the one that holds worktodo.txt`);
@@ -27,10 +29,10 @@ async function watchFolder(given: string, options: WatchOptions): Promise<void> 
   const name = feed ?? (server ? `${hostname()}:${dir}` : data ? dir : "worktodo.txt").slice(-200);
   const { feedFromFolder } = await import("@mfleet/feeder/folder-feed");
   await runFeed(
-    options,
+    { ...options, forSteps: prp },
     join(dir, WATCH_LEDGER),
     { name, source: "folder", user, computer, assumeLowerLevels },
-    (feeder) => feedFromFolder(feeder, dir, once),
+    (feeder) => feedFromFolder(feeder, dir, options),
   );
 }
 
@@ -39,6 +41,7 @@ export function watchCommand(): Command {
     .description("Take mfaktc's place in a work folder: do its worktodo.txt, and add to its results.json.txt")
     .argument("<dir>", "the folder")
     .option("--once", "exit when no line is left that mfleet can do")
+    .addOption(prpOption())
     .addOption(assumeOption())
     .addOption(setting("--user <name>", "the PrimeNet user in result lines", nameOf(50)))
     .addOption(setting("--computer <name>", "the computer in result lines", nameOf(50)));

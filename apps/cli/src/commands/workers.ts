@@ -26,6 +26,7 @@ const printWorkers = (format: Format, workers: readonly WorkerView[]): Promise<v
     reason: "reason",
     ...(workers.some(({ key }) => key !== null) && { key: "key" }),
     version: "version",
+    ...(workers.some(({ faults }) => faults > 0) && { faults: "faults" }),
   });
 
 /** By its own name, or that of its key. Holders of keys choose their workers' names, so one name may be several's. */

@@ -1,5 +1,5 @@
 /** Figures for people to read at a glance. */
-import type { WorkRate } from "@mfleet/protocol";
+import type { SearchView, WorkRate } from "@mfleet/protocol";
 
 export const rough = (amount: number): number => Number(amount.toPrecision(3));
 
@@ -7,6 +7,9 @@ export const rough = (amount: number): number => Number(amount.toPrecision(3));
 export function rounded(value: number): string {
   return value < 1e6 ? `${Number(value.toPrecision(3))}` : value.toPrecision(3);
 }
+
+export const byteSize = (bytes: number): string =>
+  bytes < 1e9 ? `${rounded(bytes / 1e6)} MB` : `${rounded(bytes / 1e9)} GB`;
 
 /** Rounded down, so that 100% means finished. */
 export const percent = (share: number): string => `${(Math.floor(share * 1000) / 10).toFixed(1)}%`;
@@ -21,6 +24,15 @@ export function rate(ghzDaysPerDay: number, rates: readonly WorkRate[]): string 
         : `${rounded(perSecond)} ${workUnit}/s`,
     );
   return parts.join(", ") || null;
+}
+
+/** Of a search of tests or P-1: where its first exponent stands, and how often work was rolled back. */
+export function chainFacts({ chains: [first], chainCount, progress: { faults } }: SearchView): string[] {
+  const others = chainCount > 1 ? ` and ${chainCount - 1} more` : "";
+  return [
+    ...(first ? [`M${first.exponent}: ${first.stage} ${percent(first.share)}${others}`] : []),
+    ...(faults > 0 ? [`${faults} ${faults === 1 ? "error" : "errors"}`] : []),
+  ];
 }
 
 /** By this machine's clock, with the date unless that is today. */

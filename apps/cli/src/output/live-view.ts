@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Service } from "@mfleet/client";
 import { FORMS } from "@mfleet/math";
 import type { AssignmentView, FeedView, Overview, SearchView, WorkerView } from "@mfleet/protocol";
-import { duration, percent, rate, rounded, timeOfDay } from "./figures.ts";
+import { chainFacts, duration, percent, rate, rounded, timeOfDay } from "./figures.ts";
 import { type Cells, tableLines } from "./rows.ts";
 
 const REFRESH_MS = 1000;
@@ -69,9 +69,11 @@ function feedLines({ name, state, inHand, ghzDaysInHand, secondsLeft, results, .
   return [`Feed ${name}: ${facts.filter(Boolean).join(", ")}`, ...warnings];
 }
 
-function searchLine({ id, state, summary, rowCount, progress }: SearchView): string {
+function searchLine(search: SearchView): string {
+  const { id, state, summary, rowCount, progress } = search;
   const left = state === "running" && progress.secondsLeft ? `${duration(progress.secondsLeft)} left` : state;
-  return `Search ${id}: ${percent(progress.share)}, ${left}, ${rowCount} found (${summary})`;
+  const facts = [percent(progress.share), left, `${rowCount} found`, ...chainFacts(search)];
+  return `Search ${id}: ${facts.join(", ")} (${summary})`;
 }
 
 /** A feed's results, and the factors that were found here and are not among those. Newest first. */

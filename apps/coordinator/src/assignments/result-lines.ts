@@ -10,6 +10,7 @@ import { byCluster } from "../ledger/stores/clusters.ts";
 import { chunksOf, type FactorSearch, factorSearch } from "../views/factor-search.ts";
 import { admitterOf } from "./admit.ts";
 import { claimsOfRuns } from "./claims.ts";
+import { hasLargeLines, largeResultLines } from "./large-result-lines.ts";
 
 export type SignedResult = LevelResult & Reporter;
 type Results = AsyncGenerator<SignedResult[]>;
@@ -114,6 +115,7 @@ export async function* resultsFile(
   id: number,
   { user, computer, hidesIds }: LineOptions,
 ): AsyncGenerator<string> {
+  if (hasLargeLines(ledger.searches.plan(id).spec.kind)) return yield* largeResultLines(ledger, id, { user, computer });
   const changes = { ...(!ledger.feeds.has(id) && { user, computer }), ...(hidesIds && { aid: undefined }) };
   for await (const results of levelResults(ledger, id)) {
     yield results.map((result) => `${lineOf({ ...result, ...changes })}\n`).join("");

@@ -24,6 +24,7 @@ import { keyRoutes } from "./key-routes.ts";
 import { readLetters } from "./letters.ts";
 import { measureRequests, metricRoutes } from "./metrics.ts";
 import { describeRoutes, serveDescription } from "./openapi.ts";
+import { proofRoutes } from "./proof-routes.ts";
 import { queueBoard } from "./queue-board.ts";
 import { limitRequests } from "./rate-limits.ts";
 import { resultRoutes } from "./result-routes.ts";
@@ -125,6 +126,7 @@ async function apiRoutes(
   await api.register(gimpsUploadRoutes, { coordinator, maxFileBytes });
   await api.register(selectionRoutes, { coordinator, maxFileBytes });
   await api.register(importRoutes, { coordinator, maxFileBytes });
+  await api.register(proofRoutes, { coordinator, maxBodyBytes: options.maxBodyBytes });
   await api.register(sourceRoutes, { coordinator });
   await api.register(gimpsExportRoutes, { coordinator });
   await api.register(feedRoutes, { coordinator });

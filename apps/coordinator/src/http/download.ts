@@ -1,10 +1,13 @@
+import { extname } from "node:path";
 import { Readable } from "node:stream";
 import type { FastifyReply } from "fastify";
+
+const TYPES: Record<string, string> = { ".csv": "text/csv; charset=utf-8", ".proof": "application/octet-stream" };
 
 /** `fileName` goes into a header as it is, and must hold no text of a user's. */
 export const asDownload = (reply: FastifyReply, fileName: string): FastifyReply =>
   reply
-    .type(`text/${fileName.endsWith(".csv") ? "csv" : "plain"}; charset=utf-8`)
+    .type(TYPES[extname(fileName)] ?? "text/plain; charset=utf-8")
     .header("content-disposition", `attachment; filename="${fileName}"`);
 
 /**
@@ -14,7 +17,7 @@ export const asDownload = (reply: FastifyReply, fileName: string): FastifyReply 
 export async function sendDownload(
   reply: FastifyReply,
   fileName: string,
-  chunks: AsyncGenerator<string>,
+  chunks: AsyncGenerator<string | Uint8Array>,
 ): Promise<never> {
   const first = await chunks.next();
   const stream = Readable.from(chunks, { objectMode: false });

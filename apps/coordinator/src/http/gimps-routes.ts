@@ -96,7 +96,7 @@ export const gimpsExportRoutes: Routes = async (app, { coordinator }) => {
 
   const results = {
     ...download,
-    summary: "Finished bit levels as results.json.txt",
+    summary: "Finished bit levels, PRP tests or P-1 runs as results.json.txt",
     querystring: z.strictObject({ user: ReporterName, computer: ReporterName }),
   };
   app.get("/searches/:id/results.json.txt", { schema: results }, async (request, reply) => {

@@ -25,6 +25,7 @@ const READ_BY_VIEWERS = new Set([
     "/searches/:id",
     "/searches/:id/map",
     "/searches/:id/results",
+    "/searches/:id/proofs/:p",
     "/searches/:id/survivors",
     "/searches/:id/skipped",
     "/searches/:id/results.json.txt",

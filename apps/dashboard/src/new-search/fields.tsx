@@ -1,6 +1,6 @@
-import { Priority } from "@mfleet/protocol";
+import { MAX_PROOF_POWER, Priority } from "@mfleet/protocol";
 import type { VNode } from "preact";
-import { CheckField, SelectField, TextField } from "../parts/field.tsx";
+import { CheckField, plainChoices, SelectField, TextField } from "../parts/field.tsx";
 import { formNamed, NumberFormField } from "../parts/number-form.tsx";
 import { PRIORITIES } from "../search/controls.tsx";
 import {
@@ -8,6 +8,7 @@ import {
   FORMS,
   type FormKind,
   isFactoring,
+  isTesting,
   listFieldOf,
   type RangeField,
   rangesOf,
@@ -19,8 +20,19 @@ import {
 const STOPS = { never: "Carry on", level: "Finish its bit level, then stop", factor: "Stop at once" };
 const GIVEN = { range: "A range", list: "A list", file: "A file" };
 const DEPTHS = { bits: "Bit levels", k: "Values of k" };
+const POWERS = {
+  ...plainChoices(Array.from({ length: MAX_PROOF_POWER }, (_, index) => index + 1)),
+  "": "The cheapest",
+};
 /** The fields that are lists, and what each offers. */
-export const CHOICES = { kind: FORMS, given: GIVEN, depth: DEPTHS, stopAfter: STOPS, priority: PRIORITIES };
+export const CHOICES = {
+  kind: FORMS,
+  given: GIVEN,
+  depth: DEPTHS,
+  stopAfter: STOPS,
+  power: POWERS,
+  priority: PRIORITIES,
+};
 const SKIPS = {
   skipKnown: "Skip exponents that already have a known factor",
   skipSearched: "Skip ranges that this ledger has already searched",
@@ -94,6 +106,15 @@ export function Fields({ kind, values, errors, fileField, onValue }: FieldsProps
         {rangesOf(kind, values).flatMap(rangeFields)}
         {kind === "factor" && <SelectField label="Depth in" choices={DEPTHS} {...bound("depth")} />}
         {kind === "deepen" && <TextField label="To bits" hint="Empty for GIMPS's target" {...bound("toBits")} />}
+        {kind === "pminus1" && (
+          <>
+            <TextField label="B1" hint="Empty for the bound that saves the most testing" {...bound("b1")} />
+            <TextField label="B2" hint="Likewise. At or below B1 there is no stage 2." {...bound("b2")} />
+          </>
+        )}
+        {isTesting(kind) && (
+          <SelectField label="Proof power" hint="Each step up doubles the disk" choices={POWERS} {...bound("power")} />
+        )}
         {isFactoring(kind) && <SelectField label="After a factor" choices={STOPS} {...bound("stopAfter")} />}
         {takesNumberForm(kind) && (
           <NumberFormField

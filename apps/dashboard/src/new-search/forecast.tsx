@@ -12,13 +12,13 @@ import type { Draft } from "./kinds.ts";
 
 /** The estimate of this very draft, asked for once it is complete and typing has paused, and again for new workers. */
 export function useForecast(draft: Draft, workers: number): Resource<Estimate> {
-  const { id, missing, estimatePath } = draft;
+  const { id, missing, estimatePath = "" } = draft;
   const restedId = useRested(id);
   const query = useQuery<Estimate, ApiError>(
     {
       queryKey: [estimatePath, id, workers],
       queryFn: async ({ signal }) => call(estimatePath, { body: await bodyOf(draft, signal), signal }),
-      enabled: restedId === id && Object.keys(missing).length === 0,
+      enabled: estimatePath !== "" && restedId === id && Object.keys(missing).length === 0,
       // A work file may be long, and is not sent again for a glance at the window.
       staleTime: Number.POSITIVE_INFINITY,
       gcTime: 0,
@@ -42,6 +42,11 @@ export function ForecastFigures({ forecast }: { forecast: Estimate }): VNode {
         <Stat label="Likely time" note={seconds === null ? "no worker can take it now" : "with the fleet to itself"}>
           {seconds === null ? "unknown" : duration(seconds)}
         </Stat>
+        {forecast.diskBytes > 0 && (
+          <Stat label="Disk" note="for its largest exponent">
+            {amount(forecast.diskBytes / 1e6)} MB
+          </Stat>
+        )}
         {expectedFactors > 0 && <Stat label="Factors expected">{amount(expectedFactors)}</Stat>}
       </dl>
       {forecast.hunt && <HuntStages hunt={forecast.hunt} />}

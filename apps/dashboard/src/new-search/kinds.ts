@@ -25,6 +25,8 @@ const EXPONENTS: RangeField = {
   hints: [SPELLINGS, "Empty for one exponent alone"],
 };
 
+const TESTED: RangeField = { ...EXPONENTS, examples: ["110503", "110600"] };
+
 const EXPONENT_FILTER: RangeField = {
   ...EXPONENTS,
   name: "only",
@@ -59,6 +61,10 @@ export const FORMS = {
     ranges: [DIVISORS, EXPONENT_FILTER],
   },
   cycles: { title: "Cycles", purpose: "The order of 2 for each odd divisor", ranges: [DIVISORS] },
+  pminus1: { title: "P-1", purpose: "Factors past trial factoring's reach", ranges: [TESTED] },
+  prp: { title: "PRP test", purpose: "Prime or composite, with a proof", ranges: [TESTED] },
+  cofactor: { title: "Cofactor", purpose: "Test what known factors leave", ranges: [TESTED] },
+  verify: { title: "Verify", purpose: "A proof file from any program", ranges: [] },
   perfect: { title: "Perfect", purpose: "Even perfect numbers", ranges: [{ ...EXPONENTS, examples: ["2", "5000"] }] },
 } satisfies Record<string, { title: string; purpose: string; ranges: RangeField[] }>;
 
@@ -67,6 +73,8 @@ export type FormKind = keyof typeof FORMS;
 export const isFactoring = (kind: FormKind): boolean => kind === "factor" || kind === "worktodo";
 
 export const takesNumberForm = (kind: FormKind): boolean => isFactoring(kind) || kind === "deepen";
+
+export const isTesting = (kind: FormKind): boolean => kind === "prp" || kind === "cofactor";
 
 export const takesList = (kind: FormKind): boolean => kind === "factor" || kind === "deepen";
 
@@ -93,10 +101,11 @@ export const endsOf = ({ key, name = key }: RangeField): [from: string, to: stri
 export interface Draft {
   /** Its own, and its idempotency key, so that sending it again after a lost answer does not double the work. */
   readonly id: string;
-  readonly estimatePath: string;
+  /** None for a proof, which is too large to send for an estimate. */
+  readonly estimatePath?: string;
   readonly submitPath: string;
   readonly body: object | undefined;
-  /** Exponents that are sent first, for the fields that `body` then lacks. */
+  /** Exponents or a proof that are sent first, for the fields that `body` then lacks. */
   readonly list?: { readonly path: string; readonly file: Blob } | undefined;
   /** What must be typed or chosen before it is worth sending, by field. */
   readonly missing: Record<string, string>;
@@ -111,6 +120,8 @@ export function draftOf(kind: FormKind, values: Values, file: File | undefined):
   // The search, or for a work file the settings that go with it.
   const request: Record<string, unknown> = {
     ...(kind !== "worktodo" && { kind }),
+    ...(kind === "cofactor" && { kind: "prp", cofactor: true }),
+    ...(isTesting(kind) && values.power && { power: Number(values.power) }),
     ...(values.name?.trim() && { name: values.name.trim() }),
     ...(takesNumberForm(kind) && form !== MERSENNE && { form: form.name }),
     priority: Number(values.priority),
@@ -125,6 +136,8 @@ export function draftOf(kind: FormKind, values: Values, file: File | undefined):
   const toBits = kind === "deepen" && values.toBits?.trim();
   if (toBits) request.toBits = Number(toBits);
   if (toBits && !LEVEL.test(toBits)) missing.toBits = NO_LEVEL;
+  for (const bound of kind === "pminus1" ? ["b1", "b2"] : [])
+    if (values[bound]?.trim()) request[bound] = ungrouped(values[bound]);
 
   for (const range of rangesOf(kind, values)) {
     const { key, optional } = range;
@@ -139,6 +152,10 @@ export function draftOf(kind: FormKind, values: Values, file: File | undefined):
   }
 
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  if (kind === "verify") {
+    const list = file && { path: "/proofs", file };
+    return { id, missing: file ? {} : { file: "Choose a proof file" }, submitPath: "/searches", body: request, list };
+  }
   const listField = listFieldOf(kind, values);
   const listed = listField === "file" ? file : listField && values.list?.trim() && fileOfTyped(values.list);
   if (listField && !listed) missing[listField] = listField === "file" ? "Choose a file" : "Give some exponents";

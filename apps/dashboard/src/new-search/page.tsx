@@ -21,6 +21,7 @@ function initialValues(preset: string[]): Values {
     given: "range",
     depth: "bits",
     stopAfter: "never",
+    power: "",
     priority: String(DEFAULT_PRIORITY),
   };
   const [first = "", from = "", to = ""] = preset;
@@ -41,9 +42,10 @@ function valuesOf(initial: Values, params: Values): Values {
 export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[]; overview: Overview }): VNode {
   const values = valuesOf(initialValues(preset), useParams());
   const kind = values.kind as FormKind;
-  const { file, fault, choose, hovering } = useFileChoice(() =>
-    setParams(listFieldOf(kind, values) ? { given: "file" } : { kind: "worktodo" }),
-  );
+  const { file, fault, choose, hovering } = useFileChoice((dropped) => {
+    if (kind === "verify" || dropped?.name.endsWith(".proof")) setParams({ kind: "verify" });
+    else setParams(listFieldOf(kind, values) ? { given: "file" } : { kind: "worktodo" });
+  });
   const draft = useMemo(() => draftOf(kind, values, file), [JSON.stringify(values), file]);
   const isComplete = Object.keys(draft.missing).length === 0;
   const forecast = useForecast(draft, fleet.workersOnline);
@@ -65,6 +67,7 @@ export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[
   const lacking = Object.entries(draft.missing).filter(([name]) => attemptedKind === kind || values[name]?.trim());
   const refusal = action.error ?? (forecast.error?.isOutage ? undefined : forecast.error);
   const errors = { ...placeErrors(refusal, kind, values), ...Object.fromEntries(lacking) };
+  const wait = isComplete && !refusal ? "Estimating…" : "The work and the likely time appear once the form is right.";
   const fileField = (label: string, hint: string): VNode => (
     <FileField label={label} hint={hint} file={file} error={fault ?? errors.file} onFile={choose} />
   );
@@ -77,6 +80,7 @@ export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[
           <KindChoice kind={kind} onKind={(choice) => setParams({ kind: choice })} />
           {kind === "worktodo" &&
             fileField("worktodo.txt", "Or drop it anywhere on this page. It is read, and never changed.")}
+          {kind === "verify" && fileField("Proof file", "Or drop it anywhere on this page")}
           <Fields
             kind={kind}
             values={values}
@@ -90,7 +94,7 @@ export function NewSearchPage({ preset, overview: { fleet } }: { preset: string[
             <ForecastFigures forecast={forecast.data} />
           ) : (
             <p class="muted">
-              {isComplete && !refusal ? "Estimating…" : "The work and the likely time appear once the form is right."}
+              {draft.estimatePath ? wait : "A proof of power n takes about 1 / 2ⁿ of its test's time."}
             </p>
           )}
           <button type="submit" class="primary" aria-disabled={action.busy}>

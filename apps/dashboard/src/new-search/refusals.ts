@@ -4,7 +4,7 @@ import { endsOf, type FormKind, listFieldOf, rangesOf, takesNumberForm, type Val
 
 /** The field on show that an issue at a path of the request is about, or else the empty name. */
 function fieldOf(path: string, kind: FormKind, values: Values): string {
-  if (["name", "toBits", "form"].includes(path)) return path;
+  if (["name", "toBits", "form", "power", "b1", "b2"].includes(path)) return path;
   const [key, end] = path.split(".");
   const range = rangesOf(kind, values).find((shown) => shown.key === key);
   if (!range) return "";
@@ -16,7 +16,7 @@ function fieldOf(path: string, kind: FormKind, values: Values): string {
 /** Only a file, a list and the letters of exponents, are refused with no path. */
 function fieldOfRefusal({ status }: ApiError, kind: FormKind, values: Values): string {
   if (status !== 400 && status !== 413) return "";
-  if (kind === "worktodo") return "file";
+  if (kind === "worktodo" || kind === "verify") return "file";
   return listFieldOf(kind, values) ?? (takesNumberForm(kind) ? "form" : "");
 }
 

@@ -6,6 +6,7 @@ import { FactorTable } from "../parts/factor-table.tsx";
 import { DecimalLink, hasPerfectNumber } from "../parts/hunt.tsx";
 import { Card, Empty, PageHeading, PendingPage, Stat, Table } from "../parts/layout.tsx";
 import { queryOf, useNumberForm } from "../parts/number-form.tsx";
+import { ProvedTestsCard } from "../parts/proved-tests.tsx";
 import { useResource } from "../resource.ts";
 import { OperatorOnly } from "../role.tsx";
 import { pathTo } from "../route.ts";
@@ -18,8 +19,15 @@ const SOURCES = { here: "searched here", reported: "reported by others" };
 
 const divisorAt = (p: string, k: string): bigint => divisorOf({ p: BigInt(p), k: BigInt(k) });
 
-function whyOf({ state, tests }: ExponentView): string {
-  if (state === "factored") return "so it is composite";
+const COFACTORS = {
+  none: "its factors leave nothing",
+  untested: "its cofactor is not tested",
+  composite: "its cofactor is composite",
+  "probable-prime": "its cofactor is a probable prime",
+};
+
+function whyOf({ state, tests, cofactor }: ExponentView): string {
+  if (state === "factored") return cofactor ? COFACTORS[cofactor] : "so it is composite";
   if (state === "open") {
     const outcomes = new Set(tests.map(({ outcome }) => outcome));
     if (outcomes.size > 1) return "reports of its primality test disagree";
@@ -83,7 +91,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
       <PageHeading title={form.letter + exponent} aside={<OperatorOnly>{deeper}</OperatorOnly>} />
       <dl class="stats">
         <Stat label="State" note={whyOf(view)}>
-          {STATES[state]}
+          {view.isFullyFactored ? "Fully factored" : STATES[state]}
         </Stat>
         <Stat label="Depth" note={bitsSource ? SOURCES[bitsSource] : withoutDepth}>
           {power(bits)}
@@ -109,6 +117,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
       <Card title="Factors">
         {factors.length > 0 ? <FactorTable factors={factors} now={now} /> : <Empty>This ledger knows of none.</Empty>}
       </Card>
+      {view.provedTests.length > 0 && <ProvedTestsCard view={view} now={now} />}
       <Card title="Searched ranges">
         {searched.length > 0 ? (
           <Ranges exponent={exponent} ranges={searched} />

@@ -118,6 +118,7 @@ function WorkerRow({ worker, now, isDeaf }: { worker: WorkerView; now: string; i
           </a>
         ))}
         <small>{counted(worker.unitsDone, "unit")} done</small>
+        {worker.faults > 0 && <small class="fault">{counted(worker.faults, "fault")} in tests and P-1</small>}
       </td>
       <td class="tight" data-label="Witnesses">
         {integer(worker.witnessesFound)} of {integer(worker.witnessesExpected)}

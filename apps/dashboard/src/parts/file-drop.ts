@@ -10,7 +10,7 @@ interface FileChoice {
 }
 
 /** One file, which may be dropped anywhere in the window. */
-export function useFileChoice(onDrop?: () => void): FileChoice {
+export function useFileChoice(onDrop?: (file: File | undefined) => void): FileChoice {
   const [choice, setChoice] = useState<{ file?: File | undefined; fault?: string }>({});
   const [hovering, setHovering] = useState(false);
   useEffect(() => {
@@ -22,7 +22,7 @@ export function useFileChoice(onDrop?: () => void): FileChoice {
       const { files } = event.dataTransfer;
       const fault = `${files.length} files were dropped, and none was taken. Drop one at a time.`;
       setChoice(files.length === 1 ? { file: files[0] } : { fault });
-      onDrop?.();
+      onDrop?.(files[0]);
     }
     const listening = new AbortController();
     for (const type of ["dragover", "dragleave", "drop"] as const) {

@@ -46,6 +46,11 @@ export function Figures({ search, results, now }: { search: SearchView; results:
           {amount(ghzDays)}
         </Stat>
       )}
+      {workUnit === "squarings" && (
+        <Stat label="Errors" note="caught by a check, and rolled back">
+          {integer(progress.faults)}
+        </Stat>
+      )}
       <Stat label="Units done" note={`by ${counted(workerCount, "worker")}`}>
         {integer(progress.unitsDone)}
       </Stat>

@@ -11,6 +11,8 @@ import { Card, Failure } from "../parts/layout.tsx";
 import { useNumberForm } from "../parts/number-form.tsx";
 
 const MAX_NAME_LENGTH = 50;
+const UNTESTED =
+  "These are exports in GIMPS's format. AutoPrimeNet ignores program names that it does not know, and acceptance by PrimeNet is untested.";
 
 /** A name that is the same for every export, so the browser offers the last one that was typed in any of its tabs. */
 function useReporter(name: string, label: string): [value: string, field: VNode] {
@@ -23,14 +25,14 @@ function useReporter(name: string, label: string): [value: string, field: VNode]
   return [value.trim(), <TextField key={name} label={label} value={value} error={error} onValue={type} />];
 }
 
-function ResultsForm({ id }: { id: string }): VNode {
+function ResultsForm({ id, work = "bit level" }: { id: string; work?: string }): VNode {
   const action = useAction({ readOnly: true });
   const [user, userField] = useReporter("user", "PrimeNet user");
   const [computer, computerField] = useReporter("computer", "Computer");
   async function save(): Promise<void> {
     if (Math.max(user.length, computer.length) > MAX_NAME_LENGTH) return;
     const path = `/searches/${id}/results.json.txt?${new URLSearchParams({ user, computer })}`;
-    await action.run(() => download(path, "There is no result line: this search has finished no bit level."));
+    await action.run(() => download(path, `There is no result line: this search has finished no ${work}.`));
   }
   return (
     <>
@@ -43,6 +45,16 @@ function ResultsForm({ id }: { id: string }): VNode {
       </Form>
       <Failure error={action.error} />
     </>
+  );
+}
+
+/** For PRP tests and P-1, which leave no survivors to hand on. */
+export function ResultLinesCard({ search: { id } }: { search: SearchView }): VNode {
+  return (
+    <Card title="Export for GIMPS">
+      <ResultsForm id={id} work="exponent" />
+      <small>{UNTESTED}</small>
+    </Card>
   );
 }
 
@@ -65,10 +77,7 @@ export function GimpsCard({ search: { id, spec } }: { search: SearchView }): VNo
         <ResultsForm id={id} />
       )}
       <HandOffForm path={`/searches/${id}`} reachedBits={depth} />
-      <small>
-        These are exports in GIMPS's format. AutoPrimeNet ignores program names that it does not know, and acceptance by
-        PrimeNet is untested.
-      </small>
+      <small>{UNTESTED}</small>
     </Card>
   );
 }

@@ -11,14 +11,20 @@ import { Ago, ProgressBar } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
 import { OperatorOnly } from "../role.tsx";
 import { pathTo } from "../route.ts";
+import { ChainsCard } from "./chains.tsx";
 import { Controls } from "./controls.tsx";
 import { Figures } from "./figures.tsx";
-import { GimpsCard } from "./gimps.tsx";
+import { GimpsCard, ResultLinesCard } from "./gimps.tsx";
 import { MapFigure } from "./map.tsx";
 import { RowsCard } from "./rows.tsx";
 import { hasNoExponent, optionsOf, whyNoResults, whyNoSkipped, whyNoSurvivors } from "./words.ts";
 
-const RESULT_TITLES: Record<string, string> = { factor: "Factors", cycle: "Cycles", digits: "Perfect numbers" };
+const RESULT_TITLES: Record<string, string> = {
+  factor: "Factors",
+  cycle: "Cycles",
+  digits: "Perfect numbers",
+  res64: "Verdicts",
+};
 
 function MapCard({ path, revision }: { path: string; revision: string }): VNode | null {
   const map = useResource<SearchMap>(`${path}/map`, revision);
@@ -96,15 +102,18 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
         {hasShare(search) && <ProgressBar share={progress.share} />}
         <Figures search={search} results={results} now={now} />
       </div>
+      {search.chainCount > 0 && <ChainsCard search={search} />}
       {isFactoring && <MapCard path={path} revision={revision} />}
       <div class={isFactoring ? "sidebar" : "stack"}>
         <div class="stack">
           <RowsCard
             title={results}
             path={`${path}/results`}
+            search={search.id}
             revision={`${state} ${search.rowCount}`}
             none={whyNoResults(search)}
           />
+          {(search.kind === "prp" || search.kind === "pminus1") && <ResultLinesCard search={search} />}
           {isFactoring && options.length > 0 && (
             // Finding the few that were skipped may take a walk over all of the search's exponents.
             <RowsCard

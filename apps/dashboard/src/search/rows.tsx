@@ -1,5 +1,5 @@
 import { perfectNumber } from "@mfleet/math";
-import type { ResultPage } from "@mfleet/protocol";
+import { hasProof, type ResultPage } from "@mfleet/protocol";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { useAction } from "../action.ts";
@@ -10,6 +10,7 @@ import { DecimalLink } from "../parts/hunt.tsx";
 import { Card, Empty, Failure, Pending, Table } from "../parts/layout.tsx";
 import { LongNumber } from "../parts/numbers.tsx";
 import { usePages } from "../parts/pager.tsx";
+import { ProofLink } from "../parts/proof-link.tsx";
 
 /** Past this, writing a perfect number out would hold up the page. */
 const MAX_PERFECT_DIGITS = 100_000;
@@ -20,13 +21,15 @@ function PerfectNumber({ p, digits }: { p: bigint; digits: number }): VNode {
 }
 
 /** A row's cells by heading. */
-function cellsOf(row: Record<string, string>): Record<string, ComponentChildren> {
+function cellsOf(row: Record<string, string>, search: string | undefined): Record<string, ComponentChildren> {
   const { exponent, factor, digits } = row;
   const cells: Record<string, ComponentChildren> = {};
   for (const [column, value] of Object.entries(row)) {
     const heading = column.charAt(0).toUpperCase() + column.slice(1);
     cells[heading] = column === "exponent" ? <ExponentLink p={value} /> : value;
   }
+  if (exponent && row.res64 && search)
+    return { ...cells, Proof: hasProof(exponent) && <ProofLink search={search} p={exponent} /> };
   if (exponent && digits)
     return {
       Exponent: cells.Exponent,
@@ -41,15 +44,17 @@ interface RowsProps {
   path: string;
   /** For the pages alone: the download has the columns that the command prints. */
   query?: Record<string, string>;
+  /** The search whose proofs its rows lead to, if they are tests. */
+  search?: string;
   revision: unknown;
   /** What to say when there is no row. */
   none: string;
 }
 
 /** A search's results, survivors or skipped exponents, a page at a time, with the whole as a download. */
-export function RowsCard({ title, path, query, revision, none }: RowsProps): VNode {
+export function RowsCard({ title, path, query, search, revision, none }: RowsProps): VNode {
   const [page, pager] = usePages<ResultPage>(path, revision, query);
-  const rows = page.data?.rows.map(cellsOf);
+  const rows = page.data?.rows.map((row) => cellsOf(row, search));
   const saving = useAction({ readOnly: true });
   const download = (
     <DownloadLink action={saving} path={`${path}?format=csv`}>

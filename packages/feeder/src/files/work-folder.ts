@@ -4,8 +4,8 @@
  */
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { CHECKPOINT_NAME, WorkText } from "@mfleet/gimps";
-import { faultOf, type Meaning, meaningOf, noticesOf, type WorkLine } from "./line-meanings.ts";
+import { CHECKPOINT_NAME, type LargeJob, WorkText } from "@mfleet/gimps";
+import { faultOf, keyOfJob, type Meaning, meaningOf, noticesOf, type WorkLine } from "./line-meanings.ts";
 import { codeOf, recoverLock, withLock } from "./lock.ts";
 
 /** Notepad adds the second ending, and mfakto reads it. */
@@ -79,6 +79,9 @@ export class WorkFolder {
   readonly resultsFile: string;
   /** Sentences on the lines of the work file that are not searched, as of the last read. */
   leftAlone: string[] = [];
+  /** Its PRP and P-1 lines, likewise, if those are taken. */
+  largeJobs: LargeJob[] = [];
+  readonly #takesLarge: boolean;
   readonly #dir: string;
   readonly #warn: (message: string) => void;
   #stamp = "";
@@ -86,7 +89,8 @@ export class WorkFolder {
   #meanings = new Map<string, Meaning>();
   #checkpoints: Set<string>;
 
-  constructor(dir: string, warn: (message: string) => void) {
+  constructor(dir: string, warn: (message: string) => void, takesLarge = false) {
+    this.#takesLarge = takesLarge;
     this.#dir = dir;
     this.#warn = warn;
     this.workFile = join(dir, "worktodo.txt");
@@ -131,14 +135,15 @@ export class WorkFolder {
       return held;
     });
     const meanings = this.#meaningsOf(text);
-    this.leftAlone = noticesOf(meanings);
+    this.leftAlone = noticesOf(meanings, this.#takesLarge);
+    this.largeJobs = meanings.flatMap(({ large }) => large ?? []);
     return meanings.flatMap(({ work }) => work ?? []);
   }
 
   remove(keys: ReadonlySet<string>): void {
     this.#edit((text) => {
-      const meanings = this.#meaningsOf(text);
-      text.lines = text.lines.filter((_, index) => !keys.has(meanings[index]?.work?.key ?? ""));
+      const held = this.#meaningsOf(text).map(({ work, large }) => (large ? keyOfJob(large) : work?.key));
+      text.lines = text.lines.filter((_, index) => !keys.has(held[index] ?? ""));
     });
   }
 
@@ -169,7 +174,7 @@ export class WorkFolder {
     const warnings: string[] = [];
     const lines = text.lines.map(({ units: raw }, index) => {
       const seen = meanings.get(raw) ?? known.get(raw);
-      const meaning = seen ?? meaningOf(text.textOf(raw));
+      const meaning = seen ?? meaningOf(text.textOf(raw), this.#takesLarge);
       meanings.set(raw, meaning);
       if (!seen) warnings.push(...faultOf(meaning, index));
       return meaning;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Service } from "@mfleet/client";
 import type { SearchSpec } from "@mfleet/protocol";
 import type { SearchOptions } from "../../options/ledger.ts";
-import { rough } from "../../output/figures.ts";
+import { byteSize, rough } from "../../output/figures.ts";
 import { chanceOf, printStages, timeOf } from "../../output/hunt.ts";
 import { printItems } from "../../output/rows.ts";
 import { notice } from "../../output/terminal.ts";
@@ -22,7 +22,8 @@ export async function printEstimate(
   );
   const { noticesOfWord } = await import("@mfleet/protocol");
   for (const line of noticesOfWord(estimate.onWord)) notice(line);
-  const outlook = `Nothing was started. It would take roughly ${timeOf(estimate)}.`;
+  const disk = estimate.diskBytes > 0 ? `, and ${byteSize(estimate.diskBytes)} of disk for its largest exponent` : "";
+  const outlook = `Nothing was started. It would take roughly ${timeOf(estimate)}${disk}.`;
   if (estimate.hunt) {
     await printStages(format, estimate.hunt);
     return notice(`${outlook} ${chanceOf(estimate.hunt)}`);
@@ -35,6 +36,7 @@ export async function printEstimate(
     expectedFactors: ({ expectedFactors }) => rough(expectedFactors),
     threadSeconds: ({ threadSeconds }) => rough(threadSeconds),
     seconds: ({ seconds }) => seconds && rough(seconds),
+    ...(estimate.diskBytes > 0 && { diskBytes: "diskBytes" }),
   });
   notice(outlook);
 }

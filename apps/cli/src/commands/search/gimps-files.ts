@@ -6,7 +6,7 @@ import type { Service } from "@mfleet/client";
 import type { ImportTally, KnownFactorFormat } from "@mfleet/gimps";
 import { type Form, InputError } from "@mfleet/math";
 import { Option } from "commander";
-import { nameOfInput, openInput, readInput } from "../../input.ts";
+import { nameOfInput, openInput } from "../../input.ts";
 import { notice } from "../../output/terminal.ts";
 import type { SearchSteps } from "./run-search.ts";
 
@@ -35,8 +35,7 @@ export const assumeOption = (): Option =>
   new Option("--assume-lower-levels", "take the levels below each line as searched, though it has no assignment id");
 
 /** Its lines go to the ledger, which gives the fields of a search. */
-export async function readWorkFile(path: string, form: Form): Promise<SearchSteps["complete"]> {
-  const bytes = await readInput(path);
+export function workFileStep(path: string, bytes: Buffer, form: Form): SearchSteps["complete"] {
   let hasTold = false;
   return async (service) => {
     const { source, notices } = await service.searches

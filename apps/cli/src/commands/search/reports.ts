@@ -12,11 +12,14 @@ import { FORMATS, printPages } from "../../output/rows.ts";
 import { write } from "../../output/stdout.ts";
 import { notice } from "../../output/terminal.ts";
 import { addHandOffOptions, checkHandOffOptions, type HandOffOptions, isWorkFormat, printHandOff } from "./hand-off.ts";
+import { checkProofDir, writeProofs } from "./proofs.ts";
 import { printResults } from "./results.ts";
 import { pauseForChecks, runSearch, type SearchSteps } from "./run-search.ts";
 
 /** For another program's lock, where the lines are safe in a ledger and the user has asked to stop. */
 const PATIENCE_AT_STOP_MS = 5000;
+
+const WHY_NO_LINES: Record<string, string> = { prp: "no test is finished and verified", pminus1: "no run is finished" };
 
 export interface ReportOptions extends Omit<HandOffOptions, "format"> {
   readonly format: HandOffOptions["format"] | "gimps";
@@ -24,12 +27,19 @@ export interface ReportOptions extends Omit<HandOffOptions, "format"> {
   readonly results?: string;
   readonly user?: string;
   readonly computer?: string;
+  readonly proof?: string;
 }
 
 /** For a command that already has `--format`. */
 export function addReportOptions(command: Command): Command {
-  return addHandOffOptions(command, ["gimps"])
-    .option("--survivors", "print the exponents with no factor in this search")
+  addResultLineOptions(command).option("--survivors", "print the exponents with no factor in this search");
+  return addHandOffOptions(command, ["gimps"]);
+}
+
+/** The part of those that a search with no survivors takes. */
+export function addResultLineOptions(command: Command): Command {
+  command.options.find(({ long }) => long === "--format")?.choices([...FORMATS, "gimps"]);
+  return command
     .option("--results <file>", "also add GIMPS result lines, as --format gimps prints them, to this file")
     .addOption(setting("--user <name>", "the PrimeNet user in result lines"))
     .addOption(setting("--computer <name>", "the computer in result lines"));
@@ -37,7 +47,10 @@ export function addReportOptions(command: Command): Command {
 
 /** Refuses now what would otherwise fail after all the work. */
 export async function checkReportOptions(options: ReportOptions, spec: object): Promise<void> {
-  const { format, survivors, results, user, computer } = options;
+  const { format, survivors, results, user, computer, proof } = options;
+  if (proof && !("kind" in spec && (spec.kind === "prp" || spec.kind === "verify")))
+    throw new InputError("--proof is for a search of PRP tests");
+  if (proof) await checkProofDir(proof);
   if (survivors && format === "gimps") throw new InputError("--survivors has no gimps format: use worktodo or prp");
   checkHandOffOptions(options);
   if (format !== "gimps" && !results && !isWorkFormat(format)) return;
@@ -74,8 +87,11 @@ export async function report(
   if (writer || survivors || format === "gimps" || isWorkFormat(format)) await service.settle(id);
   // First, as a reader of standard output may leave early.
   await writer?.finish(service.searches.resultsFile(id, { user, computer }));
-  if (format === "gimps")
-    return printText(service.searches.resultsFile(id, { user, computer }), "no bit level was searched and checked");
+  if (options.proof) await writeProofs(service, search, options.proof);
+  if (format === "gimps") {
+    const whyEmpty = WHY_NO_LINES[search.kind] ?? "no bit level was searched and checked";
+    return printText(service.searches.resultsFile(id, { user, computer }), whyEmpty);
+  }
   if (isWorkFormat(format)) return printHandOff(service, id, { format, nextBits });
   if (survivors) return printPages(format, ["exponent"], service.searches.pages(id, "survivors"));
   return printResults(service, search, format);
@@ -101,23 +117,21 @@ function handingIn(
   };
 }
 
-/** Runs a search by trial factoring, and prints it as the options ask. */
+/** Runs a search, and prints it as the options ask. With `handsInEarly`, result lines go out as they become ready. */
 export async function runAndReport(
   input: object,
   options: Omit<SearchOptions, "format"> & ReportOptions,
-  { isWorkFile, ...steps }: SearchSteps & { isWorkFile?: boolean } = {},
+  { handsInEarly, ...steps }: SearchSteps & { handsInEarly?: boolean } = {},
 ): Promise<void> {
-  if (options.detach && (options.results || options.survivors)) {
-    throw new InputError(
-      `--detach prints only the id: give ${options.results ? "--results" : "--survivors"} to mfleet results later`,
-    );
-  }
-  await checkReportOptions(options.dryRun ? { ...options, results: undefined } : options, input);
+  const later = (["results", "survivors", "proof"] as const).find((name) => options[name]);
+  if (options.detach && later)
+    throw new InputError(`--detach prints only the id: give --${later} to mfleet results later`);
+  await checkReportOptions(options.dryRun ? { ...options, results: undefined, proof: undefined } : options, input);
   const writer = writerOf(options);
   const present: SearchSteps["present"] = (service, search) => report(service, search, options, writer);
   await runSearch(
     input,
     { ...options, format: FORMATS.find((name) => name === options.format) ?? "table" },
-    { ...steps, ...(isWorkFile && handingIn(options, writer)), present },
+    { ...steps, ...(handsInEarly && handingIn(options, writer)), present },
   );
 }

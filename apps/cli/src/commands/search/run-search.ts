@@ -4,7 +4,7 @@ import type { Service } from "@mfleet/client";
 import { InputError } from "@mfleet/math";
 import type { SearchView, SearchSpec as Spec } from "@mfleet/protocol";
 import type { SearchOptions } from "../../options/ledger.ts";
-import { duration, percent, rounded } from "../../output/figures.ts";
+import { chainFacts, duration, percent, rounded } from "../../output/figures.ts";
 import { write } from "../../output/stdout.ts";
 import { clearProgress, notice, showProgress } from "../../output/terminal.ts";
 import { addressOf, withSearchService } from "../../service.ts";
@@ -26,12 +26,14 @@ export interface SearchSteps {
   present?(service: Service, search: SearchView): Promise<void>;
 }
 
-function showSearch({ state, rowCount, progress }: SearchView): void {
+export function showSearch(search: SearchView): void {
+  const { state, rowCount, progress } = search;
   const { share, workPerSecond, workUnit, ghzDaysPerDay, secondsLeft } = progress;
   const details = [
     `${rowCount} found`,
     state !== "running" && state,
     state === "running" && secondsLeft !== null && `${duration(secondsLeft)} left`,
+    ...chainFacts(search),
     ghzDaysPerDay > 0 && `${rounded(ghzDaysPerDay)} GHz-d/day`,
     workPerSecond > 0 && `${rounded(workPerSecond)} ${workUnit}/s`,
   ];

@@ -148,11 +148,12 @@ export class Feeds {
     if (advance(this.#ledger, feed)) notes.restsUntil = performance.now() + this.#host.restMs();
   }
 
-  #noteIdleness({ search, name, holder, problem }: FeedRecord, now: number): void {
+  #noteIdleness({ search, name, holder, problem, backlogCount }: FeedRecord, now: number): void {
     const { feeds, searches, alerts } = this.#ledger;
     const notes = this.#notesOf(search);
     const { waiting, working, held } = feeds.tally(search);
-    const isIdle = holder !== null && !waiting && !working && !held && searches.get(search).state === "running";
+    const hasWork = waiting || working || held || backlogCount > 0;
+    const isIdle = holder !== null && !hasWork && searches.get(search).state === "running";
     notes.idleSince = isIdle ? (notes.idleSince ?? now) : undefined;
     if (notes.idleSince === undefined || now - notes.idleSince < IDLE_ALERT_MS) return;
     notes.idleSince = Number.POSITIVE_INFINITY;

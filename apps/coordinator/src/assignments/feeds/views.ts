@@ -84,7 +84,8 @@ export function feedView(ledger: Ledger, feed: FeedRecord, activity: FeedActivit
     isProven: feed.isProven === 1,
     inHand: (waiting?.count ?? 0) + (working?.count ?? 0) + feed.backlogCount,
     fleetGhzDaysPerDay: activity.fleetRate,
-    secondsLeft: secondsOf(ghzDaysInHand, activity),
+    // PRP and P-1 lines count in the backlog, but their searches have times of their own.
+    secondsLeft: ghzDaysInHand === 0 && feed.backlogCount > 0 ? null : secondsOf(ghzDaysInHand, activity),
     results: {
       held: held?.count ?? 0,
       ready: ready?.count ?? 0,
