@@ -66,7 +66,7 @@ test("nothing runs without a password", async () => {
   await expect(call(undefined, "get", "mfleet:orders:a")).rejects.toThrow(/NOAUTH|closed/);
 });
 
-test("the main job runs over TLS within the ACLs, and so does the queue board", async () => {
+test("the main job and a PRP test run over TLS within the ACLs, as does the queue board", async () => {
   const rejectedBefore = await rejections();
   const server = await startServer({
     redis: `redis://coordinator@127.0.0.1:${port}`,
@@ -80,6 +80,10 @@ test("the main job runs over TLS within the ACLs, and so does the queue board", 
   const { id } = await server.json("/searches", MAIN_JOB.spec);
   await server.ended(id);
   expectMainJobFactors((await server.results(id)).join("\n"));
+  const prp = await server.json("/searches", { kind: "prp", exponents: { from: "4423", to: "4423" } });
+  await server.ended(prp.id);
+  expect(await server.results(prp.id)).toContain("4423,prime,0000000000000001");
+  expect(await call("coordinator", "scan", "0", "match", "*residues*", "count", "9999")).toEqual(["0", []]);
   expect((await (await fetch(`${server.url}/queues/api/queues`)).json()).queues).toHaveLength(1);
 
   const outcomes = [await worker.stop(), await server.child.stop()];

@@ -1,5 +1,9 @@
 /** Real processes, and the things that can go wrong with them. */
+import { existsSync } from "node:fs";
+import { readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { KEY_PREFIX, queueName } from "@mfleet/protocol";
+import { expect } from "vitest";
 import type { Child } from "../../testing/child.ts";
 import { startMfleet, startServer, startWorker, type TestServer } from "../../testing/mfleet.ts";
 import { RedisEndpoint } from "../../testing/network.ts";
@@ -126,6 +130,17 @@ export class Cluster {
     this.endpoint.cut();
     await until("the coordinator to notice the cut", async () => !(await fetch(`${this.server.url}/readyz`)).ok);
     this.endpoint.mend();
+  }
+
+  /** About half of them, by their names. */
+  async damageResidues(): Promise<void> {
+    const root = join(this.server.data, "residues");
+    await until("a residue", () => existsSync(root));
+    const ifGone = (error) => expect(error.code).toBe("ENOENT");
+    for (const p of await readdir(root)) {
+      for (const name of (await readdir(join(root, p)).catch(ifGone)) ?? [])
+        if (/^[0-7]\w+$/.test(name)) await writeFile(join(root, p, name), "damage", { flag: "r+" }).catch(ifGone);
+    }
   }
 
   /** The latest result of each worker that has one. */

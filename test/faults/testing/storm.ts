@@ -15,7 +15,7 @@ const LINES_OF_LOG = 40;
 
 const range = (from, to) => ({ from: `${from}`, to: `${to}` });
 
-/** Batches of shallow exponents, slices of deep ones, early stops, and kinds with no witnesses. */
+/** Batches of shallow exponents, slices of deep ones, early stops, kinds with no witnesses, and PRP tests of one step and of many. */
 const SEARCHES = [
   { kind: "factor", exponents: range(138000000, 138020000), bits: { from: 1, to: 46 } },
   { kind: "factor", exponents: range(7027303, 7027303), k: range(2100000000, 2300000000) },
@@ -23,11 +23,15 @@ const SEARCHES = [
   { kind: "factor", exponents: range(200000, 200200), bits: { from: 1, to: 42 }, stopAfter: "level" },
   { kind: "divisors", divisors: range(3, 2000000) },
   { kind: "cycles", divisors: range(1000000000, 1000020000) },
+  { kind: "prp", exponents: range(2200, 2250) },
+  { kind: "prp", exponents: range(19937, 19949) },
 ];
 
 async function outcomeOf({ server }: Cluster, id: string) {
   const { state, error, spec, progress } = await server.ended(id);
   const outcome = { state, error, rows: await server.results(id) };
+  // The work of a test depends on how it was cut into steps.
+  if (spec.kind === "prp") return outcome;
   if (spec.kind !== "factor") return { ...outcome, work: progress.work };
 
   const survivors = await (await server.api(`/searches/${id}/survivors?format=csv`)).text();
@@ -78,6 +82,7 @@ function faultsOf(
     "fail over to a replica": () => cluster.endpoint.failOver(),
     "wipe Redis": () => cluster.redis.wipe(),
     "restart Redis": () => cluster.redis.restart(),
+    "damage residues": () => cluster.damageResidues(),
     "deliver twice": () => cluster.redeliver(past.at(-1)),
     "deliver late": () => cluster.redeliver(past[pick(past.length)]),
   };
