@@ -23,6 +23,10 @@ test.each([
   expect(await csvLines(command)).toEqual(lines);
 });
 
+test("a perfect number is printed in decimal", async () => {
+  expect((await mfleet("perfect 13 --decimal")).stdout).toBe("33550336\n");
+});
+
 test("a table of perfect numbers has each one that fits", async () => {
   const { stdout } = await mfleet("perfect 7..127 --format table");
   expect(stdout).toMatch(/^exponent +digits +number\n +7 +4 +8128\n/);
@@ -51,7 +55,8 @@ test.each([
   ["isprime 7 --file list.txt", "", /not both/],
   ["pow2mod --modulus 0 5", "", /--modulus: 0 is too small/],
   ["cycles 1..2^64", "", /2\^64 - 1/],
-  ["perfect 2..100001", "", /--survivors/],
+  ["perfect 2..1000000001", "", /stop at 1000000000/],
+  ["perfect 11 --decimal", "", /M11 is not known to be prime/],
 ])("%s refuses %j", async (command, input, cause) => {
   const { status, stdout, stderr } = await mfleet(command, { input });
   expect([status, stdout]).toEqual([2, ""]);

@@ -53,10 +53,10 @@ test("so do cycles, whose factors join the same table", async () => {
   expect(await factorsOf(67)).toEqual(["761838257287"]);
 });
 
-test("perfect numbers are left to CPU workers", async () => {
+test("a hunt runs on a fleet", async () => {
   const spec = { kind: "perfect", exponents: { from: "500", to: "1300" } };
   const { rows, workers } = await expectRowsOf("perfect 500..1300", spec);
-  expect([rows, workers]).toEqual([["521,314", "607,366", "1279,770"], ["cpu"]]);
+  expect([rows, workers]).toEqual([["521,314", "607,366", "1279,770"], expect.arrayContaining(["cpu"])]);
 });
 
 test.each(["divisors 2^32..2^32+50000", "cycles 1..999", "perfect 2..31"])("%s takes --server", async (command) => {

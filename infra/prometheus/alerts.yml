@@ -29,7 +29,7 @@ groups:
           summary: Work is waiting, and no worker can take it
           description: Start a worker, or resume or release one. `mfleet workers` lists them.
 
-      # One Lucas-Lehmer test may take a worker 21 minutes, so the window is longer.
+      # One step of a large test may take a worker some minutes, so the window is longer.
       - alert: MfleetStalled
         expr: >-
           mfleet_thread_seconds_left > 0

@@ -14,6 +14,7 @@ import { Timing } from "./dispatch/timing.ts";
 import { ConflictError, DiskError, QuarantineError } from "./errors.ts";
 import { Exponents } from "./exponents/exponents.ts";
 import { Sources } from "./exponents/sources/sources.ts";
+import { Screener } from "./hunt/screener.ts";
 import { speedsOf } from "./hunt/speeds.ts";
 import { Keys } from "./keys.ts";
 import { Ledger } from "./ledger/ledger.ts";
@@ -57,6 +58,7 @@ export class Coordinator {
   readonly #transport?: Gateway;
   readonly #dispatcher?: Dispatcher;
   readonly #submitted?: Set<number>;
+  readonly #screener: Screener;
   #alerter?: Alerter;
   #closed?: Promise<void>;
 
@@ -103,6 +105,7 @@ export class Coordinator {
       restMs: () => timing.feedRestMs,
       rateOf: (search) => (this.#dispatcher ? ghzDaysPerDayOf(this.#dispatcher, search) : 0),
     });
+    this.#screener = new Screener(context, runs);
     if (this.#dispatcher) tendAfterRounds(this.feeds, this.#dispatcher, this.#log);
   }
 
@@ -184,7 +187,8 @@ export class Coordinator {
 
   /** Open units stay in the ledger, for the next start. */
   close(): Promise<void> {
-    this.#closed ??= Promise.resolve(this.#dispatcher?.stop())
+    this.#closed ??= Promise.all([this.#screener.stop(), this.#dispatcher?.stop()])
+      .then(() => {})
       .finally(() => this.#alerter?.close())
       .finally(() => this.#ledger.close());
     return this.#closed;

@@ -7,18 +7,7 @@ import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../test/testing/mfleet.ts";
 import { until } from "../../../test/testing/until.ts";
 import { ConflictError, LimitError, NotFoundError } from "./errors.ts";
-import {
-  bits,
-  closeCoordinators,
-  linesOf,
-  open,
-  range,
-  run,
-  specOf,
-  submit,
-  tampered,
-  untilAborted,
-} from "./testing/searches.ts";
+import { bits, closeCoordinators, linesOf, open, range, run, specOf, submit, tampered } from "./testing/searches.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
 afterEach(closeCoordinators);
@@ -71,16 +60,16 @@ test("searches share the engine by priority, and a small one is not stuck behind
 });
 
 test("a long examination holds up no other search, and its worker is not taken for slow", async () => {
-  const perfect = kindOf("perfect").validator;
-  const { verify } = perfect;
+  const { validator } = kindOf("cycles");
+  const { verify } = validator;
   let isHeld = true;
-  const held = vi.spyOn(perfect, "verify").mockImplementation(async (...given) => {
+  const held = vi.spyOn(validator, "verify").mockImplementation(async (...given) => {
     await until("the examination to be let go", () => !isHeld);
     return verify(...given);
   });
   onTestFinished(() => held.mockRestore());
   const coordinator = await open({ engine, settings: { stragglerMs: 100, unitMs: 20, recheckShare: 0 } });
-  const id = submit(coordinator, { kind: "perfect", exponents: range(2, 130) });
+  const id = submit(coordinator, { kind: "cycles", divisors: range(1, 23) });
   await until("its examination", () => held.mock.calls.length > 0);
   const { reclaimed } = coordinator.workers.fleet().counters;
 
@@ -91,21 +80,6 @@ test("a long examination holds up no other search, and its worker is not taken f
   ]);
   isHeld = false;
   expect(await coordinator.searches.wait(id)).toMatchObject({ state: "done", rowCount: 12 });
-});
-
-test("a Lucas-Lehmer test near the limit is given its time, where trial factoring is taken back", async () => {
-  const stuck = tampered(engine, (_task, _honest, signal) => untilAborted(signal));
-  const start = async (spec) => {
-    const coordinator = await open({ engine: stuck, settings: { stragglerMs: 100, unitMs: 20, maxUnitCost: 2e5 } });
-    const id = submit(coordinator, spec);
-    await until("its first unit", () => coordinator.searches.get(id).state === "running");
-    return () => coordinator.workers.fleet().counters.reclaimed;
-  };
-  const testsTakenBack = await start({ kind: "perfect", exponents: range(99_991) });
-  const slicesTakenBack = await start(VAST);
-  // A worker holds three units at most, so this is the second time.
-  await until("slices to be taken back", () => slicesTakenBack() > 3);
-  expect(testsTakenBack()).toBe(0);
 });
 
 test("a key makes a submission repeatable, and open searches are limited", async () => {

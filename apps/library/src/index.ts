@@ -12,7 +12,9 @@ import type {
   Factor,
   Factorization,
   FactorSearch,
+  Hunt,
   Integer,
+  PerfectNumber,
   LedgerOptions,
   Proof,
   PrpSearch,
@@ -25,7 +27,9 @@ export type {
   Factor,
   Factorization,
   FactorSearch,
+  Hunt,
   Integer,
+  PerfectNumber,
   Progress,
   PrpSearch,
   SearchStatus,
@@ -55,6 +59,11 @@ export async function verify(
   options?: DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
 ): Promise<Test> {
   return (await import("./local.ts")).verifyHere(proof, options);
+}
+
+/** The even perfect numbers of a range of exponents, hunted on this machine. Each other exponent gets a factor or a proof. */
+export async function perfect(options: Hunt & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>): Promise<PerfectNumber[]> {
+  return (await import("./local.ts")).perfectHere(options);
 }
 
 /** For numbers below 2^128: exact below 2^64, and Baillie-PSW above. */

@@ -4,6 +4,7 @@ import { withLocalService } from "@mfleet/coordinator";
 import type { SearchSpec } from "@mfleet/protocol";
 import { onDevice } from "./device.ts";
 import { CALL_OPTIONS, checkOptions, DEVICE_OPTIONS } from "./input.ts";
+import { huntSpecOf, perfectNumbersOf } from "./perfect.ts";
 import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
 import { factorsOf, prepareSearch, SEARCH_OPTIONS } from "./search.ts";
 import type {
@@ -11,7 +12,9 @@ import type {
   DeviceOptions,
   Factor,
   FactorSearch,
+  Hunt,
   LedgerOptions,
+  PerfectNumber,
   Proof,
   PrpSearch,
   SearchStatus,
@@ -49,4 +52,10 @@ export async function prpHere(options: PrpSearch & Options): Promise<Test[]> {
 export function verifyHere(proof: Proof, options: Options = {}): Promise<Test> {
   checkOptions(options, OPTIONS);
   return searchHere({ ...options, forSteps: true }, (service) => verifySpecOn(service, proof), verdictOf);
+}
+
+export function perfectHere(options: Hunt & Options): Promise<PerfectNumber[]> {
+  checkOptions(options, ["exponents", ...OPTIONS]);
+  const spec = huntSpecOf(options);
+  return searchHere(options, () => spec, perfectNumbersOf);
 }

@@ -2,6 +2,7 @@ import { Requester, remoteService, type Service } from "@mfleet/client";
 import { parseServerUrl } from "@mfleet/client/server-url";
 import type { SearchSpec } from "@mfleet/protocol";
 import { CALL_OPTIONS, checkOptions } from "./input.ts";
+import { huntSpecOf, perfectNumbersOf } from "./perfect.ts";
 import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
 import { factorsOf, prepareSearch, SEARCH_OPTIONS, statusOf } from "./search.ts";
 import type { Client } from "./types.ts";
@@ -59,6 +60,10 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
     verify: (proof, options = {}) =>
       call(options, CALL_OPTIONS, async (service) =>
         run(service, await verifySpecOn(service, proof), (id) => verdictOf(service, id, options)),
+      ),
+    perfect: (options) =>
+      call(options, ["exponents", ...CALL_OPTIONS], async (service) =>
+        run(service, huntSpecOf(options), (id) => perfectNumbersOf(service, id, options)),
       ),
     submit: (options) =>
       call(options, [...SEARCH_OPTIONS, "signal"], async (service) =>

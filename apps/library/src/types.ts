@@ -58,6 +58,18 @@ export interface Test {
   readonly res64: string;
 }
 
+/** The hunt among the primes p of a range, up to 10^9. */
+export interface Hunt {
+  readonly exponents: Range;
+}
+
+/** 2^(p - 1) (2^p - 1), where p is `exponent`. */
+export interface PerfectNumber {
+  readonly exponent: bigint;
+  /** Its length in decimal. */
+  readonly digits: number;
+}
+
 export interface LedgerOptions {
   /** A folder for the ledger, so that the same call resumes an interrupted search. */
   readonly data?: string | undefined;
@@ -78,7 +90,7 @@ export interface Progress {
 export interface SearchStatus extends Progress {
   readonly id: string;
   readonly state: "queued" | "running" | "paused" | "done" | "cancelled" | "failed";
-  /** Factors or tests so far. */
+  /** Factors, tests or perfect numbers so far. */
   readonly found: number;
   readonly secondsLeft: number | null;
   /** Why it failed. */
@@ -114,6 +126,8 @@ export interface Client {
   prp(options: PrpSearch & CallOptions<SearchStatus>): Promise<Test[]>;
   /** The same for a proof, which is uploaded. It rejects unless the proof is sound. */
   verify(proof: Proof, options?: CallOptions<SearchStatus>): Promise<Test>;
+  /** The same for a hunt. */
+  perfect(options: Hunt & CallOptions<SearchStatus>): Promise<PerfectNumber[]>;
   /** Submits a search and leaves it running. */
   submit(options: FactorSearch & Pick<CallOptions, "signal">): Promise<SearchStatus>;
   status(id: string, options?: Pick<CallOptions, "signal">): Promise<SearchStatus>;

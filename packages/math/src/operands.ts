@@ -10,9 +10,6 @@ export const MAX_TRIAL_BOUND = 2 ** 24;
 export const DEFAULT_EFFORT = 2 ** 24;
 export const MAX_EFFORT = 2 ** 40;
 
-/** The Lucas-Lehmer test in BigInt takes about two minutes here, and about five times as long at twice the size. */
-export const MAX_PERFECT_EXPONENT = 100_000n;
-
 const OPERAND_END = 1n << 128n;
 const DIVISOR_END = 1n << 64n;
 
@@ -37,16 +34,6 @@ export function checkOdd(n: bigint): bigint {
 export function checkDivisor(n: bigint): bigint {
   if (n >= DIVISOR_END) throw new InputError(`divisor ${n} is too large: the limit is 2^64 - 1`);
   return checkOperand(n);
-}
-
-export function checkPerfectExponent(p: bigint): bigint {
-  if (p > MAX_PERFECT_EXPONENT) {
-    throw new InputError(
-      `exponent ${p} is above ${MAX_PERFECT_EXPONENT}, the limit of the Lucas-Lehmer test here: ` +
-        "list the candidates with `mfleet factor --survivors`, and test them with a program such as Prime95 or PRPLL",
-    );
-  }
-  return checkOperand(p);
 }
 
 export function checkRange(range: Range, checkEnd: (end: bigint) => bigint): Range {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lucasLehmerResidue, perfectNumberDigits } from "./lucas-lehmer.ts";
+
 import { exponentRuledOutBy, orderOfTwo, primeFactors } from "./order.ts";
 import { isPrime } from "./primality.ts";
 import { primesBetween } from "./primes.ts";
@@ -25,12 +25,4 @@ test("a prime rules out its order, if that is prime and the prime is not the Mer
     const order = countDoublings(Number(q));
     expect(exponentRuledOutBy(q)).toBe(isPrime(order) && q !== 2n ** order - 1n ? order : undefined);
   }
-});
-
-test("Lucas-Lehmer finds the Mersenne primes", async () => {
-  const exponents = [];
-  for (const p of primesBetween(2n, 130n)) if ((await lucasLehmerResidue(p)) === 0n) exponents.push(Number(p));
-  expect(exponents).toEqual([2, 3, 5, 7, 13, 17, 19, 31, 61, 89, 107, 127]);
-  expect(await lucasLehmerResidue(11n)).toBe(1736n);
-  expect([2n, 7n, 127n].map(perfectNumberDigits)).toEqual([1, 4, 77]);
 });

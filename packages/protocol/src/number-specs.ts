@@ -1,5 +1,5 @@
-/** The searches that start from divisors, and the search for perfect numbers. */
-import { checkDivisor, checkPerfectExponent, InputError, isPrime, oddNumbersOf, type Range } from "@mfleet/math";
+/** The searches that start from divisors. */
+import { checkDivisor, InputError, isPrime, oddNumbersOf, type Range } from "@mfleet/math";
 import { z } from "zod";
 import { commonFields, Exponent, Integer, rangeOf } from "./spec-fields.ts";
 
@@ -43,10 +43,3 @@ export const CyclesSpec = z.strictObject({
   ...commonFields,
 });
 export type CyclesSpec = z.output<typeof CyclesSpec>;
-
-export const PerfectSpec = z.strictObject({
-  kind: z.literal("perfect"),
-  exponents: primesIn(checkedBy(checkPerfectExponent, Exponent)).describe("The primes in this range"),
-  ...commonFields,
-});
-export type PerfectSpec = z.output<typeof PerfectSpec>;

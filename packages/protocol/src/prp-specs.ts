@@ -22,6 +22,13 @@ export const PrpSpec = z.strictObject({
 });
 export type PrpSpec = z.output<typeof PrpSpec>;
 
+export const PerfectSpec = z.strictObject({
+  kind: z.literal("perfect"),
+  exponents: primesIn(LargeExponent).describe("The primes in this range"),
+  ...commonFields,
+});
+export type PerfectSpec = z.output<typeof PerfectSpec>;
+
 /** A proof whose residues are beside the ledger. */
 export const VerifySpec = z.strictObject({
   kind: z.literal("verify"),

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { DeepenSpec } from "./deepen-spec.ts";
 import { FactorSpec } from "./factor-spec.ts";
 import { FeedSpec } from "./feeds.ts";
-import { CyclesSpec, DivisorsSpec, PerfectSpec } from "./number-specs.ts";
-import { PrpSpec, VerifySpec } from "./prp-specs.ts";
+import { CyclesSpec, DivisorsSpec } from "./number-specs.ts";
+import { PerfectSpec, PrpSpec, VerifySpec } from "./prp-specs.ts";
 
 /** A search of any kind. Decode with `parseInput(SearchSpec, json)` and encode with `SearchSpec.encode(spec)`. */
 export const SearchSpec = z.discriminatedUnion("kind", [

@@ -19,7 +19,6 @@ export * from "./hunt/model.ts";
 export * from "./kind.ts";
 export { cycles } from "./numbers/cycles.ts";
 export { divisors } from "./numbers/divisors.ts";
-export { perfect } from "./numbers/perfect.ts";
 export * from "./pacer.ts";
 export { type Random, secretRandom } from "./random.ts";
 export * from "./ranges.ts";

@@ -3,7 +3,7 @@
  * How its units are computed is the engine's business.
  */
 import type { Form, Range } from "@mfleet/math";
-import type { Assignment, SelectionName, Step, StopAfter, WorkList } from "@mfleet/protocol";
+import type { Assignment, Bounds, SelectionName, Step, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
 import type { Answered, Chain, Procedure } from "./chains/procedure.ts";
 import type { Findings, Row } from "./findings.ts";
@@ -23,6 +23,9 @@ export interface Region extends Range {
   readonly cost?: number;
   readonly step?: Step;
 }
+
+/** The position of a pending region that is not cut until the coordinator gives it another. */
+export const HELD_BACK = 2 ** 40;
 
 /** Some of a selection: `count` exponents from the first to the last, or without it every prime between them. */
 export interface SelectionPart extends Range {
@@ -106,6 +109,14 @@ export interface Cut {
 /** The k of one exponent that have been searched, merged and in order. */
 export type SearchedK = (p: bigint) => Range[];
 
+export interface Standing {
+  /** What a source says of its test, where the ledger believes that. */
+  readonly said: "prime" | "composite" | undefined;
+  /** It has no factor below 2^bits. */
+  readonly bits: number;
+  readonly pminus1: Bounds | undefined;
+}
+
 /** What the ledger knows about a range of exponents, as the search being cut sees it. */
 export interface History {
   /** The factors and reports below are only of these. */
@@ -122,6 +133,10 @@ export interface History {
   levelReached(exponents: Range, level: bigint): bigint;
   /** For the exponents that have any: the k that are searched by another's word, and whether a test has settled it. */
   reported(exponents: Range): Map<bigint, { readonly searched: readonly Range[]; readonly isTested: boolean }>;
+  /** Whether a test here has found the number prime, if there has been one. */
+  ownVerdict(p: bigint): boolean | undefined;
+  /** How far an exponent with no factor has come, here or on the word of sources. */
+  standing(p: bigint): Standing;
   /** The lines of this search's work list, for the first `count` of its exponents in a range. */
   listed(exponents: Range, count: number): ListedLine[];
   /** This search's chain for an exponent, if it is under way. */
@@ -187,12 +202,8 @@ export interface Job<Spec, Unit, Result> {
   /** Codecs from JSON. Results are untrusted, so bound every list and number. */
   readonly unitSchema: z.ZodType<Unit>;
   readonly resultSchema: z.ZodType<Result>;
-  /** Only CPU workers take its units, while there is one. */
-  readonly cpuOnly: boolean;
   /** How many small regions may be packed into one unit. */
   readonly regionsPerUnit: number;
-  /** Where one step, which no cut can shorten, may take far longer than `size` says: the time to add for it. */
-  readonly longestStepMs: ((region: Region) => number) | undefined;
   unit(spec: Spec, regions: readonly [Region, ...Region[]], history: History, random: Random): Unit;
 }
 
@@ -251,7 +262,7 @@ export interface AuditPlan {
 /** How a worker is held to what no verification can see. Kinds with the same job share one. */
 export interface Checker<Unit> {
   /** What the ledger takes from a result without proof, and so what a quarantine takes back. Such rows are keyed as regions are. */
-  readonly unproven: "nothing" | "coverage" | "rows" | "tests";
+  readonly unproven: "nothing" | "coverage" | "rows";
   /** Units with known answers that vouch for some work, which is given newest first. */
   checks(work: readonly WorkDone[], effort: CheckEffort, random: Random): Unit[];
   /** Chooses what to run again of work that is short of factors, for about `budget` at most. */
@@ -267,6 +278,8 @@ export type Beginning<State> = { readonly state: State } | { readonly findings?:
 export interface Chaining<Spec, State = unknown> {
   readonly procedure: Procedure<State>;
   begin(spec: Spec, p: bigint, history: History): Beginning<State>;
+  /** What an exponent gives in place of its chain's end, if the ledger has proved enough to give that chain up. */
+  provedOf?(p: bigint, history: History): Findings | undefined;
   /** What the residues of its largest chain take. */
   diskOf(spec: Spec): { readonly leastBytes: number; readonly usualBytes: number };
   /** Its one chain begins when it is submitted, and not when a worker has room. */

@@ -2,10 +2,10 @@ import { prp, verify } from "./chains/prp/kinds.ts";
 import { deepen } from "./factor/deepen.ts";
 import { factor } from "./factor/factor.ts";
 import { feed } from "./factor/feed.ts";
+import { perfect } from "./hunt/perfect.ts";
 import type { Kind } from "./kind.ts";
 import { cycles } from "./numbers/cycles.ts";
 import { divisors } from "./numbers/divisors.ts";
-import { perfect } from "./numbers/perfect.ts";
 
 const KINDS = new Map<string, Kind>([
   ["factor", factor],

@@ -1,4 +1,4 @@
-import { InputError, MAX_PERFECT_EXPONENT, MERSENNE, parseExponent, parseRange, type Range } from "@mfleet/math";
+import { InputError, MAX_LARGE_EXPONENT, MERSENNE, parseExponent, parseRange, type Range } from "@mfleet/math";
 import { Option } from "commander";
 import { Command } from "../command.ts";
 import { named } from "../options/common.ts";
@@ -21,8 +21,8 @@ async function printDecimal({ from: p, to }: Range, options: SearchOptions): Pro
 export function perfectCommand(): Command {
   const parseExponents = named("exponents", (text) => parseRange(text, parseExponent));
   const command = new Command("perfect")
-    .description("Find the even perfect numbers 2^(p-1) * (2^p - 1), by trial factoring and Lucas-Lehmer")
-    .argument("<exponents>", `a prime P, or P..P for the primes in a range, to ${MAX_PERFECT_EXPONENT}`, parseExponents)
+    .description("Hunt for even perfect numbers 2^(p-1) * (2^p - 1), by trial factoring, P-1 and proved tests")
+    .argument("<exponents>", `a prime P, or P..P for the primes in a range, to ${MAX_LARGE_EXPONENT}`, parseExponents)
     .addOption(
       new Option(
         "--decimal",
@@ -33,6 +33,7 @@ export function perfectCommand(): Command {
     .examples({
       "perfect 2..2300": "The first 17, each with its exponent and its number of digits",
       "perfect 2..50000 --data runs": "A long search; the same command resumes it",
+      "perfect 140e6..140.001e6 --dry-run": "Each stage's cost, and the chance of a prime",
       "perfect 1257787 --decimal": "All 757,263 digits of the 34th",
     })
     .action((exponents: Range, options: PerfectOptions) =>

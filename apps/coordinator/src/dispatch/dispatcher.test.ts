@@ -12,7 +12,6 @@ import {
   linesOf,
   open,
   range,
-  run,
   submit,
   tampered,
   untilAborted,
@@ -283,15 +282,6 @@ test("broken workers and malformed results do not fail a search that another can
   const id = submit(coordinator, SEARCH);
   expect(await outcomeOf(coordinator, id)).toEqual(calm);
   expect(coordinator.searches.get(id).workers).toMatchObject([{ name: "sound" }]);
-});
-
-test("a kind for CPUs goes to a GPU's worker only when there is no other", async () => {
-  const coordinator = await cluster({ maxUnitCost: 1e5 });
-  const perfect = { kind: "perfect", exponents: range(2, 130) };
-  await join(coordinator, "gpu", { engine: { ...engine, info: { ...engine.info, target: "opencl", isGpu: true } } });
-  expect(await run(coordinator, perfect)).toMatchObject({ rowCount: 12, workers: [{ name: "gpu" }] });
-  await join(coordinator, "cpu");
-  expect(await run(coordinator, perfect)).toMatchObject({ rowCount: 12, workers: [{ name: "cpu" }] });
 });
 
 test("a quarantined worker's work is done again by another, and a restart does not free it", async () => {

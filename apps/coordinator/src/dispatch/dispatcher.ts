@@ -9,6 +9,7 @@ import { EventEmitter, once } from "node:events";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { FleetView } from "@mfleet/protocol";
 import type { Logger } from "pino";
+import { NeedlessChains } from "../chains/needless.ts";
 import { OwnSteps } from "../chains/own-steps.ts";
 import { messageOf } from "../errors.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -55,6 +56,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
   readonly #checkExaminer: CheckExaminer;
   readonly #clearing: Clearing;
   readonly #reclaimer: Reclaimer;
+  readonly #needless: NeedlessChains;
   readonly #ownSteps: OwnSteps;
   /** Milliseconds for which workers could have been heard. It stands still while Redis or this process does. */
   #now = 0;
@@ -85,6 +87,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
     this.#clearing = new Clearing(options, this.roster, () => this.wake());
     this.#ownSteps = new OwnSteps(options, () => this.wake());
     this.#reclaimer = new Reclaimer(options, this.roster);
+    this.#needless = new NeedlessChains(options.ledger);
     options.timing.workers = this.#reclaimer.expected;
     const wakeFor = (member: Member, mustCollect?: boolean): void => {
       this.roster.callOn(member, mustCollect);
@@ -290,6 +293,7 @@ export class Dispatcher extends EventEmitter<{ round: [] }> {
       this.counters.reclaimed += this.#reclaimer.fromSlow(this.#now, visited, workers, mayBeDone);
       for (const [search, runMs] of this.rates.takeRunTimes()) ledger.searches.addRunTime(search, runMs);
       const searches = ledger.searches.runnable().filter(({ id, parent }) => runs(parent ?? id));
+      this.#needless.review(searches);
       const units = ledger.work.unitIdsOf(visited.map(({ session }) => session));
       const filled = this.#planner.fill(searches, visited.filter(isTrusted), units, workers, this.#now);
       return { searches, units, ...filled, ...ledger.finishEmpty() };

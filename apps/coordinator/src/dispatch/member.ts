@@ -193,12 +193,8 @@ export class Member {
   }
 }
 
-/** The workers that take a kind. One for CPUs idles a card, which is still better than never ending. */
-export function takersOf(kind: Kind, workers: readonly Member[]): readonly Member[] {
-  if (kind.chaining) return workers.filter(({ heartbeat }) => heartbeat?.stepThreads);
-  const cpus = kind.job.cpuOnly ? workers.filter(({ heartbeat }) => !heartbeat?.engine.isGpu) : [];
-  return cpus.length > 0 ? cpus : workers;
-}
+export const takersOf = (kind: Kind, workers: readonly Member[]): readonly Member[] =>
+  kind.chaining ? workers.filter(({ heartbeat }) => heartbeat?.stepThreads) : workers;
 
 /** Cost a second of all that take a kind. */
 export const fleetRateOf = (kind: Kind, workers: readonly Member[]): number =>

@@ -130,9 +130,6 @@ export class Reclaimer {
       const [first] = (kind.chaining && ledger.work.unit(id)?.regions) || [];
       // After a restart its rate is unknown, and nothing else says how long its steps were meant to last.
       if (first) patienceMs += stepMsOf(first.from);
-      if (!kind.job.longestStepMs) continue;
-      for (const region of ledger.work.unit(id)?.regions ?? [])
-        patienceMs += kind.job.longestStepMs(region) / duty.share;
     }
     return patienceMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
   }

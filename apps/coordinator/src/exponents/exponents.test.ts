@@ -312,7 +312,7 @@ describe("deleting a search", () => {
   });
 });
 
-test("a quarantine takes back tests, and depths that only echo its work, but not what others report", async () => {
+test("a quarantine takes back depths that only echo its work, but no proved test, nor what others report", async () => {
   const coordinator = await open({ engine });
   await run(coordinator, { kind: "perfect", exponents: range(100, 110) });
   await run(coordinator, { exponents: range(1000003, 1000037), bits: bits(1, 22) });
@@ -320,5 +320,5 @@ test("a quarantine takes back tests, and depths that only echo its work, but not
   const answers = () => [101n, 107n, 1000003n, 1000037n].map((p) => coordinator.exponents.get(p));
   expect(answers()).toMatchObject([{ state: "composite" }, { state: "prime" }, { bits: 22 }, { bits: 50 }]);
   coordinator.workers.quarantine(coordinator.workers.list()[0].id);
-  expect(answers()).toMatchObject([{ state: "open" }, { state: "prime" }, { bits: 0 }, { bits: 50 }]);
+  expect(answers()).toMatchObject([{ state: "composite" }, { state: "prime" }, { bits: 0 }, { bits: 50 }]);
 });

@@ -1,7 +1,9 @@
-import { MERSENNE, type Range } from "@mfleet/math";
+import { MAX_LARGE_EXPONENT, MERSENNE, type Range } from "@mfleet/math";
 import type { ExponentView, FactorView, RangeView, RowPage } from "@mfleet/protocol";
 import type { Speeds } from "@mfleet/searches";
 import { idOf } from "../errors.ts";
+import { funnelOf } from "../hunt/funnel.ts";
+import { HuntTally } from "../hunt/outlook.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { allPages, type PageQuery, pageOfRows } from "../views/pages.ts";
 import { exponentView, factorView } from "./exponent-view.ts";
@@ -21,8 +23,13 @@ export class Exponents {
     return exponentView(this.#ledger.ofForm(form), p);
   }
 
-  range(exponents: Range, signal?: AbortSignal, form = MERSENNE): Promise<RangeView> {
-    return rangeView(this.#ledger.ofForm(form), exponents, signal, this.#speeds());
+  async range(exponents: Range, signal?: AbortSignal, form = MERSENNE): Promise<RangeView> {
+    const hunt = form === MERSENNE && exponents.to <= MAX_LARGE_EXPONENT ? new HuntTally() : undefined;
+    const view = await rangeView(this.#ledger.ofForm(form), exponents, signal, hunt);
+    return {
+      ...view,
+      funnel: hunt ? await funnelOf(this.#ledger, exponents, view.counts, hunt, this.#speeds()) : null,
+    };
   }
 
   /** The open exponents of a range, each with its depth. */

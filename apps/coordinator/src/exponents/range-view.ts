@@ -1,9 +1,9 @@
 /** A range of exponents in sum, and the list of those that are open. */
 import { targetBits } from "@mfleet/gimps";
-import { FACTOR_BITS, InputError, MAX_LARGE_EXPONENT, MERSENNE, max, min, type Range } from "@mfleet/math";
+import { FACTOR_BITS, InputError, max, min, type Range } from "@mfleet/math";
 import type { RangeView, RowPage } from "@mfleet/protocol";
-import { lengthOf, pacer, type Speeds } from "@mfleet/searches";
-import { HuntTally } from "../hunt/outlook.ts";
+import { lengthOf, pacer } from "@mfleet/searches";
+import type { HuntTally } from "../hunt/outlook.ts";
 import type { FormStores } from "../ledger/stores/form-stores.ts";
 import { exponentPage, type PageQuery } from "../views/pages.ts";
 import { sourceOf } from "./depth.ts";
@@ -81,17 +81,15 @@ class RangeTally {
   }
 }
 
-/** `speeds` are those of the present workers. */
+/** Its open exponents are also added to `hunt`. */
 export async function rangeView(
   stores: FormStores,
   range: Range,
   signal?: AbortSignal,
-  speeds?: Speeds,
-): Promise<RangeView> {
+  hunt?: HuntTally,
+): Promise<Omit<RangeView, "funnel">> {
   checkWidth(range);
-  const tally = new RangeTally(
-    stores.form === MERSENNE && range.to <= MAX_LARGE_EXPONENT ? new HuntTally() : undefined,
-  );
+  const tally = new RangeTally(hunt);
   const columns: RangeView["columns"] = [];
   const count = min(MAX_COLUMNS, lengthOf(range));
   const edge = (index: bigint): bigint => range.from + (lengthOf(range) * index) / count;
@@ -116,15 +114,8 @@ export async function rangeView(
   }
   const { counts, openByBits, ownByBits, shortOfTarget, ghzDaysLeft, lowestOpen } = tally;
   const depths = Array.from(openByBits, (exponents, bits) => ({ bits, exponents, searchedHere: ownByBits[bits] ?? 0 }));
-  const removed = {
-    "trial factoring": counts.factored,
-    "P-1": 0,
-    "PRP test": counts.composite,
-    "Lucas-Lehmer": counts.prime,
-  };
   return {
     form: stores.form.name,
-    funnel: (await tally.hunt?.funnel(speeds, removed)) ?? null,
     ...{ from: `${range.from}`, to: `${range.to}`, counts, depths: depths.filter(({ exponents }) => exponents > 0) },
     ...{ shortOfTarget, ghzDaysLeft, lowestOpen, columns },
   };

@@ -147,5 +147,10 @@ test("a funnel and a hunt's estimate put each exponent at its next stage, and sa
   expect(funnel.stages.map(({ removed, waiting }) => `${removed} ${waiting}`)).toEqual(["0 1", "0 1", "1 1", "0 0"]);
   expect(1 / funnel.chanceOfPrime / (70e6 / 1.781 / (76 + 76 + 28))).toBeCloseTo(1, 1);
 
+  const exponents = { from: `${p[0]}`, to: `${p[3]}` };
+  const { hunt, onWord, threadSeconds } = (await api.post("/estimates", { kind: "perfect", exponents })).json();
+  expect(hunt.stages.map(({ waiting }) => waiting)).toEqual([1, 1, 1, 0]);
+  expect(threadSeconds / funnel.threadSeconds).toBeCloseTo(1, 3);
+  expect(onWord).toMatchObject([{ exponents: 3, isExact: true }]);
   expect((await api.get("/ranges/5..100?form=wagstaff")).json().funnel).toBeNull();
 });

@@ -2,7 +2,8 @@
 import { compare, formOf, min } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { type Depth, type History, kindOf, lengthOf, overlapOf, type Selection } from "@mfleet/searches";
-import { kOnWord, verdictOf } from "./statements.ts";
+import { statusesOf } from "../exponents/statuses.ts";
+import { bestPminus1, kOnWord, verdictOf } from "./statements.ts";
 import type { Patch } from "./stores/coverage-store.ts";
 import { stepsOf } from "./stores/region-sets.ts";
 import type { SearchRecord } from "./stores/search-store.ts";
@@ -69,6 +70,23 @@ export function historyOf(
       return new Map(
         said.map(([p, each]) => [p, { searched: kOnWord(p, each), isTested: verdictOf(form, p, each) !== undefined }]),
       );
+    },
+    ownVerdict(p) {
+      const verdict = verdictOf(form, p, statements.of(p));
+      return verdict?.source === HERE ? verdict.type === "prime" : undefined;
+    },
+    standing(p) {
+      const said = statements.of(p);
+      const [verdict, run] = [verdictOf(form, p, said), bestPminus1(said)];
+      const { bits = 0, sources = [] } = (verdict ? undefined : statusesOf(ledger.ofForm(form), [p])[0]) ?? {};
+      const believed = verdict?.type === "composite" ? [verdict.source] : [...sources, run?.source ?? HERE];
+      if (search)
+        ledger.sources.lean(
+          search.id,
+          believed.filter((source) => source !== HERE),
+        );
+      const pminus1 = run && { b1: Number(run.low), b2: Number(run.high) };
+      return { said: verdict && (verdict.type === "prime" ? "prime" : "composite"), bits, pminus1 };
     },
     chain: (p) => search && ledger.chainStore.get(search.id, Number(p)),
     freeBytes: () => ledger.chains.freeBytes(),

@@ -20,9 +20,6 @@ const MAX_STRIKES = 5 * ERROR_STRIKES;
 /** A key is not trusted to say that a unit is at fault. What it loses only earns the next worker more time, up to here. */
 const MAX_STRIKES_BY_KEYS = ERROR_STRIKES - 1;
 
-/** What other searches may rely on. */
-const SHARED: readonly Kind["checker"]["unproven"][] = ["coverage", "tests"];
-
 export interface Setback {
   readonly strikes: number;
   readonly reason: string;
@@ -125,10 +122,7 @@ export class Reopener {
 
   /** Takes back what was found in some regions without being checked in full. */
   doubtFindings(search: number, kind: Kind, regions: readonly Region[]): void {
-    for (const region of regions) {
-      if (kind.checker.unproven === "rows") this.#ledger.results.removeRows(search, region);
-      if (kind.checker.unproven === "tests") this.#ledger.ofSearchForm(search).statements.doubtTests(region);
-    }
+    if (kind.checker.unproven === "rows") for (const region of regions) this.#ledger.results.removeRows(search, region);
   }
 
   /** Undoes and reopens the work of receipts that are in no table. Gives their number. */
@@ -146,8 +140,8 @@ export class Reopener {
     }
 
     // A search that skipped those ranges as searched must look at them again. It skips whatever still stands.
-    const skippable = receipts.filter(({ search }) =>
-      SHARED.includes(this.#ledger.searches.kindOf(search).checker.unproven),
+    const skippable = receipts.filter(
+      ({ search }) => this.#ledger.searches.kindOf(search).checker.unproven === "coverage",
     );
     for (const { id, lastBorrowedReceipt } of this.#ledger.searches.borrowers()) {
       const isLender = (other: number): boolean =>

@@ -40,8 +40,6 @@ export class Contribution {
     this.#busyToMs = toMs;
     this.#units++;
     this.#samples = this.#samples.filter((sample) => sample.toMs > toMs - RATE_WINDOW_MS);
-    // Verifying such a unit may repeat its test, and it earns no credit.
-    if (kind.checker.unproven === "tests") return;
     const unit = kind.job.unitSchema.parse(job.unit) as object;
     const verified = await kind.validator.verify(unit, kind.job.resultSchema.parse(result));
     const form = formOf(unit);

@@ -1,10 +1,10 @@
 /** How the units of each kind of search are computed. Every honest engine gives the same result. */
 import { InputError } from "@mfleet/math";
 import { PROTOCOL_VERSION, type Residues, STEPS_JOB, StepsUnit, UnitJob, type UnitReturn } from "@mfleet/protocol";
-import { cycles, divisors, factor, type Kind, kindOf, perfect } from "@mfleet/searches";
+import { cycles, divisors, factor, type Kind, kindOf } from "@mfleet/searches";
 import type { Engine } from "../threads/engine.ts";
 import { computeFactors } from "./factor.ts";
-import { computeCycles, computeDivisors, computePerfect } from "./numbers.ts";
+import { computeCycles, computeDivisors } from "./numbers.ts";
 import { computeSteps } from "./steps.ts";
 
 type Compute<Unit, Result> = (unit: Unit, engine: Engine, signal: AbortSignal) => Promise<Result>;
@@ -25,7 +25,6 @@ const COMPUTATIONS = new Map([
   computing(factor, computeFactors),
   computing(divisors, computeDivisors),
   computing(cycles, computeCycles),
-  computing(perfect, computePerfect),
 ]);
 
 function computingSteps(residues: Residues | undefined): Compute<unknown, unknown> {

@@ -32,12 +32,10 @@ async function search(input, cost = 1e15) {
 
 const DIVISORS = { kind: "divisors", divisors: { from: 0, to: 20_000 } };
 const CYCLES = { kind: "cycles", divisors: { from: 0, to: 20_000 } };
-const PERFECT = { kind: "perfect", exponents: { from: 0, to: 130 } };
 
 test.each([
   [DIVISORS, 70_000],
   [CYCLES, 7e6],
-  [PERFECT, 1200],
 ])("%j gives the same rows and factors however it is cut", async (input, cost) => {
   const [whole, cut] = [await search(input), await search(input, cost)];
   expect(cut.units.length).toBeGreaterThan(4);
@@ -73,19 +71,9 @@ describe("the verifier refutes", () => {
     await refutes(result.with(2, [19n, 3n]));
     await (await search({ kind: "cycles", divisors: { from: 15, to: 15 } })).refutes([[15n, 8n]]);
   });
-
-  test("a false factor, a false or hidden perfect number and a skipped exponent", async () => {
-    const { result, refutes } = await search({ kind: "perfect", exponents: { from: 11, to: 13 } });
-    const [m11, m13] = result;
-    await refutes([m11]);
-    await refutes([{ exponent: 11n, factors: [], residue: 0n }, m13]);
-    await refutes([m11, { ...m13, residue: 5n }]);
-    await refutes([m11, { exponent: 13n, factors: [8191n] }]);
-    await refutes([m11, { exponent: 13n, factors: [] }]);
-  });
 });
 
-test.each([DIVISORS, CYCLES, PERFECT])("%j settles a disputed claim", async (input) => {
+test.each([DIVISORS, CYCLES])("%j settles a disputed claim", async (input) => {
   const { kind, unit, result } = await search(input);
   for (const [key, value] of kind.validator.claims(result).slice(0, 20)) {
     expect(await kind.validator.isTrue(unit, [key, value])).toBe(true);
@@ -98,7 +86,7 @@ test.each([
   [{ kind: "divisors", divisors: { from: 9, to: 3 } }, "reversed"],
   [{ ...DIVISORS, exponents: { from: 15, to: 15 } }, "15 is not prime"],
   [{ kind: "cycles", divisors: { from: 1, to: 2_000_001 } }, "at most 1000000 cycles"],
-  [{ kind: "perfect", exponents: { from: 2, to: 100_001 } }, "--survivors"],
+  [{ kind: "perfect", exponents: { from: 2, to: 1_000_000_001 } }, "stop at 1000000000"],
 ])("%j is refused", (input, cause) => {
   expect(() => parseInput(SearchSpec, input)).toThrow(cause);
 });

@@ -1,7 +1,6 @@
 import type { Range } from "@mfleet/math";
 import { findCycles } from "../numbers/cycles.ts";
 import { findFactorsByDivisor } from "../numbers/divisors.ts";
-import { type MersenneVerdict, testMersenneNumbers } from "../numbers/perfect.ts";
 import type { Engine } from "../threads/engine.ts";
 
 type Pairs = [bigint, bigint][];
@@ -22,8 +21,4 @@ export async function computeDivisors(
 ): Promise<Pairs> {
   const found = await findFactorsByDivisor(engine, { divisors: { from, to }, exponents }, signal);
   return found.map(({ exponent, factor }) => [exponent, factor]);
-}
-
-export function computePerfect(unit: Range, engine: Engine, signal: AbortSignal): Promise<MersenneVerdict[]> {
-  return testMersenneNumbers(engine, unit, signal);
 }

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openEngine } from "../devices/open-engine.ts";
 import type { Engine } from "../threads/engine.ts";
-import { findFactorsByDivisor, testMersenneNumbers } from "./index.ts";
+import { findFactorsByDivisor } from "./index.ts";
 
 let engine: Engine;
 beforeAll(async () => {
@@ -9,16 +9,13 @@ beforeAll(async () => {
 });
 afterAll(() => engine.close());
 
-test.each([
-  ["divisors", () => findFactorsByDivisor(engine, { divisors: { from: 3n, to: 12_000_000n } })],
-  ["perfect", () => testMersenneNumbers(engine, { from: 2n, to: 200n })],
-])("the steps of %s do not each wait behind other work on the engine", async (_, compute) => {
+test("the steps of a search by divisor do not each wait behind other work on the engine", async () => {
   let turns = 0;
   let isDone = false;
-  const computed = compute().finally(() => {
+  const computed = findFactorsByDivisor(engine, { divisors: { from: 3n, to: 12_000_000n } }).finally(() => {
     isDone = true;
   });
-  for (; !isDone; turns++) await engine.run("lucasLehmer", 3n);
+  for (; !isDone; turns++) await engine.run("doublings", { numbers: [3n], maxSteps: 2 });
   await computed;
   expect(turns).toBeLessThanOrEqual(2);
 });

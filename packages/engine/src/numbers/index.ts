@@ -4,4 +4,3 @@ export { type CycleRun, findCycles } from "./cycles.ts";
 export { findFactorsByDivisor } from "./divisors.ts";
 export type { MersenneFactor } from "./operations/divisors.ts";
 export type { Factorization } from "./operations/factoring.ts";
-export { type MersenneVerdict, testMersenneNumbers } from "./perfect.ts";

@@ -6,15 +6,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openEngine } from "../devices/open-engine.ts";
 import type { Engine } from "../threads/engine.ts";
-import {
-  factorize,
-  findCycles,
-  findFactorsByDivisor,
-  findOrders,
-  powersOfTwo,
-  testMersenneNumbers,
-  testPrimality,
-} from "./index.ts";
+import { factorize, findCycles, findFactorsByDivisor, findOrders, powersOfTwo, testPrimality } from "./index.ts";
 
 const countDoublings = (engine, numbers, maxSteps) => engine.run("doublings", { numbers, maxSteps });
 
@@ -253,14 +245,6 @@ describe.each(Object.keys(ENGINES))("%s", (target) => {
     expect(total).toBeGreaterThan(250);
   });
 
-  test("each Mersenne number gets a factor or a Lucas-Lehmer residue", async () => {
-    const verdicts = await testMersenneNumbers(engine, { from: 0n, to: 130n });
-    const primeExponents = verdicts.filter(({ residue }) => residue === 0n).map(({ exponent }) => Number(exponent));
-    expect(primeExponents).toEqual([2, 3, 5, 7, 13, 17, 19, 31, 61, 89, 107, 127]);
-    expect(verdicts).toHaveLength(31);
-    expect(verdicts).toContainEqual({ exponent: 29n, factors: [233n, 1103n] });
-  });
-
   test("bad input is refused with its cause, and an empty batch is answered", async () => {
     await expect(testPrimality(engine, [1n, two(128)])).rejects.toThrow("128 bits");
     await expect(testPrimality(engine, [-7n])).rejects.toThrow("negative");
@@ -268,7 +252,6 @@ describe.each(Object.keys(ENGINES))("%s", (target) => {
     await expect(factorize(engine, [6n], { bound: 2 ** 25 })).rejects.toThrow("bound");
     await expect(findOrders(engine, [12n])).rejects.toThrow("even");
     await expect(findFactorsByDivisor(engine, { divisors: { from: 3n, to: two(64) } })).rejects.toThrow("2^64");
-    await expect(testMersenneNumbers(engine, { from: 3n, to: 100_001n })).rejects.toThrow("--survivors");
     expect(await findOrders(engine, [])).toEqual([]);
   });
 });

@@ -117,9 +117,7 @@ export function chainKind<Spec, State>(parts: ChainKind<Spec, State>): Kind<Spec
       name: STEPS_JOB,
       unitSchema: StepsUnit,
       resultSchema: StepsResult,
-      cpuOnly: false,
       regionsPerUnit: MAX_STEPS_A_UNIT,
-      longestStepMs: undefined,
       unit: (_spec, regions) => ({ steps: regions.flatMap(({ step }) => step ?? []) }),
     },
     validator: {

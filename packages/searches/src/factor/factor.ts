@@ -133,9 +133,7 @@ export const factor: Kind<FactorSpec, FactorUnit, FactorResult> = {
     name: "factor",
     unitSchema: FactorUnit,
     resultSchema: FactorResult,
-    cpuOnly: false,
     regionsPerUnit: MAX_REGIONS,
-    longestStepMs: undefined,
     unit: (spec, taken, ...rest) => unitOf(taken, spec, ...rest),
   },
   validator: {

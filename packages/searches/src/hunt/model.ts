@@ -6,8 +6,9 @@
  */
 import { FACTOR_BITS, type Range } from "@mfleet/math";
 import type { HuntStage } from "@mfleet/protocol";
-import { squaringCost, stepOverhead } from "../chains/costs.ts";
+import { squaringCost } from "../chains/costs.ts";
 import { payingPminus1 } from "../chains/pminus1/model.ts";
+import { provedTestCost } from "../chains/prp/size.ts";
 import { EXPONENT_COST } from "../factor/size.ts";
 
 const E_TO_GAMMA = 1.781;
@@ -15,9 +16,6 @@ const E_TO_GAMMA = 1.781;
 const FIRST_BAND_BITS = 10;
 /** The best depth grows by a bit from one band to the next: a test costs about p^2, and a level 2^bits / p. */
 const BANDS_A_DOUBLING = 3;
-
-/** The position of a hunt's pending regions once their trial factoring is done. It puts them before the others. */
-export const SCREENED = -1;
 
 /** What a fleet does in a second, of each kind of work. */
 export interface Speeds {
@@ -38,19 +36,16 @@ export function bandOf(p: number): Range {
 /** As good as searched from the start: the least candidate is 2p + 1 for half of all p, and 6p + 1 for the others. */
 const freeBitsOf = (p: number): number => Math.log2(Math.sqrt(12) * p);
 
-/** With its proof and the verification. */
-export const testCost = (p: number): number => (1.02 * p + 1000) * squaringCost(p) + 3 * stepOverhead(p);
-
 /** Of the level that ends at 2^bits. */
 const levelCost = (p: number, bits: number): number => 2 ** (bits - 1) / (2 * p);
 
 /** P-1 where it pays, and then the test. */
-const settlingCost = (p: number, bits: number): number => testCost(p) - (payingPminus1({ p, bits })?.saving ?? 0);
+const settlingCost = (p: number, bits: number): number => provedTestCost(p) - (payingPminus1({ p, bits })?.saving ?? 0);
 
 /** Where the next level would cost more than the tests that it saves, were there no P-1. `price` is that of one k. */
 export function depthWithoutPminus1(p: number, price = 1): number {
   let bits = Math.ceil(freeBitsOf(p));
-  while (bits < FACTOR_BITS && price * levelCost(p, bits + 1) < testCost(p) / (bits + 1)) bits++;
+  while (bits < FACTOR_BITS && price * levelCost(p, bits + 1) < provedTestCost(p) / (bits + 1)) bits++;
   return bits;
 }
 
@@ -105,7 +100,7 @@ export function prospectOf({ p, bits, hasPminus1, isProbablePrime }: OpenExponen
     stages: [
       ...(bits < depth ? stage("trial factoring", 1, factoringCost(p, bits, depth)) : []),
       ...(pminus1 ? stage("P-1", survival, survival * pminus1.cost) : []),
-      ...stage("PRP test", chanceOfTest, chanceOfTest * testCost(p)),
+      ...stage("PRP test", chanceOfTest, chanceOfTest * provedTestCost(p)),
       ...confirmation(chanceOfPrime),
     ],
     chanceOfPrime,

@@ -9,7 +9,7 @@ type RangeKind<Spec, Unit, Result> = Pick<Labels<Spec>, "columns" | "workUnit"> 
   Pick<Job<Spec, Unit, Result>, "name" | "unitSchema" | "resultSchema" | "unit"> &
   Pick<Validator<Unit, Result>, "verify" | "claims" | "isTrue"> &
   Pick<Checker<Unit>, "unproven"> &
-  Partial<Pick<Labels<Spec>, "summarize"> & Pick<Job<Spec, Unit, Result>, "cpuOnly" | "longestStepMs">> & {
+  Partial<Pick<Labels<Spec>, "summarize">> & {
     rangeOf(spec: Spec): Range;
   };
 
@@ -17,7 +17,7 @@ export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Resul
   const { columns, workUnit, rangeOf, size, cut, name, unitSchema, resultSchema, unit, verify, claims, isTrue } = parts;
   const describe = (_spec: Spec, ranges: readonly Range[]): string =>
     `${workUnit} ${ranges[0]?.from}..${ranges.at(-1)?.to}`;
-  const { summarize = (spec) => describe(spec, [rangeOf(spec)]), cpuOnly = false, longestStepMs } = parts;
+  const { summarize = (spec) => describe(spec, [rangeOf(spec)]) } = parts;
   const none = (): undefined => undefined;
   return {
     labels: { columns, cellsOf: plainCells, workUnit, summarize, describe, depthsAsked: none },
@@ -31,7 +31,7 @@ export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Resul
       cut,
       stopsOf: () => [],
     },
-    job: { name, unitSchema, resultSchema, cpuOnly, regionsPerUnit: 1, longestStepMs, unit },
+    job: { name, unitSchema, resultSchema, regionsPerUnit: 1, unit },
     validator: { needsOf: () => ({ exponents: [], isHeavy: false }), verify, factorsDue: () => [], claims, isTrue },
     checker: {
       unproven: parts.unproven,

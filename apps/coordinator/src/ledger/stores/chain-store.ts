@@ -1,4 +1,5 @@
 /** The chains that are under way: one row for each search and exponent. Their cost counts as their search's pending cost. */
+import type { Range } from "@mfleet/math";
 import type { Chain } from "@mfleet/searches";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import type { Sql, Value } from "../storage/sql.ts";
@@ -43,6 +44,11 @@ export class ChainStore {
 
   ofExponent(p: number): ChainRecord[] {
     return this.#select("exponent = ?", p);
+  }
+
+  /** By exponent. */
+  within({ from, to }: Range): ChainRecord[] {
+    return this.#select("exponent BETWEEN ? AND ? ORDER BY exponent", Number(from), Number(to));
   }
 
   all(): ChainRecord[] {

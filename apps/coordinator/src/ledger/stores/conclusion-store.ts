@@ -42,6 +42,13 @@ export class ConclusionStore {
     return this.#select(where, search, Number(from), Number(to), limit);
   }
 
+  /** How many exponents of a range have a factor from P-1. */
+  factoredWithin({ from, to }: Range): number {
+    const query = `SELECT count(DISTINCT exponent) FROM conclusions
+      WHERE exponent BETWEEN ? AND ? AND type = 'pminus1' AND json_array_length(json, '$.factors') > 0`;
+    return this.#sql.number(query, Number(from), Number(to));
+  }
+
   /** Gives the exponents that had one. Their files are the caller's to remove. */
   forgetProofsOf(search: number): number[] {
     const held = "search = ? AND type = 'test' AND residues <> '[]'";

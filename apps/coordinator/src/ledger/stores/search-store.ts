@@ -189,7 +189,10 @@ export class SearchStore {
   byJob<Part extends { readonly search: number }>(parts: readonly Part[]): Map<Kind, Part[]> {
     const groups = new Map<Kind, Part[]>();
     for (const part of parts) {
-      const kind = kindOf(this.kindOf(part.search).job.name);
+      const { job, chaining } = this.kindOf(part.search);
+      // Steps leave no receipts, but an older ledger has some from the former job of a hunt.
+      if (chaining) continue;
+      const kind = kindOf(job.name);
       if (!groups.get(kind)?.push(part)) groups.set(kind, [part]);
     }
     return groups;

@@ -61,15 +61,6 @@ export class StatementStore {
     });
   }
 
-  /** A prime stays, since the coordinator repeated that test. */
-  doubtTests(exponents: Range): void {
-    this.#changeWhere(
-      exponents,
-      ({ source, type }) => source === HERE && type === "composite",
-      () => [],
-    );
-  }
-
   /** Clears away what a withdrawn source said of some exponents. */
   erase(source: number, exponents: Range): void {
     const keys = [...this.map.entries(exponents)]

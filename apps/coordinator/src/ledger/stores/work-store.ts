@@ -1,6 +1,6 @@
 /** Work that is not finished: pending regions and open units. */
 import type { Range } from "@mfleet/math";
-import { mergeRanges, type Region } from "@mfleet/searches";
+import { HELD_BACK, mergeRanges, type Region } from "@mfleet/searches";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import {
   columnsOf,
@@ -122,15 +122,17 @@ export class WorkStore {
     return total;
   }
 
-  /** The first region on which no worker has failed. */
+  /** The first region on which no worker has failed, and that is not held back. */
   nextPending(search: number): PendingRegion | undefined {
-    return this.firstPending(search, 1)[0];
+    const query = `SELECT * FROM pending WHERE search = ? AND failedOn = '[]' AND position < ${HELD_BACK}
+      ORDER BY position, first, depthFrom LIMIT 1`;
+    return this.#pending(query, search)[0];
   }
 
-  firstPending(search: number, count: number): PendingRegion[] {
-    const query =
-      "SELECT * FROM pending WHERE search = ? AND failedOn = '[]' ORDER BY position, first, depthFrom LIMIT ?";
-    return this.#pending(query, search, count);
+  /** The first `count` that have one position. */
+  pendingAt(search: number, position: number, count: number): PendingRegion[] {
+    const query = "SELECT * FROM pending WHERE search = ? AND failedOn = '[]' AND position = ? ORDER BY first LIMIT ?";
+    return this.#pending(query, search, position, count);
   }
 
   /** Those that meet `keys`. */

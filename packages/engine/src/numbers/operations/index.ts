@@ -1,5 +1,5 @@
 /** What an engine's thread does for the functions of this folder's parent. */
-import { lucasLehmerResidue, type Range } from "@mfleet/math";
+import type { Range } from "@mfleet/math";
 import type { Backend, Checkpoint } from "../../backend.ts";
 import { cyclesOf, type Segment } from "./cycles.ts";
 import { factorsAmong } from "./divisors.ts";
@@ -30,7 +30,4 @@ export const NUMBER_OPERATIONS = {
   ),
   cycles: operation(cyclesOf),
   divisors: operation((device, input: Segment & { exponents: Range }) => factorsAmong(device, input, input.exponents)),
-  lucasLehmer: operation(({ backend, checkpoint }, p: bigint) =>
-    lucasLehmerResidue(p, () => backend.throttle.pause()?.then(checkpoint)),
-  ),
 };

@@ -74,7 +74,7 @@ test("its searches answer for exponents, its paused one goes on, and its workers
   const engine = await openEngine({ device: "cpu", threads: 1 });
   const coordinator = await open({ dataDir: releasedLedger().dataDir, engine });
   expect((await coordinator.exponents.range({ from: 2n, to: 130n })).counts).toMatchObject({ open: 0, prime: 12 });
-  expect(coordinator.exponents.get(101n)).toMatchObject({ state: "composite", tests: [{ source: "here" }] });
+  expect(coordinator.exponents.get(101n)).toMatchObject({ state: "composite", tests: [{ source: "reported" }] });
   expect((await coordinator.exponents.range({ from: 101_000_000n, to: 101_020_000n })).depths).toMatchObject([
     { bits: 46, exponents: 672 },
   ]);

@@ -49,7 +49,10 @@ test("all that it was told is one source, and what it proved outlasts the withdr
   const answers = () =>
     [1000003n, 1000037n, 1000039n, 1000081n, 1000099n, 127n, 101n, 107n].map((p) => coordinator.exponents.get(p));
   const proved = [{ state: "composite" }, { state: "prime" }];
-  expect(coordinator.sources.list()).toMatchObject([{ id: "1", kind: "older ledger" }]);
+  expect(coordinator.sources.list()).toMatchObject([
+    { id: "1", kind: "older ledger" },
+    { id: "2", exponents: 3 },
+  ]);
   expect(answers()).toMatchObject([
     ...[{ bits: 50 }, { state: "composite" }, { state: "open", tests: [{ outcome: "prime" }] }],
     ...[{ pminus1: { b1: "500", b2: "9000" } }, { bits: 34, bitsSource: "reported" }, { state: "open" }, ...proved],
@@ -67,6 +70,26 @@ test("all that it was told is one source, and what it proved outlasts the withdr
   ]);
   await coordinator.searches.wait("6");
   expect(coordinator.exponents.get(1000213n).searchedToBits).toBeGreaterThan(0);
+});
+
+test("its unproved composites are proved once withdrawn, and a hunt with an open unit of the former job finishes", async () => {
+  const dataDir = releasedFolder();
+  const old = new Sql(ledgerIn(dataDir));
+  const regions = JSON.stringify([columnsOf({ from: 104n, to: 110n })]);
+  const unit = { id: "former", search: 1, regions, unit: '{"from":"104","to":"110"}' };
+  insertRow(old, "units", unit, { session: "gone", position: 0, cost: 9, strikes: 0, failedOn: "[]", runTwice: 0 });
+  old.run("UPDATE searches SET state = 'running' WHERE id = 1");
+  resetSums(old);
+  old.close();
+  const coordinator = await open({ dataDir, engine, onlySubmitted: true });
+  const testsOf = (p) => coordinator.exponents.get(p).tests.map(({ source }) => source);
+  coordinator.searches.resume("1");
+  expect(await coordinator.searches.wait("1")).toMatchObject({ state: "done", rowCount: 1 });
+  expect([101n, 107n].map(testsOf)).toEqual([["reported"], ["here"]]);
+
+  expect((await coordinator.sources.withdraw("2")).reopened).toContain("1");
+  expect(await coordinator.searches.wait("1")).toMatchObject({ state: "done", rowCount: 1 });
+  expect(coordinator.exponents.get(101n).provedTests).toMatchObject([{ result: "composite" }]);
 });
 
 test("every result line stays as it was, but for a false one, and the same work file is the same search", async () => {

@@ -1,5 +1,5 @@
 /** Moves reports, the coverage of single exponents, and finished assignments into the block maps of schema 3. */
-import { min } from "@mfleet/math";
+import { max, min } from "@mfleet/math";
 import type { Sql, Value } from "../sql.ts";
 import { type Entry, insertRow, keyText, lengthen, REPORT_FLAGS, readMaps, runsOf, writeMaps } from "./format-2.ts";
 import { SCHEMA_3 } from "./schema-3.ts";
@@ -19,13 +19,45 @@ function closeUnits(sql: Sql): void {
   sql.run("DELETE FROM units");
 }
 
+/** What a search of kind `perfect` has left is now trial-factored by a child first. Until then it has this position. */
+function holdBackHunts(sql: Sql): void {
+  sql.run(`UPDATE pending SET position = ${2 ** 40}, strikes = 0, failedOn = '[]'
+    WHERE search IN (SELECT id FROM searches WHERE kind = 'perfect')`);
+}
+
 /** A statement is three numbers: 8 times its source plus its type, and then its levels or bounds. */
 const TYPES = { reported: 0n, assumedEcho: 3n, pminus1: 4n, composite: 5n, prime: 6n };
 const OLDER_LEDGER = 1n;
+const UNPROVED_TESTS = 2n;
 
-/** Reports name no source, so together they become the first one. Tests done here have the source 0. */
+/** The exponents of which a source says something. */
+class Span {
+  exponents = 0;
+  first = 1n << 64n;
+  last = 0n;
+
+  add(p: bigint): void {
+    this.exponents++;
+    this.first = min(this.first, p);
+    this.last = max(this.last, p);
+  }
+}
+
+/** `leaning` is the condition on the searches that rest on its word. */
+function addSource(sql: Sql, id: bigint, name: string, { exponents, first, last }: Span, leaning: string): void {
+  if (exponents === 0) return;
+  const query = `INSERT INTO sources (id, kind, name, createdAt, exponents, first, last)
+    VALUES (${id}, 'older ledger', ?, ?, ?, ?, ?)`;
+  sql.run(query, name, Date.now(), exponents, keyText(first), keyText(last));
+  sql.run(`INSERT INTO leanings SELECT ${id}, id FROM searches WHERE ${leaning}`);
+}
+
+/**
+ * Reports name no source, so together they become the first one. A "composite" found here rested on one worker's word,
+ * so those become the second. The coordinator repeated the test of each prime, which has the source 0.
+ */
 function moveReports(sql: Sql): void {
-  const source = { exponents: 0, first: 1n << 64n, last: 0n };
+  const [reported, unproved] = [new Span(), new Span()];
   function* statements(): Generator<Entry> {
     for (const entry of readMaps(sql, "reports")) {
       const [flags = 0n, resultBits = 0n, echoedBits = 0n, b1 = 0n, b2 = 0n] = entry.values;
@@ -38,24 +70,20 @@ function moveReports(sql: Sql): void {
         ...(flags & REPORT_FLAGS.reportedPrime ? [tag + TYPES.prime, 0n, 0n] : []),
       ];
       const own = [
-        ...(flags & REPORT_FLAGS.compositeHere ? [TYPES.composite, 0n, 0n] : []),
+        ...(flags & REPORT_FLAGS.compositeHere ? [8n * UNPROVED_TESTS + TYPES.composite, 0n, 0n] : []),
         ...(flags & REPORT_FLAGS.primeHere ? [TYPES.prime, 0n, 0n] : []),
       ];
-      if (said.length > 0) {
-        source.exponents++;
-        source.first = min(source.first, entry.key);
-        if (entry.key > source.last) source.last = entry.key;
-      }
+      if (said.length > 0) reported.add(entry.key);
+      if (flags & REPORT_FLAGS.compositeHere) unproved.add(entry.key);
       if (said.length + own.length > 0) yield { ...entry, values: [...said, ...own] };
     }
   }
   writeMaps(sql, "statements", statements());
   sql.run("DELETE FROM blocks WHERE shelf = 'reports'");
-  if (source.exponents === 0) return;
-  const query = `INSERT INTO sources (id, kind, name, createdAt, exponents, first, last)
-    VALUES (${OLDER_LEDGER}, 'older ledger', 'all that was reported before the upgrade', ?, ?, ?, ?)`;
-  sql.run(query, Date.now(), source.exponents, keyText(source.first), keyText(source.last));
-  sql.run(`INSERT INTO leanings SELECT ${OLDER_LEDGER}, id FROM searches WHERE kind = 'deepen' AND hasBorrowed`);
+  const isBorrower = "kind = 'deepen' AND hasBorrowed";
+  addSource(sql, OLDER_LEDGER, "all that was reported before the upgrade", reported, isBorrower);
+  const name = "the composites that perfect found before the upgrade, with no proof";
+  addSource(sql, UNPROVED_TESTS, name, unproved, `kind = 'perfect' OR ${isBorrower}`);
 }
 
 /**
@@ -197,6 +225,7 @@ export function toSchema3(sql: Sql): void {
   sql.exec(SCHEMA_3);
   sql.exec("CREATE TEMP TABLE sentLines (feed INTEGER, ticket INTEGER, exponent TEXT, place INTEGER)");
   closeUnits(sql);
+  holdBackHunts(sql);
   moveReports(sql);
   writeMaps(sql, "coverage", patchesOf(sql));
   writeMaps(sql, "assignments", recordsOf(sql));
