@@ -57,7 +57,18 @@ test("importing the library starts nothing and loads no other package", async ()
     const others = Object.keys(require.cache).filter((file) => !file.includes("/mfleet/dist/"));
     const { version } = require("mfleet/package.json");
     console.log(JSON.stringify([Object.keys(library), others, process.getActiveResourcesInfo(), version]));`;
-  const names = ["InputError", "connect", "factor", "factorize", "isPrime", "order", "perfect", "pow2mod", "prp", "verify"];
+  const names = [
+    "InputError",
+    "connect",
+    "factor",
+    "factorize",
+    "isPrime",
+    "order",
+    "perfect",
+    "pow2mod",
+    "prp",
+    "verify",
+  ];
   expect(JSON.parse(await node("--no-warnings", "-e", script))).toEqual([names, [], [], manifest.version]);
 });
 

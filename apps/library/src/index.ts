@@ -14,8 +14,8 @@ import type {
   FactorSearch,
   Hunt,
   Integer,
-  PerfectNumber,
   LedgerOptions,
+  PerfectNumber,
   Proof,
   PrpSearch,
   SearchStatus,
@@ -62,7 +62,9 @@ export async function verify(
 }
 
 /** The even perfect numbers of a range of exponents, hunted on this machine. Each other exponent gets a factor or a proof. */
-export async function perfect(options: Hunt & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>): Promise<PerfectNumber[]> {
+export async function perfect(
+  options: Hunt & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
+): Promise<PerfectNumber[]> {
   return (await import("./local.ts")).perfectHere(options);
 }
 

@@ -5,9 +5,15 @@ import { rowsOf } from "./search.ts";
 import type { CallOptions, Hunt, PerfectNumber, SearchStatus } from "./types.ts";
 
 export function huntSpecOf({ exponents }: Hunt): SearchSpec {
-  const json = JSON.stringify({ kind: "perfect", exponents }, (_, each) => (typeof each === "bigint" ? `${each}` : each));
+  const json = JSON.stringify({ kind: "perfect", exponents }, (_, each) =>
+    typeof each === "bigint" ? `${each}` : each,
+  );
   return parseInput(SearchSpec, JSON.parse(json));
 }
 
-export const perfectNumbersOf = (service: Service, id: string, options: CallOptions<SearchStatus>): Promise<PerfectNumber[]> =>
+export const perfectNumbersOf = (
+  service: Service,
+  id: string,
+  options: CallOptions<SearchStatus>,
+): Promise<PerfectNumber[]> =>
   rowsOf(service, id, options, "digits", ([p = "", digits]) => ({ exponent: BigInt(p), digits: Number(digits) }));
