@@ -32,6 +32,7 @@ import { refuseUnlessFits } from "./views/chain-views.ts";
 import { type Demand, demandOf } from "./views/demand.ts";
 import { estimateOf } from "./views/estimate.ts";
 import { allPages, type PageQuery, rowPage, type SurvivorQuery, survivorPage } from "./views/pages.ts";
+import { pminus1Estimate } from "./views/pminus1-estimate.ts";
 import { searchMap } from "./views/search-map.ts";
 import { searchView } from "./views/search-view.ts";
 import { skippedPage } from "./views/skipped.ts";
@@ -89,6 +90,7 @@ export class Searches {
     const spec = this.#ledger.transaction(() => withList(this.#ledger, given));
     const workers = this.#context.dispatcher?.roster.trusted() ?? [];
     const estimate = await estimateOf(this.#ledger, spec, workers);
+    if (spec.kind === "pminus1") return pminus1Estimate(this.#ledger, spec, estimate);
     return spec.kind === "perfect" ? huntEstimate(this.#ledger, spec, speedsOf(workers), estimate) : estimate;
   }
 

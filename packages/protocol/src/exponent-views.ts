@@ -20,7 +20,7 @@ export const ExponentView = z.object({
   reportedBits: z.int().describe("The depth by the word of its sources alone"),
   targetBits: z.int().describe("GIMPS's depth for this exponent"),
   gaps: z.array(KRange).describe("The k below the deepest search that are neither searched nor reported"),
-  pminus1: z.object({ b1: Digits, b2: Digits }).nullable().describe("The largest bounds reported"),
+  pminus1: z.object({ b1: Digits, b2: Digits, source: Source }).nullable().describe("The largest bounds"),
   tests: z.array(z.object({ outcome: z.enum(["composite", "prime"]), source: Source })),
   provedTests: z
     .array(

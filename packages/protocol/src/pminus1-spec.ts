@@ -56,3 +56,17 @@ export const Pminus1Run = z.object({
   workers: z.array(z.int()).describe("Those whose word it rests on"),
 });
 export type Pminus1Run = z.output<typeof Pminus1Run>;
+
+/** What P-1 would do for one exponent. */
+export const Pminus1Outlook = Pminus1Run.pick({ b1: true, b2: true }).extend({
+  exponent: z.string(),
+  bits: z.int().describe("The depth of trial factoring that the chance is reckoned from"),
+  chance: z.number().describe("Of a factor past that depth, which no run on record would have found"),
+});
+export type Pminus1Outlook = z.output<typeof Pminus1Outlook>;
+
+export function noticeOfPminus1({ exponent, bits, b1, b2, chance }: Pminus1Outlook): string {
+  const bounds = b2 > b1 ? `B1 = ${b1} and B2 = ${b2} have` : `B1 = ${b1} alone has`;
+  const depth = bits > 0 ? `after trial factoring to ${bits} bits` : "with no trial factoring on record";
+  return `For M${exponent}, ${bounds} a chance of ${Number((100 * chance).toPrecision(2))}% of a factor, ${depth}`;
+}

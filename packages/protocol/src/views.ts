@@ -3,6 +3,7 @@ import { FORM_NAMES } from "@mfleet/math";
 import { z } from "zod";
 import { HuntOutlook } from "./hunt-views.ts";
 import { WorkerEngine } from "./jobs.ts";
+import { Pminus1Outlook } from "./pminus1-spec.ts";
 import { WordTaken } from "./sources.ts";
 
 export const Digits = z.string().describe("A whole number in decimal");
@@ -94,6 +95,7 @@ export const Estimate = z.object({
   threadSeconds: z.number().describe("Roughly, for one CPU thread"),
   seconds: z.number().nullable().describe("With the present workers to itself; null if there are none"),
   hunt: HuntOutlook.optional().describe("For a search of kind perfect"),
+  pminus1: Pminus1Outlook.optional().describe("For the first exponent of a search of kind pminus1"),
   diskBytes: z.number().describe("For the residues of its largest test or P-1 while that runs; otherwise 0"),
   onWord: z.array(WordTaken).describe("What it would skip on the word of each source"),
   notices: Notices,

@@ -1,6 +1,8 @@
 export * from "./chains/chain-kind.ts";
 export * from "./chains/costs.ts";
+export { pminus1RunOf } from "./chains/pminus1/kind.ts";
 export * from "./chains/pminus1/model.ts";
+export { leastCostOf } from "./chains/pminus1/plan.ts";
 export { pminus1Procedure } from "./chains/pminus1/procedure.ts";
 export { beginPminus1, type Pminus1Start, type Pminus1State } from "./chains/pminus1/state.ts";
 export * from "./chains/procedure.ts";

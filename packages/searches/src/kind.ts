@@ -3,7 +3,7 @@
  * How its units are computed is the engine's business.
  */
 import type { Form, Range } from "@mfleet/math";
-import type { Assignment, Bounds, SelectionName, Step, StopAfter, WorkList } from "@mfleet/protocol";
+import type { Assignment, Bounds, ResidueId, SelectionName, Step, StopAfter, WorkList } from "@mfleet/protocol";
 import type { z } from "zod";
 import type { Answered, Chain, Procedure } from "./chains/procedure.ts";
 import type { Findings, Row } from "./findings.ts";
@@ -94,6 +94,16 @@ export interface Sample {
   readonly isExact: boolean;
 }
 
+/** How far the factoring of an exponent has gone. */
+export interface Factoring {
+  /** Trial factoring's depth, here or on another's word. */
+  readonly bits: number;
+  /** The largest bounds of P-1, likewise. */
+  readonly done: Bounds | undefined;
+  /** Stage 1's residue from a run here, with its bound and the workers that it rests on. */
+  readonly kept: { readonly residue: ResidueId; readonly b1: number; readonly workers: readonly number[] } | undefined;
+}
+
 export interface Cut {
   /** To compute now. Whatever is in neither list is skipped. */
   readonly taken: readonly Region[];
@@ -139,6 +149,8 @@ export interface History {
   standing(p: bigint): Standing;
   /** The lines of this search's work list, for the first `count` of its exponents in a range. */
   listed(exponents: Range, count: number): ListedLine[];
+  /** It only guides the choice of work, so a search is not noted for having read it. */
+  factoring(p: bigint): Factoring;
   /** This search's chain for an exponent, if it is under way. */
   chain(p: bigint): Chain | undefined;
   /** The disk that a new chain may take. */

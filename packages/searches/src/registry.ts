@@ -1,3 +1,4 @@
+import { pminus1 } from "./chains/pminus1/kind.ts";
 import { prp, verify } from "./chains/prp/kinds.ts";
 import { deepen } from "./factor/deepen.ts";
 import { factor } from "./factor/factor.ts";
@@ -14,6 +15,7 @@ const KINDS = new Map<string, Kind>([
   ["divisors", divisors],
   ["cycles", cycles],
   ["perfect", perfect],
+  ["pminus1", pminus1],
   ["prp", prp],
   ["verify", verify],
 ]);

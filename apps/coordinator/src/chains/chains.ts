@@ -26,6 +26,7 @@ import type { Stores } from "../ledger/stores/stores.ts";
 import { freshAt, type OpenUnit, type WorkState } from "../ledger/stores/work-store.ts";
 import type { ResidueStore } from "../residues/residue-store.ts";
 import { HeldResidues } from "./held-residues.ts";
+import { Pminus1Runs } from "./pminus1-runs.ts";
 
 type Ledger = Stores & {
   readonly residues: ResidueStore;
@@ -57,11 +58,13 @@ function released(chain: ChainRecord, step: Step): ChainRecord {
 
 export class Chains {
   readonly held: HeldResidues;
+  readonly pminus1: Pminus1Runs;
   readonly #ledger: Ledger;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
     this.held = new HeldResidues(ledger, (search) => this.procedureOf(search));
+    this.pminus1 = new Pminus1Runs(ledger, this.held);
   }
 
   procedureOf(search: number): Procedure {
@@ -145,6 +148,7 @@ export class Chains {
     if (state === undefined) this.#end(chain);
     else this.#place({ ...chain, state });
     if (concluded) ledger.conclusions.add(search, p, concluded);
+    if (concluded?.conclusion.type === "pminus1") this.pminus1.noteRun(p);
     if (findings) ledger.addFindings(search, findings);
     if (news) ledger.alerts.raise(primeFound(p, news, search));
     if (failure) ledger.reopener.halt(search, "failed", failure);

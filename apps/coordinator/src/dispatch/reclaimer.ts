@@ -8,7 +8,7 @@ import type { WorkerRecord } from "../ledger/stores/worker-store.ts";
 import { keyOfSession } from "../transport/transport.ts";
 import { type Member, takersOf, WEDGED_FACTOR } from "./member.ts";
 import type { Roster } from "./roster.ts";
-import { stepMsOf } from "./step-shape.ts";
+import { allowanceMsOf } from "./step-shape.ts";
 import type { Timing } from "./timing.ts";
 
 const ORPHAN_SEARCH_MS = 1000;
@@ -127,9 +127,9 @@ export class Reclaimer {
     let patienceMs = plainMs * duty.slowdownSince(oldestSentAt);
     for (const { id, search } of units) {
       const { kind } = ledger.searches.plan(search);
-      const [first] = (kind.chaining && ledger.work.unit(id)?.regions) || [];
+      const ofSteps = kind.chaining && ledger.work.unit(id);
       // After a restart its rate is unknown, and nothing else says how long its steps were meant to last.
-      if (first) patienceMs += stepMsOf(first.from);
+      if (ofSteps) patienceMs += allowanceMsOf(ofSteps);
     }
     return patienceMs * 2 ** Math.max(0, ...units.map(({ strikes }) => strikes));
   }

@@ -1,7 +1,7 @@
 /** A step cannot be shared out as a range of k can, and its residues have to travel. Both shape a unit of steps. */
 import { residueBytesOf } from "@mfleet/math";
-import { type Heartbeat, LEAST_THREADED_EXPONENT } from "@mfleet/protocol";
-import type { Kind, Region } from "@mfleet/searches";
+import { type Heartbeat, LEAST_THREADED_EXPONENT, StepsUnit } from "@mfleet/protocol";
+import { type Kind, leastCostOf, type Region } from "@mfleet/searches";
 
 /**
  * A worker computes two units at once, and a procedure may stretch a step threefold to finish a short test. So a worker's
@@ -17,6 +17,16 @@ export const stepMsOf = (p: bigint): number => Math.min(LONGEST_STEP_MS, residue
 /** How many times as long as a unit of trial factoring a step lasts. */
 export const stretchOf = (p: bigint, unitMs: number): number =>
   Math.min(LONGEST_STEP_MS, Math.max(unitMs, stepMsOf(p))) / unitMs;
+
+/** A slow CPU takes so long for each unit of cost. */
+const SLOW_MS_A_COST = 3e-6;
+
+/** How long a unit of steps may last whatever its worker's rate: some steps cannot be cut to fit that. */
+export function allowanceMsOf({ unit }: { readonly unit: string }): number {
+  const { steps } = StepsUnit.parse(JSON.parse(unit));
+  const leastMs = steps.reduce((sum, step) => sum + leastCostOf(step) * SLOW_MS_A_COST, 0);
+  return stepMsOf(BigInt(steps[0]?.p ?? 0)) + leastMs;
+}
 
 /** How many steps of that size a worker computes side by side. */
 export const widthOf = (heartbeat: Heartbeat | undefined, p: bigint): number =>

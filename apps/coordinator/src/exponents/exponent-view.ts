@@ -72,7 +72,9 @@ export function exponentView(stores: FormStores, p: bigint): ExponentView {
     reportedBits: reachOf(p, [], [], statements).bits,
     targetBits: targetBits(p),
     gaps: subtractRanges({ from: 1n, to: reach.known.at(-1)?.to ?? 0n }, reach.known).map(inDigits),
-    pminus1: pminus1 ? { b1: String(pminus1.low), b2: String(pminus1.high) } : null,
+    pminus1: pminus1
+      ? { b1: String(pminus1.low), b2: String(pminus1.high), source: pminus1.source === HERE ? "here" : "reported" }
+      : null,
     tests: testsIn(statements),
     ...provedTestsOf(
       stores,

@@ -2,8 +2,8 @@
 import { compare, formOf, min } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { type Depth, type History, kindOf, lengthOf, overlapOf, type Selection } from "@mfleet/searches";
-import { statusesOf } from "../exponents/statuses.ts";
-import { bestPminus1, kOnWord, verdictOf } from "./statements.ts";
+import { factoringOf } from "../exponents/factoring.ts";
+import { kOnWord, verdictOf } from "./statements.ts";
 import type { Patch } from "./stores/coverage-store.ts";
 import { stepsOf } from "./stores/region-sets.ts";
 import type { SearchRecord } from "./stores/search-store.ts";
@@ -76,18 +76,13 @@ export function historyOf(
       return verdict?.source === HERE ? verdict.type === "prime" : undefined;
     },
     standing(p) {
-      const said = statements.of(p);
-      const [verdict, run] = [verdictOf(form, p, said), bestPminus1(said)];
-      const { bits = 0, sources = [] } = (verdict ? undefined : statusesOf(ledger.ofForm(form), [p])[0]) ?? {};
-      const believed = verdict?.type === "composite" ? [verdict.source] : [...sources, run?.source ?? HERE];
-      if (search)
-        ledger.sources.lean(
-          search.id,
-          believed.filter((source) => source !== HERE),
-        );
-      const pminus1 = run && { b1: Number(run.low), b2: Number(run.high) };
-      return { said: verdict && (verdict.type === "prime" ? "prime" : "composite"), bits, pminus1 };
+      const verdict = verdictOf(form, p, statements.of(p));
+      const { bits, done, sources } = factoringOf(ledger.ofForm(form), p);
+      const believed = (verdict?.type === "composite" ? [verdict.source] : sources).filter((source) => source !== HERE);
+      if (search) ledger.sources.lean(search.id, believed);
+      return { said: verdict && (verdict.type === "prime" ? "prime" : "composite"), bits, pminus1: done };
     },
+    factoring: (p) => factoringOf(ledger.ofForm(form), p),
     chain: (p) => search && ledger.chainStore.get(search.id, Number(p)),
     freeBytes: () => ledger.chains.freeBytes(),
     listed: (exponents, count) => (list ? ledger.lists.lines(ledger.lists.idOf(list), exponents, count) : []),

@@ -2,7 +2,15 @@
 import { randomUUID } from "node:crypto";
 import { max, min, type Range } from "@mfleet/math";
 import { hasEnded, type SearchState } from "@mfleet/protocol";
-import { type History, type Kind, levelOf, mergeRanges, type Region, subtractRanges } from "@mfleet/searches";
+import {
+  type History,
+  type Kind,
+  levelOf,
+  mergeRanges,
+  pminus1Procedure,
+  type Region,
+  subtractRanges,
+} from "@mfleet/searches";
 import type { Chains } from "../chains/chains.ts";
 import { ALL_KEYS } from "./storage/block-map.ts";
 import { restoreReceipts } from "./stores/receipt-archive.ts";
@@ -28,7 +36,7 @@ export interface Setback {
 }
 
 type Ledger = Stores & {
-  readonly chains: Pick<Chains, "handBack" | "endAllOf" | "distrust">;
+  readonly chains: Pick<Chains, "handBack" | "endAllOf" | "distrust" | "pminus1">;
   historyOf(spec: Plan["spec"], search: SearchRecord): History;
 };
 
@@ -103,8 +111,20 @@ export class Reopener {
       this.handBack(this.#ledger.work.unitsOfSession(session));
       return this.#ledger.receipts.take(id, "all");
     });
-    this.#ledger.chains.distrust(accounts.map(({ id }) => id));
-    return this.takeBack(receipts);
+    const workers = accounts.map(({ id }) => id);
+    this.#ledger.chains.distrust(workers);
+    return this.#reopenPminus1(workers) + this.takeBack(receipts);
+  }
+
+  /** Gives the number of runs taken back. Each is done again if factors were all that its search was for. */
+  #reopenPminus1(workers: readonly number[]): number {
+    const { chains, searches } = this.#ledger;
+    const runs = chains.pminus1.takeBack(workers);
+    for (const { search, p } of runs) {
+      const plan = searches.kindOfDeleted(search) ? undefined : searches.plan(search);
+      if (plan?.kind.chaining?.procedure === pminus1Procedure) this.#reopen(plan, [{ from: BigInt(p), to: BigInt(p) }]);
+    }
+    return runs.length;
   }
 
   /** A quarantine that also reopens what the owner did while its counts were sound, as far as the archive goes. */

@@ -44,11 +44,14 @@ export const valuesOfStatements = (statements: Statements): bigint[] =>
     high,
   ]);
 
-/** The largest B1, and then the largest B2. */
+/** The largest B1, then the largest B2, and then a run here. */
 export const bestPminus1 = (statements: Statements): Statement | undefined =>
   statements
     .filter(({ type }) => type === "pminus1")
-    .sort((a, b) => Number(b.low - a.low) || Number(b.high - a.high))
+    .sort(
+      (a, b) =>
+        Number(b.low - a.low) || Number(b.high - a.high) || Number(b.source === HERE) - Number(a.source === HERE),
+    )
     .at(0);
 
 /** One source's statements in their shortest form, which does not depend on their order or on repeats. */

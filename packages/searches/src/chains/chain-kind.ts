@@ -1,10 +1,22 @@
 /** The kinds whose search is a chain for each prime exponent of a range. They all have the job of steps. */
 
-import { isPrime, type Range } from "@mfleet/math";
+import { isMersenneFactor, isPrime, type Range } from "@mfleet/math";
 import { MAX_STEPS_A_UNIT, outputCountOf, STEPS_JOB, StepsResult, StepsUnit } from "@mfleet/protocol";
 import type { Findings } from "../findings.ts";
 import { plainCells } from "../findings.ts";
-import type { Chaining, Cut, Cutter, History, Kind, Labels, Region, Size, Verified } from "../kind.ts";
+import {
+  type Chaining,
+  type Cut,
+  type Cutter,
+  FalseResult,
+  type History,
+  type Kind,
+  type Labels,
+  type Region,
+  type Size,
+  type Verified,
+} from "../kind.ts";
+import { pacer } from "../pacer.ts";
 import { lengthOf } from "../ranges.ts";
 import { squaringCost } from "./costs.ts";
 import type { Chain, Procedure } from "./procedure.ts";
@@ -22,8 +34,8 @@ const SAMPLES = 16;
 /** Work counts squarings and products alike. */
 export const squaringsIn = (cost: number, p: number): number => cost / squaringCost(p);
 
-/** The size of a range whose prime exponents each cost so much. */
-export function sizeOfChains(exponents: Range, costOf: (p: number) => number): Size {
+/** About the sum of an amount over the primes of a range. */
+export function sumOverPrimes(exponents: Range, amountOf: (p: number) => number): number {
   const width = Number(lengthOf(exponents)) / SAMPLES;
   const samples =
     exponents.from === exponents.to
@@ -32,10 +44,14 @@ export function sizeOfChains(exponents: Range, costOf: (p: number) => number): S
           const p = Math.round(Number(exponents.from) + (index + 0.5) * width);
           return { p, count: width / Math.log(p) };
         });
-  const sum = (amountOf: (p: number) => number): number =>
-    samples.reduce((total, { p, count }) => total + count * amountOf(p), 0);
-  return { cost: sum(costOf), work: sum((p) => squaringsIn(costOf(p), p)) };
+  return samples.reduce((total, { p, count }) => total + count * amountOf(p), 0);
 }
+
+/** The size of a range whose prime exponents each cost so much. */
+export const sizeOfChains = (exponents: Range, costOf: (p: number) => number): Size => ({
+  cost: sumOverPrimes(exponents, costOf),
+  work: sumOverPrimes(exponents, (p) => squaringsIn(costOf(p), p)),
+});
 
 /** Gives its next step to a worker, if it has one for a worker. `rest` is the remainder of the region. */
 function cutChain(procedure: Procedure, chain: Chain, cost: number, rest: readonly Region[]): Cut {
@@ -79,7 +95,17 @@ function cutRange<Spec>(chaining: Chaining<Spec>, spec: Spec, region: Region, co
   return { taken: [], rest: from(p), findings: joined(skipped) };
 }
 
-/** What a step computed is judged by its procedure, and in the end by a proof. Here only its shape is. */
+/** They must ascend, so that none is tested twice. */
+function verifyFactors(p: number, factors: readonly string[]): void {
+  let last = 0n;
+  for (const q of factors.map(BigInt)) {
+    if (q <= last) throw new Error(`the factors of M${p} are out of order`);
+    if (!isMersenneFactor(BigInt(p), q)) throw new FalseResult(`${q} is no prime factor of M${p}`);
+    last = q;
+  }
+}
+
+/** What a step computed is judged by its procedure, and in the end by a proof. Here only its shape and its factors are. */
 async function verify({ steps }: StepsUnit, outcomes: StepsResult): Promise<Verified> {
   const answered = steps.map((step, index) => {
     const outcome = outcomes[index];
@@ -87,12 +113,18 @@ async function verify({ steps }: StepsUnit, outcomes: StepsResult): Promise<Veri
       throw new Error(`the result does not answer its step on M${step.p}`);
     return { step, outcome };
   });
+  const pace = pacer();
+  for (const { step, outcome } of answered) {
+    if (outcome.type === "done" && outcome.factors) verifyFactors(step.p, outcome.factors);
+    await pace();
+  }
   return { rows: [], factors: [], work: 0n, steps: answered };
 }
 
 type ChainKind<Spec, State> = Pick<Labels<Spec>, "columns" | "summarize"> &
   Partial<Pick<Labels<Spec>, "cellsOf">> &
   Pick<Cutter<Spec>, "size"> &
+  Partial<Pick<Cutter<Spec>, "sample">> &
   Chaining<Spec, State> & { rangeOf(spec: Spec): Range };
 
 export function chainKind<Spec, State>(parts: ChainKind<Spec, State>): Kind<Spec, StepsUnit, StepsResult> {
@@ -108,7 +140,7 @@ export function chainKind<Spec, State>(parts: ChainKind<Spec, State>): Kind<Spec
       selectionOf: none,
       size: (spec, region, selection) =>
         region.cost === undefined ? size(spec, region, selection) : { cost: region.cost, work: 0 },
-      sample: none,
+      sample: parts.sample ?? none,
       rank: none,
       cut: (spec, region, cost, history) => cutRange(parts, spec, region, cost, history),
       stopsOf: () => [],

@@ -1,5 +1,6 @@
 /** What chains have concluded. A conclusion outlives its search, and the proof that is kept with it does not. */
 import type { Range } from "@mfleet/math";
+import type { ResidueId } from "@mfleet/protocol";
 import type { Concluded } from "@mfleet/searches";
 import { insertChecked, selectChecked } from "../storage/checksums.ts";
 import type { Sql, Value } from "../storage/sql.ts";
@@ -56,6 +57,31 @@ export class ConclusionStore {
     const exponents = this.#sql.json<number[]>(query, search);
     this.#sql.run(`UPDATE conclusions SET residues = '[]' WHERE ${held}`, search);
     return exponents;
+  }
+
+  /** The runs of P-1 that have a residue, newest first. */
+  keptRuns(): { id: number; exponent: number }[] {
+    return this.#sql.all(
+      "SELECT id, exponent FROM conclusions WHERE type = 'pminus1' AND residues <> '[]' ORDER BY id DESC",
+    );
+  }
+
+  /** Gives them. Their files are the caller's to remove. */
+  forgetResiduesOf(id: number): readonly ResidueId[] {
+    const [record] = this.#select("id = ?", id);
+    this.#sql.run("UPDATE conclusions SET residues = '[]' WHERE id = ?", id);
+    return record?.residues ?? [];
+  }
+
+  /** The runs of P-1 that rest on any of these workers. */
+  runsOf(workers: readonly number[]): ConclusionRecord[] {
+    const resting = `type = 'pminus1' AND EXISTS
+      (SELECT 1 FROM json_each(conclusions.json, '$.workers') WHERE value IN (SELECT value FROM json_each(?)))`;
+    return this.#select(resting, JSON.stringify(workers));
+  }
+
+  remove(id: number): void {
+    this.#sql.run("DELETE FROM conclusions WHERE id = ?", id);
   }
 
   #select(where: string, ...values: Value[]): ConclusionRecord[] {

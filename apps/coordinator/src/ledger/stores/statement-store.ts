@@ -2,6 +2,7 @@
 import { crc32 } from "node:zlib";
 import type { Fact } from "@mfleet/gimps";
 import { type Form, lastKBelow, type Range } from "@mfleet/math";
+import type { Bounds } from "@mfleet/protocol";
 import type { Findings } from "@mfleet/searches";
 import { condensed, isEcho, type Statement, type Statements, statementsIn, valuesOfStatements } from "../statements.ts";
 import { BlockMap, groupByKey } from "../storage/block-map.ts";
@@ -50,6 +51,14 @@ export class StatementStore {
       HERE,
       tests.map((test) => ({ ...test, type: "test" })),
     );
+  }
+
+  /** Replaces what is said of the runs of P-1 here. */
+  setOwnPminus1(p: bigint, runs: readonly Bounds[]): void {
+    this.#change(HERE, [p], (_p, held) => [
+      ...held.filter(({ type }) => type !== "pminus1"),
+      ...runs.map(({ b1, b2 }): Statement => ({ source: HERE, type: "pminus1", low: BigInt(b1), high: BigInt(b2) })),
+    ]);
   }
 
   /** Whatever was said beyond a level that is now in doubt may have come from the doubtful work itself. */

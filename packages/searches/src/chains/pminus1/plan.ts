@@ -10,9 +10,9 @@ const MOST_B1_A_STEP = 10_000_000;
 /** Li's check wants whole blocks, of up to so many bits. */
 const BLOCK_BITS = 128;
 /** Its check then adds 5%. */
-export const LEAST_BITS_A_STEP = 4096;
+const LEAST_BITS_A_STEP = 4096;
 /** Each step of stage 2 makes its own table. With fewer primes, they would cost over `PRODUCTS_A_PRIME` each. */
-export const LEAST_PRIMES_A_STEP = 16_384;
+const LEAST_PRIMES_A_STEP = 16_384;
 /** A worker keeps a byte for each number. */
 const MOST_SPAN_A_STEP = 2 ** 25;
 /** Each leaves a product, which the next steps take over. So there are never more than twice as many of those. */
@@ -105,4 +105,11 @@ export function stageOf(state: Pminus1State): Stage {
 export function mostResiduesOf(state: Pminus1State): number {
   const left = gapsOf(state).reduce((sum, [from, to]) => sum + Math.ceil((to - from) / (10 * LEAST_PRIMES_A_STEP)), 0);
   return 2 + Math.min(2 * MOST_STEPS_AT_ONCE, state.products.length + left);
+}
+
+/** The cost below which a step of P-1 is not cut, however slow its worker; and 0 for any other step. No card speeds a gcd. */
+export function leastCostOf({ op, p }: Step): number {
+  if (op === "stage1" || op === "extend") return bitsCost(p, 2 * LEAST_BITS_A_STEP);
+  if (op === "stage2") return 2 * LEAST_PRIMES_A_STEP * squaringCost(p);
+  return op === "gcd" ? gcdCost(p) : 0;
 }

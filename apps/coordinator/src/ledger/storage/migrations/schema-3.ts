@@ -78,6 +78,7 @@ export const SCHEMA_3 = `
     json TEXT NOT NULL
   );
   CREATE INDEX conclusionsByExponent ON conclusions (exponent);
+  CREATE INDEX conclusionsKept ON conclusions (id, exponent) WHERE type = 'pminus1' AND residues <> '[]';
   CREATE INDEX conclusionsBySearch ON conclusions (search, exponent);
   -- See dispatch/faults.ts.
   ALTER TABLE searches ADD COLUMN faults INTEGER NOT NULL DEFAULT 0;

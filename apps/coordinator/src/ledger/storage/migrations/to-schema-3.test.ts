@@ -55,7 +55,12 @@ test("all that it was told is one source, and what it proved outlasts the withdr
   ]);
   expect(answers()).toMatchObject([
     ...[{ bits: 50 }, { state: "composite" }, { state: "open", tests: [{ outcome: "prime" }] }],
-    ...[{ pminus1: { b1: "500", b2: "9000" } }, { bits: 34, bitsSource: "reported" }, { state: "open" }, ...proved],
+    ...[
+      { pminus1: { b1: "500", b2: "9000", source: "reported" } },
+      { bits: 34, bitsSource: "reported" },
+      { state: "open" },
+      ...proved,
+    ],
   ]);
 
   expect((await coordinator.sources.withdraw("1")).reopened).toEqual(["6"]);
