@@ -65,6 +65,7 @@ test("importing the library starts nothing and loads no other package", async ()
     "isPrime",
     "order",
     "perfect",
+    "pminus1",
     "pow2mod",
     "prp",
     "verify",

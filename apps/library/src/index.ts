@@ -16,6 +16,7 @@ import type {
   Integer,
   LedgerOptions,
   PerfectNumber,
+  Pminus1Search,
   Proof,
   PrpSearch,
   SearchStatus,
@@ -30,6 +31,7 @@ export type {
   Hunt,
   Integer,
   PerfectNumber,
+  Pminus1Search,
   Progress,
   PrpSearch,
   SearchStatus,
@@ -44,6 +46,13 @@ export async function factor(
   options: FactorSearch & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
 ): Promise<Factor[]> {
   return (await import("./local.ts")).factorHere(options);
+}
+
+/** The prime factors that P-1 finds of each 2^p - 1, in the same order, searched on this machine. */
+export async function pminus1(
+  options: Pminus1Search & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
+): Promise<Factor[]> {
+  return (await import("./local.ts")).pminus1Here(options);
 }
 
 /** Whether each 2^p - 1 is prime, by a PRP test on this machine whose proof is then verified. */

@@ -18,3 +18,7 @@ export function integerOf(value: Integer): bigint {
     throw new InputError(`${value} is past 2^53 and may have lost digits: give a bigint or a string`);
   return typeof value === "bigint" ? value : parseInteger(String(value));
 }
+
+/** A caller's fields as they would be posted, with each `bigint` a string. */
+export const jsonOf = (fields: object): unknown =>
+  JSON.parse(JSON.stringify(fields, (_, each) => (typeof each === "bigint" ? `${each}` : each)));

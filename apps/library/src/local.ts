@@ -5,6 +5,7 @@ import type { SearchSpec } from "@mfleet/protocol";
 import { onDevice } from "./device.ts";
 import { CALL_OPTIONS, checkOptions, DEVICE_OPTIONS } from "./input.ts";
 import { huntSpecOf, perfectNumbersOf } from "./perfect.ts";
+import { PMINUS1_OPTIONS, pminus1SpecOf } from "./pminus1.ts";
 import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
 import { factorsOf, prepareSearch, SEARCH_OPTIONS } from "./search.ts";
 import type {
@@ -15,6 +16,7 @@ import type {
   Hunt,
   LedgerOptions,
   PerfectNumber,
+  Pminus1Search,
   Proof,
   PrpSearch,
   SearchStatus,
@@ -40,6 +42,12 @@ function searchHere<Given extends Options & { readonly forSteps?: boolean }, Ans
 export function factorHere(options: FactorSearch & Options): Promise<Factor[]> {
   checkOptions(options, [...SEARCH_OPTIONS, ...OPTIONS]);
   return searchHere(options, prepareSearch(options), factorsOf);
+}
+
+export function pminus1Here(options: Pminus1Search & Options): Promise<Factor[]> {
+  checkOptions(options, [...PMINUS1_OPTIONS, ...OPTIONS]);
+  const spec = pminus1SpecOf(options);
+  return searchHere({ ...options, forSteps: true }, () => spec, factorsOf);
 }
 
 export async function prpHere(options: PrpSearch & Options): Promise<Test[]> {

@@ -5,16 +5,14 @@ import type { Service } from "@mfleet/client";
 import { saveProofs } from "@mfleet/feeder/proof-folder";
 import { assert, InputError } from "@mfleet/math";
 import { PrpResult, parseInput, SearchSpec } from "@mfleet/protocol";
+import { jsonOf } from "./input.ts";
 import { rowsOf } from "./search.ts";
 import type { CallOptions, Proof, PrpSearch, SearchStatus, Test } from "./types.ts";
 
 export const PRP_OPTIONS = ["exponents", "cofactor", "power", "proof"];
 
 export function prpSpecOf({ exponents, cofactor, power }: PrpSearch): SearchSpec {
-  const json = JSON.stringify({ kind: "prp", exponents, cofactor: cofactor || undefined, power }, (_, each) =>
-    typeof each === "bigint" ? `${each}` : each,
-  );
-  return parseInput(SearchSpec, JSON.parse(json));
+  return parseInput(SearchSpec, jsonOf({ kind: "prp", exponents, cofactor: cofactor || undefined, power }));
 }
 
 const refuse =

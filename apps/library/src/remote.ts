@@ -3,6 +3,7 @@ import { parseServerUrl } from "@mfleet/client/server-url";
 import type { SearchSpec } from "@mfleet/protocol";
 import { CALL_OPTIONS, checkOptions } from "./input.ts";
 import { huntSpecOf, perfectNumbersOf } from "./perfect.ts";
+import { PMINUS1_OPTIONS, pminus1SpecOf } from "./pminus1.ts";
 import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
 import { factorsOf, prepareSearch, SEARCH_OPTIONS, statusOf } from "./search.ts";
 import type { Client } from "./types.ts";
@@ -50,6 +51,10 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
     factor: (options) =>
       call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) =>
         run(service, await prepareSearch(options)(service), (id) => factorsOf(service, id, options)),
+      ),
+    pminus1: (options) =>
+      call(options, [...PMINUS1_OPTIONS, ...CALL_OPTIONS], (service) =>
+        run(service, pminus1SpecOf(options), (id) => factorsOf(service, id, options)),
       ),
     prp: (options) =>
       call(options, [...PRP_OPTIONS, ...CALL_OPTIONS], async (service) => {

@@ -35,6 +35,14 @@ export interface Factor {
   readonly factor: bigint;
 }
 
+/** P-1 of 2^p - 1 for the primes p of a range, up to 6 x 10^8. A bound that is left out is chosen to save the most testing. */
+export interface Pminus1Search {
+  readonly exponents: Range;
+  readonly b1?: Integer | undefined;
+  /** At or below `b1` there is no stage 2. */
+  readonly b2?: Integer | undefined;
+}
+
 /** PRP tests of 2^p - 1 for the primes p of a range, up to 10^9. */
 export interface PrpSearch {
   readonly exponents: Range;
@@ -122,6 +130,8 @@ export interface EffortOptions {
 export interface Client {
   /** Submits a search and waits for its factors. Giving up on it, by the signal or otherwise, cancels it. */
   factor(options: FactorSearch & CallOptions<SearchStatus>): Promise<Factor[]>;
+  /** The same for P-1. */
+  pminus1(options: Pminus1Search & CallOptions<SearchStatus>): Promise<Factor[]>;
   /** The same for PRP tests. */
   prp(options: PrpSearch & CallOptions<SearchStatus>): Promise<Test[]>;
   /** The same for a proof, which is uploaded. It rejects unless the proof is sound. */

@@ -1,5 +1,6 @@
 /**
- * Times mfleet beside the GMP baseline and PARI/GP, and prints the ratios as Markdown. It needs Linux, cc, libgmp and gp.
+ * Times mfleet beside the GMP baseline, GMP-ECM and PARI/GP, and prints the ratios as Markdown. It needs Linux, cc,
+ * libgmp, ecm and gp.
  * It exits with 1 if a ratio has fallen, and with 2 if one had nothing to be compared with.
  *
  *     npm run bench:peers -- [--rounds N] [--against FILE] [WORD...]

@@ -107,6 +107,27 @@ const batch = (work: string, peerName: string): Row => ({
   peer: () => pariRate(`${work}()`),
 });
 
+/** In bits of stage 1's exponent a second. Both times hold the start and the gcd. */
+function stage1(p: number, b1: number): Row {
+  const bits = Math.LOG2E * b1;
+  return {
+    name: `P-1 stage 1 of M${p} to ${b1}, AVX2`,
+    peerName: "GMP-ECM `-pm1`",
+    ours(share) {
+      const bound = Math.ceil(b1 * share);
+      return (bits * share) / secondsOf(`pminus1 ${p} --b1 ${bound} --b2 ${bound} ${ONE_THREAD}`, AVX2);
+    },
+    peer() {
+      const start = childCpuSeconds();
+      execFileSync("ecm", ["-q", "-pm1", "-x0", "3", "-go", `${2 * p}`, `${b1}`, "1"], {
+        input: `2^${p}-1`,
+        stdio: "pipe",
+      });
+      return bits / (childCpuSeconds() - start);
+    },
+  };
+}
+
 const twoThreads: Row = {
   name: "74 bits, two threads, by the clock",
   peerName: "One thread",
@@ -130,5 +151,6 @@ export const ROWS: readonly Row[] = [
   ranged("divisors", 15, 1e8, 3e6),
   batch("orders", "PARI `znorder`"),
   batch("primality", "PARI `isprime`"),
+  stage1(1_257_787, 10_000),
   twoThreads,
 ];

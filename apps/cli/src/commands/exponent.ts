@@ -47,7 +47,7 @@ function rowsOf(view: ExponentView): Cells[] {
       `${result} res64=${res64}`,
       `search ${searchId}`,
     ]),
-    ...(pminus1 ? [["pminus1 bounds", `B1=${pminus1.b1} B2=${pminus1.b2}`, "reported"]] : []),
+    ...(pminus1 ? [["pminus1 bounds", `B1=${pminus1.b1} B2=${pminus1.b2}`, pminus1.source]] : []),
     ...view.statements.map(rowOfStatement),
   ];
 }

@@ -14,6 +14,7 @@ import { kernelCommand } from "./kernel.ts";
 import { keysCommand } from "./keys.ts";
 import { factorizeCommand, isprimeCommand, orderCommand, pow2modCommand } from "./numbers.ts";
 import { perfectCommand } from "./perfect.ts";
+import { pminus1Command } from "./pminus1.ts";
 import { prpCommand } from "./prp.ts";
 import { rangeCommand } from "./range.ts";
 import { resultsCommand } from "./results.ts";
@@ -38,6 +39,7 @@ export const commandGroups: Record<string, readonly (() => Command)[]> = {
     deepenCommand,
     divisorsCommand,
     cyclesCommand,
+    pminus1Command,
     prpCommand,
     verifyCommand,
     perfectCommand,

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openEngine } from "@mfleet/engine";
-import { primesBetween } from "@mfleet/math";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { until } from "../../../../test/testing/until.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { closeCoordinators, importText, linesOf, open, range, run, specOf, submit } from "../testing/searches.ts";
 
 const real = await openEngine({ device: "cpu", threads: 1 });
@@ -48,12 +48,23 @@ test("bounds are kept as work done here, and a larger B1 carries on from the one
   expect(filesOf(167)).toEqual([expect.not.stringContaining(kept[0])]);
 });
 
-test("only the latest 256 runs keep a residue", async () => {
-  const change = (step, output) => (step.op === "gcd" ? { ...output, factors: [] } : output);
-  const { coordinator, filesOf } = await watched({ change });
-  await run(coordinator, { ...pminus1(2, 3, 0), exponents: range(2, 1700) });
-  const counts = Array.from(primesBetween(2n, 1700n), (p) => filesOf(p).length);
-  expect([counts.length, counts.reduce((a, b) => a + b), counts[0], counts.at(-1)]).toEqual([266, 256, 0, 1]);
+test.each([
+  [1000, 256],
+  [500_000_000, 17],
+])("of the runs near p = %i, the latest %i keep a residue", (first, kept) => {
+  const ledger = new Ledger();
+  const conclusion = { type: "pminus1", b1: 3, b2: 3, factors: [], length: 0, faults: 0, workers: [] };
+  const exponents = Array.from({ length: kept + 2 }, (_, index) => first + index);
+  ledger.transaction(() => {
+    for (const p of exponents) {
+      ledger.conclusions.add(1, p, { conclusion, residues: ["0".repeat(64)] });
+      ledger.chains.pminus1.noteRun(p);
+    }
+  });
+  expect(exponents.filter((p) => ledger.historyOf(specOf(pminus1(29))).factoring(BigInt(p)).kept)).toEqual(
+    exponents.slice(2),
+  );
+  ledger.close();
 });
 
 test("a quarantine takes back the bounds and the residue, leaves the factors, and has the run done again", async () => {

@@ -100,7 +100,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
           {power(targetBits)}
         </Stat>
         <Stat label="P-1" note={pminus1 && `B1 = ${integer(pminus1.b1)}, B2 = ${integer(pminus1.b2)}`}>
-          {pminus1 ? "Reported" : "None reported"}
+          {pminus1 ? { here: "Run here", reported: "Reported" }[pminus1.source] : "None reported"}
         </Stat>
       </dl>
       {hasPerfectNumber(view) && (

@@ -20,8 +20,9 @@ export async function printEstimate(
   const estimate = await withService({ ...options, data }, async (service) =>
     service.searches.estimate(await specOf(service, !server && !data)),
   );
-  const { noticesOfWord } = await import("@mfleet/protocol");
+  const { noticeOfPminus1, noticesOfWord } = await import("@mfleet/protocol");
   for (const line of noticesOfWord(estimate.onWord)) notice(line);
+  if (estimate.pminus1) notice(noticeOfPminus1(estimate.pminus1));
   const disk = estimate.diskBytes > 0 ? `, and ${byteSize(estimate.diskBytes)} of disk for its largest exponent` : "";
   const outlook = `Nothing was started. It would take roughly ${timeOf(estimate)}${disk}.`;
   if (estimate.hunt) {

@@ -18,6 +18,8 @@ export interface SearchSteps {
   prepare?(service: Service, spec: Spec): Promise<{ digest: string } | undefined>;
   /** Gives the fields of the search that only its ledger can make. */
   complete?(service: Service): Promise<object>;
+  /** What to say of the search as it begins, and not when it is resumed. */
+  outlook?(service: Service, spec: Spec): Promise<string | undefined>;
   /** Runs beside the search, until `ended` aborts. */
   accompany?(service: Service, search: SearchView, ended: AbortSignal): Promise<void>;
   /** For a search that was interrupted and can be taken up again, in place of `present`. Unless `isHere`, it goes on. */
@@ -115,11 +117,13 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
   if (options.dryRun) return printEstimate(options, preparedOn);
 
   async function run(service: Service, spec: Spec, keeping: Keeping, isHere = true): Promise<void> {
+    const outlook = await steps.outlook?.(service, spec);
     const { search: submitted } = await service.searches.submit(spec, {
       idempotencyKey,
       reuse: server ? undefined : true,
     });
     const { id, state, progress } = submitted;
+    if (outlook && state !== "done" && progress.unitsDone === 0) notice(outlook);
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
     if (server) notice(`Search ${id} on ${server.origin}`);
     else if (state === "done" && options.data) notice(`Search ${id} in ${options.data} is already finished`);
@@ -147,10 +151,10 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     await (steps.present?.(service, search) ?? printResults(service, search, format));
     keeping.isFinished = search.state === "done" || search.state === "cancelled";
     if (interrupted) {
-      const outlook = keeping.folder
+      const future = keeping.folder
         ? `the same command resumes the search, from ${keeping.folder}`
         : "its progress was not kept";
-      throw new Error(`${interrupted}, so the results are partial; ${outlook}`);
+      throw new Error(`${interrupted}, so the results are partial; ${future}`);
     }
     requireDone(search);
   }
