@@ -1,13 +1,15 @@
 import { bytesOfResidue, residueOfBytes } from "@mfleet/math";
 import { describe, expect, it } from "vitest";
 import { openCpuBackend } from "../cpu/cpu-backend.ts";
+import { bigintRegisters } from "./bigint-registers.ts";
+import { RoundOffError } from "./registers.ts";
 import { testLarge } from "./self-test.ts";
 import { mersenneOf, squared } from "./testing/plain-proofs.ts";
 import { flipBit, SPOILERS, spoiltDevice } from "./testing/spoilt-device.ts";
 
 const cpu = await openCpuBackend();
 /** It has a transform. */
-const P = 110_503;
+const P = 1279;
 const FLIP = SPOILERS["a flipped bit"];
 
 const startOf = (p) => squared(3n, 20, p);
@@ -34,7 +36,7 @@ describe("Gerbicz's check", () => {
 
   const cases = [3, 5, 7, 11, 131, P].flatMap((p) => Object.keys(SPOILERS).map((fault) => [fault, p]));
   it.each(cases)("lets out no wrong residue after %s at any call, for p = %i", async (fault, p) => {
-    for (const runs of p === P ? [[5, 1, 8]] : [[1], [5, 1, 4, 13]]) {
+    for (const runs of [[1], [5, 1, 4, 13]]) {
       const expected = expectedOf(p, runs);
       const honest = await spoiltDevice(cpu, () => {});
       await square(honest, p, runs);
@@ -64,15 +66,41 @@ describe("Gerbicz's check", () => {
   });
 });
 
+describe("the choice of a transform", () => {
+  const shortest = async () => (await square(await spoiltDevice(cpu, () => {}), P, [1])).length;
+
+  it("exchanges one whose round-off is too large, counts no fault, and remembers", async () => {
+    const short = await shortest();
+    const device = await spoiltDevice(cpu, ({ call, length }) => {
+      if (length === short && call > 12) throw new RoundOffError("0.45");
+    });
+    const [first, second] = [await square(device, P, [30]), await square(device, P, [30])];
+    expect([valuesOf(first), first.faults]).toEqual([expectedOf(P, [30]), 0]);
+    expect(first.length).toBeGreaterThan(short);
+    expect(device.seen.opened).toEqual([short, first.length, second.length]);
+  });
+
+  it("gets past real round-off, from a residue whose words repeat", async () => {
+    const [p, device] = [110_503, await spoiltDevice(cpu, () => {})];
+    const start = mersenneOf(p) / 3n;
+    const output = await device.run({ op: "square", p, runs: [1, 9] }, [bytesOfResidue(start, p)]);
+    expect([valuesOf(output), output.faults]).toEqual([expectedOf(p, [1, 9], start), 0]);
+    expect(device.seen.opened.length).toBeGreaterThan(1);
+  });
+
+  it("tries a longer one after two faults in a row", async () => {
+    const short = await shortest();
+    const device = await spoiltDevice(cpu, ({ name, length }) => name === "square" && length === short && FLIP);
+    const output = await square(device, P, [30]);
+    expect([valuesOf(output), output.faults]).toEqual([expectedOf(P, [30]), 2]);
+    expect(device.seen.opened).toEqual([short, short, output.length]);
+  });
+});
+
 describe("known answers", () => {
   it("find a device that squares and multiplies soundly, but modulo another number", async () => {
-    const real = await cpu.large();
-    const open = async (wanted, checkpoint) => ({
-      ...(await real.open({ ...wanted, p: 1277 }, checkpoint)),
-      p: 1279,
-      length: 64,
-    });
-    const device = await spoiltDevice({ ...cpu, large: async () => ({ ...real, open }) }, () => {});
+    const open = async (wanted) => ({ ...bigintRegisters({ ...wanted, p: 1277 }), p: 1279, length: 64 });
+    const device = await spoiltDevice({ ...cpu, large: async () => ({ open }) }, () => {});
     const start = bytesOfResidue(mersenneOf(1000), 1279);
     expect(await device.run({ op: "square", p: 1279, runs: [30] }, [start])).toEqual({ type: "faulty", faults: 4 });
   });

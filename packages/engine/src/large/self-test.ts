@@ -7,8 +7,8 @@ import { runStep } from "./run-step.ts";
 const p = 110_503;
 /** With the low 64 bits of each one's residue, by BigInt. From the 17th squaring on, every word is in use. */
 const KNOWN: readonly (readonly [Step, string])[] = [
-  [{ op: "square", p, runs: [100] }, "418EFD2AC89D5568"],
-  [{ op: "lucas", p, squarings: 100 }, "36D90668CE9C4020"],
+  [{ op: "square", p, runs: [25] }, "BC86CE5718929311"],
+  [{ op: "lucas", p, squarings: 25 }, "991F6E9B258A74C5"],
 ];
 
 /** Rejects at a wrong answer, and at one that was right only at a second try. WebGPU has nothing to test. */

@@ -18,8 +18,8 @@ export class Faulty extends Error {
 const FAULTS_BEFORE_LONGER = 2;
 const MOST_FAULTS_IN_A_ROW = 4;
 const MOST_FAULTS = 32;
-/** Each length has about half a bit less in a word. Round-off that outlasts so many is a fault. */
-const MOST_EXCHANGES = 8;
+/** A residue whose words repeat may need many longer transforms in a row. Round-off that outlasts these is a fault. */
+const MOST_EXCHANGES = 25;
 /** A flipped bit can look like round-off, so a bad device must not lengthen an exponent's transform for ever. */
 const MOST_EXCHANGES_REMEMBERED = 2;
 
