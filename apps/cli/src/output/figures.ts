@@ -9,7 +9,7 @@ export function rounded(value: number): string {
 }
 
 export const byteSize = (bytes: number): string =>
-  bytes < 1e9 ? `${rounded(bytes / 1e6)} MB` : `${rounded(bytes / 1e9)} GB`;
+  bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${rounded(bytes / 1e9)} GB`;
 
 /** Rounded down, so that 100% means finished. */
 export const percent = (share: number): string => `${(Math.floor(share * 1000) / 10).toFixed(1)}%`;
