@@ -80,6 +80,13 @@ export interface ShaderArray {
   readonly localLength?: number;
 }
 
+export interface Element {
+  readonly array: ShaderArray;
+  readonly index: Value;
+  /** Elements after that one. Unlike a sum of words it cannot wrap, so a compiler may put it in the instruction. */
+  readonly offset?: number;
+}
+
 export type Statement =
   | { kind: "compute"; result: Value; operation: Operation; operands: readonly Value[] }
   | { kind: "assign"; variable: Value; value: Value }
@@ -91,8 +98,8 @@ export type Statement =
   | { kind: "prefetch"; address: Value }
   /** CPU only: a routine that comes earlier in the same module. */
   | { kind: "call"; result: Value; routine: string; operands: readonly Value[] }
-  | { kind: "read"; results: readonly Value[]; array: ShaderArray; index: Value }
-  | { kind: "write"; values: readonly Value[]; array: ShaderArray; index: Value }
+  | ({ kind: "read"; results: readonly Value[] } & Element)
+  | ({ kind: "write"; values: readonly Value[] } & Element)
   | { kind: "atomic"; operation: "add" | "or"; before: Value; value: Value; array: ShaderArray; index: Value }
   | { kind: "barrier" }
   /** The first word of a local array, between two barriers. */

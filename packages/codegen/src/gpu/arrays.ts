@@ -51,6 +51,9 @@ export class WordArray {
   }
 }
 
+/** An index, and a constant to add to it. Accesses that share the index share the work of finding an address. */
+export type Place = readonly [index: Word, offset: number];
+
 export class LongArray {
   private readonly code: GpuCode;
   private readonly array: ShaderArray;
@@ -61,23 +64,23 @@ export class LongArray {
   }
 
   /** The caller answers for the bounds, which are those that `write` was given. */
-  read(index: Word, bounds: Bounds): Long[] {
+  read([index, offset]: Place, bounds: Bounds): Long[] {
     const { code, array } = this;
-    const words = code.read(array, index.value, Array(array.width).fill(unsigned(32)));
+    const words = code.read(array, index.value, Array(array.width).fill(unsigned(32)), offset);
     const wordAt = (place: number): Word => new Word(code, at(words, place));
     return Array.from({ length: array.width / 2 }, (_, part) =>
       Long.join(wordAt(2 * part), wordAt(2 * part + 1)).readAs(bounds),
     );
   }
 
-  write(index: Word, longs: readonly Long[], bounds: Bounds): void {
+  write([index, offset]: Place, longs: readonly Long[], bounds: Bounds): void {
     const { code, array } = this;
     assert(2 * longs.length === array.width, `${longs.length} is not the width of ${array.name}`);
     for (const { value } of longs) {
       assert(isWithin(value, bounds), `overflow: ${value.min}..${value.max} stored in ${array.name}`);
     }
     const words = longs.flatMap((long) => long.words().map(({ value }) => value));
-    code.write(array, index.value, words);
+    code.write(array, index.value, words, offset);
   }
 }
 

@@ -59,17 +59,17 @@ export class GpuCode extends Code {
   }
 
   /** The caller answers for the bounds, one for each word of the element. */
-  read(array: ShaderArray, index: Operand, bounds: readonly Bounds[]): Value[] {
-    const place = this.placeIn(array, index);
+  read(array: ShaderArray, index: Operand, bounds: readonly Bounds[], offset = 0): Value[] {
+    const place = this.placeIn(array, index, offset);
     const results = bounds.map((each) => this.fresh(array.use === "read" ? place.shape : "lanes", each));
-    this.block.push({ kind: "read", results, array, index: place });
+    this.block.push({ kind: "read", results, array, index: place, offset });
     return results;
   }
 
-  write(array: ShaderArray, index: Operand, operands: readonly Operand[]): void {
+  write(array: ShaderArray, index: Operand, operands: readonly Operand[], offset = 0): void {
     assert(array.use !== "read", `${array.name} is only for reading`);
     const values = operands.map((operand) => this.unsignedWord(operand));
-    this.block.push({ kind: "write", values, array, index: this.placeIn(array, index) });
+    this.block.push({ kind: "write", values, array, index: this.placeIn(array, index, offset), offset });
   }
 
   /** Gives what the word held before. */
@@ -98,9 +98,10 @@ export class GpuCode extends Code {
     assert(!this.isApart && !this.hasLostLanes, "some lanes may miss a barrier");
   }
 
-  private placeIn({ name, localLength }: ShaderArray, index: Operand): Value {
+  private placeIn({ name, localLength }: ShaderArray, index: Operand, offset = 0): Value {
     const place = this.unsignedWord(index);
-    assert(!localLength || place.max < localLength, `an index of up to ${place.max} passes the end of ${name}`);
+    const last = Number(place.max) + offset;
+    assert(!localLength || last < localLength, `an index of up to ${last} passes the end of ${name}`);
     return place;
   }
 

@@ -2,7 +2,7 @@
  * An integer that a GPU holds in two words, modulo 2^64. As with one word, sums and products may wrap, and whatever
  * looks at the high bits asserts that the bounds fit.
  */
-import { assert } from "@mfleet/math";
+import { assert, max, min } from "@mfleet/math";
 import { type Bounds, corners, isWithin, productOf, signed, sumOf, unsigned, upTo } from "../bounds.ts";
 import { toValue } from "../code.ts";
 import type { Operation, Value } from "../program.ts";
@@ -53,10 +53,17 @@ export class Long {
   /** a b + addend. The factors are both unsigned words, or both signed ones. */
   static product(a: Word, b: WordOperand, addend: LongOperand = 0n): Long {
     const [x, y, sum] = [a.value, toValue(operandOf(b)), longValueOf(addend)];
+    if (y.min === 0n && y.max === 0n) return new Long(a.code, sum);
     const isSigned = x.min < 0n || y.min < 0n;
     for (const factor of [x, y]) requireWithin(factor, isSigned ? signed(32) : unsigned(32));
     const operation = isSigned ? "multiplyAddSignedWide" : "multiplyAddWide";
     return new Long(a.code, a.code.computeLong(operation, [x, y, sum], sumOf(productOf(x, y), sum), 2));
+  }
+
+  static choose(mask: Word, ifSet: Long, ifClear: Long): Long {
+    const [a, b] = [ifSet.words(), ifClear.words()];
+    const bounds = { min: min(ifSet.value.min, ifClear.value.min), max: max(ifSet.value.max, ifClear.value.max) };
+    return Long.join(mask.choose(a[0], b[0]), mask.choose(a[1], b[1])).readAs(bounds);
   }
 
   plus(other: LongOperand): Long {

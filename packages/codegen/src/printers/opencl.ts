@@ -1,7 +1,16 @@
 /** Prints a shader as OpenCL C 1.2. Its buffers are the arguments of one kernel. */
 import { assert } from "@mfleet/math";
 import { type Bounds, isWithin, signed, unsigned } from "../bounds.ts";
-import { at, buffersOf, isConstant, type Shader, type ShaderArray, type Statement, type Value } from "../program.ts";
+import {
+  at,
+  buffersOf,
+  type Element,
+  isConstant,
+  type Shader,
+  type ShaderArray,
+  type Statement,
+  type Value,
+} from "../program.ts";
 import { braced, type Expressions, INFIX } from "./infix.ts";
 
 /** `ptx` is for NVIDIA's compiler, which takes inline PTX and has no quick 24-bit multiplier to reach. */
@@ -56,8 +65,8 @@ function lowWordOf(value: Value): string {
 }
 
 const wholeOf = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(64, value.min)}u` : value.name);
-const elementOf = ({ array, index }: { array: ShaderArray; index: Value }): string =>
-  `${array.name}[${lowWordOf(index)}]`;
+const elementOf = ({ array, index, offset }: Element): string =>
+  `${offset ? `(${array.name} + ${offset})` : array.name}[${lowWordOf(index)}]`;
 const typeOf = ({ width }: ShaderArray): string => (width === 1 ? "uint" : `uint${width}`);
 
 /** `mad24` is undefined for longer factors, so it stands only where the bounds prove them short. */

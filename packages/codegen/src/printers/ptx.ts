@@ -7,6 +7,7 @@ import { isWithin, MASK } from "../bounds.ts";
 import {
   at,
   buffersOf,
+  type Element,
   isConstant,
   localBytesOf,
   type Operation,
@@ -119,9 +120,13 @@ const elementOf = ({ width }: ShaderArray, words: readonly string[]): string =>
   width > 1 ? `{${[...words, "%unused0", "%unused1", "%unused2"].slice(0, width).join(", ")}}` : at(words, 0);
 
 /** The instruction that finds an element, and the operand that then names it. */
-function addressOf({ array, index }: { array: ShaderArray; index: Value }): [find: string, operand: string] {
+function addressOf({ array, index, offset }: Element): [find: string, operand: string] {
   const [multiply, register] = array.localLength ? ["mad.lo.u32", "%place"] : ["mad.wide.u32", "%address"];
-  return [`${multiply} ${register}, ${low(index)}, ${4 * array.width}, %${array.name}_start`, `[${register}]`];
+  const bytes = 4 * array.width;
+  return [
+    `${multiply} ${register}, ${low(index)}, ${bytes}, %${array.name}_start`,
+    offset ? `[${register}+${bytes * offset}]` : `[${register}]`,
+  ];
 }
 
 export function emitPtx(shader: Shader): string {

@@ -1,6 +1,15 @@
 /** Prints a shader as WGSL, whose entry is `main`. Its buffers are bindings 0 and up of group 0. */
 import { assert } from "@mfleet/math";
-import { at, buffersOf, isConstant, type Shader, type ShaderArray, type Statement, type Value } from "../program.ts";
+import {
+  at,
+  buffersOf,
+  type Element,
+  isConstant,
+  type Shader,
+  type ShaderArray,
+  type Statement,
+  type Value,
+} from "../program.ts";
 import { braced, type Expressions, INFIX } from "./infix.ts";
 
 const mask = (condition: string): string => `select(0u, 0xffffffffu, ${condition})`;
@@ -20,7 +29,8 @@ const EXPRESSIONS: Expressions = {
 };
 
 const nameOf = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(32, value.min)}u` : value.name);
-const elementOf = ({ array, index }: { array: ShaderArray; index: Value }): string => `${array.name}[${nameOf(index)}]`;
+const elementOf = ({ array, index, offset }: Element): string =>
+  `${array.name}[${nameOf(index)}${offset ? ` + ${offset}u` : ""}]`;
 const typeOf = ({ width, use }: ShaderArray): string =>
   width > 1 ? `vec${width}u` : use === "atomic" ? "atomic<u32>" : "u32";
 

@@ -8,7 +8,9 @@ import { lengthOf, placeOfPair, rowLengthOf, type Shape } from "@mfleet/kernels/
 const HALF = 2 ** 32;
 const POWERS_OF_TWO = Float64Array.from({ length: 64 }, (_, bits) => 2 ** bits);
 /** A few milliseconds' work. */
-const PAIRS_A_TURN = 2 ** 16;
+const WORDS_A_TURN = 2 ** 17;
+
+const endsTurn = (row: number, rowLength: number): boolean => (row + 1) % Math.ceil(WORDS_A_TURN / rowLength) === 0;
 
 /** Where word j begins: ceil(pj / N), by way of numbers that a double holds exactly. */
 function startOf(p: number, length: number, j: number): number {
@@ -39,7 +41,7 @@ export function* pairsOfBytes(shape: Shape, p: number, bytes: Uint8Array): Gener
   }
   for (let row = 0; row < length / rowLength && row * rowLength * Math.floor(p / length) < 8 * bytes.length; row++) {
     takeRow(row);
-    if (((row + 1) * rowLength) % (2 * PAIRS_A_TURN) === 0) yield;
+    if (endsTurn(row, rowLength)) yield;
   }
   return pairs;
 }
@@ -97,7 +99,7 @@ export function* bytesOfPairs(
   let carry = 0;
   for (let row = 0; row < rows; row++) {
     carry = putRow(row, carry);
-    if (((row + 1) * rowLength) % (2 * PAIRS_A_TURN) === 0) yield;
+    if (endsTurn(row, rowLength)) yield;
   }
   addAround(limbs, p, carry);
   return new Uint8Array(limbs.buffer).slice(0, Math.ceil(p / 8));

@@ -1,12 +1,12 @@
 /** The passes of one shape. None depends on the exponent, so each is compiled once for a length. */
 import {
+  acrossLanesOf,
+  acrossPass,
   columnsPass,
   inverseColumnsPass,
   keptRowsOf,
   type LineWork,
   linesPass,
-  MIDDLE_LANES,
-  middlePass,
   type Shape,
   stripsOf,
 } from "@mfleet/kernels/large/gpu";
@@ -14,29 +14,24 @@ import type { Pass } from "@mfleet/runtime";
 
 /** In order. A product is all of them; `keep` ends with the lines, whose transform is then the multiplier. */
 export function passesOf(shape: Shape, work: LineWork): Pass[] {
-  const { columnBits, pairBits, middleBits, lineBits } = shape;
-  const nameOf = (pass: string): string =>
-    `${pass} ${2 ** columnBits}x${2 ** middleBits}x${2 ** lineBits} by ${2 ** pairBits}`;
+  const { columnBits, pairBits, lines, lineBits } = shape;
+  const nameOf = (pass: string): string => `${pass} ${2 ** columnBits}x${lines}x${2 ** lineBits} by ${2 ** pairBits}`;
   const [strips, rows] = [stripsOf(shape), keptRowsOf(shape)];
-  const middle = (direction: "split" | "join"): Pass[] =>
-    middleBits === 0
+  function across(direction: "forward" | "inverse"): Pass[] {
+    const workgroups = [2 ** lineBits / acrossLanesOf(shape), rows] as const;
+    return lines === 1
       ? []
-      : [
-          {
-            name: nameOf(direction),
-            shader: () => middlePass(shape, direction),
-            workgroups: [2 ** lineBits / MIDDLE_LANES, rows],
-          },
-        ];
+      : [{ name: nameOf(`${direction} across`), shader: () => acrossPass(shape, direction), workgroups }];
+  }
   const out: Pass[] = [
     { name: nameOf("columns"), shader: () => columnsPass(shape), workgroups: [strips] },
-    ...middle("split"),
-    { name: nameOf(work), shader: () => linesPass(shape, work), workgroups: [2 ** middleBits, rows] },
+    ...across("forward"),
+    { name: nameOf(work), shader: () => linesPass(shape, work), workgroups: [lines, rows] },
   ];
   if (work === "keep") return out;
   return [
     ...out,
-    ...middle("join"),
+    ...across("inverse"),
     { name: nameOf("carry"), shader: () => inverseColumnsPass(shape), workgroups: [strips] },
   ];
 }

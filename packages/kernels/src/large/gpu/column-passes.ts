@@ -5,10 +5,10 @@
  * an even place where k is in the first half, and -k is at the place with the same highest bit and all others flipped.
  * Places 0 and 1 are each their own partner, so place 1 makes a row of its own: the last.
  */
-import { at, buildShader, type Shader, WIDE_GPU, type Word, type Workgroup } from "@mfleet/codegen";
+import { at, buildShader, type Place, type Shader, WIDE_GPU, type Word, type Workgroup } from "@mfleet/codegen";
 import { type Complex, FIELD_31, FIELD_61, FIELDS, type Field, mapParts, sumAndDifference } from "./fields.ts";
 import { Elements, inForm, Twiddles } from "./memory.ts";
-import { keptRowsOf, LANE_BITS, rowLengthOf, rowStrideOf, type Shape, stripsOf } from "./shape.ts";
+import { inverseOf, keptRowsOf, LANE_BITS, rowLengthOf, rowStrideOf, type Shape, stripsOf } from "./shape.ts";
 import { columnStagesOf, type Stage, sectionsOf } from "./stages.ts";
 import { SLOTS, Tile, type TwiddlesOf } from "./tile.ts";
 import { Pairs, Words } from "./words.ts";
@@ -16,12 +16,12 @@ import { Pairs, Words } from "./words.ts";
 /** A kept row's two elements in this strip, and the two outputs of the complex column that they come from. */
 interface Parting {
   /** In the transform's buffer. */
-  readonly run: Word;
+  readonly run: Place;
   readonly address: Word;
   /** Place 1 where the row is 0. */
   readonly partner: Word;
   /** Only the first parting of a lane can be in row 0. It then has the last row to do as well. */
-  readonly rowZero?: { readonly mask: Word; readonly lastRun: Word };
+  readonly rowZero?: { readonly mask: Word; readonly lastRun: Place };
 }
 
 class Strip {
@@ -30,11 +30,10 @@ class Strip {
   readonly stages: readonly Stage[];
   private readonly group: Workgroup;
   private readonly shape: Shape;
-  private readonly x: Word;
-  /** The number, in its row, of the lane's pair of words. */
+  /** The number, in its row, of the lane's pairs of words. */
   private readonly pair: Word;
-  /** The lane's first. */
-  readonly word: Word;
+  /** Of the lane's first pair. The others are an eighth of a column apart. */
+  private readonly height: Word;
 
   constructor(group: Workgroup, shape: Shape) {
     const { pairBits } = shape;
@@ -43,30 +42,44 @@ class Strip {
     this.tile = new Tile(group);
     this.words = new Words(group, shape);
     this.stages = columnStagesOf(shape);
-    this.x = group.x.atMost(stripsOf(shape) - 1);
-    this.pair = this.x.shiftLeft(pairBits).plus(group.lane.and(2 ** pairBits - 1));
-    this.word = group.lane.shiftRight(pairBits).times(rowLengthOf(shape)).plus(this.pair.shiftLeft(1));
+    this.pair = group.x
+      .atMost(stripsOf(shape) - 1)
+      .shiftLeft(pairBits)
+      .plus(group.lane.and(2 ** pairBits - 1));
+    this.height = group.lane.shiftRight(pairBits);
+  }
+
+  /** A mask: whether the lane's first pair is the number's first. */
+  get isFirst(): Word {
+    return this.height.or(this.pair).equals(0);
   }
 
   /** As `placeOfPair`, for each of the lane's slots, of the pair that comes `back` before the lane's own. */
-  placesOf(back: number): Word[] {
+  placesOf(back: number): Place[] {
     const { group, shape } = this;
-    const { pairBits, columnBits } = shape;
-    const tileMask = 2 ** (columnBits + pairBits) - 1;
-    const pair = this.pair.minus(back).and(rowLengthOf(shape) / 2 - 1);
-    // Before a row's first pair comes the last of the row above, and before the first row the last.
-    const row = group.lane.shiftRight(pairBits).plus(this.pair.isBelow(back));
-    const inStrip = row.shiftLeft(pairBits).plus(pair.and(2 ** pairBits - 1));
+    const { pairBits, columnBits, lineBits } = shape;
+    const pairsARow = rowLengthOf(shape) / 2;
+    const pair = back === 0 ? this.pair : this.pair.plus(pairsARow - back).modulo(pairsARow);
+    // The line before is one lower, and the highest is below the lowest.
+    const height = this.height.plus(this.pair.and(2 ** (lineBits - 1) - 1).isBelow(back));
+    const inStrip = height.shiftLeft(pairBits).plus(pair.and(2 ** pairBits - 1));
     const start = pair.shiftRight(pairBits).shiftLeft(columnBits + pairBits);
-    const second = start.plus(inStrip.plus(group.lanes));
-    return SLOTS.map((slot) =>
-      slot === 0 ? start.plus(inStrip.and(tileMask)) : second.plus((slot - 1) * group.lanes),
-    );
+    const [first, second] = [
+      start.plus(inStrip.and(2 ** (columnBits + pairBits) - 1)),
+      start.plus(inStrip.plus(group.lanes)),
+    ];
+    return SLOTS.map((slot) => (slot === 0 ? [first, 0] : [second, (slot - 1) * group.lanes]));
   }
 
-  leadsOf(slot: number, back = 0): Word[] {
-    const offset = slot * 2 ** (this.shape.lengthBits - LANE_BITS) - 2 * back;
-    return [0, 1].map((word) => this.words.leadOf(this.word, offset + word));
+  /** For each of the lane's slots, of the two words of that same pair. */
+  leadsOf(back: number): Word[][] {
+    const { shape, words } = this;
+    const rowsAHeight = inverseOf(shape.lines, 2 ** shape.columnBits);
+    const row = this.height.minus(this.pair.shiftRight(shape.lineBits - 1)).times(rowsAHeight);
+    // Counted from the row above, so that no column is negative.
+    const column = this.pair.shiftLeft(1).plus(rowLengthOf(shape) - 2 * back);
+    const leads = [column, column.plus(1)].map((each) => words.leadAt(row.minus(1), each));
+    return SLOTS.map((slot) => leads.map((lead) => words.leadAfter(lead, (slot * rowsAHeight) % 8)));
   }
 
   twiddlesIn(field: Field): TwiddlesOf {
@@ -82,7 +95,7 @@ class Strip {
     const runsARow = rowStrideOf(shape) / 2;
     const addressOf = (place: Word): Word =>
       tile.addressOf(place.shiftLeft(pairBits).or(group.lane.and(2 ** pairBits - 1)));
-    const firstRow = group.lane.shiftRight(pairBits);
+    const firstRow = this.height;
     const firstRun = firstRow.times(runsARow).plus(this.pair);
     return [0, 1, 2, 3].map((quarter) => {
       const rowsDown = (quarter * group.lanes) >> pairBits;
@@ -97,14 +110,14 @@ class Strip {
         )
         .minus(1);
       const parting = {
-        run: firstRun.plus(rowsDown * runsARow),
+        run: [firstRun, rowsDown * runsARow] as const,
         address: addressOf(place),
         partner: addressOf(place.xor(flipped)),
       };
       if (quarter > 0) return parting;
       return {
         ...parting,
-        rowZero: { mask: firstRow.equals(0), lastRun: this.pair.plus((keptRowsOf(shape) - 1) * runsARow) },
+        rowZero: { mask: firstRow.equals(0), lastRun: [this.pair, (keptRowsOf(shape) - 1) * runsARow] },
       };
     });
   }
@@ -137,13 +150,14 @@ export function columnsPass(shape: Shape): Shader {
     const { tile, words, stages } = strip;
     const pairs = new Pairs(group, "read");
     const [own, before, earlier] = [strip.placesOf(0), strip.placesOf(1), strip.placesOf(2)];
+    const [ownLeads, leadsBefore] = [strip.leadsOf(0), strip.leadsOf(1)];
     const weighted = SLOTS.map((slot) => {
-      const leads = strip.leadsOf(slot);
+      const leads = at(ownLeads, slot);
       // The pair before is settled here as well, only for what comes out of it.
       const { carry } = words.settle(
         pairs.wordsAt(at(before, slot)),
         pairs.carryAt(at(earlier, slot)),
-        strip.leadsOf(slot, 1),
+        at(leadsBefore, slot),
       );
       const { low, high } = words.settle(pairs.wordsAt(at(own, slot)), pairs.carryAt(at(before, slot)), leads);
       const first = low.plus(carry);
@@ -162,10 +176,10 @@ export function columnsPass(shape: Shape): Shader {
       tile.put(field, at(stages, stages.length - 1), outputs, "reduced");
       for (const { run, address, partner, rowZero } of partings) {
         const other = rowZero ? rowZero.mask.choose(address, partner) : partner;
-        transform.write(run, part(field, tile.read(field, address), tile.read(field, other)), "stored");
+        transform.write(run, part(field, tile.read(field, [address, 0]), tile.read(field, [other, 0])), "stored");
         if (!rowZero) continue;
         group.when(rowZero.mask, () => {
-          const z = tile.read(field, partner);
+          const z = tile.read(field, [partner, 0]);
           transform.write(rowZero.lastRun, part(field, z, z), "stored");
         });
       }
@@ -183,11 +197,11 @@ export function inverseColumnsPass(shape: Shape): Shader {
       const runs = partings.map(({ run }) => transform.read(run, "reduced"));
       for (const [index, { address, partner, rowZero }] of partings.entries()) {
         const [z, other] = mix(field, at(runs, index));
-        tile.write(field, address, z);
-        tile.write(field, partner, other);
+        tile.write(field, [address, 0], z);
+        tile.write(field, [partner, 0], other);
         if (!rowZero) continue;
         group.when(rowZero.mask, () =>
-          tile.write(field, partner, mix(field, transform.read(rowZero.lastRun, "reduced"))[0]),
+          tile.write(field, [partner, 0], mix(field, transform.read(rowZero.lastRun, "reduced"))[0]),
         );
       }
       tile.barrier();
@@ -198,15 +212,15 @@ export function inverseColumnsPass(shape: Shape): Shader {
     tile.barrier();
     const long = inverseIn(FIELD_61);
     const pairs = new Pairs(group, "write");
-    for (const [slot, place] of strip.placesOf(0).entries()) {
-      const leads = strip.leadsOf(slot);
+    const places = strip.placesOf(0);
+    for (const [slot, leads] of strip.leadsOf(0).entries()) {
       const unweighed = (field: Field, { re, im }: Complex): Complex => ({
         re: words.unweigh(field, re, at(leads, 0)),
         im: words.unweigh(field, im, at(leads, 1)),
       });
-      const isFirst = slot === 0 ? strip.word.equals(0) : group.word(0);
+      const isFirst = slot === 0 ? strip.isFirst : group.word(0);
       pairs.write(
-        place,
+        at(places, slot),
         words.carry(unweighed(FIELD_61, at(long, slot)), unweighed(FIELD_31, at(short, slot)), leads, isFirst),
       );
     }

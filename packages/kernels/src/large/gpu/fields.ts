@@ -111,13 +111,12 @@ export const FIELD_61: Field = {
   /** (a0 + a1 2^30)(w0 + w1 2^31) = a0 w0 + a1 w1 + (2 a0 w1 + a1 w0) 2^30, since 2^61 = 1. */
   multiply(z, w, conjugate = false) {
     const a = mapParts(z, (x): readonly Word[] => limbsOf(x, 30));
-    const straight = w;
     const crossed = mapParts(w, (limbs) => [at(limbs, 1).shiftLeft(1), at(limbs, 0)]);
     const sumOfProducts = (limbs: readonly Word[], by: Factor, start: Long | bigint): Long =>
       [...by.re, ...by.im].reduce((sum, limb, index) => Long.product(at(limbs, index), limb, sum), start) as Long;
     return mapParts(
-      termsOf(a, conjugate, (limb) => limb.times(-1)),
-      (limbs) => timesTwoTo30(sumOfProducts(limbs, crossed, 0n), (wrapped) => sumOfProducts(limbs, straight, wrapped)),
+      termsOf(a, conjugate, (limb, index) => limb.times(-1).plus(2 ** (30 + index) - 1)),
+      (limbs) => timesTwoTo30(sumOfProducts(limbs, crossed, 0n), (wrapped) => sumOfProducts(limbs, w, wrapped)),
     );
   },
   pack: ({ re, im }) => [re, im],
@@ -133,8 +132,11 @@ export const FIELD_61: Field = {
   },
 };
 
-/** For each part of a product, the limbs that go with the factor's real part, and then those for its imaginary part. */
-function termsOf({ re, im }: Factor, conjugate: boolean, negate: (limb: Word) => Word): Factor {
+/**
+ * For each part of a product, the limbs that go with the factor's real part, and then those for its imaginary part.
+ * `negate` takes a number from a multiple of q. Given a plain minus, NVIDIA's assembler splits a wide product in two.
+ */
+function termsOf({ re, im }: Factor, conjugate: boolean, negate: (limb: Word, index: number) => Word): Factor {
   return conjugate
     ? { re: [...re, ...im], im: [...im, ...re.map(negate)] }
     : { re: [...re, ...im.map(negate)], im: [...im, ...re] };
@@ -142,8 +144,8 @@ function termsOf({ re, im }: Factor, conjugate: boolean, negate: (limb: Word) =>
 
 const REDUCED_31: Bounds = { min: 0n, max: Q31 + 2n ** 24n };
 
-/** Below 2^34, since 2^32 = 2. */
-const halved = (x: Long): Long => Long.product(x.highWord(), 2, Long.of(x.lowWord()));
+/** The same remainder modulo 2^31 - 1, in 34 bits, since 2^32 = 2. */
+export const halved = (x: Long): Long => Long.of(x.highWord()).shiftLeft(1).plus(Long.of(x.lowWord()));
 
 function reduce31(lazy: Long): Long {
   if (isWithin(lazy.value, REDUCED_31)) return lazy;

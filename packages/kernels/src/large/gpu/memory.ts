@@ -2,7 +2,16 @@
  * A pass's view of global memory. A register is two buffers, one for each field, such as `transform61` and
  * `transform31`: 16 and 8 bytes for each element.
  */
-import { at, type Bounds, isWithin, type LongArray, signed, type Word, type Workgroup } from "@mfleet/codegen";
+import {
+  at,
+  type Bounds,
+  isWithin,
+  type LongArray,
+  type Place,
+  signed,
+  type Word,
+  type Workgroup,
+} from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
 import { type Complex, type Factor, type Field, mapParts } from "./fields.ts";
 import { LANE_BITS } from "./shape.ts";
@@ -33,13 +42,13 @@ export class Elements {
     this.accesses = Math.ceil(longs / 2);
   }
 
-  read(run: Word, form: Form): Complex[] {
+  read(run: Place, form: Form): Complex[] {
     const { field } = this;
     const longs = this.placesOf(run).flatMap((place) => this.array.read(place, field.packedBounds(field[form])));
     return inGroupsOf(field.longs, longs).map((packed) => field.unpack(packed, field[form]));
   }
 
-  write(run: Word, elements: readonly Complex[], form: Form): void {
+  write(run: Place, elements: readonly Complex[], form: Form): void {
     const { field } = this;
     const longs = elements.flatMap((z) => packWithin(field, inForm(field, z, form), field[form]));
     const groups = inGroupsOf(2, longs);
@@ -48,8 +57,18 @@ export class Elements {
     }
   }
 
-  private placesOf(run: Word): Word[] {
-    return this.accesses === 1 ? [run] : [0, 1].map((access) => run.shiftLeft(1).plus(access));
+  /** For runs of one. */
+  readEach(places: readonly Place[], form: Form): Complex[] {
+    return places.flatMap((place) => this.read(place, form));
+  }
+
+  writeEach(places: readonly Place[], elements: readonly Complex[], form: Form): void {
+    for (const [index, place] of places.entries()) this.write(place, [at(elements, index)], form);
+  }
+
+  private placesOf(run: Place): Place[] {
+    const [index, offset] = run;
+    return this.accesses === 1 ? [run] : [0, 1].map((access) => [index.shiftLeft(1), 2 * offset + access]);
   }
 }
 
@@ -69,7 +88,7 @@ export class Twiddles {
   read({ start, blocks }: Section, place: Word, bits = LANE_BITS): Factor[] {
     return Array.from({ length: 2 ** bits - 1 }, (_, index) => {
       const power = (index + 1) << (LANE_BITS - bits);
-      return this.field.unpackFactor(this.array.read(place.plus(start + (power - 1) * blocks), signed(64)));
+      return this.field.unpackFactor(this.array.read([place, start + (power - 1) * blocks], signed(64)));
     });
   }
 }

@@ -2,17 +2,16 @@
 import { assert } from "@mfleet/math";
 
 /**
- * A number's 2^lengthBits words are a matrix, whose rows hold consecutive words. All sizes are logarithms to base 2.
- * lengthBits = columnBits + middleBits + lineBits.
+ * A number's words are a matrix, whose rows hold consecutive words. A row is one or more *lines*.
+ * The sizes in bits are logarithms to base 2.
  */
 export interface Shape {
-  readonly lengthBits: number;
   /** The height of a column. */
   readonly columnBits: number;
   /** The pairs of neighbouring columns that one workgroup transforms. */
   readonly pairBits: number;
-  /** 0, or 3 where a row is too long for local memory. A pass of its own then splits it into eight *lines*. */
-  readonly middleBits: number;
+  /** In a row. More than one take two more passes. Both fields have roots of 1 of these orders, and none of order 5. */
+  readonly lines: 1 | 3 | 7 | 9;
   /** The length of a line, which one workgroup transforms. */
   readonly lineBits: number;
 }
@@ -29,38 +28,48 @@ export const MOST_WORD_BITS = 42;
 /** Of a product's coefficients, either way from 0. It is just under half the product of the two primes. */
 export const MOST_COEFFICIENT = (2 ** 30 - 2 ** 10) * 2 ** 61;
 
-export function shapeOf(columnBits: number, pairBits: number, middleBits: number, lineBits: number): Shape {
-  assert(columnBits >= LANE_BITS && columnBits + pairBits <= MOST_TILE_BITS && lineBits <= MOST_TILE_BITS);
-  return { lengthBits: columnBits + middleBits + lineBits, columnBits, pairBits, middleBits, lineBits };
+export function shapeOf(columnBits: number, pairBits: number, lines: Shape["lines"], lineBits: number): Shape {
+  assert(columnBits >= LANE_BITS && pairBits < lineBits && Math.max(columnBits + pairBits, lineBits) <= MOST_TILE_BITS);
+  return { columnBits, pairBits, lines, lineBits };
 }
 
 /**
- * From 256 words to 32M. A stage takes three bits, so multiples of three waste least. Short transforms have small
- * workgroups, to spread over the card, and long ones have wide strips of columns, to read whole sectors of memory.
+ * From 256 words to 36M. A stage takes three bits, so multiples of three waste least. Short transforms have small
+ * workgroups, to spread over the card. Long ones have strips as wide as fit, to reach memory in long runs.
  */
 export const SHAPES: readonly Shape[] = [
-  shapeOf(3, 4, 0, 5),
-  shapeOf(3, 5, 0, 6),
-  shapeOf(4, 4, 0, 6),
-  shapeOf(5, 3, 0, 6),
-  shapeOf(6, 2, 0, 6),
-  shapeOf(5, 3, 0, 8),
-  shapeOf(6, 2, 0, 8),
-  shapeOf(6, 2, 0, 9),
-  shapeOf(8, 1, 0, 8),
-  shapeOf(8, 1, 0, 9),
-  shapeOf(9, 1, 0, 9),
-  shapeOf(9, 1, 0, 10),
-  shapeOf(9, 2, 0, 11),
-  shapeOf(10, 1, 0, 11),
-  shapeOf(11, 0, 0, 11),
+  shapeOf(3, 4, 1, 5),
+  shapeOf(3, 5, 1, 6),
+  shapeOf(4, 4, 1, 6),
+  shapeOf(5, 3, 1, 6),
+  shapeOf(6, 2, 1, 6),
+  shapeOf(5, 3, 1, 8),
+  shapeOf(6, 2, 1, 8),
+  shapeOf(6, 2, 1, 9),
+  shapeOf(8, 1, 1, 8),
+  shapeOf(8, 1, 1, 9),
+  shapeOf(9, 1, 1, 9),
+  shapeOf(9, 1, 1, 10),
+  shapeOf(9, 2, 1, 11),
+  shapeOf(8, 2, 9, 9),
+  shapeOf(9, 2, 3, 10),
+  shapeOf(10, 1, 1, 11),
+  shapeOf(9, 2, 9, 9),
   shapeOf(9, 2, 3, 11),
+  shapeOf(11, 0, 1, 11),
+  shapeOf(9, 2, 9, 10),
   shapeOf(10, 1, 3, 11),
+  shapeOf(9, 2, 7, 11),
+  shapeOf(9, 2, 9, 11),
   shapeOf(11, 0, 3, 11),
+  shapeOf(10, 1, 7, 11),
+  shapeOf(10, 1, 9, 11),
+  shapeOf(11, 0, 7, 11),
+  shapeOf(11, 0, 9, 11),
 ];
 
-export const lengthOf = ({ lengthBits }: Shape): number => 2 ** lengthBits;
-export const rowLengthOf = ({ middleBits, lineBits }: Shape): number => 2 ** (middleBits + lineBits);
+export const rowLengthOf = ({ lines, lineBits }: Shape): number => lines << lineBits;
+export const lengthOf = (shape: Shape): number => rowLengthOf(shape) << shape.columnBits;
 /** The transform of a real column is symmetric, so only its first half and its middle row are kept. */
 export const keptRowsOf = ({ columnBits }: Shape): number => 2 ** (columnBits - 1) + 1;
 export const rowStrideOf = (shape: Shape): number => rowLengthOf(shape) + ROW_PADDING;
@@ -97,7 +106,17 @@ export const LEAST_EXPONENT = LEAST_WORD_BITS * 2 ** 8;
 export const shapeFor = (p: number, withDifferences = false): Shape | undefined =>
   SHAPES.find((shape) => isExact(shape, p, withDifferences));
 
-/** Where a register keeps the pair of words in this row, with this number in the row: strip by strip, then row by row. */
-export function placeOfPair({ columnBits, pairBits }: Shape, row: number, pair: number): number {
-  return ((((pair >> pairBits) << columnBits) + row) << pairBits) + (pair & ((1 << pairBits) - 1));
+/**
+ * Where a register keeps the pair of words with this number in this row: strip by strip, and in a strip by *height*.
+ *
+ * The height of word j is (j / the line's length) modulo the column's. With one line that is its row. With more it is
+ * Good and Thomas's order, in which the transform across the lines needs no twiddles.
+ */
+export function placeOfPair({ columnBits, pairBits, lines, lineBits }: Shape, row: number, pair: number): number {
+  const height = (row * lines + (pair >> (lineBits - 1))) & ((1 << columnBits) - 1);
+  return ((((pair >> pairBits) << columnBits) + height) << pairBits) + (pair & ((1 << pairBits) - 1));
 }
+
+/** The number below the modulus that gives 1 when multiplied by n. */
+export const inverseOf = (n: number, modulus: number): number =>
+  Array.from({ length: modulus }, (_, each) => (each * n) % modulus).indexOf(1 % modulus);

@@ -42,15 +42,15 @@ export const POWERS = 2 ** LANE_BITS - 1;
 export interface Sections {
   /** Blocks 0 and up: those of a column, and a lane's share of a line's last twiddles. */
   readonly first: Section;
-  /** By how many bits the kept rows have been split so far. */
+  /** By how many bits the lines of the kept rows have been split so far. */
   readonly ofRows: ReadonlyMap<number, Section>;
-  /** The line's share of its last twiddles. A table of them all would be as large as the transform. */
-  readonly ofLines: Section;
+  /** A row's share of its lines' last twiddles. A table of them all would be as large as the transform. */
+  readonly lastOfRows: Section;
   readonly all: readonly Section[];
 }
 
 export function sectionsOf(shape: Shape): Sections {
-  const { columnBits, middleBits, lineBits } = shape;
+  const { columnBits, lineBits } = shape;
   const all: Section[] = [];
   function add(blocks: number, blockAt: Section["blockAt"]): Section {
     const section = { start: all.reduce((sum, each) => sum + POWERS * each.blocks, 0), blocks, blockAt };
@@ -64,9 +64,10 @@ export function sectionsOf(shape: Shape): Sections {
     return ((row === rows - 1 ? 1 : 2 * row) << depth) + (place % 2 ** depth);
   }
   const first = add(2 ** Math.max(columnBits - 1, lineBits - LANE_BITS), (place) => place);
-  const inLines = lineStagesOf(shape).map(({ lowBit, bits }) => middleBits + lineBits - lowBit - bits);
-  const depths = [...(middleBits > 0 ? [0] : []), ...inLines.slice(0, -1)];
+  const depths = lineStagesOf(shape)
+    .slice(0, -1)
+    .map(({ lowBit, bits }) => lineBits - lowBit - bits);
   const ofRows = new Map(depths.map((depth) => [depth, add(rows << depth, (place) => blockOf(place, depth))]));
-  const ofLines = add(rows << middleBits, (line) => blockOf(line, middleBits) << (lineBits - LANE_BITS));
-  return { first, ofRows, ofLines, all };
+  const lastOfRows = add(rows, (row) => blockOf(row, 0) << (lineBits - LANE_BITS));
+  return { first, ofRows, lastOfRows, all };
 }

@@ -4,7 +4,7 @@
  *
  * A lane writes only to the places that it last read, so one barrier an exchange is enough.
  */
-import { at, type Bounds, type LongArray, type Word, type Workgroup } from "@mfleet/codegen";
+import { at, type Bounds, type LongArray, type Place, type Word, type Workgroup } from "@mfleet/codegen";
 import { max, min } from "@mfleet/math";
 import { join, split } from "./butterflies.ts";
 import type { Complex, Factor, Field } from "./fields.ts";
@@ -43,12 +43,12 @@ export class Tile {
     return place.xor(place.shiftRight(LANE_BITS).and(BANK_MASK));
   }
 
-  write(field: Field, address: Word, z: Complex): void {
+  write(field: Field, [address, offset]: Place, z: Complex): void {
     const parts = [z.re.value, z.im.value, ...(this.written ? [this.written] : [])];
     const bounds = { min: parts.map((part) => part.min).reduce(min), max: parts.map((part) => part.max).reduce(max) };
     this.written = bounds;
     for (const [plane, long] of packWithin(field, z, field.stored).entries()) {
-      this.memory.write(address.plus(plane << this.bits), [long], field.packedBounds(bounds));
+      this.memory.write([address, offset + (plane << this.bits)], [long], field.packedBounds(bounds));
     }
   }
 
@@ -58,9 +58,9 @@ export class Tile {
     this.written = undefined;
   }
 
-  read(field: Field, address: Word): Complex {
+  read(field: Field, [address, offset]: Place): Complex {
     const longs = Array.from({ length: field.longs }, (_, plane) =>
-      at(this.memory.read(address.plus(plane << this.bits), field.packedBounds(this.readable)), 0),
+      at(this.memory.read([address, offset + (plane << this.bits)], field.packedBounds(this.readable)), 0),
     );
     return field.unpack(longs, this.readable);
   }
@@ -122,18 +122,16 @@ export class Tile {
     return results;
   }
 
-  private addressesOf(stage: Stage): Word[] {
+  private addressesOf(stage: Stage): Place[] {
     const { lane } = this.group;
     const window = windowOf(stage);
     const above = lane.shiftRight(window).shiftLeft(window + LANE_BITS);
     const first = this.addressOf(above.or(lane.and(2 ** window - 1)));
     return SLOTS.map((slot) => {
-      const offset = (slot << window) ^ (((slot << window) >> LANE_BITS) & BANK_MASK);
-      // Above the bits that are flipped, `first` is clear in the window. A sum there becomes part of the instruction.
-      return first
-        .xor(offset & BANK_MASK)
-        .plus(offset & ~BANK_MASK)
-        .atMost(2 ** this.bits - 1);
+      const change = (slot << window) ^ (((slot << window) >> LANE_BITS) & BANK_MASK);
+      // Above the bits that are flipped, `first` is clear in the window, so adding sets them.
+      const offset = change & ~BANK_MASK;
+      return [first.xor(change & BANK_MASK).atMost(2 ** this.bits - 1 - offset), offset];
     });
   }
 }

@@ -34,7 +34,7 @@ function rootsOf({ bits, modulus: q }: Field): Element[] {
   }
 }
 
-/** It yields now and then, since the longest table takes seconds. */
+/** It yields now and then, since the longest table takes a good part of a second. */
 export function* twiddleTable(shape: Shape, field: Field): Generator<void, Uint32Array> {
   const q = field.modulus;
   const roots = rootsOf(field);

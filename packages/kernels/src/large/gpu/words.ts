@@ -12,6 +12,7 @@ import {
   isWithin,
   Long,
   type LongArray,
+  type Place,
   RecordType,
   signed,
   unsigned,
@@ -19,11 +20,11 @@ import {
   type Workgroup,
 } from "@mfleet/codegen";
 import { assert } from "@mfleet/math";
-import { type Complex, FIELD_31, FIELD_61, type Field } from "./fields.ts";
-import { LEAST_WORD_BITS, lengthOf, MOST_WORD_BITS, type Shape } from "./shape.ts";
+import { type Complex, FIELD_31, FIELD_61, type Field, halved } from "./fields.ts";
+import { inverseOf, LEAST_WORD_BITS, lengthOf, MOST_WORD_BITS, rowLengthOf, type Shape } from "./shape.ts";
 
 /** All that a pass knows of the exponent, and what follows a product: times `factor`, minus `subtrahend`. */
-export const TERMS = new RecordType({ shortBits: MOST_WORD_BITS - 1, longWords: 2 ** 25, factor: 3, subtrahend: 2 });
+export const TERMS = new RecordType({ shortBits: MOST_WORD_BITS - 1, longWords: 2 ** 26, factor: 3, subtrahend: 2 });
 
 export const termsFor = (shape: Shape, p: number, factor: number, subtrahend: number): Uint32Array =>
   TERMS.encode([{ shortBits: Math.floor(p / lengthOf(shape)), longWords: p % lengthOf(shape), factor, subtrahend }]);
@@ -51,15 +52,15 @@ export class Pairs {
     this.carries = group.longs("number31", use, 1);
   }
 
-  wordsAt(place: Word): Long[] {
+  wordsAt(place: Place): Long[] {
     return this.words.read(place, WORD);
   }
 
-  carryAt(place: Word): Long {
+  carryAt(place: Place): Long {
     return at(this.carries.read(place, CARRY), 0);
   }
 
-  write(place: Word, { low, high, carry }: Pair): void {
+  write(place: Place, { low, high, carry }: Pair): void {
     this.words.write(place, [low, high], WORD);
     this.carries.write(place, [carry], CARRY);
   }
@@ -80,21 +81,38 @@ function cutBalanced(x: Long, bits: Word): [word: Long, carry: Long] {
 export class Words {
   private readonly shape: Shape;
   private readonly terms: Readonly<Record<(typeof TERMS.fields)[number], Word>>;
-  /** From one word's lead to the next one's, modulo N. */
+  /** From one word's lead to the next one's. */
   private readonly leadStep: Word;
 
   constructor(group: Workgroup, shape: Shape) {
     this.shape = shape;
     this.terms = group.records("terms", "read", TERMS).read(group.word(0));
-    this.leadStep = this.terms.longWords.times(-1);
+    this.leadStep = this.terms.longWords.atMost(lengthOf(shape)).times(-1).plus(lengthOf(shape));
   }
 
-  /** Of the word `offset` after this one, round the end if need be. */
-  leadOf(word: Word, offset: number): Word {
-    return this.leadStep
-      .times(offset)
-      .plus(this.leadStep.times(word))
-      .and(lengthOf(this.shape) - 1);
+  /** Of the word in this row and column. The row counts modulo the rows, and the column may run on into the next. */
+  leadAt(row: Word, column: Word): Word {
+    const { leadStep, shape } = this;
+    const rowLength = rowLengthOf(shape);
+    // The step times the word's number would pass a word, so whole rows are taken out of both.
+    const rows = leadStep
+      .times(row)
+      .plus(leadStep.over(rowLength).times(column))
+      .and(2 ** shape.columnBits - 1);
+    return rows.times(rowLength).plus(leadStep.modulo(rowLength).times(column)).modulo(lengthOf(shape));
+  }
+
+  /** Of the word that is so many eighths of the number further on. */
+  leadAfter(lead: Word, eighths: number): Word {
+    const length = lengthOf(this.shape);
+    if (eighths === 0) return lead;
+    const sum = lead.plus(
+      this.leadStep
+        .times(eighths)
+        .and(7)
+        .times(length / 8),
+    );
+    return sum.min(sum.minus(length).wrapped()).atMost(length - 1);
   }
 
   /**
@@ -111,10 +129,10 @@ export class Words {
     return field.rotate(word, lead.times(this.rootOfTwo(field)).modulo(field.bits));
   }
 
-  /** It also divides by 4N: parting the columns doubles each factor, and the inverse stages multiply by N. */
+  /** Parting the columns has doubled each factor, and each inverse stage has multiplied by its radix. It undoes that too. */
   unweigh(field: Field, x: Long, lead: Word): Long {
     const { bits } = field;
-    const scale = bits - ((this.shape.lengthBits + 2) % bits);
+    const scale = bits - ((this.shape.columnBits + this.shape.lineBits + 2) % bits);
     return field.rotate(
       x,
       lead
@@ -145,7 +163,7 @@ export class Words {
 
   /** The power of 2 whose N-th power is 2: the inverse of N modulo the field's bits. */
   private rootOfTwo({ bits }: Field): number {
-    return Array.from({ length: bits }, (_, power) => (power * lengthOf(this.shape)) % bits).indexOf(1);
+    return inverseOf(lengthOf(this.shape), bits);
   }
 }
 
@@ -157,7 +175,7 @@ export class Words {
  * 2^31 + 2^9, and so can leave no other value.
  */
 function coefficientOf(long: Long, short: Long, bits: Word): [word: Long, carry: Long] {
-  const difference = Long.product(long.highWord(), 2, Long.of(long.lowWord())).minus(short);
+  const difference = halved(long).minus(short);
   const lifted = difference.shiftLeft(1).plus(2n ** 30n + (FIELD_31.modulus << 6n));
   assert(isWithin(lifted.value, unsigned(39)));
   const t = Long.of(
