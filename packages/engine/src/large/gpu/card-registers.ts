@@ -59,7 +59,7 @@ export class CardRegisters implements Registers {
     ];
     while (this.registers.length < count) this.registers.push(room());
     const tables = [await this.filledWith(twiddles[0]), await this.filledWith(twiddles[1])] as const;
-    this.shared = { ...named("transform", room()), ...named("twiddles", tables) };
+    this.shared = { ...named("transform", room()), ...named("twiddles", tables), ...named("twiddlesAgain", tables) };
     for (const subtrahend of [0, 2]) {
       for (const factor of [1, 3]) this.terms.push(await this.filledWith(termsFor(shape, this.p, factor, subtrahend)));
     }

@@ -33,17 +33,17 @@ export function linesPass(shape: Shape, work: LineWork): Shader {
     // A lane ends one field by reading the places at which it begins the next, so that needs no barrier.
     for (const field of FIELDS) {
       const transform = new Elements(group, "transform", work === "keep" ? "read" : "write", field);
-      const twiddles = new Twiddles(group, field);
       let last: Factor[] | undefined;
-      const twiddlesOf: TwiddlesOf = (stage, block) => {
-        const depth = lineBits - stage.lowBit - stage.bits;
-        if (stage.lowBit > 0) {
-          return twiddles.read(sectionAt(shape, depth), row.shiftLeft(depth).plus(block), stage.bits);
-        }
-        last ??= productsOf(field, twiddles.read(first, block), twiddles.read(lastOfRows, row));
-        return last;
-      };
-      const points = tile.forward(field, stages, transform.readEach(places, "stored"), twiddlesOf);
+      function twiddlesFrom(name: string): TwiddlesOf {
+        const twiddles = new Twiddles(group, field, name);
+        return (stage, block) => {
+          const depth = lineBits - stage.lowBit - stage.bits;
+          if (stage.lowBit > 0) return twiddles.read(sectionAt(shape, depth), row.shiftLeft(depth).plus(block), stage.bits);
+          last ??= productsOf(field, twiddles.read(first, block), twiddles.read(lastOfRows, row));
+          return last;
+        };
+      }
+      const points = tile.forward(field, stages, transform.readEach(places, "stored"), twiddlesFrom("twiddles"));
       if (work === "keep") {
         new Elements(group, "multiplier", "write", field).writeEach(places, points, "reduced");
         tile.barrier();
@@ -53,7 +53,8 @@ export function linesPass(shape: Shape, work: LineWork): Shader {
       const products = points.map((point, slot) =>
         mapParts(field.multiply(point, factorOf(field, at(factors, slot))), field.shorten),
       );
-      transform.writeEach(places, tile.inverse(field, stages, products, twiddlesOf), "reduced");
+      // The same table under another name. A compiler that knew would keep every stage's twiddles in registers, and spill.
+      transform.writeEach(places, tile.inverse(field, stages, products, twiddlesFrom("twiddlesAgain")), "reduced");
     }
   });
 }

@@ -79,9 +79,9 @@ export class Twiddles {
   private readonly field: Field;
   private readonly array: LongArray;
 
-  constructor(group: Workgroup, field: Field) {
+  constructor(group: Workgroup, field: Field, name = "twiddles") {
     this.field = field;
-    this.array = group.longs(`twiddles${field.bits}`, "read", field.longs);
+    this.array = group.longs(`${name}${field.bits}`, "read", field.longs);
   }
 
   /** For a stage of radix 2^bits, on the block at this place in the section. */
