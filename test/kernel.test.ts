@@ -1,12 +1,14 @@
 import { expect, test } from "vitest";
 import { compileForAmd, stepIn } from "../infra/counts/amd.ts";
 import { everyKernelOf } from "../infra/counts/every-kernel.ts";
+import { squaringCostOf } from "../infra/counts/large.ts";
 import {
   ARCHITECTURES,
   assemble,
   costsOf,
   loadsOfStrikingLoops,
   localBytesOn,
+  passCostOf,
   warpsOf,
 } from "../infra/counts/nvidia.ts";
 import { ptxByClang } from "../infra/counts/nvidia-opencl.ts";
@@ -67,6 +69,14 @@ test.each(ARCHITECTURES)("every kernel's PTX assembles for %s, and none spills",
   const programs = everyKernelOf(kernelsOf({ wideMultiply: true, localBytes: localBytesOn(architecture) }));
   expect(programs.length).toBeGreaterThan(30);
   for (const { name, shader } of programs) expect(assemble(emitPtx(shader()), architecture).stackBytes, name).toBe(0);
+});
+
+test("a squaring modulo M136279841 stays within its counts on sm_86, and does not spill", () => {
+  const cost = squaringCostOf(136_279_841, (shader) => passCostOf(assemble(emitPtx(shader), "sm_86")));
+  expect(cost.stackBytes).toBe(0);
+  // PRPLL takes 5.3 billion, and moves 384 MiB. Three passes cannot move less than 288.
+  expect(cost.instructions / 1e9).toSatisfy((billions) => billions > 3 && billions < 4.3);
+  expect(cost.movedMiB).toSatisfy((moved) => moved > 288 && moved < 310);
 });
 
 test("every pass of trial factoring, and number kernels, compile as OpenCL for both makers", () => {

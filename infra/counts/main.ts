@@ -6,7 +6,8 @@ import { kernelsOf } from "../../packages/engine/src/gpu/print-kernel.ts";
 import { compileWithRadv, occupancyIn, stepIn } from "./amd.ts";
 import { compileWithComgr } from "./comgr.ts";
 import { compileForIntel, intelStepIn } from "./intel.ts";
-import { ARCHITECTURES, assemble, costsOf, loadsOfStrikingLoops, localBytesOn, warpsOf } from "./nvidia.ts";
+import { type PassCost, squaringCostOf } from "./large.ts";
+import { ARCHITECTURES, assemble, costsOf, loadsOfStrikingLoops, localBytesOn, passCostOf, warpsOf } from "./nvidia.ts";
 import { ptxByNvidia } from "./nvidia-opencl.ts";
 import { inCheckout, run } from "./tools.ts";
 
@@ -105,6 +106,26 @@ function longSearchRows(): object[] {
   });
 }
 
+function squaringRow(p: number, compiler: string, chip: string): object {
+  function compile(shader: Shader): PassCost {
+    if (compiler === "AMD") {
+      const listing = compileWithComgr(emitOpenCl(shader, "plain"), chip);
+      const { registers, scratchBytes } = occupancyIn(listing);
+      return { instructions: listing.match(/^\s+(v|ds|global)_/gm)?.length ?? 0, registers, stackBytes: scratchBytes };
+    }
+    return passCostOf(assemble(compiler === "CUDA" ? emitPtx(shader) : ptxByNvidia(emitOpenCl(shader, "ptx")), chip));
+  }
+  const { instructions, movedMiB, ...rest } = squaringCostOf(p, compile);
+  return {
+    p,
+    compiler,
+    chip,
+    billions: Number((instructions / 1e9).toFixed(2)),
+    movedMiB: Math.round(movedMiB),
+    ...rest,
+  };
+}
+
 function show(title: string, rows: readonly object[]): void {
   console.log(title);
   console.table(rows);
@@ -128,4 +149,10 @@ show("A step on AMD", [
 ]);
 show("The deep sieve on AMD", AMD_CHIPS.map(amdSieveRow));
 show("A step of 76 bits on Intel", INTEL_DEVICES.map(intelRow));
+show("One squaring modulo 2^p - 1", [
+  ...["sm_75", "sm_86", "sm_90", "sm_120"].map((chip) => squaringRow(136_279_841, "CUDA", chip)),
+  squaringRow(136_279_841, "OpenCL", "sm_86"),
+  ...["gfx906", "gfx1100"].map((chip) => squaringRow(136_279_841, "AMD", chip)),
+  ...[150_000_001, 332_192_831].map((p) => squaringRow(p, "CUDA", "sm_86")),
+]);
 show("The sieve's share", longSearchRows());

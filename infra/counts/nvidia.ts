@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { assert } from "@mfleet/math";
+import type { PassCost } from "./large.ts";
 import { countOf, type Instruction, inCheckout, inScratchFolder, loopsOf, run } from "./tools.ts";
 
 /** What one multiprocessor holds, by the table of compute capabilities in NVIDIA's programming guide. */
@@ -51,13 +52,21 @@ export function assemble(ptx: string, architecture: string): Assembled {
   });
 }
 
-function loopsIn({ binary }: Assembled): Instruction[][] {
+function listingOf({ binary }: Assembled): string {
   return inScratchFolder((folder) => {
     const file = join(folder, "kernel.cubin");
     writeFileSync(file, binary);
-    return loopsOf(run(inCheckout(".cache/cuda/bin/nvdisasm"), ["-c", file]));
+    return run(inCheckout(".cache/cuda/bin/nvdisasm"), ["-c", file]);
   });
 }
+
+const loopsIn = (kernel: Assembled): Instruction[][] => loopsOf(listingOf(kernel));
+
+/** For a kernel with no loop. Each instruction follows its address. */
+export const passCostOf = (kernel: Assembled): PassCost => ({
+  ...kernel,
+  instructions: listingOf(kernel).match(/^\s+\/\*[\da-f]{4,}\*\/\s+[@A-Z]/gm)?.length ?? Number.NaN,
+});
 
 /** For a test pass. A candidate's count includes the code that records a hit, which seldom runs. */
 export function costsOf(kernel: Assembled, steps: number): { step: Cost; candidate: Cost } {

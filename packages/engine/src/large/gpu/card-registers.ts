@@ -80,7 +80,7 @@ export class CardRegisters implements Registers {
     await stream.transfer("download", buffers[0], pairs);
     await stream.transfer("download", buffers[1], carries);
     await stream.finish();
-    return inTurns(bytesOfPairs(shape, this.p, pairs, carries));
+    return inTurns(bytesOfPairs(shape, this.p, new Int32Array(pairs.buffer), new Int32Array(carries.buffer)));
   }
 
   async copy(to: Register, from: Register): Promise<void> {

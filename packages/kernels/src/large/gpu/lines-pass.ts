@@ -38,7 +38,8 @@ export function linesPass(shape: Shape, work: LineWork): Shader {
         const twiddles = new Twiddles(group, field, name);
         return (stage, block) => {
           const depth = lineBits - stage.lowBit - stage.bits;
-          if (stage.lowBit > 0) return twiddles.read(sectionAt(shape, depth), row.shiftLeft(depth).plus(block), stage.bits);
+          if (stage.lowBit > 0)
+            return twiddles.read(sectionAt(shape, depth), row.shiftLeft(depth).plus(block), stage.bits);
           last ??= productsOf(field, twiddles.read(first, block), twiddles.read(lastOfRows, row));
           return last;
         };

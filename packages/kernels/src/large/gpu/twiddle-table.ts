@@ -34,6 +34,9 @@ function rootsOf({ bits, modulus: q }: Field): Element[] {
   }
 }
 
+export const twiddleWordsOf = (shape: Shape, field: Field): number =>
+  2 * field.longs * POWERS * sectionsOf(shape).all.reduce((sum, { blocks }) => sum + blocks, 0);
+
 /** It yields now and then, since the longest table takes a good part of a second. */
 export function* twiddleTable(shape: Shape, field: Field): Generator<void, Uint32Array> {
   const q = field.modulus;
@@ -48,7 +51,7 @@ export function* twiddleTable(shape: Shape, field: Field): Generator<void, Uint3
   }
   const { all } = sectionsOf(shape);
   const width = 2 * field.longs;
-  const table = new Uint32Array(width * POWERS * all.reduce((sum, { blocks }) => sum + blocks, 0));
+  const table = new Uint32Array(twiddleWordsOf(shape, field));
   for (const { start, blocks, blockAt } of all) {
     for (let place = 0; place < blocks; place++) {
       const twiddle = twiddleOf(blockAt(place));
