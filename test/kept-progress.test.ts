@@ -52,6 +52,18 @@ test("a search that is killed, and then interrupted, is resumed by the same comm
   expect(kept()).toEqual([]);
 });
 
+test("a PRP test is kept with its residues, and they are removed with it", async () => {
+  const { env, kept } = newUser();
+  const args = "prp 9689 --format csv".split(" ");
+  const child = startMfleet([...args, "--duty", "1"], { env: { ...env, MFLEET_MAX_UNIT_COST: "1e5" } });
+  const [, folder] = await child.printed(/Progress is kept in (\S+)/);
+  await until("a residue", () => existsSync(join(folder, "residues/9689")));
+  await child.stop("SIGKILL");
+  const { stdout, stderr } = await mfleet(args, { env });
+  expect([stdout, stderr]).toEqual([expect.stringContaining("9689,prime"), expect.stringContaining("Taking up")]);
+  expect(kept()).toEqual([]);
+});
+
 test("a work file that has been edited keeps what was done, and writes no line twice", async () => {
   const { env, kept } = newUser();
   const [file, results] = ["worktodo.txt", "results.json.txt"].map((name) => join(scratchDir(), name));

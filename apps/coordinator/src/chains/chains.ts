@@ -121,7 +121,7 @@ export class Chains {
   accept(search: number, { step, outcome }: Answered, worker: number | undefined): Accepted {
     const before = this.#ledger.chainStore.get(search, step.p);
     const held = before?.inHand.find((each) => isSame(each.step, step));
-    if (outcome.type === "done") this.held.mayDrop(step.p, outcome.residues);
+    if (outcome.type === "done") this.held.mayDrop(step.p, outcome.residues, search);
     if (!before || (worker !== undefined && !held)) return { cost: 0, blames: [] };
 
     const faults = outcome.type === "missing" ? 0 : outcome.faults;
@@ -144,7 +144,7 @@ export class Chains {
   advance(chain: ChainRecord, { state, findings, concluded, news, failure }: Advance<unknown>): void {
     const { search, p } = chain;
     const ledger = this.#ledger;
-    this.held.mayDrop(p, this.procedureOf(search).residuesOf(chain.state));
+    this.held.mayDrop(p, this.procedureOf(search).residuesOf(chain.state), search);
     if (state === undefined) this.#end(chain);
     else this.#place({ ...chain, state });
     if (concluded) ledger.conclusions.add(search, p, concluded);

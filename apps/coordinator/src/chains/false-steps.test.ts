@@ -153,6 +153,23 @@ test("with every residue gone, as after a restore, the test begins again", async
   expect(steps.filter(({ op, start }) => op === "square" && !start)).toHaveLength(2);
 });
 
+test("a test does not remove what another test of its exponent has just stored", async () => {
+  const { coordinator, join, finish } = await fleet(SHORT_STEPS);
+  let [isHolding, hasOneEnded] = [false, false];
+  async function change(_step, outcome) {
+    if (isHolding) return outcome;
+    isHolding = true;
+    await until("the other test to end", () => hasOneEnded);
+    return outcome;
+  }
+  await join("a", { change });
+  const both = [finish(), finish()];
+  await Promise.race(both);
+  hasOneEnded = true;
+  expect(await Promise.all(both)).toEqual([PRIME, PRIME]);
+  expect(coordinator.workers.fleet().counters.failed).toBe(0);
+});
+
 test("faults show on the search, repeated ones quarantine the worker, and a cancel leaves no file", async () => {
   const { coordinator, dataDir, join: start, workerOf, begin } = await fleet(SHORT_STEPS);
   await start("hot", { change: (_step, outcome) => ({ ...outcome, faults: 1 }) });
