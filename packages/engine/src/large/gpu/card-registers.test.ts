@@ -39,17 +39,15 @@ test("many short operations share a few dispatches, which read nothing back", as
   const registers = await arithmetic.open({ p: P, count: 2 }, goOn);
   await registers.write(0, Uint8Array.of(3));
   await registers.toMultiplier(1, 0);
-  const { kept } = backend.gpu.device;
-  const { carryOut } = kept;
+  await registers.read(0);
   // A card whose every dispatch is quick.
-  const spy = vi
-    .spyOn(kept, "carryOut")
-    .mockImplementation((orders) => carryOut(orders).then(() => ({ elapsedMs: 1, passMs: [1] })));
-  for (let done = 0; done < 500; done++) await registers.multiply(0, 1);
+  const spy = vi.spyOn(backend.gpu.device.kept, "carryOut").mockResolvedValue({ elapsedMs: 1, passMs: [1] });
+  for (let done = 0; done < 10_000; done++) await registers.multiply(0, 1);
+  await registers.close();
   const orders = spy.mock.calls.flatMap(([each]) => each);
   expect(orders.filter(({ kind }) => kind === "download")).toEqual([]);
   expect(Math.max(...orders.map(({ launches = [] }) => launches.length))).toBe(120);
-  expect(spy.mock.calls.length).toBeLessThan(80);
+  expect(spy.mock.calls.length).toBeLessThan(400);
 });
 
 test("closing frees the memory of a set that was given up", async () => {
