@@ -60,7 +60,7 @@ export default defineConfig({
         { name: "math", test: /packages.math.src/ },
         { name: "codegen", test: /packages.codegen.src/ },
         // These load libraries, which the users of their package's other modules should not wait for.
-        { name: "import-files", test: /packages.gimps.src.(import|exponent-list)/ },
+        { name: "import-files", test: /packages.gimps.src.(import|exponent-list|large-work)/ },
         { name: "work-text", test: /packages.gimps.src.work-text/ },
       ],
     },

@@ -8,7 +8,7 @@ import { Ago } from "./status.tsx";
 export function ProvedTestsCard({ view, now }: { view: ExponentView; now: string }): VNode {
   return (
     <Card title="Proved tests">
-      <Table class="stacked" columns={["Of", "Result", "Res64", "Verified", "Proof"]}>
+      <Table class="stacked verdicts" columns={["Of", "Result", "Res64", "Verified", "Proof"]}>
         {view.provedTests.map(({ factors, result, res64, power, faults, provedAt, searchId, hasProof }) => (
           <tr key={searchId}>
             <td class="words">

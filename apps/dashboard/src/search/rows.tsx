@@ -39,6 +39,12 @@ function cellsOf(row: Record<string, string>, search: string | undefined): Recor
   return exponent && factor ? { ...cells, Factor: <Factor p={exponent} q={factor} /> } : cells;
 }
 
+/** For a narrow window, where a long number must not be cut off. */
+function layoutOf({ Factor, Number: perfect, Res64 }: Record<string, ComponentChildren>): string | undefined {
+  if (Res64) return "stacked verdicts";
+  return (Factor ?? perfect) ? "factors" : undefined;
+}
+
 interface RowsProps {
   title: string;
   path: string;
@@ -67,7 +73,7 @@ export function RowsCard({ title, path, query, search, revision, none }: RowsPro
       {!rows && <Pending resource={page} />}
       {rows?.length === 0 && <Empty>{pager ? "There is no further row." : none}</Empty>}
       {rows?.[0] && (
-        <Table class={(rows[0].Factor ?? rows[0].Number) ? "factors" : undefined} columns={Object.keys(rows[0])}>
+        <Table class={layoutOf(rows[0])} columns={Object.keys(rows[0])}>
           {rows.map((cells, index) => (
             <tr key={index}>
               {Object.entries(cells).map(([heading, cell]) => (
