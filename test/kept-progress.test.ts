@@ -54,13 +54,13 @@ test("a search that is killed, and then interrupted, is resumed by the same comm
 
 test("a PRP test is kept with its residues, and they are removed with it", async () => {
   const { env, kept } = newUser();
-  const args = "prp 9689 --format csv".split(" ");
-  const child = startMfleet([...args, "--duty", "1"], { env: { ...env, MFLEET_MAX_UNIT_COST: "1e5" } });
+  const args = "prp 19937 --format csv".split(" ");
+  const child = startMfleet([...args, "--duty", "1"], { env });
   const [, folder] = await child.printed(/Progress is kept in (\S+)/);
-  await until("a residue", () => existsSync(join(folder, "residues/9689")));
+  await until("a residue", () => existsSync(join(folder, "residues/19937")));
   await child.stop("SIGKILL");
   const { stdout, stderr } = await mfleet(args, { env });
-  expect([stdout, stderr]).toEqual([expect.stringContaining("9689,prime"), expect.stringContaining("Taking up")]);
+  expect([stdout, stderr]).toEqual([expect.stringContaining("19937,prime"), expect.stringContaining("Taking up")]);
   expect(kept()).toEqual([]);
 });
 
