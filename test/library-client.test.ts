@@ -23,6 +23,10 @@ test("a client runs the main job", async () => {
   expect(factors[0].factor).toBeTypeOf("bigint");
 });
 
+test("a client hunts", async () => {
+  expect(await client.perfect({ exponents: { from: 60, to: 70 } })).toEqual([{ exponent: 61n, digits: 37 }]);
+});
+
 test("giving up on factor cancels its search", async () => {
   const { ids, options } = abortingAtOnce();
   await expect(client.factor({ ...ENDLESS, ...options })).rejects.toBe("enough");

@@ -1,12 +1,17 @@
 import { isPrime as isPrimeReference } from "@mfleet/math";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { factor, factorize, InputError, isPrime, order, pow2mod } from "../dist/library.js";
+import { factor, factorize, InputError, isPrime, order, perfect, pow2mod } from "../dist/library.js";
 import { removeScratchDirs, scratchDir } from "./testing/mfleet.ts";
 
 afterAll(removeScratchDirs);
 
 const CPU = { device: "cpu", threads: 1 };
 const M67 = { exponents: { from: 67, to: "M67" }, bits: { from: 1n, to: 40 } };
+
+test("perfect hunts a range, and refuses one past the limit", async () => {
+  expect(await perfect({ exponents: { from: 100, to: 110n }, ...CPU })).toEqual([{ exponent: 107n, digits: 65 }]);
+  await expect(async () => perfect({ exponents: { from: 2, to: 2e9 } })).rejects.toThrow(InputError);
+});
 
 describe("factor", () => {
   test("gives bigints, reports its end, and finds a finished search in its folder", async () => {

@@ -233,6 +233,19 @@ test.each([
   await card(results).locator("tr", { hasText: row }).waitFor();
 });
 
+test("hunts a range from its funnel, and downloads the perfect number", async () => {
+  await page.goto("/#/range/600..620");
+  const stage = (text) => card("The hunt").locator("tr", { hasText: text }).waitFor();
+  await stage(/^Trial factoring05/);
+  await follow("Hunt");
+  await sees("The chance of a prime is", card("Estimate"));
+  await press("Start search");
+  await stateIs("done");
+  expect(await downloaded(() => follow("366 digits"))).toBe(`${(2n ** 607n - 1n) * 2n ** 606n}\n`);
+  await page.goto("/#/range/600..620");
+  await stage(/^Lucas-Lehmer10None1$/);
+});
+
 test("searches Wagstaff numbers, and keeps to them from page to page", async () => {
   await follow("New search");
   await fill({ "First exponent": "29", "Last exponent": "41", "From bits": "1", "To bits": "12" });

@@ -27,10 +27,11 @@ export function rate(ghzDaysPerDay: number, rates: readonly WorkRate[]): string 
 }
 
 /** Of a search of tests or P-1: where its first exponent stands, and how often work was rolled back. */
-export function chainFacts({ chains: [first], chainCount, progress: { faults } }: SearchView): string[] {
+export function chainFacts({ chains: [first], chainCount, children, progress: { faults } }: SearchView): string[] {
   const others = chainCount > 1 ? ` and ${chainCount - 1} more` : "";
   return [
     ...(first ? [`M${first.exponent}: ${first.stage} ${percent(first.share)}${others}`] : []),
+    ...children.map(({ share }) => `trial factoring ${percent(share)}`),
     ...(faults > 0 ? [`${faults} ${faults === 1 ? "error" : "errors"}`] : []),
   ];
 }

@@ -23,30 +23,31 @@ export function HuntStages({ hunt }: { hunt: HuntOutlook | Funnel }): VNode {
     stages.slice(place).reduce((sum, { removed = 0, waiting }) => sum + removed + waiting, 0);
   return (
     <>
-      <Table class="stacked" columns={["Stage", ...(isFunnel ? ["Reached", "Removed"] : []), "Waiting", "Time left"]}>
+      <Table
+        class="stacked"
+        columns={isFunnel ? ["Stage", "Removed", "Waiting", "Time left", "Reached"] : ["Stage", "Waiting", "Time left"]}
+      >
         {stages.map((each, place) => (
           <tr key={each.stage}>
             <td class="words name">{sentence(each.stage).replace(/\.$/, "")}</td>
-            {isFunnel && (
-              <>
-                <td data-label="Reached">
-                  <div class="progress">
-                    <progress aria-label={`Reached ${each.stage}`} max={reaching(0)} value={reaching(place)} />
-                    <span>{integer(reaching(place))}</span>
-                  </div>
-                </td>
-                <td data-label="Removed">{integer(each.removed ?? 0)}</td>
-              </>
-            )}
+            {isFunnel && <td data-label="Removed">{integer(each.removed ?? 0)}</td>}
             <td data-label="Waiting">{integer(each.waiting)}</td>
             <td data-label="Time left">{timeOf(each)}</td>
+            {isFunnel && (
+              <td data-label="Reached">
+                <div class="progress">
+                  <progress aria-label={`Reached ${each.stage}`} max={reaching(0)} value={reaching(place)} />
+                  <span>{integer(reaching(place))}</span>
+                </div>
+              </td>
+            )}
           </tr>
         ))}
       </Table>
       {hunt.threadSeconds > 0 && (
         <p class="muted">
-          Roughly {timeOf(hunt)} in all, {hunt.seconds === null ? "on one CPU thread" : "with the fleet to itself"}. The
-          chance of a prime is {chanceOf(hunt)}.
+          In all {timeOf(hunt)}, {hunt.seconds === null ? "on one CPU thread" : "with the fleet to itself"}. The chance
+          of a prime is {chanceOf(hunt)}.
         </p>
       )}
     </>
