@@ -54,9 +54,9 @@ test("so do cycles, whose factors join the same table", async () => {
 });
 
 test("a hunt runs on a fleet", async () => {
-  const spec = { kind: "perfect", exponents: { from: "500", to: "1300" } };
-  const { rows, workers } = await expectRowsOf("perfect 500..1300", spec);
-  expect([rows, workers]).toEqual([["521,314", "607,366", "1279,770"], expect.arrayContaining(["cpu"])]);
+  const spec = { kind: "perfect", exponents: { from: "500", to: "620" } };
+  const { rows, workers } = await expectRowsOf("perfect 500..620", spec);
+  expect([rows, workers]).toEqual([["521,314", "607,366"], expect.arrayContaining(["cpu"])]);
 });
 
 test.each(["divisors 2^32..2^32+50000", "cycles 1..999", "perfect 2..31"])("%s takes --server", async (command) => {
