@@ -22,6 +22,8 @@ export const PTX_ENTRY = "run";
 export const PTX_LEAST_CAPABILITY = 50;
 /** So many on a multiprocessor keep it busy. Unless it is told so, the assembler may spill to make room for more. */
 const ENOUGH_LANES = 512;
+/** A smaller workgroup takes as much room. */
+const WARP_LANES = 32;
 
 /** A value of two words has a register for each. */
 const low = (value: Value): string => (isConstant(value) ? `${BigInt.asUintN(32, value.min)}` : `%${value.name}`);
@@ -216,7 +218,7 @@ export function emitPtx(shader: Shader): string {
 
 .visible .entry ${PTX_ENTRY}(${buffers.map((name) => `.param .u64 ${name}_buffer`).join(", ")})
 .reqntid ${shader.lanes}, 1, 1
-${shader.lanes < ENOUGH_LANES ? `.minnctapersm ${Math.floor(ENOUGH_LANES / shader.lanes)}` : ""}
+${shader.lanes < ENOUGH_LANES ? `.minnctapersm ${Math.floor(ENOUGH_LANES / Math.max(shader.lanes, WARP_LANES))}` : ""}
 {
 ${lines.map((line) => (line.endsWith(":") ? line : `  ${line};`)).join("\n")}
 }

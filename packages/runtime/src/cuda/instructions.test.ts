@@ -12,6 +12,9 @@ const context = openContext(4 * CASES.length);
 afterAll(() => context.close());
 
 const pair = (low, high) => low + (high << 32n);
+const signed = (word) => BigInt.asIntN(32, word);
+const longShift = (opcode) =>
+  `.reg .b64 %long; and.b32 %r2, %r2, 63; mov.b64 %long, {%r0, %r1}; ${opcode} %long, %long, %r2; cvt.u32.u64 %r2, %long; shr.u64 %long, %long, 32; cvt.u32.u64 %r3, %long`;
 const clamped = (count) => min(count, 32n);
 const asFloat = (n) => Math.fround(Number(n));
 
@@ -19,6 +22,19 @@ const asFloat = (n) => Math.fround(Number(n));
 test.each([
   ["mad.lo.cc.u32 %r2, %r0, %r1, %r2; madc.hi.u32 %r3, %r0, %r1, %r3", 2, (a, b, c, d) => a * b + pair(c, d)],
   ["add.cc.u32 %r2, %r0, %r2; addc.u32 %r3, %r1, %r3", 2, (a, b, c, d) => pair(a, b) + pair(c, d)],
+  [
+    "mad.lo.cc.s32 %r2, %r0, %r1, %r2; madc.hi.s32 %r3, %r0, %r1, %r3",
+    2,
+    (a, b, c, d) => signed(a) * signed(b) + pair(c, d),
+  ],
+  [
+    "mad.lo.cc.s32 %r2, %r0, 4294967290, %r2; madc.hi.s32 %r3, %r0, 4294967290, %r3",
+    2,
+    (a, _, c, d) => signed(a) * -6n + pair(c, d),
+  ],
+  ["sub.cc.u32 %r2, %r0, %r2; subc.u32 %r3, %r1, %r3", 2, (a, b, c, d) => pair(a, b) - pair(c, d)],
+  [longShift("shl.b64"), 2, (a, b, c) => pair(a, b) << (c % 64n)],
+  [longShift("shr.s64"), 2, (a, b, c) => pair(a, signed(b)) >> (c % 64n)],
   ["mad.lo.u32 %r2, %r0, %r1, %r2", 1, (a, b, c) => a * b + c],
   ["sub.u32 %r2, %r0, %r1", 1, (a, b) => a - b],
   ["min.u32 %r2, %r0, %r1", 1, (a, b) => min(a, b)],
@@ -26,7 +42,7 @@ test.each([
   ["and.b32 %r2, %r0, %r1; xor.b32 %r3, %r0, %r1", 2, (a, b) => pair(a & b, a ^ b)],
   ["shl.b32 %r2, %r0, %r1", 1, (a, b) => a << clamped(b)],
   ["shr.u32 %r2, %r0, %r1", 1, (a, b) => a >> clamped(b)],
-  ["shr.s32 %r2, %r0, %r1", 1, (a, b) => BigInt.asIntN(32, a) >> clamped(b)],
+  ["shr.s32 %r2, %r0, %r1", 1, (a, b) => signed(a) >> clamped(b)],
   ["shf.r.wrap.b32 %r2, %r0, %r1, %r2", 1, (a, b, c) => pair(a, b) >> (c % 32n)],
   ["bfind.u32 %r2, %r0", 1, (a) => (a === 0n ? -1n : BigInt(a.toString(2).length - 1))],
   ["popc.b32 %r2, %r0", 1, (a) => BigInt(a.toString(2).replaceAll("0", "").length)],

@@ -84,8 +84,8 @@ export function acrossPass(shape: Shape, direction: "forward" | "inverse"): Shad
       const transform = new Elements(group, "transform", "write", field);
       const powers = powersOfRoot(q, lines);
       if (direction === "forward") {
-        const points = rotated(transform.readEach(places, "stored"), shift, 1).map((z) => mapParts(z, field.shorten));
-        transform.writeEach(places, fourier(field, points, powers), "stored");
+        const points = transform.readEach(places, "stored").map((z) => mapParts(z, field.shorten));
+        transform.writeEach(places, fourier(field, rotated(points, shift, 1), powers), "stored");
         continue;
       }
       const overLines = powMod(BigInt(lines), q - 2n, q);
