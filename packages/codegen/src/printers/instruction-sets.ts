@@ -30,7 +30,8 @@ const AVX512 = `${intrinsics("avx512f", "avx512ifma")}
 #define any(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
 #define widen_words(a) ((lanes)_mm512_cvtepu32_epi64((__m256i)(a)))
 #define greater _mm512_max_pd
-#define fused _mm512_fmadd_pd`;
+#define fused _mm512_fmadd_pd
+#define fused_negated _mm512_fnmadd_pd`;
 
 /** Fastest first. */
 export const INSTRUCTION_SETS: readonly InstructionSet[] = [
@@ -60,7 +61,8 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
 #define any(a) _mm256_movemask_epi8((__m256i)(a))
 #define widen_words(a) ((lanes)_mm256_cvtepu32_epi64((__m128i)(a)))
 #define greater _mm256_max_pd
-#define fused _mm256_fmadd_pd`,
+#define fused _mm256_fmadd_pd
+#define fused_negated _mm256_fnmadd_pd`,
   },
   {
     name: "SSE4.2",
@@ -84,6 +86,7 @@ export const INSTRUCTION_SETS: readonly InstructionSet[] = [
 #define any(a) vmaxvq_u32((uint32x4_t)(a))
 #define widen_words(a) ((lanes)vmovl_u32((uint32x2_t)(a)))
 #define greater(a, b) vmaxq_f64((float64x2_t)(a), (float64x2_t)(b))
-#define fused(a, b, c) vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b))`,
+#define fused(a, b, c) vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b))
+#define fused_negated(a, b, c) vfmsq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b))`,
   },
 ];

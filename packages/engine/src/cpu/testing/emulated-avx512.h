@@ -6,6 +6,7 @@ typedef lanes __m512i;
 typedef stored_lanes32 __m256i;
 
 #define _mm512_cvtepu32_epi64(words) __builtin_convertvector(words, lanes)
+#define _mm512_fnmadd_pd(a, b, sum) _mm512_fmadd_pd(-(a), b, sum)
 #define EMULATED static __attribute__((noinline))
 #define LOW_52 ((1ull << 52) - 1)
 

@@ -115,7 +115,7 @@ export function* shapesAbove(above: number, lanes: number): Generator<Shape> {
 
 /** The bits that a word may have on average. */
 export function mostBitsOf({ target }: VectorUnit, length: number, withDifferences = false): number {
-  return 24.2 - 0.275 * Math.log2(length) - (target.hasFloats ? 0 : 0.05) - (withDifferences ? 0.25 : 0);
+  return 24.75 - 0.287 * Math.log2(length) - (target.hasFloats ? 0 : 0.05) - (withDifferences ? 0.25 : 0);
 }
 
 /** Undefined if no length is long enough. */
