@@ -1,7 +1,7 @@
 /** Where everything of one set of registers lies in a module's memory. */
 import { at } from "@mfleet/codegen";
 import { SHARE } from "@mfleet/kernels/large/cpu";
-import { blocksOf, groupsOf, type Shape } from "./shapes.ts";
+import { blocksOf, groupsOf, paddedRowsOf, type Shape } from "./shapes.ts";
 import { addColumnLists, addRowLists, type ColumnLists, groupBytesOf, type RowLists } from "./stage-lists.ts";
 import { Tables } from "./tables.ts";
 import { Words } from "./words.ts";
@@ -35,7 +35,7 @@ export const registerBytesOf = (shape: Shape): number => groupsOf(shape) * group
 /** Each thread must get a block. */
 export function layOut(p: number, shape: Shape, count: number, threads: number): Layout {
   const { lanes, rows, columns } = shape;
-  const [blocks, groups] = [blocksOf(shape), groupsOf(shape)];
+  const [blocks, groups, paddedRows] = [blocksOf(shape), groupsOf(shape), paddedRowsOf(shape)];
   const tables = new Tables();
   const words = new Words(p, shape);
   const [columnLists, rowLists] = [addColumnLists(tables, shape), addRowLists(tables, shape)];
@@ -51,15 +51,15 @@ export function layOut(p: number, shape: Shape, count: number, threads: number):
     groups,
   };
   // A spare vector comes before each thread's carries, for the one that wraps round.
-  const carries = Array.from({ length: threads }, () => tables.add(8 * lanes * (rows + 1)) + 8 * lanes);
+  const carries = Array.from({ length: threads }, () => tables.add(8 * lanes * (paddedRows + 1)) + 8 * lanes);
   const shares = carries.map((own, thread) => {
     const spanOf = (all: number): Span => [
       Math.floor((all * thread) / threads),
       Math.floor((all * (thread + 1)) / threads),
     ];
     const areas = {
-      scratch: tables.add(16 * lanes * Math.max(rows, columns)),
-      held: tables.add(16 * lanes * rows),
+      scratch: tables.add(16 * lanes * Math.max(paddedRows, columns)),
+      held: tables.add(16 * lanes * paddedRows),
       worstError: tables.add(8 * lanes),
       carries: own,
       carriesIn: thread ? at(carries, thread - 1) : at(carries, threads - 1) - 8,

@@ -1,6 +1,6 @@
 /** The lengths of the transform in doubles, how each is cut into rows and columns, and how many bits its words may have. */
 import type { VectorUnit } from "@mfleet/codegen";
-import { COLUMN_RADICES, LEAF_ELEMENTS, ROW_RADICES } from "@mfleet/kernels/large/cpu";
+import { COLUMN_RADICES, LEAF_ELEMENTS, ROW_RADICES, ROWS_CARRIED } from "@mfleet/kernels/large/cpu";
 import type { RegistersWanted } from "../registers.ts";
 
 export interface Shape {
@@ -26,6 +26,8 @@ const LEAST_GAIN = 1.025;
 
 export const groupsOf = ({ rows, lanes }: Pick<Shape, "rows" | "lanes">): number =>
   Math.ceil((Math.floor(rows / 2) + 1) / lanes);
+/** The rows that the carry goes through. */
+export const paddedRowsOf = ({ rows }: Shape): number => Math.ceil(rows / ROWS_CARRIED) * ROWS_CARRIED;
 export const blocksOf = ({ columns, lanes }: Shape): number => columns / (2 * lanes);
 
 /** Odd radices come first, where a level has the fewest twiddles. */

@@ -5,10 +5,11 @@ import {
   LEAF_KINDS,
   type LeafKind,
   linesPerTurn,
+  ROWS_CARRIED,
   rootOfUnity,
   tableOf,
 } from "@mfleet/kernels/large/cpu";
-import { blocksOf, groupsOf, type Shape } from "./shapes.ts";
+import { blocksOf, groupsOf, paddedRowsOf, type Shape } from "./shapes.ts";
 import type { Stage, Tables } from "./tables.ts";
 
 /** A part of the work area that is no larger goes through all its remaining levels at once, within the first cache. */
@@ -190,7 +191,7 @@ export function addColumnLists(tables: Tables, shape: Shape): ColumnLists {
       tables,
       shape,
       [...inverse, ...forward],
-      rows * linesPerTurn(1, lanes),
+      (paddedRowsOf(shape) / ROWS_CARRIED) * linesPerTurn(ROWS_CARRIED, lanes),
       groupsOf(shape) * tileLines,
       offsetOf,
     ),

@@ -4,7 +4,7 @@
  */
 import { at } from "@mfleet/codegen";
 import { COLUMN_WEIGHTS, ROW_WEIGHTS } from "@mfleet/kernels/large/cpu";
-import type { Shape } from "./shapes.ts";
+import { paddedRowsOf, type Shape } from "./shapes.ts";
 import type { Tables } from "./tables.ts";
 
 /** The rows or the columns, and one more. Fractions are in parts of the length. */
@@ -49,7 +49,7 @@ export class Words {
   addWeights(tables: Tables): { rowWeights: number; columnWeights: number } {
     const { rows, columns, shape } = this;
     const { lanes, length } = shape;
-    const rowWeights = tables.add(8 * ROW_WEIGHTS.count * shape.rows, ({ words, doubles }, address) => {
+    const rowWeights = tables.add(8 * ROW_WEIGHTS.count * paddedRowsOf(shape), ({ words, doubles }, address) => {
       for (let row = 0; row < shape.rows; row++) {
         const first = address / 8 + row * ROW_WEIGHTS.count;
         words[2 * (first + ROW_WEIGHTS.fraction)] = at(rows.fractions, row);

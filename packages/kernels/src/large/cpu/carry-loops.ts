@@ -8,9 +8,9 @@
  *
  * A carry is stored with the bias of the word that takes it, so its low bits are an integer whatever that unit is.
  */
-import type { Routine, Value } from "@mfleet/codegen";
-import { type Complex, doubleOf } from "./complex-lanes.ts";
-import { COLUMN_WEIGHTS, ROW_WEIGHTS } from "./records.ts";
+import { at, type Code, type Routine, type Value } from "@mfleet/codegen";
+import { doubleOf } from "./complex-lanes.ts";
+import { COLUMN_WEIGHTS, ROW_WEIGHTS, ROWS_CARRIED } from "./records.ts";
 import { type Loop, loopRoutine, type TransformUnit } from "./stage.ts";
 
 const SIGN = 1n << 63n;
@@ -18,73 +18,114 @@ const EXPONENT = 0x7ffn << 52n;
 const SIGNIFICAND = (1n << 52n) - 1n;
 const HALF = 1n << 51n;
 
-/** One row of a block. Column 2 is the first of the next block. */
-interface Row {
-  readonly words: Value;
-  readonly carry: Value;
+/** One value for each of the rows that are carried together. Their instructions alternate, to hide each other's latency. */
+type Values = readonly Value[];
+
+const each = (values: Values, make: (value: Value, row: number) => Value): Values => values.map(make);
+
+/** A few neighbouring rows of a block. Column 2 is the first of the next block. */
+interface Rows {
+  wordsAt(column: number): Values;
+  setWords(column: number, words: Values): void;
+  carriesAt(address: Value): Values;
+  setCarries(biased: Values): void;
+  readonly carries: Value;
   /** 2^52 units. A column's fraction is stored so that subtracting a row's borrows from the exponent just when it should. */
-  powerAt(column: number): Value;
-  inverseWeightAt(column: number): Value;
-  weighted(word: Value, column: number): Value;
-  /** Into a balanced word and a carry, which is given with and without its bias. */
-  split(sum: Value, column: number): { word: Value; carry: Value; biased: Value; power: Value };
+  powersAt(column: number): Values;
+  inverseWeightsAt(column: number): Values;
+  weighted(words: Values, column: number): Values;
+  /** Into balanced words and carries, which are given with and without their bias. */
+  split(sums: Values, column: number): Carries & { words: Values; highs: Values };
 }
 
-function eachRow({ z, fromShare, cursor }: Loop, block: Value, turn: (row: Row) => void): void {
+interface Carries {
+  readonly biased: Values;
+  readonly powers: Values;
+}
+
+function eachRows({ z, fromShare, cursor }: Loop, block: Value, turn: (rows: Rows) => void): void {
   const { code } = z;
+  const byRow = (make: (row: number) => Value): Values => Array.from({ length: ROWS_CARRIED }, (_, row) => make(row));
   const table = code.multiply(block, 2 * COLUMN_WEIGHTS.count * z.vectorBytes, fromShare("columnWeights"));
   const ofColumn = (column: number, field: number): Value => z.vectorAt(table, column * COLUMN_WEIGHTS.count + field);
   const [weights, nextWeights] = cursor(fromShare("rowWeights"));
-  const [carry, nextCarry] = cursor(fromShare("carries"));
+  const [carries, nextCarries] = cursor(fromShare("carries"));
+  const ofRows = (field: number): Values => byRow((row) => z.scalarAt(weights, row * ROW_WEIGHTS.count + field));
+  const timesColumn = (values: Values, column: number, field: number): Values => {
+    const factor = ofColumn(column, field);
+    return each(values, (value) => z.multiply(value, factor));
+  };
+  function powersAt(column: number): Values {
+    const fraction = ofColumn(column, COLUMN_WEIGHTS.fraction);
+    return each(ofRows(ROW_WEIGHTS.fraction), (ofRow) => code.and(code.subtract(fraction, ofRow), EXPONENT));
+  }
+  function storeAll(address: Value, first: number, step: number, values: Values): void {
+    for (const [row, value] of values.entries())
+      code.store(code.add(address, (first + row * step) * z.vectorBytes), 64, value, "lanes");
+  }
+
   const work = fromShare("work");
-  code.count(work, code.multiply(fromShare("rows"), z.elementBytes, work), z.elementBytes, (words) => {
-    const ofRow = (field: number): Value => z.scalarAt(weights, field);
-    const [fraction, weight, inverse] = [
-      ofRow(ROW_WEIGHTS.fraction),
-      ofRow(ROW_WEIGHTS.weight),
-      ofRow(ROW_WEIGHTS.inverse),
-    ];
-    const powerAt = (column: number): Value =>
-      code.and(code.subtract(ofColumn(column, COLUMN_WEIGHTS.fraction), fraction), EXPONENT);
+  code.count(work, code.multiply(fromShare("rows"), z.elementBytes, work), ROWS_CARRIED * z.elementBytes, (address) => {
     turn({
-      words,
-      carry,
-      powerAt,
-      inverseWeightAt: (column) => z.multiply(inverse, ofColumn(column, COLUMN_WEIGHTS.inverse)),
-      weighted: (word, column) => z.multiply(word, z.multiply(weight, ofColumn(column, COLUMN_WEIGHTS.weight))),
-      split(sum, column) {
-        const power = powerAt(column + 1);
-        const bias = code.or(power, HALF);
-        const biased = z.plusProduct(bias, sum, ofColumn(column, COLUMN_WEIGHTS.inverseBase));
-        const high = z.subtract(biased, bias);
-        return { word: z.minusProduct(sum, high, ofColumn(column, COLUMN_WEIGHTS.base)), carry: high, biased, power };
+      wordsAt: (column) => byRow((row) => z.vectorAt(address, 2 * row + column)),
+      setWords: (column, words) => storeAll(address, column, 2, words),
+      carriesAt: (from) => byRow((row) => z.vectorAt(from, row)),
+      setCarries: (biased) => storeAll(carries, 0, 1, biased),
+      carries,
+      powersAt,
+      inverseWeightsAt: (column) => timesColumn(ofRows(ROW_WEIGHTS.inverse), column, COLUMN_WEIGHTS.inverse),
+      weighted: (words, column) =>
+        each(timesColumn(ofRows(ROW_WEIGHTS.weight), column, COLUMN_WEIGHTS.weight), (weight, row) =>
+          z.multiply(at(words, row), weight),
+        ),
+      split(sums, column) {
+        const powers = powersAt(column + 1);
+        const biases = biasesOf(code, powers);
+        const [base, inverseBase] = [
+          ofColumn(column, COLUMN_WEIGHTS.base),
+          ofColumn(column, COLUMN_WEIGHTS.inverseBase),
+        ];
+        const biased = each(sums, (sum, row) => z.plusProduct(at(biases, row), sum, inverseBase));
+        const highs = each(biased, (value, row) => z.subtract(value, at(biases, row)));
+        return { words: each(sums, (sum, row) => z.minusProduct(sum, at(highs, row), base)), highs, biased, powers };
       },
     });
-    nextWeights(8 * ROW_WEIGHTS.count);
-    nextCarry(z.vectorBytes);
+    nextWeights(8 * ROW_WEIGHTS.count * ROWS_CARRIED);
+    nextCarries(z.vectorBytes * ROWS_CARRIED);
   });
 }
 
-/** What a word of the product and its carry add up to. */
-type Sum = (x: Value, inverseWeight: Value, carry: { biased: Value; power: Value }) => Value;
+const biasesOf = (code: Code, powers: Values): Values => each(powers, (power) => code.or(power, HALF));
 
-function carryRows(loop: Loop, block: Value, sumOf: Sum): void {
-  const { z } = loop;
-  eachRow(loop, block, (row) => {
-    loop.prefetch(1);
-    const { re, im } = z.load(row.words);
-    const biased = z.vectorAt(row.carry);
-    const first = row.split(sumOf(re, row.inverseWeightAt(0), { biased, power: z.code.and(biased, EXPONENT) }), 0);
-    const second = row.split(sumOf(im, row.inverseWeightAt(1), first), 1);
-    z.store(row.words, { re: row.weighted(first.word, 0), im: row.weighted(second.word, 1) });
-    z.code.store(row.carry, 64, second.biased);
+/** What the words of a product and their carries add up to. */
+type Sums = (words: Values, inverseWeights: Values, carries: Carries) => Values;
+
+function carryRows(loop: Loop, block: Value, sumsOf: Sums): void {
+  const { code } = loop.z;
+  eachRows(loop, block, (rows) => {
+    loop.prefetch(ROWS_CARRIED);
+    const biased = rows.carriesAt(rows.carries);
+    let carries: Carries = { biased, powers: each(biased, (value) => code.and(value, EXPONENT)) };
+    const words = [0, 1].map((column) => {
+      const split = rows.split(sumsOf(rows.wordsAt(column), rows.inverseWeightsAt(column), carries), column);
+      carries = split;
+      return rows.weighted(split.words, column);
+    });
+    rows.setCarries(carries.biased);
+    for (const [column, values] of words.entries()) rows.setWords(column, values);
   });
 }
+
+/** Each word is rounded as it is added to its biased carry. */
+const biasedSums = ({ z }: Loop, words: Values, inverseWeights: Values, biased: Values): Values =>
+  each(words, (word, row) => z.plusProduct(at(biased, row), word, at(inverseWeights, row)));
+
+const unbiased = ({ z }: Loop, sums: Values, powers: Values): Values =>
+  each(biasesOf(z.code, powers), (bias, row) => z.subtract(at(sums, row), bias));
 
 function plain(loop: Loop, block: Value): void {
-  const { z } = loop;
-  carryRows(loop, block, (x, inverseWeight, { biased, power }) =>
-    z.subtract(z.plusProduct(biased, x, inverseWeight), z.code.or(power, HALF)),
+  carryRows(loop, block, (words, inverseWeights, { biased, powers }) =>
+    unbiased(loop, biasedSums(loop, words, inverseWeights, biased), powers),
   );
 }
 
@@ -94,22 +135,25 @@ function watched(loop: Loop, block: Value, isTripled: boolean): void {
   const { code } = z;
   const place = loop.fromShare("worstError");
   const worst = code.copy(z.vectorAt(place));
-  carryRows(loop, block, (x, inverseWeight, { biased, power }) => {
-    const bias = code.or(power, HALF);
-    const sum = z.plusProduct(biased, x, inverseWeight);
-    const whole = z.subtract(sum, biased);
+  carryRows(loop, block, (words, inverseWeights, { biased, powers }) => {
+    const rounded = biasedSums(loop, words, inverseWeights, biased);
+    const sums = unbiased(loop, rounded, powers);
+    const wholes = each(rounded, (sum, row) => z.subtract(sum, at(biased, row)));
+    const errors = each(wholes, (whole, row) => z.minusProduct(whole, at(words, row), at(inverseWeights, row)));
     // Subtracting the bits divides by the power. The sign that was set is borrowed by the exponent, hence ERROR_SCALE.
-    const error = code.subtract(code.or(z.minusProduct(whole, x, inverseWeight), SIGN), power);
-    code.assign(worst, code.float("floatMaximum", worst, error));
-    return isTripled ? z.plusProduct(z.subtract(sum, bias), whole, doubleOf(2)) : z.subtract(sum, bias);
+    const sizes = each(errors, (error, row) => code.subtract(code.or(error, SIGN), at(powers, row)));
+    code.assign(
+      worst,
+      [...sizes, worst].reduce((a, b) => code.float("floatMaximum", a, b)),
+    );
+    return isTripled ? each(sums, (sum, row) => z.plusProduct(sum, at(wholes, row), doubleOf(2))) : sums;
   });
   code.store(place, 64, worst);
 }
 
 /** Sets the carries to 0. */
 function begin(loop: Loop, block: Value): void {
-  const { code } = loop.z;
-  eachRow(loop, block, (row) => code.store(row.carry, 64, code.or(row.powerAt(0), HALF)));
+  eachRows(loop, block, (rows) => rows.setCarries(biasesOf(loop.z.code, rows.powersAt(0))));
 }
 
 /**
@@ -120,15 +164,24 @@ function absorb(loop: Loop, block: Value): void {
   const { z, fromShare } = loop;
   const { code } = z;
   const length = z.scalarAt(fromShare("lengthAsDouble"));
-  const [carry, nextCarry] = loop.cursor(fromShare("carriesIn"));
-  eachRow(loop, block, (row) => {
-    const { re, im }: Complex = z.load(row.words);
-    const power = row.powerAt(0);
-    const biased = code.or(code.and(z.vectorAt(carry), SIGNIFICAND), power);
-    const sum = z.plusProduct(biased, re, z.multiply(row.inverseWeightAt(0), length));
-    const first = row.split(z.subtract(sum, code.or(power, HALF)), 0);
-    z.store(row.words, { re: row.weighted(first.word, 0), im: z.add(im, row.weighted(first.carry, 1)) });
-    nextCarry(z.vectorBytes);
+  const [incoming, nextIncoming] = loop.cursor(fromShare("carriesIn"));
+  eachRows(loop, block, (rows) => {
+    const powers = rows.powersAt(0);
+    const biased = each(rows.carriesAt(incoming), (carry, row) =>
+      code.or(code.and(carry, SIGNIFICAND), at(powers, row)),
+    );
+    const inverseWeights = each(rows.inverseWeightsAt(0), (inverse) => z.multiply(inverse, length));
+    const { words, highs } = rows.split(
+      unbiased(loop, biasedSums(loop, rows.wordsAt(0), inverseWeights, biased), powers),
+      0,
+    );
+    const [passed, firsts] = [rows.weighted(highs, 1), rows.weighted(words, 0)];
+    rows.setWords(
+      1,
+      each(rows.wordsAt(1), (word, row) => z.add(word, at(passed, row))),
+    );
+    rows.setWords(0, firsts);
+    nextIncoming(z.vectorBytes * ROWS_CARRIED);
   });
 }
 

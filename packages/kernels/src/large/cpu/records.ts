@@ -105,3 +105,6 @@ export const STAGE_NAMES: readonly string[] = [
 
 /** How many lines a turn of a loop prefetches, if it handles that many elements: about one line in four. */
 export const linesPerTurn = (elements: number, lanes: number): number => Math.ceil((elements * lanes) / 16);
+
+/** The carry takes that many rows in a turn, so it needs room for them beyond the last, with weights of 0. */
+export const ROWS_CARRIED = 2;
