@@ -9,7 +9,7 @@ import { compareWithBigint, seededResidue } from "../testing/compare-registers.t
 import { lengthsUpTo } from "../testing/cpu-lengths.ts";
 import { CpuArithmetic } from "./arithmetic.ts";
 import { layOut } from "./layout.ts";
-import { shapeFor } from "./shapes.ts";
+import { shapeFor } from "./lengths.ts";
 
 const machine = openNativeMachine(process.arch === "arm64" ? "cc" : "cc -march=native");
 const throttle = new Throttle();

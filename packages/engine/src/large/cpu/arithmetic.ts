@@ -5,7 +5,8 @@ import type { Throttle } from "../../throttle.ts";
 import { bigintRegisters } from "../bigint-registers.ts";
 import type { LargeArithmetic, Registers, RegistersWanted } from "../registers.ts";
 import { layOut, registerBytesOf } from "./layout.ts";
-import { blocksOf, mostBitsOf, type Shape, shapeFor } from "./shapes.ts";
+import { mostBitsOf, shapeFor } from "./lengths.ts";
+import { blocksOf, type Shape } from "./shape.ts";
 import { TeamPool } from "./team-pool.ts";
 import { TransformRegisters } from "./transform-registers.ts";
 

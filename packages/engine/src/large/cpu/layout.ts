@@ -1,7 +1,7 @@
 /** Where everything of one set of registers lies in a module's memory. */
 import { at } from "@mfleet/codegen";
 import { SHARE } from "@mfleet/kernels/large/cpu";
-import { blocksOf, groupsOf, paddedRowsOf, type Shape } from "./shapes.ts";
+import { blocksOf, groupsOf, paddedRowsOf, type Shape } from "./shape.ts";
 import { addColumnLists, addRowLists, type ColumnLists, groupBytesOf, type RowLists } from "./stage-lists.ts";
 import { Tables } from "./tables.ts";
 import { Words } from "./words.ts";

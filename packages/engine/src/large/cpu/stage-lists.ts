@@ -4,17 +4,17 @@ import {
   LEAF_ELEMENTS,
   LEAF_KINDS,
   type LeafKind,
+  LINE_BYTES,
   linesPerTurn,
   ROWS_CARRIED,
   rootOfUnity,
   tableOf,
 } from "@mfleet/kernels/large/cpu";
-import { blocksOf, groupsOf, paddedRowsOf, type Shape } from "./shapes.ts";
+import { blocksOf, groupsOf, paddedRowsOf, type Shape } from "./shape.ts";
 import type { Stage, Tables } from "./tables.ts";
 
 /** A part of the work area that is no larger goes through all its remaining levels at once, within the first cache. */
 const CACHED_BYTES = 16 * 1024;
-const LINE_BYTES = 64;
 /** Stands in for a cosine of 0, which has no tangent. */
 const TINY = 2 ** -80;
 

@@ -1,7 +1,5 @@
 /** The host's side of a module's memory, in which it lays out tables one after another. */
-import { STAGE, STAGE_NAMES } from "@mfleet/kernels/large/cpu";
-
-const LINE_BYTES = 64;
+import { LINE_BYTES, STAGE, STAGE_NAMES } from "@mfleet/kernels/large/cpu";
 
 export class Views {
   readonly bytes: Uint8Array;

@@ -1,10 +1,10 @@
 /** Registers on the weighted transform in doubles. It cuts each operation into slices, shares them out, and watches the round-off. */
 import { at } from "@mfleet/codegen";
-import { CARRY, ERROR_SCALE, type LeafKind, type Pass } from "@mfleet/kernels/large/cpu";
+import { CARRY, ERROR_SCALE, type Pass } from "@mfleet/kernels/large/cpu";
 import { assert } from "@mfleet/math";
 import { type AfterSquaring, type Register, type Registers, RoundOffError } from "../registers.ts";
 import { type Layout, MOST_RUN, registerBytesOf, type Share, type Span } from "./layout.ts";
-import { blocksOf } from "./shapes.ts";
+import { blocksOf, groupsOf } from "./shape.ts";
 import { groupBytesOf } from "./stage-lists.ts";
 import { Views } from "./tables.ts";
 import type { Loan } from "./team-pool.ts";
@@ -34,6 +34,8 @@ export class TransformRegisters implements Registers {
   private readonly setup: TransformSetup;
   private readonly layout: Layout;
   private readonly views: Views;
+  /** One thread does a product within one slice. */
+  private readonly isWhole: boolean;
   private isOpen = true;
 
   constructor(setup: TransformSetup) {
@@ -41,6 +43,7 @@ export class TransformRegisters implements Registers {
     this.length = setup.layout.shape.length;
     this.setup = setup;
     this.layout = setup.layout;
+    this.isWhole = setup.layout.shares.length === 1 && this.length <= SLICE_WORDS;
     this.views = new Views(setup.loan.team.module.memory);
     setup.layout.tables.fill(this.views);
   }
@@ -48,8 +51,12 @@ export class TransformRegisters implements Registers {
   /** The greatest distance from a whole number of any word that was watched. */
   get worstError(): number {
     const { shares, shape } = this.layout;
-    const errors = shares.flatMap(({ worstError }) => [...this.doublesAt(worstError, 8 * shape.lanes)]);
-    return Math.max(...errors) / ERROR_SCALE;
+    let worst = 0;
+    for (const { worstError } of shares) {
+      for (let lane = 0; lane < shape.lanes; lane++)
+        worst = Math.max(worst, at(this.views.doubles, worstError / 8 + lane));
+    }
+    return worst / ERROR_SCALE;
   }
 
   async write(to: Register, bytes: Uint8Array): Promise<void> {
@@ -83,37 +90,41 @@ export class TransformRegisters implements Registers {
   }
 
   async square(register: Register, times: number, { triples, minusTwo }: AfterSquaring = {}): Promise<void> {
-    const { shares, modes } = this.layout;
+    const { rowLists, modes } = this.layout;
     const address = this.addressOf(register);
     const modeAt = (index: number): number => {
       const isWatched = this.setup.isNearLimit || index < FIRST_WATCHED || index % WATCH_PERIOD === 0;
       const way = triples?.[index] ? CARRY.watched | CARRY.tripled : isWatched ? CARRY.watched : 0;
       return way | (minusTwo ? CARRY.minusTwo : 0);
     };
-    const run = shares.length > 1 ? 0 : Math.min(MOST_RUN, Math.floor(SLICE_WORDS / this.length));
-    for (let done = 0; done < times; done += run || 1) {
-      if (run) {
+    const run = this.isWhole ? Math.min(MOST_RUN, Math.floor(SLICE_WORDS / this.length)) : 1;
+    for (let done = 0; done < times; done += run) {
+      if (this.isWhole) {
         const count = Math.min(run, times - done);
         for (let index = 0; index < count; index++) this.views.bytes[modes + index] = modeAt(done + index);
-        this.setup.loan.team.call("squarings", at(shares, 0).address, address, modes, count);
-        await this.setup.pause();
-      } else {
-        await this.rowPass(address, "square");
-        await this.columnPass(address, modeAt(done));
-      }
+        await this.callWhole("squarings", address, modes, count);
+      } else await this.productInSlices(address, rowLists.stages.square, 0, 0, modeAt(done));
       this.checkRoundOff();
     }
   }
 
   async toMultiplier(to: Register, from: Register): Promise<void> {
-    await this.rowPass(this.addressOf(from), "keep", this.addressOf(to));
+    const { rowLists, shape } = this.layout;
+    const [address, rest] = [this.addressOf(from), [rowLists.stages.keep, this.addressOf(to), 0]];
+    if (this.isWhole) await this.callWhole("rows", address, 0, groupsOf(shape), ...rest);
+    else await this.inSlices("rows", "groups", address, ...rest);
   }
 
   async multiply(register: Register, by: Register, minus?: Register): Promise<void> {
-    const address = this.addressOf(register);
-    if (minus === undefined) await this.rowPass(address, "multiply", this.addressOf(by));
-    else await this.rowPass(address, "multiplyDifference", this.addressOf(by), this.addressOf(minus));
-    await this.columnPass(address, CARRY.watched);
+    const list = this.layout.rowLists.stages[minus === undefined ? "multiply" : "multiplyDifference"];
+    const words = [
+      this.addressOf(register),
+      list,
+      this.addressOf(by),
+      this.addressOf(minus ?? by),
+      CARRY.watched,
+    ] as const;
+    await (this.isWhole ? this.callWhole("product", ...words) : this.productInSlices(...words));
     this.checkRoundOff();
   }
 
@@ -147,11 +158,13 @@ export class TransformRegisters implements Registers {
     }
   }
 
-  private rowPass(address: number, leaves: LeafKind, by = 0, minus = 0): Promise<void> {
-    return this.inSlices("rows", "groups", address, this.layout.rowLists.stages[leaves], by, minus);
+  private callWhole(pass: Pass, ...words: number[]): Promise<void> | undefined {
+    this.setup.loan.team.call(pass, at(this.layout.shares, 0).address, ...words);
+    return this.setup.pause();
   }
 
-  private async columnPass(address: number, mode: number): Promise<void> {
+  private async productInSlices(address: number, list: number, by: number, minus: number, mode: number): Promise<void> {
+    await this.inSlices("rows", "groups", address, list, by, minus);
     await this.inSlices("columns", "blocks", address, mode);
     await this.setup.loan.team.callEach(
       "finish",

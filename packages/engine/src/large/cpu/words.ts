@@ -4,7 +4,7 @@
  */
 import { at } from "@mfleet/codegen";
 import { COLUMN_WEIGHTS, ROW_WEIGHTS } from "@mfleet/kernels/large/cpu";
-import { paddedRowsOf, type Shape } from "./shapes.ts";
+import { paddedRowsOf, type Shape } from "./shape.ts";
 import type { Tables } from "./tables.ts";
 
 /** The rows or the columns, and one more. Fractions are in parts of the length. */

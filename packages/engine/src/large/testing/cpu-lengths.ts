@@ -1,6 +1,7 @@
 import type { VectorUnit } from "@mfleet/codegen";
 import { LEAST_TRANSFORMED_P } from "../cpu/arithmetic.ts";
-import { mostBitsOf, type Shape, shapesAbove } from "../cpu/shapes.ts";
+import { mostBitsOf, shapesAbove } from "../cpu/lengths.ts";
+import type { Shape } from "../cpu/shape.ts";
 
 export interface LengthInUse {
   readonly shape: Shape;

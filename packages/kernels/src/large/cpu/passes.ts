@@ -12,7 +12,7 @@ import { rowStages } from "./row-stages.ts";
 import type { TransformUnit } from "./stage.ts";
 
 /** What the host calls. They are the last routines of the library, in this order. */
-export const PASSES = ["block", "rows", "columns", "finish", "squarings"] as const;
+export const PASSES = ["block", "rows", "columns", "finish", "product", "squarings"] as const;
 export type Pass = (typeof PASSES)[number];
 
 /** A routine's view of its share. The host lays the memory out so that every address is a word. */
@@ -135,17 +135,25 @@ export function transformRoutines(unit: TransformUnit): Routine[] {
     return share.call(runStages, share.get("forwardStages"), share.get("columnLines"));
   });
 
+  /** All of one on one thread. */
+  const product = pass(
+    "product",
+    ["data", "list", "by", "minus", "mode"],
+    (_, share, { data, list, by, minus, mode }) => {
+      share.call(rows, data, 0, share.get("groups"), list, by, minus);
+      share.call(columns, data, 0, share.get("blocks"), mode);
+      return share.call(finish, data, mode);
+    },
+  );
+
   /** A run on one thread. `modes` has a byte for each squaring. */
   const squarings = pass("squarings", ["data", "modes", "times"], (code, share, { data, modes, times }) => {
     code.count(modes, code.add(modes, times), 1, (place) => {
-      const mode = code.load(place, 8);
-      share.call(rows, data, 0, share.get("groups"), share.get("squareStages"), 0, 0);
-      share.call(columns, data, 0, share.get("blocks"), mode);
-      share.call(finish, data, mode);
+      share.call(product, data, share.get("squareStages"), 0, 0, code.load(place, 8));
     });
     return 0;
   });
 
-  const passes = { block, rows, columns, finish, squarings };
+  const passes = { block, rows, columns, finish, product, squarings };
   return [...built, ...Object.values(carry), runStages, ...PASSES.map((name) => passes[name])];
 }

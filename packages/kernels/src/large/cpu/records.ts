@@ -103,6 +103,8 @@ export const STAGE_NAMES: readonly string[] = [
   ...LEAF_KINDS,
 ];
 
+export const LINE_BYTES = 64;
+
 /** How many lines a turn of a loop prefetches, if it handles that many elements: about one line in four. */
 export const linesPerTurn = (elements: number, lanes: number): number => Math.ceil((elements * lanes) / 16);
 

@@ -15,9 +15,12 @@ function level(stage: Stage, radix: number, way: "butterfly" | "inverseButterfly
   const { z } = stage;
   const coefficients = tableOf(radix, true);
   const [table, nextNode] = stage.cursor(z.code.add(stage.fromShare("twiddles"), stage.fromStage("table")));
+  const [nodeBytes, groupBytes] = [coefficients.length * z.vectorBytes, stage.fromShare("rowTwiddleBytes")];
   eachButterfly(stage, radix, () => {
     const nodeTable = z.code.copy(table);
-    nextNode(coefficients.length * z.vectorBytes);
+    // The node is now done with its twiddles, so those that it has in the next group may take their place.
+    if (way === "inverseButterfly") stage.prefetchRange(z.code.add(table, groupBytes), nodeBytes);
+    nextNode(nodeBytes);
     return (leg) =>
       z[way](
         radix,

@@ -2,7 +2,7 @@
 import type { Operand, Routine, Value, VectorUnit } from "@mfleet/codegen";
 import { buildRoutine, WORD } from "../../cpu/memory.ts";
 import { ComplexLanes } from "./complex-lanes.ts";
-import { linesPerTurn, SHARE, STAGE } from "./records.ts";
+import { LINE_BYTES, linesPerTurn, SHARE, STAGE } from "./records.ts";
 
 export interface TransformUnit extends VectorUnit {
   /** While one block or group is worked on, the next is fetched. That only pays where a register outgrows the cache. */
@@ -16,6 +16,7 @@ export interface Loop {
   cursor(start: Value): [address: Value, advance: (bytes: Operand) => void];
   /** Once in each turn, which handles that many elements. */
   prefetch(elements: number): void;
+  prefetchRange(address: Value, bytes: number): void;
 }
 
 /** `lines` points into a list of the lines to prefetch. The routine returns how far it got. */
@@ -35,7 +36,11 @@ export function loopRoutine(unit: TransformUnit, name: string, build: (loop: Loo
       for (let line = 0; line < count; line++) code.prefetch(code.add(next, code.load(code.add(lines, 4 * line), 32)));
       advance(4 * count);
     }
-    build({ z: new ComplexLanes(code, unit.vectorLanes), fromShare, cursor, prefetch }, given.argument);
+    function prefetchRange(address: Value, bytes: number): void {
+      for (let offset = 0; unit.prefetches && offset < bytes; offset += LINE_BYTES)
+        code.prefetch(code.add(address, offset));
+    }
+    build({ z: new ComplexLanes(code, unit.vectorLanes), fromShare, cursor, prefetch, prefetchRange }, given.argument);
     return lines;
   });
 }
