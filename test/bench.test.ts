@@ -15,6 +15,18 @@ test("bench reports the work that it did, and credit in proportion", async () =>
   expect(primality.count).toBeGreaterThan(0);
 });
 
+test("bench times squarings on a CPU, and leaves them out on WebGPU", async () => {
+  const [cpu, webgpu] = await Promise.all(
+    ["cpu", "gpu"].map((device) =>
+      mfleet(`bench --device ${device} --only square-110503 --seconds 1 --format json`),
+    ),
+  );
+  expect(JSON.parse(cpu.stdout), cpu.stderr).toMatchObject([{ work: "square-110503", unit: "squarings" }]);
+  expect(JSON.parse(cpu.stdout)[0].per_cpu_second).toBeGreaterThan(0);
+  expect(webgpu).toMatchObject({ status: 0, stderr: expect.stringContaining("left out") });
+  expect(JSON.parse(webgpu.stdout)).toEqual([]);
+});
+
 test.each([
   ["bench --only deep-75", "deep-75"],
   ["bench --device cpu --tune", "GPU"],

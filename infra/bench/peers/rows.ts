@@ -43,13 +43,17 @@ function secondsOf(command: string, env: Environment, clock = childCpuSeconds): 
   return clock() - start;
 }
 
-function baselineRate(bits: number): number {
-  const binary = pathTo("../../../.cache/gmp-tf");
+function builtOnGmp(name: string): string {
+  const binary = pathTo(`../../../.cache/${name}`);
   mkdirSync(pathTo("../../../.cache"), { recursive: true });
-  run("cc", ["-O2", "-o", binary, pathTo("gmp-tf.c"), "-lgmp"]);
+  run("cc", ["-O2", "-o", binary, pathTo(`${name}.c`), "-lgmp"]);
+  return binary;
+}
+
+function baselineRate(bits: number): number {
   // Eight whole segments for each of its classes, so that none is sieved in vain.
   const count = 60n * 8n * 2n ** 18n;
-  const output = run(binary, [`${EXPONENT}`, `${lastKBelow(EXPONENT, bits) - count}`, `${count}`]);
+  const output = run(builtOnGmp("gmp-tf"), [`${EXPONENT}`, `${lastKBelow(EXPONENT, bits) - count}`, `${count}`]);
   return Number(output.match(/k_per_cpu_second (\S+)/)?.[1]);
 }
 
@@ -128,6 +132,37 @@ function stage1(p: number, b1: number): Row {
   };
 }
 
+/** In bits squared a second. */
+const squaringRate = (p: number, count: number, device: string, env: Environment, clock?: () => number): number =>
+  (p * count) / secondsOf(`prp ${p} --squarings ${Math.ceil(count)} ${device}`, env, clock);
+
+/** mfleet is charged its start, its conversions and its checks. GMP is charged only its full-size squarings. */
+const squaring = (p: number, engine: string, count: number, env: Environment): Row => ({
+  name: `Squaring M${p}, ${engine}`,
+  peerName: "GMP",
+  ours: (share) => squaringRate(p, count * share, ONE_THREAD, env),
+  peer() {
+    const peerCount = Math.ceil(Math.log2(p) + 4 + 5e8 / p);
+    const [, ms] = run(builtOnGmp("gmp-square"), [`${p}`, `${peerCount}`]).split(" ");
+    return (1000 * p) / Number(ms);
+  },
+});
+
+/** By exponent. Each run takes about ten seconds, or the last forty, since Gerbicz's check adds 2.5 sqrt(N) to N. */
+const SQUARINGS = [
+  [110_503, 600_000],
+  [1_257_787, 60_000],
+  [13_466_917, 5000],
+  [136_279_841, 1000],
+] as const;
+
+const squaringOnTwo: Row = {
+  name: "Squaring M136279841, two threads, by the clock",
+  peerName: "One thread",
+  ours: (share) => squaringRate(136_279_841, 1000 * share, "--device cpu --threads 2", {}, wallSeconds),
+  peer: () => squaringRate(136_279_841, 1000, ONE_THREAD, {}, wallSeconds),
+};
+
 const twoThreads: Row = {
   name: "74 bits, two threads, by the clock",
   peerName: "One thread",
@@ -152,5 +187,8 @@ export const ROWS: readonly Row[] = [
   batch("orders", "PARI `znorder`"),
   batch("primality", "PARI `isprime`"),
   stage1(1_257_787, 10_000),
+  ...SQUARINGS.flatMap(([p, count]) => [squaring(p, "native", count, {}), squaring(p, "AVX2", count, AVX2)]),
+  squaring(1_257_787, "WASM", 10_000, { MFLEET_CC: "none" }),
   twoThreads,
+  squaringOnTwo,
 ];

@@ -1,7 +1,7 @@
 /** What `bench --report` does with one device. Each finding is sent as it comes, so a crash loses only the rest. */
 import { selfTest, tune, withEngine } from "@mfleet/engine";
 import type { Cells } from "../output/rows.ts";
-import { COLUMNS, measure } from "./measure.ts";
+import { COLUMNS, measure, suitedTo } from "./measure.ts";
 import type { WorkloadName } from "./names.ts";
 
 const REPORTED: readonly WorkloadName[] = ["deep-74", "deep-80", "deep-95", "deep-127", "shallow", "primality"];
@@ -44,7 +44,7 @@ export async function examine(
     // An engine reads the saved settings when it opens.
     await withEngine(options, async (engine) => {
       tell({ columns: COLUMNS });
-      for (const workload of only) tell({ cells: await measure(engine, workload, seconds) });
+      for (const workload of suitedTo(engine, only)) tell({ cells: await measure(engine, workload, seconds) });
     });
   } catch (error) {
     const { message, cause } = error as Error;

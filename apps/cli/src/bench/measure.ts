@@ -31,11 +31,15 @@ async function time(engine: Engine, work: () => Promise<Done>): Promise<Timed> {
   const spentMs = (part: "sieveMs" | "testMs"): number => (after?.[part] ?? 0) - (before?.[part] ?? 0);
   const deviceMs = spentMs("sieveMs") + spentMs("testMs");
   const sieveShare = deviceMs > 0 ? spentMs("sieveMs") / deviceMs : undefined;
-  return { ...done, seconds, cpuSeconds: (user + system) / 1e6, sieveShare };
+  return { seconds, cpuSeconds: (user + system) / 1e6, sieveShare, ...done };
 }
 
 const figure = (value: number | undefined): number | null =>
   value === undefined ? null : Number(value.toPrecision(3));
+
+/** Those of the workloads that the engine does. WebGPU squares no large numbers. */
+export const suitedTo = (engine: Engine, names: readonly WorkloadName[]): WorkloadName[] =>
+  names.filter((name) => WORKLOADS[name].suits?.(engine) ?? true);
 
 /** Grows the work until one run lasts about `targetSeconds`, and reports that run. The shorter ones are its warm-up. */
 export async function measure(
@@ -61,6 +65,6 @@ export async function measure(
       ];
       return [name, unit, count, ...figures.map(figure)];
     }
-    size = Math.ceil(size * Math.min(10, targetSeconds / seconds));
+    size = Math.ceil(size * (targetSeconds / Math.max(seconds, targetSeconds / 10)));
   }
 }

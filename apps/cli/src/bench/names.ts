@@ -9,5 +9,9 @@ export const WORKLOAD_NAMES = [
   "cycles",
   "orders",
   "primality",
+  "square-110503",
+  "square-1257787",
+  "square-13466917",
+  "square-136279841",
 ] as const;
 export type WorkloadName = (typeof WORKLOAD_NAMES)[number];

@@ -1,19 +1,24 @@
 /** What `mfleet bench` times: the product's own searches and batches, which it can make any size. */
 import { randomFillSync } from "node:crypto";
 import { withLocalService } from "@mfleet/coordinator";
-import { type Engine, findCycles, findOrders, testPrimality } from "@mfleet/engine";
+import { type Engine, findCycles, findOrders, stepThreadsOf, testPrimality } from "@mfleet/engine";
 import { lastKBelow, primesBetween } from "@mfleet/math";
-import { parseInput, SearchSpec } from "@mfleet/protocol";
+import { LEAST_THREADED_EXPONENT, parseInput, SearchSpec } from "@mfleet/protocol";
 import { CSV_PATTERN, cycleText } from "../output/cycle-text.ts";
 import type { WorkloadName } from "./names.ts";
 
 export interface Done {
   readonly count: number;
   readonly ghzDays?: number;
+  /** From work that times itself. */
+  readonly seconds?: number;
+  readonly cpuSeconds?: number;
 }
 
 export interface Workload {
   readonly unit: string;
+  /** Whether the engine does such work. By default it does. */
+  suits?(engine: Engine): boolean;
   /** Makes the inputs, untimed, and returns the work. Its length is in proportion to `size`, and 1 is brief. */
   prepare(engine: Engine): (size: number) => Promise<Done>;
 }
@@ -56,6 +61,16 @@ function repeating(count: number, batch: () => Promise<unknown>): (size: number)
   };
 }
 
+/** On as many threads as a test of that exponent gets. */
+const squaring = (p: number): Workload => ({
+  unit: "squarings",
+  suits: (engine) => stepThreadsOf(engine) !== undefined,
+  prepare: (engine) => async (size) => {
+    const [count, threads] = [size * Math.ceil(1e7 / p), p < LEAST_THREADED_EXPONENT ? 1 : engine.threads];
+    return { count, ...(await engine.run("timeSquarings", { p, count, threads })) };
+  },
+});
+
 export const WORKLOADS: Record<WorkloadName, Workload> = {
   "deep-60": deep(60),
   "deep-74": deep(74),
@@ -93,4 +108,8 @@ export const WORKLOADS: Record<WorkloadName, Workload> = {
       return repeating(numbers.length, () => testPrimality(engine, numbers));
     },
   },
+  "square-110503": squaring(110_503),
+  "square-1257787": squaring(1_257_787),
+  "square-13466917": squaring(13_466_917),
+  "square-136279841": squaring(136_279_841),
 };

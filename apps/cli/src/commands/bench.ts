@@ -40,12 +40,14 @@ async function bench(
   { only = WORKLOAD_NAMES, seconds }: BenchOptions,
   hasOwnProcess: boolean,
 ): Promise<Cells[]> {
-  const { measure } = await import("../bench/measure.ts");
+  const { measure, suitedTo } = await import("../bench/measure.ts");
   const { name, detail, device } = engine.info;
   notice(`Timing ${name} (${detail}${device === "cpu" ? `; threads: ${engine.threads}` : ""})`);
   const rows: Cells[] = [];
-  for (const workload of only) {
-    showProgress(rows.length / only.length, workload);
+  const suited = suitedTo(engine, only);
+  if (suited.length < only.length) notice("The squarings are left out: WebGPU takes no primality tests");
+  for (const workload of suited) {
+    showProgress(rows.length / suited.length, workload);
     rows.push([...(await measure(engine, workload, seconds, hasOwnProcess)), device]);
   }
   return rows;
