@@ -17,9 +17,7 @@ test("bench reports the work that it did, and credit in proportion", async () =>
 
 test("bench times squarings on a CPU, and leaves them out on WebGPU", async () => {
   const [cpu, webgpu] = await Promise.all(
-    ["cpu", "gpu"].map((device) =>
-      mfleet(`bench --device ${device} --only square-110503 --seconds 1 --format json`),
-    ),
+    ["cpu", "gpu"].map((device) => mfleet(`bench --device ${device} --only square-110503 --seconds 1 --format json`)),
   );
   expect(JSON.parse(cpu.stdout), cpu.stderr).toMatchObject([{ work: "square-110503", unit: "squarings" }]);
   expect(JSON.parse(cpu.stdout)[0].per_cpu_second).toBeGreaterThan(0);

@@ -17,7 +17,7 @@ const [sqr, mul] = [
   gmp.func("void __gmpn_sqr(void *, void *, long)"),
   gmp.func("void __gmpn_mul_n(void *, void *, void *, long)"),
 ];
-const shiftRight = gmp.func("uint64_t __gmpn_rshift(void *, void *, long, unsigned)");
+const shiftRight = gmp.func("uint64_t __gmpn_rshift(void *, void *, long, unsigned int)");
 const add = gmp.func("uint64_t __gmpn_add_n(void *, void *, void *, long)");
 const addLimb = gmp.func("uint64_t __gmpn_add_1(void *, void *, long, uint64_t)");
 

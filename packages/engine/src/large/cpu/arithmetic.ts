@@ -14,7 +14,7 @@ import { TransformRegisters } from "./transform-registers.ts";
 export const LEAST_TRANSFORMED_P = 1000;
 /** With fewer, the carry that wraps round would not die out within two words. */
 const LEAST_BITS = 5;
-/** This far below a length's limit the errors are 30% smaller, which puts a wrong word beyond 11 standard deviations. */
+/** This far below a length's limit the errors are 30% smaller, so a wrong word would need twice the worst that was seen. */
 const NEAR_LIMIT_BITS = 0.25;
 /** A thread with fewer words would spend more on waiting than it saves. */
 const LEAST_WORDS_A_THREAD = 2 ** 15;

@@ -81,8 +81,9 @@ export function* shapesAbove(above: number, lanes: number): Generator<Shape> {
 }
 
 /**
- * The bits that a word may have on average. At this limit the worst of 20 million words errs by about 0.26, and the
- * worst of a whole test by under 0.4. A difference has sqrt(2) times the error, which a quarter of a bit makes up for.
+ * The bits that a word may have on average. At this limit the worst of 10^9 words erred by 0.30 to 0.37 at lengths from
+ * 192 to 70K, and longer ones, whose tests have more words, are given more room.
+ * A difference has sqrt(2) times the error, which a quarter of a bit makes up for.
  */
 export function mostBitsOf({ target }: VectorUnit, length: number, withDifferences = false): number {
   return 24.75 - 0.287 * Math.log2(length) - (target.hasFloats ? 0 : 0.05) - (withDifferences ? 0.25 : 0);
