@@ -2,7 +2,7 @@
 import type { SweepCandidates } from "@mfleet/math";
 import type { StopAfter } from "@mfleet/protocol";
 
-/** A row of results, kept once and in order. The key is below 2^64 and the value below 2^128. */
+/** A row of results, kept once and in order. The key is below 2^64. */
 export type Row = readonly [key: bigint, value: bigint];
 
 /** A row as two numbers, which is how most kinds show it. */

@@ -1,7 +1,7 @@
 /** Long numbers on a page. One that is cut off, or broken over two lines, reads as other numbers. */
 import type { VNode } from "preact";
 
-/** Every factor that a search can find, up to 2^128. Only an imported one is longer. */
+/** Every factor that trial factoring can find, up to 2^128. One from P-1 or an import may be longer. */
 const MAX_DIGITS_SHOWN = 39;
 const END_DIGITS = 10;
 

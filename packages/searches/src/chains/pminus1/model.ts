@@ -19,8 +19,8 @@ export function pminus1Chance(p: number, bits: number, { b1, b2 }: Bounds): numb
 export const BITS_A_B1 = Math.LOG2E;
 /** Products for each bit of stage 1's exponent, with its check: from 3, and from a kept residue. */
 export const PRODUCTS_A_BIT = { fresh: 1.03, extended: 1.2 };
-/** It is less with much memory, and more with little. */
-export const PRODUCTS_A_PRIME = 0.85;
+/** Stage 2 makes about 0.75 products for each prime. Each reads two multipliers, and so takes longer than a squaring. */
+export const SQUARINGS_A_PRIME = 1.1;
 /** Stage 2's first powers and its checks. */
 const PRODUCTS_A_RANGE = 400;
 /** The gcd with its certificate, by GMP in WASM. */
@@ -33,7 +33,7 @@ export const gcdCost = (p: number): number => stepOverhead(p) + PRODUCTS_A_GCD *
 
 export function stage2Cost(p: number, from: number, to: number): number {
   if (to <= from) return 0;
-  return stepOverhead(p) + (PRODUCTS_A_RANGE + PRODUCTS_A_PRIME * primesAbout(from, to)) * squaringCost(p);
+  return stepOverhead(p) + (PRODUCTS_A_RANGE + SQUARINGS_A_PRIME * primesAbout(from, to)) * squaringCost(p);
 }
 
 /** From 3, or from a residue that has reached `reachedB1`. */

@@ -2,7 +2,7 @@
 import { inputsOf, type Step } from "@mfleet/protocol";
 import { squaringCost, stepOverhead } from "../costs.ts";
 import type { Planned, Stage } from "../procedure.ts";
-import { BITS_A_B1, gcdCost, PRODUCTS_A_BIT, PRODUCTS_A_PRIME, stage1Cost, stage2Cost } from "./model.ts";
+import { BITS_A_B1, gcdCost, PRODUCTS_A_BIT, SQUARINGS_A_PRIME, stage1Cost, stage2Cost } from "./model.ts";
 import { boundsOf, gapsOf, type Pminus1State, type Power, type Span } from "./state.ts";
 
 /** A worker holds a step's whole exponent, of 1.44 bits for each unit of B1. So a larger B1 is reached by `extend`. */
@@ -11,7 +11,7 @@ const MOST_B1_A_STEP = 10_000_000;
 const BLOCK_BITS = 128;
 /** Its check then adds 5%. */
 const LEAST_BITS_A_STEP = 4096;
-/** Each step of stage 2 makes its own table. With fewer primes, they would cost over `PRODUCTS_A_PRIME` each. */
+/** Each step of stage 2 makes its own table. With fewer primes, they would cost over 0.85 products each. */
 const LEAST_PRIMES_A_STEP = 16_384;
 /** A worker keeps a byte for each number. */
 const MOST_SPAN_A_STEP = 2 ** 25;
@@ -56,7 +56,7 @@ function stage2Step(
   if (!gap || inHand.length >= MOST_STEPS_AT_ONCE) return undefined;
   const [from, end] = gap;
   const spanOf = (primes: number): number => Math.ceil(primes * Math.log(from + 10 * primes));
-  const affordable = Math.min(MOST_SPAN_A_STEP, spanOf(cost / (PRODUCTS_A_PRIME * squaringCost(p))));
+  const affordable = Math.min(MOST_SPAN_A_STEP, spanOf(cost / (SQUARINGS_A_PRIME * squaringCost(p))));
   const to = from + portion(affordable, spanOf(LEAST_PRIMES_A_STEP), end - from);
   const inUse = new Set(inHand.flatMap(inputsOf));
   const onto = [...new Set(products.map(({ residue }) => residue))].filter((residue) => !inUse.has(residue));
