@@ -32,6 +32,7 @@ export class Proofs {
     if (concluded?.conclusion.type !== "test")
       throw new NotFoundError(`search ${id} has no verified proof of M${exponent}`);
     const { p, conclusion, residues } = concluded;
+    if (residues.length === 0) throw new NotFoundError(`search ${id} has verified its proof of M${p}, and not kept it`);
     const lost = new ConflictError(`the proof of M${p} is lost or damaged beside the ledger; its verdict stands`);
     if (!residues.every((residue) => store.has(p, residue))) throw lost;
     async function* read(): AsyncGenerator<Uint8Array> {

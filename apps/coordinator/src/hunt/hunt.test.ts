@@ -53,6 +53,7 @@ test("every exponent ends with a factor or a proof, only a prime's proof is kept
   const views = Array.from(primesBetween(500n, 1300n), (p) => exponents.get(p));
   expect(views.filter(({ factors, provedTests }) => Math.sign(factors.length) + provedTests.length !== 1)).toEqual([]);
   expect(readdirSync(join(dataDir, "residues")).sort()).toEqual(["1279", "521", "607"]);
+  await expect(coordinator.proofs.download(search.id, 1277n).next()).rejects.toThrow("and not kept it");
 
   const countOf = (state) => views.filter((view) => view.state === state).length;
   const { funnel } = await exponents.range({ from: 500n, to: 1300n });
