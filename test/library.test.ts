@@ -1,6 +1,6 @@
 import { isPrime as isPrimeReference } from "@mfleet/math";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { factor, factorize, InputError, isPrime, order, perfect, pow2mod } from "../dist/library.js";
+import { factor, factorize, InputError, isPrime, order, perfect, pow2mod, prp } from "../dist/library.js";
 import { removeScratchDirs, scratchDir } from "./testing/mfleet.ts";
 
 afterAll(removeScratchDirs);
@@ -83,6 +83,7 @@ test.each([
   [() => isPrime([1.5]), /1\.5/],
   [() => order([10]), /10 is even/],
   [() => pow2mod([1]), /give the option modulus/],
+  [() => prp({ exponents: { from: 1063, to: 1063 }, cofactor: true }), /cofactor needs a ledger/],
 ])("bad input is an InputError (%#)", async (call, cause) => {
   const error = await call().catch((error) => error);
   expect(error).toBeInstanceOf(InputError);

@@ -33,6 +33,7 @@ export type {
   PerfectNumber,
   Pminus1Search,
   Progress,
+  Proof,
   PrpSearch,
   SearchStatus,
   Test,

@@ -1,6 +1,7 @@
 /** Searches run in a coordinator of their own, so that their results are verified as a fleet's are. */
 import type { Service } from "@mfleet/client";
 import { withLocalService } from "@mfleet/coordinator";
+import { InputError } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { onDevice } from "./device.ts";
 import { CALL_OPTIONS, checkOptions, DEVICE_OPTIONS } from "./input.ts";
@@ -53,6 +54,8 @@ export function pminus1Here(options: Pminus1Search & Options): Promise<Factor[]>
 export async function prpHere(options: PrpSearch & Options): Promise<Test[]> {
   checkOptions(options, [...PRP_OPTIONS, ...OPTIONS]);
   const spec = prpSpecOf(options);
+  if (options.cofactor && options.data === undefined)
+    throw new InputError("cofactor needs a ledger that holds the known factors: give the option data");
   await makeProofFolder(options);
   return searchHere({ ...options, forSteps: true }, () => spec, testsOf);
 }

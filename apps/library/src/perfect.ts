@@ -1,14 +1,12 @@
 /** What a hunt here and one on a coordinator share. */
 import type { Service } from "@mfleet/client";
 import { parseInput, SearchSpec } from "@mfleet/protocol";
+import { jsonOf } from "./input.ts";
 import { rowsOf } from "./search.ts";
 import type { CallOptions, Hunt, PerfectNumber, SearchStatus } from "./types.ts";
 
 export function huntSpecOf({ exponents }: Hunt): SearchSpec {
-  const json = JSON.stringify({ kind: "perfect", exponents }, (_, each) =>
-    typeof each === "bigint" ? `${each}` : each,
-  );
-  return parseInput(SearchSpec, JSON.parse(json));
+  return parseInput(SearchSpec, jsonOf({ kind: "perfect", exponents }));
 }
 
 export const perfectNumbersOf = (

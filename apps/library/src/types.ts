@@ -46,7 +46,7 @@ export interface Pminus1Search {
 /** PRP tests of 2^p - 1 for the primes p of a range, up to 10^9. */
 export interface PrpSearch {
   readonly exponents: Range;
-  /** Tests what the ledger's factors leave of each number. */
+  /** Tests what the ledger's factors leave of each number. On this machine that ledger is `data`. */
   readonly cofactor?: boolean | undefined;
   /** Of the proofs, from 1 to 12. By default the cheapest that fits the disk. */
   readonly power?: number | undefined;
