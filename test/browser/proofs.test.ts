@@ -28,9 +28,8 @@ test("a cofactor is tested, its proof is downloaded and verified, and its expone
   await press("Start search");
   await sees("1485761479", card("Factors"));
 
-  await visit("new");
-  await chooseKind("Cofactor");
-  await fill({ "First exponent": "1063" });
+  await follow("M1063");
+  await follow("Test its cofactor");
   await sees("Disk", card("Estimate"));
   await press("Start search");
   await sees("probable-prime", card("Verdicts"));

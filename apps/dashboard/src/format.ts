@@ -28,6 +28,9 @@ export function amount(value: number): string {
   return (value >= 1000 ? whole : threeDigits).format(value);
 }
 
+export const byteSize = (bytes: number): string =>
+  bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${amount(bytes / 1e9)} GB`;
+
 /** Rounded down, so that only finished work reads 100%. */
 export const percent = (share: number): string => `${Math.floor(share * 1000) / 10}%`;
 

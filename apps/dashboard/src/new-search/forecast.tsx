@@ -2,7 +2,7 @@ import type { Estimate } from "@mfleet/protocol";
 import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { type ApiError, call } from "../client.ts";
-import { amount, duration, integer } from "../format.ts";
+import { amount, byteSize, duration } from "../format.ts";
 import { HuntStages } from "../parts/hunt.tsx";
 import { Notice, Stat } from "../parts/layout.tsx";
 import { Unbroken } from "../parts/numbers.tsx";
@@ -44,7 +44,7 @@ export function ForecastFigures({ forecast }: { forecast: Estimate }): VNode {
         </Stat>
         {forecast.diskBytes > 0 && (
           <Stat label="Disk" note="for its largest exponent">
-            {integer(Math.ceil(forecast.diskBytes / 1e6))} MB
+            {byteSize(forecast.diskBytes)}
           </Stat>
         )}
         {expectedFactors > 0 && <Stat label="Factors expected">{amount(expectedFactors)}</Stat>}

@@ -65,7 +65,11 @@ export const FORMS = {
   prp: { title: "PRP test", purpose: "Prime or composite, with a proof", ranges: [TESTED] },
   cofactor: { title: "Cofactor", purpose: "Test what known factors leave", ranges: [TESTED] },
   verify: { title: "Verify", purpose: "A proof file from any program", ranges: [] },
-  perfect: { title: "Perfect", purpose: "Even perfect numbers", ranges: [{ ...EXPONENTS, examples: ["2", "5000"] }] },
+  perfect: {
+    title: "Perfect",
+    purpose: "The whole hunt, stage by stage",
+    ranges: [{ ...EXPONENTS, examples: ["2", "5000"] }],
+  },
 } satisfies Record<string, { title: string; purpose: string; ranges: RangeField[] }>;
 
 export type FormKind = keyof typeof FORMS;

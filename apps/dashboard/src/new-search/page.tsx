@@ -11,10 +11,10 @@ import { choiceAmong, goTo, setParams, useParams } from "../route.ts";
 import { bodyOf } from "./body.ts";
 import { CHOICES, Fields, KindChoice } from "./fields.tsx";
 import { ForecastFigures, useForecast } from "./forecast.tsx";
-import { draftOf, type FormKind, listFieldOf, type Values } from "./kinds.ts";
+import { draftOf, FORMS, type FormKind, listFieldOf, type Values } from "./kinds.ts";
 import { placeErrors } from "./refusals.ts";
 
-/** `#/new/P/LO/HI` fills in those levels of one exponent, and `#/new/deepen/A/B` or `#/new/perfect/A/B` a range. */
+/** `#/new/P/LO/HI` fills in those levels of one exponent, and `#/new/KIND/A/B` a range. */
 function initialValues(preset: string[]): Values {
   const settings = {
     kind: "factor",
@@ -25,8 +25,7 @@ function initialValues(preset: string[]): Values {
     priority: String(DEFAULT_PRIORITY),
   };
   const [first = "", from = "", to = ""] = preset;
-  if (first === "deepen" || first === "perfect")
-    return { ...settings, kind: first, "exponents.from": from, "exponents.to": to };
+  if (choiceAmong(FORMS, first)) return { ...settings, kind: first, "exponents.from": from, "exponents.to": to };
   return { ...settings, "exponents.from": first, "bits.from": from, "bits.to": to || (from && `${Number(from) + 1}`) };
 }
 

@@ -1,4 +1,4 @@
-import { bitLength, divisorOf, FACTOR_BITS, formOf } from "@mfleet/math";
+import { bitLength, divisorOf, FACTOR_BITS, formOf, MAX_LARGE_EXPONENT, MERSENNE } from "@mfleet/math";
 import type { ExponentView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { bitsOf, integer, power } from "../format.ts";
@@ -65,6 +65,17 @@ function Ranges({ exponent, ranges }: { exponent: string; ranges: readonly KRang
   );
 }
 
+/** Leads to the test that would settle what is still unknown of it. */
+function TestLink({ view: { form, exponent, state, cofactor } }: { view: ExponentView }): VNode | null {
+  if (form !== MERSENNE.name || BigInt(exponent) > MAX_LARGE_EXPONENT) return null;
+  if (state !== "open" && cofactor !== "untested") return null;
+  return (
+    <a class="button" href={pathTo("new", state === "open" ? "prp" : "cofactor", exponent)}>
+      {state === "open" ? "Test it" : "Test its cofactor"}
+    </a>
+  );
+}
+
 export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
   const chosen = useNumberForm();
   const resource = useResource<ExponentView>(`/exponents/${encodeURIComponent(p)}${queryOf(chosen)}`, now);
@@ -88,7 +99,15 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
 
   return (
     <>
-      <PageHeading title={form.letter + exponent} aside={<OperatorOnly>{deeper}</OperatorOnly>} />
+      <PageHeading
+        title={form.letter + exponent}
+        aside={
+          <OperatorOnly>
+            <TestLink view={view} />
+            {deeper}
+          </OperatorOnly>
+        }
+      />
       <dl class="stats">
         <Stat label="State" note={whyOf(view)}>
           {view.isFullyFactored ? "Fully factored" : STATES[state]}
@@ -100,7 +119,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
           {power(targetBits)}
         </Stat>
         <Stat label="P-1" note={pminus1 && `B1 = ${integer(pminus1.b1)}, B2 = ${integer(pminus1.b2)}`}>
-          {pminus1 ? { here: "Run here", reported: "Reported" }[pminus1.source] : "None reported"}
+          {pminus1 ? { here: "Run here", reported: "Reported" }[pminus1.source] : "None"}
         </Stat>
       </dl>
       {hasPerfectNumber(view) && (

@@ -16,7 +16,7 @@ export function ProvedTestsCard({ view, now }: { view: ExponentView; now: string
             </td>
             <td data-label="Result">
               {result}
-              {faults > 0 && <small>{counted(faults, "error")} rolled back</small>}
+              {faults > 0 && <small>{counted(faults, "fault")} rolled back</small>}
             </td>
             <td data-label="Res64">{res64}</td>
             <td class="tight" data-label="Verified">

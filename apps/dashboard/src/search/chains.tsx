@@ -6,10 +6,10 @@ import { Card, Table } from "../parts/layout.tsx";
 import { ProgressBar } from "../parts/status.tsx";
 
 /** The exponents whose tests or P-1 have begun and not ended. */
-export function ChainsCard({ search: { chains, chainCount } }: { search: SearchView }): VNode {
+export function ChainsCard({ search: { chains, chainCount, state } }: { search: SearchView }): VNode {
   return (
-    <Card title="Under way">
-      <Table class="stacked" columns={["Exponent", "Stage", "Progress", "Errors"]}>
+    <Card title={state === "running" ? "Under way" : "Unfinished"}>
+      <Table class="stacked" columns={["Exponent", "Stage", "Progress", "Faults"]}>
         {chains.map(({ exponent, stage, share, faults }) => (
           <tr key={exponent}>
             <td>
@@ -19,7 +19,7 @@ export function ChainsCard({ search: { chains, chainCount } }: { search: SearchV
             <td>
               <ProgressBar share={share} />
             </td>
-            <td data-label="Errors">{integer(faults)}</td>
+            <td data-label="Faults">{integer(faults)}</td>
           </tr>
         ))}
       </Table>

@@ -12,7 +12,7 @@ function Time({ search, now }: { search: SearchView; now: string }): VNode {
   if (finishedAt === null) {
     const note = workPerSecond > 0 && `at ${amount(workPerSecond)} ${workUnit} a second`;
     return (
-      <Stat label="Time left" note={note || whyNoTimeLeft(search)}>
+      <Stat label="Time left" note={note || (progress.secondsLeft === null && whyNoTimeLeft(search))}>
         <TimeLeft search={search} />
       </Stat>
     );
@@ -38,7 +38,10 @@ export function Figures({ search, results, now }: { search: SearchView; results:
         {integer(search.rowCount)}
       </Stat>
       <Time search={search} now={now} />
-      <Stat label="Searched" note={workUnit === "k" ? "values of k" : workUnit}>
+      <Stat
+        label={workUnit === "squarings" ? "Computed" : "Searched"}
+        note={workUnit === "k" ? "values of k" : workUnit}
+      >
         {amount(Number(progress.work))}
       </Stat>
       {ghzDays > 0 && (
@@ -47,7 +50,7 @@ export function Figures({ search, results, now }: { search: SearchView; results:
         </Stat>
       )}
       {workUnit === "squarings" && (
-        <Stat label="Errors" note="caught by a check, and rolled back">
+        <Stat label="Faults" note="caught by a check, and rolled back">
           {integer(progress.faults)}
         </Stat>
       )}

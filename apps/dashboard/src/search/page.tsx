@@ -36,6 +36,15 @@ function MapCard({ path, revision }: { path: string; revision: string }): VNode 
   );
 }
 
+function FunnelLink({ search }: { search: SearchView }): VNode {
+  const { from, to } = search.spec.exponents as { from: string; to: string };
+  return (
+    <p class="muted">
+      Its <a href={pathTo("range", `${from}..${to}`)}>range</a> shows what each stage has removed, and what waits.
+    </p>
+  );
+}
+
 export function SearchPage({ id, overview }: { id: string; overview: Overview }): VNode {
   const now = overview.at;
   const path = `/searches/${encodeURIComponent(id)}`;
@@ -92,6 +101,7 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
           This is a part of <a href={pathTo("searches", search.parent)}>search {search.parent}</a>, and follows it.
         </Notice>
       )}
+      {search.kind === "perfect" && <FunnelLink search={search} />}
       {search.children.map(({ id, summary, share }) => (
         <p key={id} class="muted">
           Trial factoring: <a href={pathTo("searches", id)}>{summary}</a>, {percent(share)} done

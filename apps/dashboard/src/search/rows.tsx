@@ -34,7 +34,7 @@ function cellsOf(row: Record<string, string>, search: string | undefined): Recor
     return {
       Exponent: cells.Exponent,
       Number: <PerfectNumber p={BigInt(exponent)} digits={Number(digits)} />,
-      Size: <DecimalLink p={exponent}>{counted(Number(digits), "digit")}</DecimalLink>,
+      Download: <DecimalLink p={exponent}>{counted(Number(digits), "digit")}</DecimalLink>,
     };
   return exponent && factor ? { ...cells, Factor: <Factor p={exponent} q={factor} /> } : cells;
 }
