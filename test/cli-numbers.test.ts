@@ -27,6 +27,12 @@ test("a perfect number is printed in decimal", async () => {
   expect((await mfleet("perfect 13 --decimal")).stdout).toBe("33550336\n");
 });
 
+test("a hunt's estimate gives each stage's time, and the chance of a prime", async () => {
+  const { stdout, stderr } = await mfleet("perfect 140e6..140.001e6 --dry-run --format table");
+  expect(stdout).toMatch(/^stage +waiting +expected +time\ntrial factoring +53 +53 +[\d.]+ days\n/);
+  expect(stderr).toMatch(/The chance of a prime is 1 in \d{5}\./);
+});
+
 test("a table of perfect numbers has each one that fits", async () => {
   const { stdout } = await mfleet("perfect 7..127 --format table");
   expect(stdout).toMatch(/^exponent +digits +number\n +7 +4 +8128\n/);

@@ -18,12 +18,13 @@ function inheriting(command: Command, parent: Command): Command {
 
 function createProgram(): Command {
   const program = new Command("mfleet")
-    .description("Search for factors of Mersenne numbers 2^p - 1, on one machine or a fleet of them.")
+    .description("Hunt for even perfect numbers: factor and test 2^p - 1, on one machine or a fleet of them.")
     .version(VERSION)
     .exitOverride()
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .examples({
+      "perfect 2..2300": "The first 17 even perfect numbers",
       "factor 138000000..138010000 --bits 1..48": "Factors below 2^48 of the prime exponents in a range",
       serve: "The dashboard and the HTTP API, computing on this machine",
       "help factor": "A command's options and examples",

@@ -35,14 +35,14 @@ import { releaseCommand, workersCommand } from "./workers.ts";
  */
 export const commandGroups: Record<string, readonly (() => Command)[]> = {
   "Searches:": [
+    perfectCommand,
     factorCommand,
     deepenCommand,
-    divisorsCommand,
-    cyclesCommand,
     pminus1Command,
     prpCommand,
     verifyCommand,
-    perfectCommand,
+    divisorsCommand,
+    cyclesCommand,
   ],
   "Unattended, for GIMPS:": [watchCommand, gimpsCommand],
   "Numbers:": [isprimeCommand, pow2modCommand, factorizeCommand, orderCommand],

@@ -79,6 +79,7 @@ export function rangeCommand(): Command {
   return addHandOffOptions(addLedgerOptions(command))
     .examples({
       "range 138e6..139e6 --data runs": "What is open, and how deep",
+      "range 138e6..139e6 --data runs --funnel": "How far the hunt has got, stage by stage",
       "range 138e6..139e6 --data runs --factors --format csv": "Every factor that is known",
       "range 138e6..139e6 --data runs --format prp": "The open exponents as primality tests",
     })

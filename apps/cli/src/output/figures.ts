@@ -32,7 +32,7 @@ export function chainFacts({ chains: [first], chainCount, children, progress: { 
   return [
     ...(first ? [`M${first.exponent}: ${first.stage} ${percent(first.share)}${others}`] : []),
     ...children.map(({ share }) => `trial factoring ${percent(share)}`),
-    ...(faults > 0 ? [`${faults} ${faults === 1 ? "error" : "errors"}`] : []),
+    ...(faults > 0 ? [`${faults} ${faults === 1 ? "fault" : "faults"}`] : []),
   ];
 }
 

@@ -97,7 +97,7 @@ async function* resultsOfRange(ledger: Ledger, search: FactorSearch): Results {
 /** Throws at once, and not at the first read, for a search that is not by bit levels. */
 export function levelResults(ledger: Ledger, id: number): Results {
   if (ledger.feeds.has(id)) return resultsOfFeed(ledger, id);
-  const search = factorSearch(ledger, id, "results in GIMPS's format");
+  const search = factorSearch(ledger, id, "results in GIMPS's format", "factor, deepen, pminus1 or prp");
   requireMersenne(search.form);
   if (search.list) return resultsOfWorkFile(ledger, search);
   if (search.k) throw new InputError("GIMPS's format reports whole bit levels, and this search is of a range of k");

@@ -4,6 +4,9 @@ import { VERSION } from "@mfleet/protocol";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform } from "fastify-type-provider-zod";
 
+/** In the order of the page. */
+const TAGS = "searches results proofs exponents sources gimps feeds numbers fleet work access operations".split(" ");
+
 /** Describes the routes that are added after it, from their own schemas. */
 export async function describeRoutes(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
@@ -13,13 +16,9 @@ export async function describeRoutes(app: FastifyInstance): Promise<void> {
       info: {
         title: "mfleet",
         version: VERSION,
-        description: "Searches for factors of Mersenne numbers. Numbers that can pass 2^53 are decimal strings.",
+        description: "Factors and tests Mersenne numbers. Numbers that can pass 2^53 are decimal strings.",
       },
-      tags: ["searches", "results", "exponents", "gimps", "numbers", "fleet", "work", "access", "operations"].map(
-        (name) => ({
-          name,
-        }),
-      ),
+      tags: TAGS.map((name) => ({ name })),
       components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
       security: [{ token: [] }],
     },

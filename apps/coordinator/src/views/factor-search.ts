@@ -73,11 +73,11 @@ function build(ledger: Ledger, { id, spec, kind, selection }: Plan, asked: Depth
 
 const built = new WeakMap<Plan, FactorSearch>();
 
-/** `what` completes "only trial factoring has ...". */
-export function factorSearch(ledger: Ledger, id: number, what: string): FactorSearch {
+/** `what` is what was asked for, and `kinds` those that have it, for the refusal of any other search. */
+export function factorSearch(ledger: Ledger, id: number, what: string, kinds = "factor or deepen"): FactorSearch {
   const plan = ledger.searches.plan(id);
   const asked = plan.kind.labels.depthsAsked(plan.spec);
-  if (!asked) throw new InputError(`only a search of kind factor or deepen has ${what}`);
+  if (!asked) throw new InputError(`only a search of kind ${kinds} has ${what}`);
   const search = built.get(plan) ?? build(ledger, plan, asked);
   built.set(plan, search);
   return search;

@@ -42,7 +42,7 @@ function begin(_spec: PerfectSpec, exponent: bigint, history: History): Beginnin
 
 export const perfect = chainKind<PerfectSpec, HuntState>({
   columns: ["exponent", "digits"],
-  summarize: ({ exponents: { from, to } }) => `exponents ${from}..${to}`,
+  summarize: ({ exponents: { from, to } }) => (from === to ? `Hunt of M${from}` : `Hunt of exponents ${from}..${to}`),
   rangeOf: ({ exponents }) => ({ ...exponents, position: HELD_BACK }),
   size: (_spec, region) => sizeOfChains(region, (p) => survivalOf(p, 0, depthWithoutPminus1(p)) * provedTestCost(p)),
   procedure: huntProcedure,

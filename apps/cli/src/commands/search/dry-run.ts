@@ -27,7 +27,8 @@ export async function printEstimate(
   const outlook = `Nothing was started. It would take roughly ${timeOf(estimate)}${disk}.`;
   if (estimate.hunt) {
     await printStages(format, estimate.hunt);
-    return notice(`${outlook} ${chanceOf(estimate.hunt)}`);
+    const isOpen = estimate.hunt.stages.some(({ waiting }) => waiting > 0);
+    return notice(isOpen ? `${outlook} ${chanceOf(estimate.hunt)}` : "Nothing was started, and no exponent is open.");
   }
   await printItems(format, [estimate], {
     summary: "summary",

@@ -107,12 +107,13 @@ function handingIn(
   return {
     accompany:
       writer && ((service, { id }, ended) => writer.follow(() => service.searches.resultsFile(id, reporter), ended)),
-    async suspend(service, { id }, isHere) {
+    async suspend(service, { id, kind }, isHere) {
       if (!writer && format !== "gimps") return;
       if (isHere) await pauseForChecks(service, id);
       await service.settle(id);
       await writer?.finish(service.searches.resultsFile(id, reporter), PATIENCE_AT_STOP_MS);
-      if (format === "gimps") await printText(service.searches.resultsFile(id, reporter), "no assignment is finished");
+      if (format !== "gimps") return;
+      await printText(service.searches.resultsFile(id, reporter), WHY_NO_LINES[kind] ?? "no assignment is finished");
     },
   };
 }
