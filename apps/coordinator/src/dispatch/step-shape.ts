@@ -2,6 +2,7 @@
 import { residueBytesOf } from "@mfleet/math";
 import { type Heartbeat, LEAST_THREADED_EXPONENT, StepsUnit } from "@mfleet/protocol";
 import { type Kind, leastCostOf, type Region } from "@mfleet/searches";
+import type { Member } from "./member.ts";
 
 /**
  * A worker computes two units at once, and a procedure may stretch a step threefold to finish a short test. So a worker's
@@ -31,6 +32,14 @@ export function allowanceMsOf({ unit }: { readonly unit: string }): number {
 /** How many steps of that size a worker computes side by side. */
 export const widthOf = (heartbeat: Heartbeat | undefined, p: bigint): number =>
   p < LEAST_THREADED_EXPONENT ? (heartbeat?.stepThreads ?? 1) : 1;
+
+/** Cost a second at which a worker takes one chain forward. */
+export const chainRateOf = (kind: Kind, worker: Member, p: bigint): number =>
+  worker.likelyRate(kind) / widthOf(worker.heartbeat, p);
+
+/** That of the fastest. However large the fleet, one test goes no faster. */
+export const bestChainRateOf = (kind: Kind, takers: readonly Member[], p: bigint): number =>
+  takers.reduce((best, worker) => Math.max(best, chainRateOf(kind, worker, p)), 0);
 
 /** The cost that a worker would have done in a unit's time, had the unit a step for each of its threads. */
 export function pacedCostOf(
