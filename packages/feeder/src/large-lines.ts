@@ -11,7 +11,7 @@ import { text } from "node:stream/consumers";
 import type { Service } from "@mfleet/client";
 import { answerTo, type Fact, type LargeJob } from "@mfleet/gimps";
 import { MERSENNE } from "@mfleet/math";
-import { hasEnded, parseInput, SearchSpec, type SearchView } from "@mfleet/protocol";
+import { hasEnded, MAX_PMINUS1_EXPONENT, parseInput, SearchSpec, type SearchView } from "@mfleet/protocol";
 import { jsonOf, keyOfJob } from "./files/line-meanings.ts";
 import { saveProof } from "./files/proof-folder.ts";
 
@@ -46,6 +46,10 @@ interface Line {
   resumed?: string;
   obstacle?: { readonly text: string; readonly untilMs: number } | undefined;
 }
+
+/** A test that is past P-1's limit goes without it. */
+const firstStageOf = ({ p, pminus1, isTested }: LargeJob): Line["stage"] =>
+  pminus1 && !(isTested && p > MAX_PMINUS1_EXPONENT) ? "pminus1" : "prp";
 
 function workOf({ job: { p, factors, pminus1 }, stage }: Line): object {
   const exponents = { from: p, to: p };
@@ -89,7 +93,7 @@ export class LargeLines {
   async setJobs(jobs: readonly LargeJob[]): Promise<void> {
     const before = this.#lines;
     this.#lines = new Map(
-      jobs.map((job) => [keyOfJob(job), before.get(keyOfJob(job)) ?? { job, stage: job.pminus1 ? "pminus1" : "prp" }]),
+      jobs.map((job) => [keyOfJob(job), before.get(keyOfJob(job)) ?? { job, stage: firstStageOf(job) }]),
     );
     for (const [key, { job, search }] of before) {
       if (this.#lines.has(key) || !search || hasEnded(search.state)) continue;
