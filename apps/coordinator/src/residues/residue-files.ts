@@ -1,6 +1,6 @@
 /** The files of residues: `<data>/residues/<p>/<SHA-256 of the bytes>`. One that is still being written ends in `.partial`. */
 import { createHash } from "node:crypto";
-import { copyFileSync, createReadStream, mkdirSync, readdirSync } from "node:fs";
+import { close, copyFileSync, createReadStream, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { ResidueId } from "@mfleet/protocol";
@@ -40,6 +40,24 @@ export async function idOfFile(file: string): Promise<ResidueId> {
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(file, { highWaterMark: READ_BYTES })) hash.update(chunk);
   return hash.digest("hex");
+}
+
+/**
+ * Freeing a file of 17 MB takes 10 ms, and a test ends by removing a thousand. One that is open only loses its name
+ * here, and is freed when another thread closes it.
+ */
+export function removeInBackground(file: string): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, "r");
+  } catch {
+    // It is not there, or too many are open.
+  }
+  try {
+    rmSync(file, { force: true });
+  } finally {
+    if (descriptor !== undefined) close(descriptor, () => {});
+  }
 }
 
 export async function flushInBackground(path: string, flags: "r" | "r+"): Promise<void> {

@@ -31,6 +31,15 @@ test("a residue is a file named by its SHA-256", async () => {
   await expect(store.put(P, bytes.subarray(1))).rejects.toThrow(/1212 bytes/);
 });
 
+test("a large residue is gone as soon as it is removed, and may be removed again", async () => {
+  const [{ store }, p] = [openStore(), 8 * 2 ** 19];
+  const id = await store.put(p, new Uint8Array(p / 8));
+  store.remove(p, [id, id]);
+  expect(store.has(p, id)).toBe(false);
+  store.keepOnly(p, []);
+  expect(store.exponents()).toEqual([]);
+});
+
 test.each([
   ["whole", (store, id) => store.get(P, id)],
   ["in pieces", (store, id) => store.readPiece({ p: P, id, offset: 0 }, 100)],

@@ -18,6 +18,7 @@ import {
   ifAbsent,
   namesIn,
   PARTIAL,
+  removeInBackground,
   residuesIn,
 } from "./residue-files.ts";
 
@@ -30,6 +31,11 @@ const FAULT_LASTS_MS = 5000;
 /** The check of a file holds for this many times as long as it took. */
 const CHECK_REST_FACTOR = 10;
 const DISK_FAULT = /^E(NOSPC|DQUOT|FBIG|IO)$/;
+/** A smaller file is freed in under a millisecond. */
+const LEAST_SLOW_BYTES = 2 ** 19;
+
+const removeFile = (p: number, file: string): void =>
+  residueBytesOf(p) < LEAST_SLOW_BYTES ? rmSync(file, { force: true }) : removeInBackground(file);
 
 /** A stretch of a residue's bytes. */
 export interface Piece {
@@ -154,7 +160,7 @@ export class ResidueStore implements Residues {
 
   remove(p: number, ids: Iterable<ResidueId>): void {
     const folder = this.#folderOf(p);
-    if (folder) for (const id of ids) rmSync(join(folder, ResidueId.parse(id)), { force: true });
+    if (folder) for (const id of ids) removeFile(p, join(folder, ResidueId.parse(id)));
   }
 
   /** Removes the exponent's other residues, if they are old enough, its stale partial files and its empty folder. */
@@ -165,7 +171,7 @@ export class ResidueStore implements Residues {
       if (kept.has(name)) continue;
       const [file, leastAgeMs] = [join(folder, name), name.endsWith(PARTIAL) ? STALE_PARTIAL_MS : olderThanMs];
       const writtenAtMs = (): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (!leastAgeMs || Date.now() - writtenAtMs() > leastAgeMs) rmSync(file, { force: true });
+      if (!leastAgeMs || Date.now() - writtenAtMs() > leastAgeMs) removeFile(p, file);
     }
     try {
       rmdirSync(folder);

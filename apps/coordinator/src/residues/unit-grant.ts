@@ -6,7 +6,7 @@ const RUNS_OF_SLACK = 3;
 
 /**
  * What an open unit entitles its worker to: fetching the residues that its steps read, and storing about as many as
- * they give. So a verifier cannot read the proof that it checks, and no worker can fill the disk.
+ * they give. So a verifier cannot read the proof that it checks, and what a worker stores is bounded by its units.
  */
 export class UnitGrant {
   /** As `p/id`. */
