@@ -73,10 +73,14 @@ export class Recorder {
         continue;
       }
       const { credit, rows, steps } = examination.verified;
-      const { work } = steps?.[0] ? totalsOfSteps([{ p: steps[0].step.p, cost: unit.cost }]) : examination.verified;
-      const amounts = { cost: unit.cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
+      // A step whose residue is lost comes back at once, and says nothing of any speed.
+      const share = steps ? steps.filter(({ outcome }) => outcome.type === "done").length / steps.length : 1;
+      const cost = share * unit.cost;
+      const { work } = steps?.[0] ? totalsOfSteps([{ p: steps[0].step.p, cost }]) : examination.verified;
+      const amounts = { cost, work: Number(work), ghzDays: ghzDaysOfCredit(credit ?? 0n) };
       member.answered(unit.id, now);
-      member.finished(now, kind, pacedCostOf(kind, member.heartbeat, unit), examination.ran);
+      if (share === 0) member.progressAt = now;
+      else member.finished(now, kind, share * pacedCostOf(kind, member.heartbeat, unit), examination.ran);
       const search = as === "recorded" ? unit.search : undefined;
       this.#rates.add(member, { search, workUnit: kind.labels.workUnit, amounts, ran: examination.ran });
       log?.debug({ ...about, rows: rows.length }, `unit ${as}`);

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { bytesOfResidue, powMod, primesBetween, proofPointsOf, residueOfBytes } from "@mfleet/math";
 import { LEAST_THREADED_EXPONENT, PROTOCOL_VERSION, STEPS_JOB, StepsResult } from "@mfleet/protocol";
 import { afterAll, describe, expect, it } from "vitest";
@@ -40,6 +41,21 @@ describe("the job of steps", () => {
     expect(reduced.map(({ claim }) => BigInt(`0x${claim.res2048}`))).toEqual(
       exponents.map((p) => powMod(3n, mersenneOf(p) - 1n, mersenneOf(p))),
     );
+  });
+
+  it("leaves the time of its transfers out of the time that it ran", async () => {
+    const times = [];
+    const late =
+      (move) =>
+      async (...given) => {
+        await setImmediate();
+        times.push(performance.now());
+        return move(...given);
+      };
+    const slow = { get: late(residues.get), put: late(residues.put) };
+    const step = { op: "square", p: 127, start: keep(bytesOfResidue(3n, 127)), runs: [9] };
+    const { ran } = await computeJob(jobOf([step]), engine, signal, slow);
+    expect([times[0] <= ran.fromMs, ran.toMs <= times[1]]).toEqual([true, true]);
   });
 
   it.each([2 ** 27, 1])("builds the same proof from squares, hashes and folds, in parts of %i bytes", async (bytes) => {

@@ -5,6 +5,7 @@ import {
   LEAST_THREADED_EXPONENT,
   type ResidueId,
   type Residues,
+  type RunTime,
   residueIdOf,
   type Step,
   type StepOf,
@@ -79,6 +80,8 @@ export interface StepsContext {
   readonly residues: Residues;
   readonly signal: AbortSignal;
   readonly partBytes?: number;
+  /** Hears of each time that the engine had a step, or a part of one. */
+  onRun?(ran: RunTime): void;
 }
 
 /** One step on its way, in one part or several. */
@@ -135,7 +138,10 @@ class StepRun {
   }
 
   async #compute(step: Step, inputs: readonly Uint8Array[]): Promise<Extract<StepOutput, { type: "done" }>> {
-    const output = await runOn(this.#context.engine, step, inputs, this.#context.signal);
+    const { engine, signal, onRun } = this.#context;
+    const fromMs = performance.now();
+    const output = await runOn(engine, step, inputs, signal);
+    onRun?.({ fromMs, toMs: performance.now() });
     this.#faults += output.faults;
     if (output.type === "faulty" || this.#faults > MOST_FAULTS)
       throw new Stopped({ type: "faulty", faults: this.#faults });
