@@ -28,9 +28,10 @@ export class NeedlessChains {
     if (!kind.chaining?.provedOf) return;
     const history = ledger.historyOf(spec, search);
     const ended = new Set<bigint>();
-    for (const chain of ledger.chainStore.ofSearch(search.id)) {
-      const findings = kind.chaining.provedOf(BigInt(chain.p), history);
-      if (!findings) continue;
+    for (const p of ledger.chainStore.exponentsOf(search.id)) {
+      const findings = kind.chaining.provedOf(BigInt(p), history);
+      const chain = findings && ledger.chainStore.get(search.id, p);
+      if (!chain) continue;
       ledger.chains.advance(chain, { state: undefined, findings });
       ended.add(BigInt(chain.p));
     }

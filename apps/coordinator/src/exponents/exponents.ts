@@ -1,9 +1,9 @@
 import { MAX_LARGE_EXPONENT, MERSENNE, type Range } from "@mfleet/math";
 import type { ExponentView, FactorView, RangeView, RowPage } from "@mfleet/protocol";
-import type { Speeds } from "@mfleet/searches";
 import { idOf } from "../errors.ts";
 import { funnelOf } from "../hunt/funnel.ts";
 import { HuntTally } from "../hunt/outlook.ts";
+import type { FleetSpeeds } from "../hunt/speeds.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { allPages, type PageQuery, pageOfRows } from "../views/pages.ts";
 import { exponentView, factorView } from "./exponent-view.ts";
@@ -12,9 +12,9 @@ import { openPage, rangeView } from "./range-view.ts";
 
 export class Exponents {
   readonly #ledger: Ledger;
-  readonly #speeds: () => Speeds | undefined;
+  readonly #speeds: () => FleetSpeeds | undefined;
 
-  constructor(ledger: Ledger, speeds: () => Speeds | undefined) {
+  constructor(ledger: Ledger, speeds: () => FleetSpeeds | undefined) {
     this.#ledger = ledger;
     this.#speeds = speeds;
   }

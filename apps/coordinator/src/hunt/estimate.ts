@@ -1,12 +1,13 @@
 /** What a hunt would do if it were submitted now. A wide band is judged by samples of the ledger. */
 import { min, type Range } from "@mfleet/math";
 import { type Estimate, noticesOfWord, type PerfectSpec } from "@mfleet/protocol";
-import { bandOf, lengthOf, type Speeds } from "@mfleet/searches";
+import { bandOf, lengthOf } from "@mfleet/searches";
 import { namedTallies, type SparedWork } from "../exponents/sources/word-taken.ts";
 import { exponentsIn, stretchesOf } from "../exponents/statuses.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { HERE } from "../ledger/stores/source-store.ts";
 import { HuntTally } from "./outlook.ts";
+import type { FleetSpeeds } from "./speeds.ts";
 
 const SAMPLES_A_BAND = 4n;
 /** Some hundreds of exponents. */
@@ -31,7 +32,7 @@ function* samplesOf({ from, to }: Range): Generator<[sample: Range, scale: numbe
 export async function huntEstimate(
   ledger: Ledger,
   { exponents }: PerfectSpec,
-  speeds: Speeds | undefined,
+  speeds: FleetSpeeds | undefined,
   plain: Estimate,
 ): Promise<Estimate> {
   const [tally, spared] = [new HuntTally(), new Map<number, SparedWork>()];

@@ -47,7 +47,7 @@ function mixedFleet() {
 
 test("each worker gets what it is comparatively best at, and either kind of work sooner than none", () => {
   const both = mixedFleet();
-  expect(speedsOf(both.members)).toEqual({ factoring: 101e9, steps: 5e9 });
+  expect(speedsOf(both.members)).toMatchObject({ factoring: 101e9, steps: 5e9 });
   expect(both.kindsGiven(both.release, both.addChild)).toEqual([["deepen"], ["perfect"]]);
   const factoring = mixedFleet();
   expect(factoring.kindsGiven(factoring.addChild)).toEqual([["deepen"], ["deepen"]]);

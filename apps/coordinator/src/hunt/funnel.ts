@@ -1,9 +1,10 @@
 import type { Range } from "@mfleet/math";
 import type { Funnel, HuntStage, RangeView } from "@mfleet/protocol";
-import type { Speeds } from "@mfleet/searches";
+import { pacer } from "@mfleet/searches";
 import { statusesOf } from "../exponents/statuses.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { HuntTally } from "./outlook.ts";
+import type { FleetSpeeds } from "./speeds.ts";
 
 /** `tally` has every open exponent of the range. */
 export async function funnelOf(
@@ -11,16 +12,14 @@ export async function funnelOf(
   range: Range,
   counts: RangeView["counts"],
   tally: HuntTally,
-  speeds: Speeds | undefined,
+  speeds: FleetSpeeds | undefined,
 ): Promise<Funnel> {
-  const chains = [...new Map(ledger.chainStore.within(range).map((chain) => [chain.p, chain])).values()];
-  const statuses = statusesOf(
-    ledger.mersenne,
-    chains.map(({ p }) => BigInt(p)),
-  );
-  for (const [place, { search, p, state }] of chains.entries()) {
-    const status = statuses[place];
-    if (status?.state === "open") tally.begin(p, status, ledger.chains.procedureOf(search).stageOf(state));
+  const pace = pacer();
+  for (const p of ledger.chainStore.exponentsWithin(range)) {
+    const [[chain], [status]] = [ledger.chainStore.ofExponent(p), statusesOf(ledger.mersenne, [BigInt(p)])];
+    if (chain && status?.state === "open")
+      tally.begin(p, status, ledger.chains.procedureOf(chain.search).stageOf(chain.state));
+    await pace();
   }
   const byPminus1 = Math.min(counts.factored, ledger.conclusions.factoredWithin(range));
   const removed: Record<HuntStage, number> = {

@@ -1,8 +1,8 @@
 /** What a hunt would still have to do of some exponents. */
 import { type HuntOutlook, HuntStage } from "@mfleet/protocol";
-import { bandOf, huntDepth, type OpenExponent, pacer, prospectOf, type Speeds, type Stage } from "@mfleet/searches";
+import { bandOf, huntDepth, type OpenExponent, pacer, prospectOf, type Stage } from "@mfleet/searches";
 import type { ExponentStatus } from "../exponents/statuses.ts";
-import { ONE_THREAD } from "./speeds.ts";
+import { type FleetSpeeds, ONE_THREAD } from "./speeds.ts";
 
 /** Open exponents of one band that have come equally far. */
 interface Group extends OpenExponent {
@@ -46,8 +46,10 @@ export class HuntTally {
   }
 
   /** Without `speeds`, for a CPU. */
-  async outlook(speeds: Speeds | undefined): Promise<HuntOutlook & { expectedFactors: number }> {
-    const sums = new Map(HuntStage.options.map((stage) => [stage, { waiting: 0, expected: 0, cost: 0 }]));
+  async outlook(speeds: FleetSpeeds | undefined): Promise<HuntOutlook & { expectedFactors: number }> {
+    const sums = new Map(
+      HuntStage.options.map((stage) => [stage, { waiting: 0, expected: 0, cost: 0, longestSeconds: 0 }]),
+    );
     let [expectedPrimes, expectedFactors, chanceOfNone] = [0, 0, 1];
     const pace = pacer();
     for (const { count, shareLeft, ...exponent } of [...this.#groups.values(), ...this.#begun]) {
@@ -60,17 +62,21 @@ export class HuntTally {
         if (!sum) continue;
         if (place === 0) sum.waiting += count;
         sum.expected += count * chance;
-        sum.cost += count * cost * (place === 0 ? (shareLeft ?? 1) : 1);
+        const costLeft = cost * (place === 0 ? (shareLeft ?? 1) : 1);
+        sum.cost += count * costLeft;
+        if (!speeds || name === "trial factoring") continue;
+        const ofOne = costLeft * Math.min(count, 1 / chance);
+        sum.longestSeconds = Math.max(sum.longestSeconds, ofOne / speeds.ofOneChain(exponent.p));
       }
       expectedPrimes += count * prospect.chanceOfPrime;
       expectedFactors += count * prospect.chanceOfFactor;
       chanceOfNone *= (1 - prospect.chanceOfPrime) ** count;
       await pace();
     }
-    const stages = Array.from(sums, ([stage, { waiting, expected, cost }]) => {
+    const stages = Array.from(sums, ([stage, { waiting, expected, cost, longestSeconds }]) => {
       const speed = stage === "trial factoring" ? "factoring" : "steps";
-      const times = { threadSeconds: cost / ONE_THREAD[speed], seconds: speeds ? cost / speeds[speed] : null };
-      return { stage, waiting: Math.round(waiting), expected, ...times };
+      const seconds = speeds ? Math.max(cost / speeds[speed], longestSeconds) : null;
+      return { stage, waiting: Math.round(waiting), expected, threadSeconds: cost / ONE_THREAD[speed], seconds };
     });
     return {
       ...{ stages, expectedPrimes, expectedFactors, chanceOfPrime: 1 - chanceOfNone },

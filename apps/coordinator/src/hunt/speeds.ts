@@ -1,11 +1,18 @@
+import { LEAST_THREADED_EXPONENT } from "@mfleet/protocol";
 import { kindOf, type Speeds } from "@mfleet/searches";
 import { type Member, takersOf } from "../dispatch/member.ts";
+import { bestChainRateOf } from "../dispatch/step-shape.ts";
 
 /** See `Size.cost`. */
 export const ONE_THREAD: Speeds = { factoring: 1e9, steps: 1e9 };
 
+export interface FleetSpeeds extends Speeds {
+  /** Of the work on one exponent, which has one worker at a time. */
+  ofOneChain(p: number): number;
+}
+
 /** Of some workers together, or `undefined` if there are none. */
-export function speedsOf(workers: readonly Member[]): Speeds | undefined {
+export function speedsOf(workers: readonly Member[]): FleetSpeeds | undefined {
   if (workers.length === 0) return undefined;
   const [deepen, hunt] = [kindOf("deepen"), kindOf("perfect")];
   const testers = new Set(takersOf(hunt, workers));
@@ -18,5 +25,12 @@ export function speedsOf(workers: readonly Member[]): Speeds | undefined {
     steps += testers.has(worker) && isFactoringKnown && !areStepsKnown ? rates[0] : rates[1];
   }
   // The coordinator takes the steps that no worker can.
-  return { factoring: factoring || ONE_THREAD.factoring, steps: steps || ONE_THREAD.steps };
+  const [whole, rates] = [steps || ONE_THREAD.steps, new Map<boolean, number>()];
+  function ofOneChain(p: number): number {
+    const isThreaded = p >= LEAST_THREADED_EXPONENT;
+    const rate = rates.get(isThreaded) ?? bestChainRateOf(hunt, [...testers], BigInt(Math.round(p)));
+    rates.set(isThreaded, rate);
+    return rate || whole;
+  }
+  return { factoring: factoring || ONE_THREAD.factoring, steps: whole, ofOneChain };
 }

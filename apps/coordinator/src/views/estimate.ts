@@ -3,7 +3,8 @@
 import { formOf, min } from "@mfleet/math";
 import { type Estimate, noticesOf, noticesOfWord, type SearchSpec } from "@mfleet/protocol";
 import { addSize, kindOf, lengthOf, NO_SIZE, pacer, type Region, type Size } from "@mfleet/searches";
-import { fleetRateOf, type Member } from "../dispatch/member.ts";
+import { fleetRateOf, type Member, takersOf } from "../dispatch/member.ts";
+import { bestChainRateOf } from "../dispatch/step-shape.ts";
 import { wordTakenBy } from "../exponents/sources/word-taken.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 
@@ -68,6 +69,9 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
   const regions = kind.cutter.regions(spec);
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
   const rate = fleetRateOf(kind, workers);
+  const p = regions.at(-1)?.to ?? 0n;
+  const longestCost = kind.chaining ? Math.min(cost, kind.cutter.size(spec, { from: p, to: p }, undefined).cost) : 0;
+  const leastSeconds = longestCost && longestCost / bestChainRateOf(kind, takersOf(kind, workers), p);
   const asked = kind.labels.depthsAsked(spec);
   const onWord = asked?.takesWord
     ? await wordTakenBy(ledger.ofForm(formOf(spec)), asked, ledger.selectionOf(spec))
@@ -77,7 +81,7 @@ export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: read
     ...amounts,
     workUnit: kind.labels.workUnit,
     threadSeconds: cost * THREAD_SECONDS_PER_COST,
-    seconds: rate > 0 ? cost / rate : null,
+    seconds: rate > 0 ? Math.max(cost / rate, leastSeconds) : null,
     diskBytes: kind.chaining?.diskOf(spec).usualBytes ?? 0,
     onWord,
     notices: [...noticesOf({ notices: undefined, ...spec }), ...noticesOfWord(onWord)],

@@ -5,7 +5,7 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { fleetRateOf } from "../dispatch/member.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
-import { chainsOf, noticesOfDisk } from "./chain-views.ts";
+import { chainsOf, noticesOfWaiting } from "./chain-views.ts";
 
 export const SECONDS_PER_DAY = 86_400;
 
@@ -62,7 +62,7 @@ export function searchView(ledger: Ledger, search: SearchRecord, fleet?: Fleet):
     notices: [
       ...noticesOf({ notices, exponents: spec.exponents }),
       ...noticesOfLeaning(ledger, search),
-      ...noticesOfDisk(ledger, search),
+      ...noticesOfWaiting(ledger, search, fleet),
     ],
     state,
     error: search.error,

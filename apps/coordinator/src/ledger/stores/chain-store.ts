@@ -46,9 +46,15 @@ export class ChainStore {
     return this.#select("exponent = ?", p);
   }
 
-  /** By exponent. */
-  within({ from, to }: Range): ChainRecord[] {
-    return this.#select("exponent BETWEEN ? AND ? ORDER BY exponent", Number(from), Number(to));
+  /** In order, and each once. These two read no states, of which a large test's has 80 kB. */
+  exponentsWithin({ from, to }: Range): number[] {
+    const query = `SELECT json_group_array(exponent) FROM
+      (SELECT DISTINCT exponent FROM chains WHERE exponent BETWEEN ? AND ? ORDER BY exponent)`;
+    return this.#sql.json(query, Number(from), Number(to));
+  }
+
+  exponentsOf(search: number): number[] {
+    return this.#sql.json("SELECT json_group_array(exponent) FROM chains WHERE search = ?", search);
   }
 
   all(): ChainRecord[] {
