@@ -73,7 +73,7 @@ export class Searches {
       }
       if (replayed) return { id: replayed.id, created: false };
 
-      const identical = reuse ? searches.identicalTo(spec) : undefined;
+      const identical = reuse ? this.#reusable(spec) : undefined;
       if (identical?.state === "paused" || identical?.state === "failed") this.#reopen(identical);
       const id = identical?.id ?? this.create(spec);
       if (idempotencyKey !== undefined) searches.addKey(idempotencyKey, id);
@@ -212,6 +212,13 @@ export class Searches {
 
   selectPart(batches: ListedBatches, part: ListPart): Promise<SelectionFields | undefined> {
     return takeSelectionPart(this.#ledger, batches, part);
+  }
+
+  #reusable(spec: SearchSpec): SearchRecord | undefined {
+    const search = this.#ledger.searches.identicalTo(spec);
+    if (search?.state !== "done") return search;
+    const { chaining } = this.#ledger.searches.plan(search.id).kind;
+    return chaining?.isOutdated?.(spec, this.#ledger.historyOf(spec, search)) ? undefined : search;
   }
 
   #record(id: string): SearchRecord {

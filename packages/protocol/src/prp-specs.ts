@@ -1,5 +1,5 @@
 /** The searches that settle an exponent by a PRP test or by its proof, and what the ledger keeps of a test. */
-import { MAX_LARGE_EXPONENT } from "@mfleet/math";
+import { isPrime, MAX_LARGE_EXPONENT } from "@mfleet/math";
 import { z } from "zod";
 import { primesIn } from "./number-specs.ts";
 import { commonFields, Exponent } from "./spec-fields.ts";
@@ -32,7 +32,7 @@ export type PerfectSpec = z.output<typeof PerfectSpec>;
 /** A proof whose residues are beside the ledger. */
 export const VerifySpec = z.strictObject({
   kind: z.literal("verify"),
-  exponent: LargeExponent,
+  exponent: LargeExponent.refine(isPrime, { error: ({ input }) => `exponent ${input} is not prime` }),
   factors: Factors.describe("Those that its number is divided by"),
   proof: z
     .array(ResidueId)

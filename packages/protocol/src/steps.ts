@@ -142,7 +142,7 @@ export const StepOutcome = z.discriminatedUnion("type", [
   StepDone,
   z.object({ type: z.literal("missing"), residue: ResidueId }),
   /** Its check failed again and again. */
-  z.object({ type: z.literal("faulty"), faults: Faults }),
+  z.object({ type: z.literal("faulty"), faults: Faults.min(1) }),
 ]);
 export type StepOutcome = z.output<typeof StepOutcome>;
 

@@ -292,6 +292,8 @@ export interface Chaining<Spec, State = unknown> {
   begin(spec: Spec, p: bigint, history: History): Beginning<State>;
   /** What an exponent gives in place of its chain's end, if the ledger has proved enough to give that chain up. */
   provedOf?(p: bigint, history: History): Findings | undefined;
+  /** Whether a search that is done would now test other numbers, and so does not answer an identical one. */
+  isOutdated?(spec: Spec, history: History): boolean;
   /** What the residues of its largest chain take. */
   diskOf(spec: Spec): { readonly leastBytes: number; readonly usualBytes: number };
   /** Its one chain begins when it is submitted, and not when a worker has room. */

@@ -97,6 +97,8 @@ export class Chains {
     if (findings) ledger.addFindings(id, findings);
     const [record, step] = [chain && { faults: 0, ...chain, search: id }, taken[0]?.step];
     if (record) this.#save(step ? released(record, step) : record, step !== undefined);
+    // The coordinator has one step of a chain at a time, though stage 2 of P-1 offers many.
+    if (record) this.#unpend(id, record.p);
     return !mustWait;
   }
 
@@ -104,7 +106,11 @@ export class Chains {
   handBack({ search, unit }: OpenUnit, setbacks: Setbacks): void {
     for (const step of StepsUnit.parse(JSON.parse(unit)).steps) {
       const chain = this.#ledger.chainStore.get(search, step.p);
-      if (chain) this.#place(released(chain, step), setbacks);
+      if (!chain) continue;
+      // Steps of one chain may fail side by side, and the last must not wipe out the strikes of the others.
+      const [other = NO_SETBACKS] = this.#ledger.work.pendingOfExponent(search, BigInt(step.p));
+      const strikes = Math.max(other.strikes, setbacks.strikes);
+      this.#place(released(chain, step), { strikes, failedOn: [...other.failedOn, ...setbacks.failedOn] });
     }
   }
 
@@ -136,8 +142,11 @@ export class Chains {
       outcome.type === "missing"
         ? procedure.lose(chain.state, outcome.residue)
         : procedure.accept(chain.state, { step, outcome, worker });
-    this.advance(chain, advance);
-    return { cost: outcome.type === "done" ? (held?.cost ?? 0) : 0, blames: advance.blames ?? [] };
+    // Work that turned out wrong shows among the errors, also where nobody can be blamed for it.
+    const { blames = [] } = advance;
+    if (blames.length > 0) this.#ledger.searches.addFaults(search, blames.length);
+    this.advance({ ...chain, faults: chain.faults + blames.length }, advance);
+    return { cost: outcome.type === "done" ? (held?.cost ?? 0) : 0, blames };
   }
 
   /** Its blames are the caller's to lay. */
@@ -195,7 +204,7 @@ export class Chains {
     const state = {
       position: CHAIN_POSITION,
       strikes,
-      failedOn: avoided.filter((worker, index) => avoided.lastIndexOf(worker) === index),
+      failedOn: [...new Set(avoided.reverse())].reverse(),
     };
     this.#ledger.work.addPending(this.#ledger.searches.plan(search), [regionOfChain(BigInt(p))], () => state);
   }
@@ -207,7 +216,11 @@ export class Chains {
     const toCome = Math.max(0, procedure.mostResiduesOf(state) - procedure.residuesOf(state).length);
     this.#ledger.chainStore.put(chain, {
       isOwn: isTakenOver || planned?.isOwn === true,
-      cost: procedure.costLeft(state),
+      // The steps in hand are counted with their units.
+      cost: Math.max(
+        0,
+        chain.inHand.reduce((left, { cost }) => left - cost, procedure.costLeft(state)),
+      ),
       reservedBytes: toCome * residueBytesOf(p),
     });
     return planned;

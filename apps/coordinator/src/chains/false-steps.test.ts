@@ -114,18 +114,30 @@ test.each([
   expect(["a", "b"].map((name) => workerOf(name).faults)).toEqual(["a", "b"].map((name) => Number(name === liar)));
 });
 
-test("a wrong fold costs the proof and not the test", async () => {
-  const { join, workerOf, finish, steps } = await fleet(SHORT_STEPS);
+test.each([5n, 0n])("a fold that wrongly gives %i costs the proof and not the test", async (wrong) => {
+  const { join, workerOf, store, finish, steps } = await fleet(SHORT_STEPS);
   let isSpoilt = false;
-  const change = (step, outcome) => {
+  const change = async (step, outcome) => {
     if (step.op !== "fold" || isSpoilt) return outcome;
     isSpoilt = true;
-    return { ...outcome, residues: [step.residues[0]] };
+    return { ...outcome, residues: [await store.put(P, bytesOfResidue(wrong, P))] };
   };
   await join("a", { change });
   expect(await finish()).toEqual(PRIME);
   expect(steps.filter(({ op, start }) => op === "square" && !start)).toHaveLength(1);
   expect(workerOf("a")).toMatchObject({ faults: 1, reason: null });
+});
+
+test("a worker that lies in a verification and then in the folds cannot have the test thrown away", async () => {
+  const { join, workerOf, store, finish, steps } = await fleet(SHORT_STEPS);
+  const change = async (step, outcome) =>
+    step.op === "lucas" ? outcome : { ...outcome, residues: [await store.put(P, bytesOfResidue(5n, P))] };
+  const bringLiar = (step) => step.op === "fold" && !workerOf("liar") && join("liar", { change });
+  await join("honest", { before: bringLiar });
+  expect(await finish()).toEqual(PRIME);
+  expect(namesOf(steps, "fold")).toEqual(["honest", "liar"]);
+  expect(steps.filter(({ op, start }) => op === "square" && !start)).toHaveLength(1);
+  expect(["honest", "liar"].map((name) => workerOf(name).faults)).toEqual([0, 2]);
 });
 
 test.each(["square", "fold", "lucas"])("a damaged residue of a %s falls back, and blames nobody", async (op) => {

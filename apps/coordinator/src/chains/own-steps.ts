@@ -40,7 +40,10 @@ export class OwnSteps {
 
   /** Starts as many as there is room for. `workers` are all that may be given work. */
   review(searches: readonly SearchRecord[], workers: readonly Member[]): void {
-    for (const search of searches) {
+    // A search that always has steps waiting must not keep every place from the others.
+    const countOf = ({ id }: SearchRecord): number =>
+      [...this.#running.keys()].filter((key) => key.startsWith(`${id} `)).length;
+    for (const search of searches.toSorted((a, b) => countOf(a) - countOf(b))) {
       const { kind } = this.#ledger.searches.plan(search.id);
       if (!kind.chaining) continue;
       if (kind.chaining.needsNoTaker && workers.length > 0 && takersOf(kind, workers).length === 0)

@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openEngine } from "@mfleet/engine";
-import { powMod, primesBetween } from "@mfleet/math";
+import { proofFileOf } from "@mfleet/gimps";
+import { bytesOfResidue, powMod, primesBetween } from "@mfleet/math";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
-import { closeCoordinators, importText, linesOf, open, range, run } from "../testing/searches.ts";
+import { closeCoordinators, importText, linesOf, open, range, run, specOf, submit } from "../testing/searches.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 2 });
 afterEach(closeCoordinators);
@@ -45,7 +46,9 @@ test("a cofactor's test holds only until another factor is known", async () => {
   const cofactorAfter = async (factors) => {
     await importText(coordinator, factors.map((q) => `2699,${q}\n`).join(""), { name: `${factors}` });
     expect(coordinator.exponents.get(2699n)).toMatchObject({ cofactor: "untested", isFullyFactored: false });
-    const { id } = await run(coordinator, { kind: "prp", exponents: range(2699), cofactor: true });
+    const again = () => submit(coordinator, { kind: "prp", exponents: range(2699), cofactor: true }, { reuse: true });
+    const { id } = await coordinator.searches.wait(again());
+    expect(again()).toBe(id);
     const { cofactor, isFullyFactored } = coordinator.exponents.get(2699n);
     return [(await linesOf(coordinator, id))[0].split(",")[1], cofactor, isFullyFactored];
   };
@@ -56,4 +59,22 @@ test("a cofactor's test holds only until another factor is known", async () => {
   expect(coordinator.exponents.get(137n)).toMatchObject({ cofactor: "none", isFullyFactored: true });
   const { id } = await run(coordinator, { kind: "prp", exponents: range(137), cofactor: true });
   expect((await linesOf(coordinator, id))[0]).toMatch(/^137,probable-prime,/);
+});
+
+test("a refused proof leaves no file, and is refused again however its search is resumed", async () => {
+  const dataDir = scratchDir();
+  const coordinator = await open({ engine, dataDir });
+  async function verify() {
+    const residues = [5n, 7n].map((value) => bytesOfResidue(value, 127));
+    const { source } = await coordinator.proofs.upload(proofFileOf({ p: 127, power: 1, factors: [] }, residues));
+    return coordinator.searches.wait(submit(coordinator, { kind: "verify", ...source }, { reuse: true }));
+  }
+  const refused = await verify();
+  expect(refused).toMatchObject({ state: "failed", error: expect.stringContaining("is refused") });
+  expect(readdirSync(join(dataDir, "residues", "127"))).toEqual([]);
+  const { id, error } = refused;
+  expect((await coordinator.searches.wait(coordinator.searches.resume(id).id)).error).toContain("send its file again");
+  expect(await verify()).toMatchObject({ id, state: "failed", error });
+  const ofNoPrime = { kind: "verify", exponent: "15", factors: [], proof: Array(2).fill("0".repeat(64)) };
+  expect(() => specOf(ofNoPrime)).toThrow("15 is not prime");
 });

@@ -19,10 +19,16 @@ export function countFaults(ledger: Ledger, worker: number, faults: number, last
   return faults > 0 && recent > MOST_FAULTS - 1 ? `had ${Math.ceil(recent)} faults of late: it ${last}` : undefined;
 }
 
+/**
+ * Only where the work has one owner: a worker, or the workers of a key. Were it laid on each of several, one liar with a
+ * step in every test would have the whole fleet quarantined.
+ */
 export function layBlames(ledger: Ledger, blames: readonly Blame[]): Quarantine[] {
-  return blames.flatMap(({ worker, reason, isCertain }) => {
-    const repeated = countFaults(ledger, worker, 1, reason);
-    const cause = isCertain ? reason : repeated;
-    return cause === undefined ? [] : [accuse(ledger, worker, cause)];
+  return blames.flatMap(({ workers, reason, isGrave }) => {
+    const [author, ...others] = workers.map((worker) => ledger.workers.get(worker));
+    if (!author || others.some(({ key }) => key === null || key !== author.key)) return [];
+    const repeated = countFaults(ledger, author.id, 1, reason);
+    const cause = isGrave ? reason : repeated;
+    return cause === undefined ? [] : [accuse(ledger, author.id, cause)];
   });
 }

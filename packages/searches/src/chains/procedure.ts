@@ -35,13 +35,14 @@ export interface Finished {
   readonly worker: number | undefined;
 }
 
-/** A worker whose result has turned out wrong. */
+/** Some work has turned out wrong. */
 export interface Blame {
-  readonly worker: number;
+  /** All that had a hand in it, of whom any one may have spoilt it. */
+  readonly workers: readonly number[];
   /** Follows "it". */
   readonly reason: string;
-  /** No other can have been at fault, so it is quarantined at once. Otherwise it counts as one fault. */
-  readonly isCertain: boolean;
+  /** It was no slip of work that has no check, so its author is quarantined at once. Otherwise it counts as one fault. */
+  readonly isGrave?: boolean;
 }
 
 /** What a chain leaves in the ledger for good, also once its search is deleted. */

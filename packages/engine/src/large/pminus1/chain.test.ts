@@ -103,10 +103,11 @@ it("concludes nothing from a run that misses a known factor, or ends in 0", asyn
   expect((await finish(start, giving("stage1", 0n))).failure).toMatch(/a residue that no sound run gives/);
 });
 
-it("names a divisor that cannot be split", async () => {
+it("names a divisor that cannot be split, but on no one worker's word", async () => {
   const composite = `${2n ** 137n - 1n}`;
   const alter = (step, outcome) => (step.op === "gcd" ? { ...outcome, composite } : outcome);
-  expect((await finish({ p: 137, b1: 3, b2: 3 }, { alter })).failure).toContain(composite);
+  const { failure, ops } = await finish({ p: 137, b1: 3, b2: 3 }, { alter });
+  expect([failure, ops.filter((op) => op === "gcd").length]).toEqual([expect.stringContaining(composite), 3]);
 });
 
 it("lets go of a long gcd at once, and takes another", async () => {

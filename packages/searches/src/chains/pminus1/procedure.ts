@@ -2,7 +2,7 @@
  * P-1 as a chain: stage 1, stage 2, and a gcd of both. Only the last gcd concludes it, so bounds reach the ledger only
  * once every step under them has passed its checks.
  */
-import { divides, isWithinBounds, MERSENNE } from "@mfleet/math";
+import { isWithinBounds } from "@mfleet/math";
 import type { StepOf } from "@mfleet/protocol";
 import type { Row } from "../../findings.ts";
 import type { Advance, Finished, Procedure } from "../procedure.ts";
@@ -64,7 +64,7 @@ function withProduct(state: Pminus1State, step: StepOf<"stage2">, { outcome, wor
 function faultOf({ p, known }: Pminus1State, { b1, b2 }: StepOf<"gcd">, { outcome }: Finished): string | undefined {
   const { factors, composite, refusal } = outcome;
   if (refusal !== undefined || !factors) return "ended in a residue that no sound run gives";
-  if (composite) return "gave a divisor that is none";
+  if (composite) return `gave ${composite} as a divisor that it could not split into primes`;
   const missed = known.find((q) => !factors.includes(q) && isWithinBounds(BigInt(p), BigInt(q), b1, b2));
   return missed && `missed the known factor ${missed}`;
 }
@@ -76,24 +76,21 @@ function restart(state: Pminus1State, workers: readonly number[], fault: string)
   const reason = `ran P-1 on M${state.p}, and ${fault}`;
   return {
     state: { ...fromTheStart(state), restarts, suspects, faults: state.faults + 1 },
-    blames: workers.length > 1 ? [] : workers.map((worker) => ({ worker, reason, isCertain: false })),
+    blames: [{ workers, reason }],
     ...(restarts === 0 && { failure: `P-1 on M${state.p} went wrong ${MOST_RESTARTS} times, and last ${fault}` }),
   };
 }
 
 function afterGcd(state: Pminus1State, step: StepOf<"gcd">, finished: Finished): Advance<Pminus1State> {
-  const { p, products, known, length, faults } = state;
+  const { products, known, length, faults } = state;
   const { b1, b2 } = step;
-  const { factors = [], composite } = finished.outcome;
+  const { factors = [] } = finished.outcome;
   const follows =
     isStage1Done(state) &&
     state.power.residue === step.start &&
     `${products.map(({ residue }) => residue)}` === `${step.products}` &&
     (b2 === b1 || gapsOf(state).length === 0);
   if (!follows) return { state };
-  if (composite && divides(MERSENNE, BigInt(p), BigInt(composite))) {
-    return { state, failure: `P-1 found that ${composite} divides M${p}, and could not split it into primes` };
-  }
   const workers = workersOf([state.power, ...products], finished.worker);
   const fault = faultOf(state, step, finished);
   if (fault) return restart(state, workers, fault);

@@ -39,6 +39,8 @@ export const prp = chainKind<PrpSpec, PrpState>({
   size: ({ power }, region) => sizeOfChains(region, (p) => provedTestCost(p, power)),
   procedure: prpProcedure,
   begin,
+  isOutdated: ({ cofactor, exponents }, history) =>
+    cofactor === true && history.factors(exponents).length > history.factorsAtSubmission(exponents).length,
   diskOf({ exponents, power }) {
     const p = Number(exponents.to);
     return { leastBytes: diskOfTest(p, 1), usualBytes: diskOfTest(p, power ?? usualPowerOf(p)) };

@@ -9,13 +9,17 @@ import { advanced, costOfSquarings, doneOf, mostResiduesAStep, squaringsFor, wit
 import { begunFolding, foldedIn, joinsLeftOf, NOT_FOLDED, nextFold, PRODUCTS_A_JOIN } from "./folding.ts";
 import { heldAfter, nextSquarings, squaringsLeftOf } from "./points.ts";
 import { mostResiduesOfTest, verificationCost } from "./size.ts";
-import { hasWholeProof, type PrpState, proversOf, withWorker } from "./state.ts";
-import { confirmed, mismatched, refuted, verified } from "./verdicts.ts";
+import { hasWholeProof, ownMismatchOf, type PrpState, proversOf, withWorker } from "./state.ts";
+import { confirmed, givenUp, mismatched, verified } from "./verdicts.ts";
 
 /** A short test is one step, which sends only its proof, if that is at most so many times as long as was asked. */
 const WHOLE_TEST_STRETCH = 3;
 
 const sumOf = (runs: readonly number[]): number => runs.reduce((sum, run) => sum + run, 0);
+
+/** A liar among them could spoil the next try too, in either part. */
+const handsInMismatches = ({ mismatches = [] }: PrpState): number[] =>
+  mismatches.flatMap(({ folders, verifiers }) => [...verifiers, ...folders]);
 
 function nextOfProof(state: PrpState, cost: number): Planned {
   const { p, power, doubted: avoid } = state;
@@ -25,7 +29,7 @@ function nextOfProof(state: PrpState, cost: number): Planned {
     return { step: { op: "test", p, power }, cost: wholeCost, avoid };
   const step = nextSquarings(state, cost);
   if (step) return { step, cost: costOfSquarings(p, sumOf(step.runs)), avoid };
-  return { ...nextFold(state, state.folding, cost), avoid: [...avoid, ...(state.mismatch?.folders ?? [])] };
+  return { ...nextFold(state, state.folding, cost), avoid: [...avoid, ...handsInMismatches(state)] };
 }
 
 function next(state: PrpState, inHand: readonly Step[], cost: number): Planned | undefined {
@@ -40,7 +44,7 @@ function next(state: PrpState, inHand: readonly Step[], cost: number): Planned |
     const { claim, start, run } = verification;
     const squarings = squaringsFor(p, cost, claim.squarings - doneOf(run));
     const step: Step = { op: "square", p, start: run.at(-1)?.residue ?? start, runs: [squarings] };
-    const avoid = [...proversOf(state), ...(state.mismatch?.verifiers ?? [])];
+    const avoid = [...handsInMismatches(state), ...proversOf(state), ...(ownMismatchOf(state)?.verifiers ?? [])];
     return { step, cost: costOfSquarings(p, squarings), avoid };
   }
   if (!hasWholeProof(state)) return nextOfProof(state, cost);
@@ -62,12 +66,13 @@ function acceptSquarings(state: PrpState, runs: readonly number[], { outcome, wo
     verifiers: withWorker(verifiers, worker),
   };
   if (doneOf(verification.run) < claim.squarings) return { state: { ...state, verification } };
-  return residues[0] === claim.expected ? verified(state, verification) : mismatched(state, verification);
+  if (residues[0] === claim.expected) return verified(state, verification);
+  return mismatched(state, verification.verifiers, "it does not verify");
 }
 
 function accept(before: PrpState, finished: Finished): Advance<PrpState> {
   const { step, outcome, worker } = finished;
-  const state = { ...before, faults: before.faults + outcome.faults };
+  const state = { ...before, faults: before.faults + outcome.faults, isGivenUp: undefined };
   const residue = outcome.residues[0] as ResidueId;
   switch (step.op) {
     case "test": {
@@ -84,7 +89,7 @@ function accept(before: PrpState, finished: Finished): Advance<PrpState> {
     }
     case "reduce": {
       const { claim, refusal = "it gives no claim" } = outcome;
-      if (!claim) return refuted(state, refusal);
+      if (!claim) return mismatched(state, [], refusal);
       return { state: { ...state, verification: { claim, start: residue, run: [], verifiers: [] } } };
     }
     case "lucas": {
@@ -110,14 +115,15 @@ function lose(state: PrpState, lost: ResidueId): Advance<PrpState> {
     const left = verification.start === lost ? undefined : { ...verification, run: without(verification.run, lost) };
     return { state: { ...state, verification: left } };
   }
-  if (state.isGiven) return { state, failure: `the proof of M${p} is no longer on the disk: send its file again` };
+  if (state.isGiven) return givenUp(state, `the proof of M${p} is no longer on the disk: send its file again`);
   const held = Object.fromEntries(Object.entries(state.held).filter(([, residue]) => residue !== lost));
   const isAmongFolds = folding.proof.includes(lost) || folding.subtrees.some(({ residue }) => residue === lost);
   if (squaringsLeftOf({ ...state, held }) > 0) return { state: { ...state, held, folding: NOT_FOLDED } };
   return { state: { ...state, held, folding: isAmongFolds ? begunFolding(state) : folding } };
 }
 
-function residuesOf({ held, folding, verification, confirmation }: PrpState): ResidueId[] {
+function residuesOf({ held, folding, verification, confirmation, isGivenUp }: PrpState): ResidueId[] {
+  if (isGivenUp) return [];
   const marks = [...folding.subtrees, ...(verification?.run ?? []), ...(confirmation?.run ?? [])];
   return [
     ...Object.values(held),
@@ -125,6 +131,11 @@ function residuesOf({ held, folding, verification, confirmation }: PrpState): Re
     ...marks.map(({ residue }) => residue),
     ...(verification ? [verification.start] : []),
   ];
+}
+
+function mostResiduesOf(state: PrpState): number {
+  if (state.isGivenUp) return 0;
+  return hasWholeProof(state) ? residuesOf(state).length + 3 : mostResiduesOfTest(state.power);
 }
 
 function costLeft(state: PrpState): number {
@@ -154,7 +165,7 @@ export const prpProcedure: Procedure<PrpState> = {
   // The proof answers for every worker.
   distrust: (state) => state,
   residuesOf,
-  mostResiduesOf: (state) => (hasWholeProof(state) ? residuesOf(state).length + 3 : mostResiduesOfTest(state.power)),
+  mostResiduesOf,
   costLeft,
   stageOf,
 };

@@ -14,7 +14,7 @@ export interface Verification {
   readonly verifiers: Workers;
 }
 
-/** A verification that failed. Either it or the proof was wrong, and a second one tells which. */
+/** A proof that was refused, or did not verify. Its folds, its reduction or its verification may have been wrong. */
 export interface Mismatch {
   readonly proof: readonly ResidueId[];
   readonly folders: Workers;
@@ -34,11 +34,13 @@ export interface PrpState extends Squaring {
   readonly factors: readonly string[];
   /** The proof was made elsewhere, so it cannot be made again. */
   readonly isGiven: boolean;
+  /** Such a proof has failed its search, and its residues are given up. They are back if its file is sent again. */
+  readonly isGivenUp?: boolean | undefined;
   readonly folding: Folding;
   readonly squarers: Workers;
   readonly folders: Workers;
   readonly verification?: Verification | undefined;
-  readonly mismatch?: Mismatch | undefined;
+  readonly mismatches?: readonly Mismatch[] | undefined;
   readonly confirmation?: Confirmation | undefined;
   /** The authors of earlier tries that came to nothing, and how many there were. */
   readonly doubted: Workers;
@@ -59,6 +61,10 @@ export const beginWithProof = (p: number, proof: readonly ResidueId[], factors: 
 });
 
 export const hasWholeProof = ({ folding, power }: PrpState): boolean => folding.proof.length > power;
+
+/** The earlier failure of the very proof that it now has, if there was one. */
+export const ownMismatchOf = ({ mismatches, folding }: PrpState): Mismatch | undefined =>
+  mismatches?.find(({ proof }) => `${proof}` === `${folding.proof}`);
 
 /** The latest comes last. */
 export const withWorker = (workers: Workers, worker: number | undefined): Workers =>
