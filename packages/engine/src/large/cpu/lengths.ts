@@ -86,7 +86,11 @@ export function* shapesAbove(above: number, lanes: number): Generator<Shape> {
  * A difference has sqrt(2) times the error, which a quarter of a bit makes up for.
  */
 export function mostBitsOf({ target }: VectorUnit, length: number, withDifferences = false): number {
-  return 24.75 - 0.287 * Math.log2(length) - (target.hasFloats ? 0 : 0.05) - (withDifferences ? 0.25 : 0);
+  return (
+    Math.min(MOST_BITS, 24.75 - 0.287 * Math.log2(length)) -
+    (target.hasFloats ? 0 : 0.05) -
+    (withDifferences ? 0.25 : 0)
+  );
 }
 
 /** Undefined if no length is long enough. */
@@ -94,7 +98,7 @@ export function shapeFor(
   unit: VectorUnit,
   { p, longerThan = 0, withDifferences }: Omit<RegistersWanted, "count">,
 ): Shape | undefined {
-  for (const shape of shapesAbove(Math.max(longerThan, p / MOST_BITS), unit.vectorLanes)) {
+  for (const shape of shapesAbove(Math.max(longerThan, Math.ceil(p / MOST_BITS) - 1), unit.vectorLanes)) {
     if (p <= shape.length * mostBitsOf(unit, shape.length, withDifferences)) return shape;
   }
   return undefined;
