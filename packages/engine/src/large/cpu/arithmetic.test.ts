@@ -10,6 +10,7 @@ import { lengthsUpTo } from "../testing/cpu-lengths.ts";
 import { CpuArithmetic } from "./arithmetic.ts";
 import { layOut } from "./layout.ts";
 import { shapeFor } from "./lengths.ts";
+import { TeamPool } from "./team-pool.ts";
 
 const machine = openNativeMachine(process.arch === "arm64" ? "cc" : "cc -march=native");
 const throttle = new Throttle();
@@ -111,6 +112,19 @@ test("open sets keep apart, and closed ones give their memory to the next, as ze
     await registers.close();
   }
   expect(compile).not.toHaveBeenCalled();
+  compile.mockRestore();
+});
+
+test("shared memory that has been outgrown is collected", async () => {
+  const pool = new TeamPool(machine);
+  async function use(bytes) {
+    const { team, giveBack } = await pool.borrow({ bytes, threads: 2, prefetches: false });
+    giveBack();
+    return new WeakRef(team.module.memory.buffer);
+  }
+  const first = await use(2 ** 22);
+  for (const bytes of [2 ** 23, 2 ** 24]) await use(bytes);
+  expect(first.deref()).toBeUndefined();
 });
 
 test("the largest exponents fit their memory, and more is refused at once", async () => {

@@ -1,4 +1,6 @@
 /** Keeps the memory and threads of closed registers for the next, as a run of short tests opens thousands. */
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { Routine } from "@mfleet/codegen";
 import { transformRoutines } from "@mfleet/kernels/large/cpu";
 import type { Machine } from "@mfleet/runtime";
@@ -20,11 +22,27 @@ export interface Loan {
   giveBack(): void;
 }
 
+/** V8 does not count shared memory, so by itself it would leave gigabytes of it uncollected. */
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+}
+
+/** Small sets must not keep a large memory alive. */
+const suits = ({ failure, module: { memory } }: Team, bytes: number): boolean =>
+  !failure && memory.length >= bytes && memory.length <= 2 * Math.max(bytes, MOST_ROUNDED_BYTES);
+
+interface Idle {
+  readonly team: Team;
+  readonly kind: string;
+  readonly timer: NodeJS.Timeout;
+}
+
 export class TeamPool {
   private readonly machine: Machine;
   private readonly routines = new Map<boolean, Routine[]>();
-  private idle: { team: Team; kind: string }[] = [];
-  private timer: NodeJS.Timeout | undefined;
+  /** The latest first. */
+  private readonly idle: Idle[] = [];
 
   constructor(machine: Machine) {
     this.machine = machine;
@@ -33,23 +51,23 @@ export class TeamPool {
   /** The first `bytes` of its memory are zeros. */
   async borrow(wanted: TeamWanted): Promise<Loan> {
     const kind = `${wanted.threads > 1} ${wanted.prefetches}`;
-    const kept = this.idle.find(
-      (each) => each.kind === kind && !each.team.failure && each.team.module.memory.length >= wanted.bytes,
-    );
+    const kept = this.idle.find((each) => each.kind === kind && suits(each.team, wanted.bytes));
     if (kept) {
-      this.idle = this.idle.filter((each) => each !== kept);
+      this.remove(kept);
       const { buffer, byteOffset } = kept.team.module.memory;
       new Float64Array(buffer, byteOffset, wanted.bytes / 8).fill(0);
-    } else this.keepAtMost(0);
+    } else await this.end([...this.idle]);
     const team = kept?.team ?? (await this.newTeam(wanted));
     team.grow(wanted.threads);
     return {
       team,
       giveBack: () => {
-        this.idle.unshift({ team, kind });
-        this.keepAtMost(MOST_IDLE);
-        clearTimeout(this.timer);
-        this.timer = setTimeout(() => this.keepAtMost(0), IDLE_MS).unref();
+        const timer: NodeJS.Timeout = setTimeout(
+          () => this.end(this.idle.filter((each) => each.timer === timer)),
+          IDLE_MS,
+        );
+        this.idle.unshift({ team, kind, timer: timer.unref() });
+        void this.end(this.idle.slice(MOST_IDLE));
       },
     };
   }
@@ -62,7 +80,16 @@ export class TeamPool {
     return new Team(await this.machine.compile(routines, { memoryBytes, isShared: threads > 1 }));
   }
 
-  private keepAtMost(count: number): void {
-    for (const { team } of this.idle.splice(count)) team.end();
+  private remove(idle: Idle): void {
+    clearTimeout(idle.timer);
+    this.idle.splice(this.idle.indexOf(idle), 1);
+  }
+
+  private async end(unwanted: Idle[]): Promise<void> {
+    const hasShared = unwanted.some(({ team }) => team.module.shared);
+    for (const idle of unwanted) this.remove(idle);
+    // Emptying the list lets go of the teams.
+    await Promise.all(unwanted.splice(0).map(({ team }) => team.end()));
+    if (hasShared) collectGarbage();
   }
 }

@@ -55,8 +55,8 @@ export class Team {
     }
   }
 
-  end(): void {
-    for (const { worker } of this.helpers) void worker.terminate();
+  async end(): Promise<void> {
+    await Promise.all(this.helpers.map(({ worker }) => worker.terminate()));
   }
 
   private indexOf = (pass: Pass): number => this.module.routines.length - PASSES.length + PASSES.indexOf(pass);
