@@ -6,7 +6,6 @@ import { pathToFileURL } from "node:url";
 import { afterAll, expect, test } from "vitest";
 import { ROOT } from "./deploy/testing/compose.ts";
 import { expectMainJobFactors, MAIN_JOB_ARGS } from "./deploy/testing/main-job.ts";
-import { MAIN_JOB } from "./testing/cases.ts";
 import { removeScratchDirs, scratchDir } from "./testing/mfleet.ts";
 
 afterAll(removeScratchDirs);
@@ -23,7 +22,7 @@ test("the README's first command prints no warning in a fresh clone", () => {
   const [command] = /^npm ci && [^#\n]*/m.exec(readFileSync(join(dir, "README.md"), "utf8"));
   const output = run(dir, "sh", "-c", `exec 2>&1; ${command}`);
   expect(output).not.toMatch(/warn/i);
-  expect(output.match(/^ *138\d{6} +\d+$/gm)).toHaveLength(MAIN_JOB.count);
+  expect(output.match(/^ *\d+ +\d+ +\d.*$/gm)).toHaveLength(20);
   expect(run(dir, "git", "status", "--porcelain")).toBe("");
 });
 
