@@ -33,6 +33,13 @@ test("a hunt's estimate gives each stage's time, and the chance of a prime", asy
   expect(stderr).toMatch(/The chance of a prime is 1 in \d{5}\./);
 });
 
+test("a hunt says what it takes on another's word", async () => {
+  const data = scratchDir();
+  await mfleet(["import", "-", "--data", data], { input: "M101 is not prime\n" });
+  const { stderr } = await mfleet(["perfect", "101", "--data", data, "--device", "cpu"]);
+  expect(stderr).toMatch(/Taken on another's word, and not searched here: 1 exponent.* from source 1/);
+});
+
 test("a table of perfect numbers has each one that fits", async () => {
   const { stdout } = await mfleet("perfect 7..127 --format table");
   expect(stdout).toMatch(/^exponent +digits +number\n +7 +4 +8128\n/);

@@ -1,29 +1,17 @@
 import { resolve } from "node:path";
-import type { Service } from "@mfleet/client";
 import { FACTOR_BITS, InputError } from "@mfleet/math";
-import type { SearchSpec } from "@mfleet/protocol";
 import { Command } from "../command.ts";
 import { parsedOption, wholeNumber } from "../options/common.ts";
 import { chooseForm, type Exponents, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
-import { notice } from "../output/terminal.ts";
 import { addExponents, type ListOptions, readExponents } from "./search/exponent-list.ts";
 import { addReportOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
+import { tellOfSkippedWork } from "./search/word-taken.ts";
 
 type DeepenOptions = Omit<SearchOptions, "format"> &
   ReportOptions &
   FormOptions &
   ListOptions & { readonly toBits?: number };
-
-/** Says how much of the work it will skip on the word of each source. */
-async function tellOfSkippedWork(service: Service, spec: SearchSpec): Promise<undefined> {
-  if ((await service.sources.list()).every(({ exponents }) => exponents === 0)) return;
-  const [{ noticesOfWord }, { onWord }] = await Promise.all([
-    import("@mfleet/protocol"),
-    service.searches.estimate(spec),
-  ]);
-  for (const line of noticesOfWord(onWord)) notice(line);
-}
 
 async function deepen(given: readonly Exponents[], options: DeepenOptions): Promise<void> {
   const { file, results, toBits } = options;

@@ -6,6 +6,7 @@ import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
 import { write } from "../output/stdout.ts";
 import { withLedger, withService } from "../service.ts";
 import { runSearch } from "./search/run-search.ts";
+import { tellOfSkippedWork } from "./search/word-taken.ts";
 
 type PerfectOptions = SearchOptions & { decimal?: boolean };
 
@@ -37,6 +38,8 @@ export function perfectCommand(): Command {
       "perfect 1257787 --decimal": "All 757,263 digits of the 34th",
     })
     .action((exponents: Range, options: PerfectOptions) =>
-      options.decimal ? printDecimal(exponents, options) : runSearch({ kind: "perfect", exponents }, options),
+      options.decimal
+        ? printDecimal(exponents, options)
+        : runSearch({ kind: "perfect", exponents }, options, { prepare: tellOfSkippedWork }),
     );
 }

@@ -124,6 +124,9 @@ export async function runSearch(input: object, options: SearchOptions, steps: Se
     });
     const { id, state, progress } = submitted;
     if (outlook && state !== "done" && progress.unitsDone === 0) notice(outlook);
+    // A test may wait for disk or for a fit worker, which only its coordinator knows.
+    if (progress.workUnit === "squarings")
+      for (const line of submitted.notices) if (!noticesOf({ ...spec, notices: [] }).includes(line)) notice(line);
     if (detach) return write(format === "json" ? `${JSON.stringify({ id })}\n` : `${id}\n`);
     if (server) notice(`Search ${id} on ${server.origin}`);
     else if (state === "done" && options.data) notice(`Search ${id} in ${options.data} is already finished`);
