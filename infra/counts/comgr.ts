@@ -7,9 +7,13 @@ const KIND = { SOURCE: 1, LOG: 5 };
 const LANGUAGE_OPENCL_1_2 = 1;
 const ACTION = { CODEGEN_BC_TO_ASSEMBLY: 7, COMPILE_SOURCE_WITH_DEVICE_LIBS_TO_BC: 15 };
 
+/** Kept, since the collector would unload it, and LLVM aborts when it is loaded a second time. */
+let loaded: ReturnType<typeof koffi.load> | undefined;
+
 /** Assembly for a chip such as gfx906. */
 export function compileWithComgr(source: string, chip: string): string {
-  const library = koffi.load(inCheckout(".cache/comgr/lib/libamd_comgr.so"));
+  loaded ??= koffi.load(inCheckout(".cache/comgr/lib/libamd_comgr.so"));
+  const library = loaded;
   const typeOf = (value: unknown): string =>
     typeof value === "string" ? "str" : Array.isArray(value) ? "str *" : Buffer.isBuffer(value) ? "void *" : "uint64_t";
   const succeeds = (name: string, ...values: unknown[]): boolean =>

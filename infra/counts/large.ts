@@ -15,7 +15,7 @@ export interface SquaringCost {
   readonly length: number;
   /** Over all lanes. */
   readonly instructions: number;
-  /** Each pass's buffers once for reading and once for writing. What it reads twice is taken to be in the cache. */
+  /** Each pass's whole buffers, once for reading and once for writing. What it reads twice is taken to be in the cache. */
   readonly movedMiB: number;
   /** The most of any pass. */
   readonly registers: number;

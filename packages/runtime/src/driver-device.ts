@@ -193,9 +193,13 @@ export abstract class DriverDevice extends GuardedDevice<Handle> {
   }
 
   private async free(buffers: readonly KeptBuffer[]): Promise<void> {
-    await this.lastWait;
-    // Closing releases what a failed device still has.
-    if (this.fault) return;
+    try {
+      // The queue keeps order, so this ends after all else, even after the part of a dispatch that failed halfway.
+      await this.carryOut([]);
+    } catch {
+      // Closing releases what a failed device still has.
+      return;
+    }
     for (const buffer of buffers) {
       const handle = this.keptHandles.get(buffer);
       this.keptHandles.delete(buffer);

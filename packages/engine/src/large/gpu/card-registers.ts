@@ -23,7 +23,11 @@ export interface Parts {
 
 type Buffers = Launch["buffers"];
 
-export const registerBytesOf = (shape: Shape): number => 24 * elementsOf(shape);
+/** NVIDIA's driver gives out all but small buffers in pages of 2 MiB. */
+const inPages = (bytes: number): number => (bytes > 2 ** 20 ? Math.ceil(bytes / 2 ** 21) * 2 ** 21 : bytes);
+
+export const registerBytesOf = (shape: Shape): number =>
+  inPages(16 * elementsOf(shape)) + inPages(8 * elementsOf(shape));
 
 const named = (name: string, [long, short]: InFields<KeptBuffer>): Buffers => ({
   [`${name}61`]: long,

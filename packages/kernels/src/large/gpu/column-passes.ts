@@ -100,14 +100,10 @@ class Strip {
     return [0, 1, 2, 3].map((quarter) => {
       const rowsDown = (quarter * group.lanes) >> pairBits;
       const place = firstRow.plus(rowsDown).shiftLeft(1);
+      const highest = place.or(2).highestBit();
       const flipped = group
         .word(1)
-        .shiftLeft(
-          place
-            .or(2)
-            .highestBit()
-            .atMost(shape.columnBits - 1),
-        )
+        .shiftLeft(highest.atMost(shape.columnBits - 1))
         .minus(1);
       const parting = {
         run: [firstRun, rowsDown * runsARow] as const,

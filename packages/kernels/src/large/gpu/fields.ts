@@ -196,7 +196,7 @@ export const FIELDS = [FIELD_61, FIELD_31] as const;
 const haveRoom = (a: Long, b: Long): boolean => a.value.max - a.value.min + b.value.max - b.value.min <= 7n * Q61;
 
 /** The same two numbers, reduced as far as their sum and difference need. */
-export function withRoom(field: Field, a: Long, b: Long): [Long, Long] {
+function withRoom(field: Field, a: Long, b: Long): [Long, Long] {
   if (haveRoom(a, b)) return [a, b];
   const isFirstWider = a.value.max - a.value.min > b.value.max - b.value.min;
   return isFirstWider ? withRoom(field, field.reduce(a), b) : withRoom(field, a, field.reduce(b));
