@@ -4,7 +4,7 @@
 export const ORDER = { given: 0, done: 1, routine: 2, count: 3, arguments: 4, words: 16 } as const;
 
 /** Waking a thread takes tens of microseconds, which is about as long as this many looks. */
-const SPINS = 20_000;
+const SPINS = 3000;
 
 /** Whether the word has left that value, within the time. */
 export function awaitChange(words: Int32Array, index: number, value: number, timeoutMs: number): boolean {
