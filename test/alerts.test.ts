@@ -81,7 +81,7 @@ test("test-alert says whether the message was taken", async () => {
 test.each([
   ["test-alert", /give --alert-webhook/],
   ["test-alert --alert-webhook example.invalid/s3cret", /MFLEET_ALERT_WEBHOOK\): give one URL that begins with https/],
-  ["test-alert --alert-command true --alert-events factors", /"factors" is none of disk-full, /],
+  ["test-alert --alert-command true --alert-events factors", /"factors" is none of prime, disk-full, /],
   ["cycles 1..9 --server localhost:1 --alert-command true", /give --alert-command to its mfleet serve/],
 ])("%s is refused", async (line, cause) => {
   const { status, stderr } = await mfleet(line);

@@ -9,6 +9,7 @@ import {
   linesOf,
   open,
   range,
+  rangeOnRecord,
   run,
   specOf,
   submit,
@@ -55,8 +56,8 @@ test.each([
   const claims = async (from, search) =>
     (await collect(from.searches.levelResults(search))).map(({ p, toBits, factors }) => [p, toBits, factors]);
   expect(await claims(coordinator, id)).toEqual(await claims(plain, expected.id));
-  expect(await coordinator.exponents.range(boundsOf(exponents))).toEqual(
-    await plain.exponents.range(boundsOf(exponents)),
+  expect(await rangeOnRecord(coordinator, boundsOf(exponents))).toEqual(
+    await rangeOnRecord(plain, boundsOf(exponents)),
   );
   expect((await coordinator.searches.map(id)).levels.at(-1)).toBe(toBits);
 });

@@ -15,6 +15,7 @@ import {
   linesOf,
   open,
   range,
+  rangeOnRecord,
   run,
   specOf,
   streamOf,
@@ -249,7 +250,7 @@ describe("deleting a search", () => {
     const coordinator = await open({ engine });
     const { id } = await run(coordinator, { exponents: near, bits: bits(1, 46), stopAfter: "level" });
     const answers = async () => [
-      await coordinator.exponents.range(NEAR),
+      await rangeOnRecord(coordinator, NEAR),
       coordinator.exponents.get(138000001n),
       coordinator.workers.fleet().ghzDays,
     ];

@@ -1,7 +1,17 @@
 import { openEngine } from "@mfleet/engine";
 import { MERSENNE, WAGSTAFF } from "@mfleet/math";
 import { afterAll, afterEach, expect, test } from "vitest";
-import { bits, closeCoordinators, linesOf, open, range, run, specOf, submit } from "../testing/searches.ts";
+import {
+  bits,
+  closeCoordinators,
+  linesOf,
+  open,
+  range,
+  rangeOnRecord,
+  run,
+  specOf,
+  submit,
+} from "../testing/searches.ts";
 
 const engine = await openEngine({ device: "cpu", threads: 1 });
 afterEach(closeCoordinators);
@@ -20,11 +30,7 @@ test("what is known of one form says nothing of the other, in either order", asy
     for (const sweep of sweeps) {
       const { id, state } = await run(coordinator, { ...sweep, ...skipping });
       const form = sweep.form ? WAGSTAFF : MERSENNE;
-      found[form.name] = [
-        state,
-        await linesOf(coordinator, id),
-        await coordinator.exponents.range(ALL, undefined, form),
-      ];
+      found[form.name] = [state, await linesOf(coordinator, id), await rangeOnRecord(coordinator, ALL, form)];
     }
     return found;
   };

@@ -11,6 +11,7 @@ import {
   open,
   passingChecks,
   range,
+  rangeOnRecord,
   referenceFactors,
   run,
   specOf,
@@ -169,5 +170,5 @@ test("a deepen of a range is swept in long units, also above the levels of an ea
   }
   expect(found.sort()).toEqual((await linesOf(plain, whole.id)).sort());
   const bounds = { from: 10n ** 8n, to: 102_000_000n };
-  expect(await coordinator.exponents.range(bounds)).toEqual(await plain.exponents.range(bounds));
+  expect(await rangeOnRecord(coordinator, bounds)).toEqual(await rangeOnRecord(plain, bounds));
 });

@@ -41,6 +41,12 @@ export async function collect(lists) {
 export const linesOf = async (coordinator, id, table = "rows") =>
   (await collect(coordinator.searches.pages(id, table))).map(String);
 
+/** What the ledger says of a range. The funnel's forecasts are left out, as they follow the workers' measured rates. */
+export async function rangeOnRecord(coordinator, exponents, form) {
+  const { funnel, ...view } = await coordinator.exponents.range(exponents, undefined, form);
+  return { ...view, removed: funnel?.stages.map(({ removed }) => removed) };
+}
+
 export const streamOf = (text) => Readable.from([Buffer.from(text)]);
 
 /** Gives the number of new factors, and fails on any line that is rejected. */
