@@ -12,12 +12,13 @@ import {
   type Answered,
   type Blame,
   CHAIN_POSITION,
-  type Chain,
   type Cut,
   type Findings,
+  faultsOf,
   type History,
   type Procedure,
   regionOfChain,
+  stepsInHand,
 } from "@mfleet/searches";
 import { primeFound } from "../alerts/prime-alert.ts";
 import type { ChainRecord } from "../ledger/stores/chain-store.ts";
@@ -45,8 +46,6 @@ export interface Accepted {
   readonly cost: number;
   readonly blames: readonly Blame[];
 }
-
-const stepsOf = ({ inHand }: Chain): Step[] => inHand.map(({ step }) => step);
 
 /** Steps have been through JSON on their way, which drops what is undefined. */
 const isSame = (a: Step, b: Step): boolean =>
@@ -130,7 +129,7 @@ export class Chains {
     if (outcome.type === "done") this.held.mayDrop(step.p, outcome.residues, search);
     if (!before || (worker !== undefined && !held)) return { cost: 0, blames: [] };
 
-    const faults = outcome.type === "missing" ? 0 : outcome.faults;
+    const faults = faultsOf({ step, outcome });
     if (faults > 0) this.#ledger.searches.addFaults(search, faults);
     const chain = { ...released(before, step), faults: before.faults + faults };
     const procedure = this.procedureOf(search);
@@ -212,7 +211,7 @@ export class Chains {
   #save(chain: ChainRecord, isTakenOver = false): ReturnType<Procedure["next"]> {
     const { state, p } = chain;
     const procedure = this.procedureOf(chain.search);
-    const planned = procedure.next(state, stepsOf(chain), 0);
+    const planned = procedure.next(state, stepsInHand(chain), 0);
     const toCome = Math.max(0, procedure.mostResiduesOf(state) - procedure.residuesOf(state).length);
     this.#ledger.chainStore.put(chain, {
       isOwn: isTakenOver || planned?.isOwn === true,

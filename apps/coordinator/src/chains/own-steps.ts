@@ -1,7 +1,7 @@
 /** Computes the steps that are the coordinator's own, on its CPU and beside the rounds. One that a crash cuts short is run again. */
 import { isDeepStrictEqual } from "node:util";
 import { PROTOCOL_VERSION, STEPS_JOB, type Step, StepsResult } from "@mfleet/protocol";
-import type { Answered } from "@mfleet/searches";
+import { type Answered, stepsInHand } from "@mfleet/searches";
 import type { Logger } from "pino";
 import { layBlames } from "../dispatch/faults.ts";
 import { type Member, takersOf } from "../dispatch/member.ts";
@@ -73,8 +73,7 @@ export class OwnSteps {
     const key = `${id} ${p}`;
     if (this.#running.size >= AT_ONCE || this.#running.has(key)) return;
     const chain = this.#ledger.chainStore.get(id, p);
-    const inHand = chain?.inHand.map(({ step }) => step) ?? [];
-    const planned = chain && this.#ledger.chains.procedureOf(id).next(chain.state, inHand, TAKEN_OVER_COST);
+    const planned = chain && this.#ledger.chains.procedureOf(id).next(chain.state, stepsInHand(chain), TAKEN_OVER_COST);
     if (!chain || !planned) return;
     if (state === "queued") this.#ledger.searches.setState(id, "running");
     const run = async (): Promise<void> => {

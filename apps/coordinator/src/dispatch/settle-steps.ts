@@ -1,5 +1,5 @@
 /** Enters a unit of steps in the ledger. It leaves no receipt: its chains know what rests on which worker. */
-import type { Answered } from "@mfleet/searches";
+import { type Answered, faultsOf } from "@mfleet/searches";
 import { totalsOfSteps } from "../chains/step-totals.ts";
 import type { BatchTotals } from "../ledger/batch-totals.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -20,7 +20,6 @@ export function settleSteps(
   ledger.receipts.countContribution(search, worker);
   ledger.workers.countUnit(worker, 0n, { found: 0, expected: 0 });
 
-  const faultsOf = ({ outcome }: Answered): number => (outcome.type === "missing" ? 0 : outcome.faults);
   const faults = steps.reduce((sum, each) => sum + faultsOf(each), 0);
   const repeated = countFaults(ledger, worker, faults, `failed the check of M${steps.findLast(faultsOf)?.step.p}`);
   const blames = accepted.flatMap((each) => each.blames);

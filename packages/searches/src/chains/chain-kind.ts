@@ -19,7 +19,7 @@ import {
 import { pacer } from "../pacer.ts";
 import { lengthOf } from "../ranges.ts";
 import { squaringCost } from "./costs.ts";
-import type { Chain, Procedure } from "./procedure.ts";
+import { type Chain, type Procedure, stepsInHand } from "./procedure.ts";
 
 /** A chain that is under way goes before any that is not begun. */
 export const CHAIN_POSITION = -2;
@@ -55,12 +55,11 @@ export const sizeOfChains = (exponents: Range, costOf: (p: number) => number): S
 
 /** Gives its next step to a worker, if it has one for a worker. `rest` is the remainder of the region. */
 function cutChain(procedure: Procedure, chain: Chain, cost: number, rest: readonly Region[]): Cut {
-  const stepsOf = ({ inHand }: Chain) => inHand.map(({ step }) => step);
-  const planned = procedure.next(chain.state, stepsOf(chain), cost);
+  const planned = procedure.next(chain.state, stepsInHand(chain), cost);
   if (!planned || planned.isOwn) return { taken: [], rest, chain };
   const given = { ...chain, inHand: [...chain.inHand, { step: planned.step, cost: planned.cost }] };
   const p = BigInt(chain.p);
-  const hasAnother = procedure.next(given.state, stepsOf(given), cost) !== undefined;
+  const hasAnother = procedure.next(given.state, stepsInHand(given), cost) !== undefined;
   return {
     taken: [{ from: p, to: p, cost: planned.cost, step: planned.step }],
     rest: hasAnother ? [regionOfChain(p), ...rest] : rest,

@@ -12,10 +12,15 @@ export interface Chain<State = unknown> {
   readonly inHand: readonly { readonly step: Step; readonly cost: number }[];
 }
 
+export const stepsInHand = ({ inHand }: Chain): Step[] => inHand.map(({ step }) => step);
+
 export interface Answered {
   readonly step: Step;
   readonly outcome: StepOutcome;
 }
+
+/** Times that its check failed. A step that lacked a residue computed nothing. */
+export const faultsOf = ({ outcome }: Answered): number => (outcome.type === "missing" ? 0 : outcome.faults);
 
 export interface Planned {
   readonly step: Step;
