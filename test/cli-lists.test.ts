@@ -34,6 +34,20 @@ test("a ledger's open exponents go back in, in every format, and its factors com
   expect(await csvLines(`exponent 37 ${data}`)).toContain("bits,0,");
 });
 
+test("P-1, tests and the hunt take a list, and leave the exponents between alone", async () => {
+  const data = `--data ${scratchDir()}`;
+  const found = await csvLines(`pminus1 139 67 --b1 3000 --b2 3000 ${CPU} ${data}`);
+  expect(found).toEqual(["exponent,factor", "67,193707721", "139,5625767248687"]);
+  const tested = await csvLines(`prp 107 --file - ${CPU} ${data}`, { input: "exponent,bits\r\n11,0\r\n2,0\r\n" });
+  expect(tested.slice(1).map((row) => row.split(",", 2).join())).toEqual(["2,prime", "11,composite", "107,prime"]);
+  const hunted = await csvLines(`perfect 4423 120..130 4421 107 ${CPU} ${data}`);
+  expect(hunted).toEqual(["exponent,digits", "107,65", "127,77", "4423,2663"]);
+  const open = await csvLines(`range 2..5000 --open ${data}`);
+  const settled = [2n, 11n, 67n, 107n, 127n, 139n, 4421n, 4423n];
+  const others = [...primesBetween(2n, 5000n)].filter((p) => !settled.includes(p));
+  expect(open.slice(1).map((row) => BigInt(row.split(",")[0]))).toEqual(others);
+});
+
 test("a long list in no order goes to a server in parts", async () => {
   const { url } = await startServer({ args: CPU.split(" ") });
   const primes = [...primesBetween(10n ** 8n, 102_000_000n)];
@@ -62,6 +76,9 @@ test("a fault in a list is named", async () => {
     [`factor --file ${file} --k 1..9 ${CPU}`, `${file}: line 2: "1.38E+08" has been rounded`],
     ["deepen 11 15", "exponents: the exponent 15 is not prime"],
     ["factor M11 W13 --k 1..9", "choose one"],
+    ["prp 11 W13", "W13 is a Wagstaff number"],
+    [`pminus1 11 700000001 ${CPU}`, "P-1 stops at 600000000"],
+    ["perfect 7 13 --decimal", "--decimal takes one exponent"],
   ]) {
     expect(await mfleet(command)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(cause) });
   }

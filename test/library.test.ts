@@ -8,7 +8,11 @@ afterAll(removeScratchDirs);
 const CPU = { device: "cpu", threads: 1 };
 const M67 = { exponents: { from: 67, to: "M67" }, bits: { from: 1n, to: 40 } };
 
-test("perfect hunts a range, and refuses one past the limit", async () => {
+test("perfect hunts a range or a list, and refuses one past the limit", async () => {
+  expect(await perfect({ exponents: ["M127", { from: 5, to: 6 }, 11n], ...CPU })).toEqual([
+    { exponent: 5n, digits: 3 },
+    { exponent: 127n, digits: 77 },
+  ]);
   expect(await perfect({ exponents: { from: 100, to: 110n }, ...CPU })).toEqual([{ exponent: 107n, digits: 65 }]);
   await expect(async () => perfect({ exponents: { from: 2, to: 2e9 } })).rejects.toThrow(InputError);
 });

@@ -22,9 +22,11 @@ test("a cofactor is tested, its proof is downloaded and verified, and its expone
   const server = await startServer({ args: ONE_THREAD });
   await openDashboard(server.url, "/#/new", { viewport: PHONE });
   await chooseKind("P-1");
-  await fill({ "First exponent": "1063", B1: "2" });
+  await field("Given as").selectOption("list");
+  await fill({ Exponents: "1063 700000001", B1: "2" });
   await saysOf("B1", "from 3");
-  await fill({ B1: "1,000", B2: "2,000" });
+  await saysOf("Exponents", "P-1 stops at");
+  await fill({ Exponents: "1063 101", B1: "1,000", B2: "2,000" });
   await press("Start search");
   await sees("1485761479", card("Factors"));
 

@@ -1,13 +1,5 @@
 import { ListChecker, type Listed } from "@mfleet/gimps";
-import {
-  agreedForm,
-  type Form,
-  type FormName,
-  formsNamedIn,
-  InputError,
-  parseExponentRange,
-  withoutLetters,
-} from "@mfleet/math";
+import { agreedForm, type Form, type FormName, formsNamedIn, InputError, parseExponentRange } from "@mfleet/math";
 import { integerOf } from "./input.ts";
 import type { Integer, Range } from "./types.ts";
 
@@ -39,7 +31,7 @@ export function* batchesOf(items: readonly Item[], form: Form): Generator<Listed
   for (const [index, item] of items.entries()) {
     try {
       const text = textOf(item);
-      batch.push(/^\d+$/.test(text) ? checker.ofText(text) : checker.ofRange(parseExponentRange(withoutLetters(text))));
+      batch.push(/^\d+$/.test(text) ? checker.ofText(text) : checker.ofRange(parseExponentRange(text, form)));
     } catch (error) {
       throw error instanceof InputError ? new InputError(`exponents.${index}: ${error.message}`) : error;
     }

@@ -71,7 +71,7 @@ export async function verify(
   return (await import("./local.ts")).verifyHere(proof, options);
 }
 
-/** The even perfect numbers of a range of exponents, hunted on this machine. Each other exponent gets a factor or a proof. */
+/** The even perfect numbers of some exponents, hunted on this machine. Each other exponent gets a factor or a proof. */
 export async function perfect(
   options: Hunt & DeviceOptions & LedgerOptions & CallOptions<SearchStatus>,
 ): Promise<PerfectNumber[]> {

@@ -2,13 +2,12 @@
 import type { Service } from "@mfleet/client";
 import { withLocalService } from "@mfleet/coordinator";
 import { InputError } from "@mfleet/math";
-import type { SearchSpec } from "@mfleet/protocol";
 import { onDevice } from "./device.ts";
 import { CALL_OPTIONS, checkOptions, DEVICE_OPTIONS } from "./input.ts";
-import { huntSpecOf, perfectNumbersOf } from "./perfect.ts";
-import { PMINUS1_OPTIONS, pminus1SpecOf } from "./pminus1.ts";
-import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
-import { factorsOf, prepareSearch, SEARCH_OPTIONS } from "./search.ts";
+import { perfectNumbersOf, prepareHunt } from "./perfect.ts";
+import { PMINUS1_OPTIONS, preparePminus1 } from "./pminus1.ts";
+import { makeProofFolder, PRP_OPTIONS, preparePrp, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
+import { factorsOf, type Prepared, prepareSearch, SEARCH_OPTIONS } from "./search.ts";
 import type {
   CallOptions,
   DeviceOptions,
@@ -30,7 +29,7 @@ const OPTIONS = ["data", ...DEVICE_OPTIONS, ...CALL_OPTIONS];
 
 function searchHere<Given extends Options & { readonly forSteps?: boolean }, Answer>(
   options: Given,
-  specOn: (service: Service) => SearchSpec | Promise<SearchSpec>,
+  specOn: Prepared,
   answerOf: (service: Service, id: string, options: Given) => Promise<Answer>,
 ): Promise<Answer> {
   return onDevice(options, (engine) =>
@@ -47,17 +46,16 @@ export function factorHere(options: FactorSearch & Options): Promise<Factor[]> {
 
 export function pminus1Here(options: Pminus1Search & Options): Promise<Factor[]> {
   checkOptions(options, [...PMINUS1_OPTIONS, ...OPTIONS]);
-  const spec = pminus1SpecOf(options);
-  return searchHere({ ...options, forSteps: true }, () => spec, factorsOf);
+  return searchHere({ ...options, forSteps: true }, preparePminus1(options), factorsOf);
 }
 
 export async function prpHere(options: PrpSearch & Options): Promise<Test[]> {
   checkOptions(options, [...PRP_OPTIONS, ...OPTIONS]);
-  const spec = prpSpecOf(options);
+  const prepared = preparePrp(options);
   if (options.cofactor && options.data === undefined)
     throw new InputError("cofactor needs a ledger that holds the known factors: give the option data");
   await makeProofFolder(options);
-  return searchHere({ ...options, forSteps: true }, () => spec, testsOf);
+  return searchHere({ ...options, forSteps: true }, prepared, testsOf);
 }
 
 export function verifyHere(proof: Proof, options: Options = {}): Promise<Test> {
@@ -67,6 +65,5 @@ export function verifyHere(proof: Proof, options: Options = {}): Promise<Test> {
 
 export function perfectHere(options: Hunt & Options): Promise<PerfectNumber[]> {
   checkOptions(options, ["exponents", ...OPTIONS]);
-  const spec = huntSpecOf(options);
-  return searchHere(options, () => spec, perfectNumbersOf);
+  return searchHere(options, prepareHunt(options), perfectNumbersOf);
 }

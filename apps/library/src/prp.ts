@@ -5,15 +5,13 @@ import type { Service } from "@mfleet/client";
 import { saveProofs } from "@mfleet/feeder/proof-folder";
 import { assert, InputError } from "@mfleet/math";
 import { PrpResult, parseInput, SearchSpec } from "@mfleet/protocol";
-import { jsonOf } from "./input.ts";
-import { rowsOf } from "./search.ts";
+import { type Prepared, prepareOn, rowsOf } from "./search.ts";
 import type { CallOptions, Proof, PrpSearch, SearchStatus, Test } from "./types.ts";
 
 export const PRP_OPTIONS = ["exponents", "cofactor", "power", "proof"];
 
-export function prpSpecOf({ exponents, cofactor, power }: PrpSearch): SearchSpec {
-  return parseInput(SearchSpec, jsonOf({ kind: "prp", exponents, cofactor: cofactor || undefined, power }));
-}
+export const preparePrp = ({ exponents, cofactor, power }: PrpSearch): Prepared =>
+  prepareOn(exponents, { kind: "prp", cofactor: cofactor || undefined, power });
 
 const refuse =
   (action: string) =>

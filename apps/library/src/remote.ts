@@ -1,11 +1,10 @@
 import { Requester, remoteService, type Service } from "@mfleet/client";
 import { parseServerUrl } from "@mfleet/client/server-url";
-import type { SearchSpec } from "@mfleet/protocol";
 import { CALL_OPTIONS, checkOptions } from "./input.ts";
-import { huntSpecOf, perfectNumbersOf } from "./perfect.ts";
-import { PMINUS1_OPTIONS, pminus1SpecOf } from "./pminus1.ts";
-import { makeProofFolder, PRP_OPTIONS, prpSpecOf, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
-import { factorsOf, prepareSearch, SEARCH_OPTIONS, statusOf } from "./search.ts";
+import { perfectNumbersOf, prepareHunt } from "./perfect.ts";
+import { PMINUS1_OPTIONS, preparePminus1 } from "./pminus1.ts";
+import { makeProofFolder, PRP_OPTIONS, preparePrp, testsOf, verdictOf, verifySpecOn } from "./prp.ts";
+import { factorsOf, type Prepared, prepareSearch, SEARCH_OPTIONS, statusOf } from "./search.ts";
 import type { Client } from "./types.ts";
 
 /** For a caller that has given up, and should not wait on a coordinator that is down. */
@@ -36,10 +35,10 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
   /** Submits a search, and cancels it if its answer is given up on. */
   async function run<Answer>(
     service: Service,
-    spec: SearchSpec,
+    specOn: Prepared,
     answerOf: (id: string) => Promise<Answer>,
   ): Promise<Answer> {
-    const { id } = (await service.searches.submit(spec)).search;
+    const { id } = (await service.searches.submit(await specOn(service))).search;
     return answerOf(id).catch(async (error: unknown) => {
       // This is refused for a search that has ended.
       await cancel(id, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
@@ -49,26 +48,30 @@ export function remoteClient(url: string | URL, options: { readonly token?: stri
 
   return {
     factor: (options) =>
-      call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], async (service) =>
-        run(service, await prepareSearch(options)(service), (id) => factorsOf(service, id, options)),
+      call(options, [...SEARCH_OPTIONS, ...CALL_OPTIONS], (service) =>
+        run(service, prepareSearch(options), (id) => factorsOf(service, id, options)),
       ),
     pminus1: (options) =>
       call(options, [...PMINUS1_OPTIONS, ...CALL_OPTIONS], (service) =>
-        run(service, pminus1SpecOf(options), (id) => factorsOf(service, id, options)),
+        run(service, preparePminus1(options), (id) => factorsOf(service, id, options)),
       ),
     prp: (options) =>
       call(options, [...PRP_OPTIONS, ...CALL_OPTIONS], async (service) => {
-        const spec = prpSpecOf(options);
+        const prepared = preparePrp(options);
         await makeProofFolder(options);
-        return run(service, spec, (id) => testsOf(service, id, options));
+        return run(service, prepared, (id) => testsOf(service, id, options));
       }),
     verify: (proof, options = {}) =>
-      call(options, CALL_OPTIONS, async (service) =>
-        run(service, await verifySpecOn(service, proof), (id) => verdictOf(service, id, options)),
+      call(options, CALL_OPTIONS, (service) =>
+        run(
+          service,
+          () => verifySpecOn(service, proof),
+          (id) => verdictOf(service, id, options),
+        ),
       ),
     perfect: (options) =>
-      call(options, ["exponents", ...CALL_OPTIONS], async (service) =>
-        run(service, huntSpecOf(options), (id) => perfectNumbersOf(service, id, options)),
+      call(options, ["exponents", ...CALL_OPTIONS], (service) =>
+        run(service, prepareHunt(options), (id) => perfectNumbersOf(service, id, options)),
       ),
     submit: (options) =>
       call(options, [...SEARCH_OPTIONS, "signal"], async (service) =>

@@ -1,36 +1,36 @@
 /** What a search here and one on a coordinator share. */
 
 import { cellsOf, type Service } from "@mfleet/client";
-import { InputError } from "@mfleet/math";
-import { parseInput, SearchSpec, type SearchView, type SelectionName, takeFormOfSearch } from "@mfleet/protocol";
+import { InputError, MERSENNE } from "@mfleet/math";
+import { parseInput, SearchSpec, type SearchView, takeFormOfSearch } from "@mfleet/protocol";
 import { batchesOf, formOfList } from "./exponent-list.ts";
-import type { CallOptions, Factor, FactorSearch, SearchStatus } from "./types.ts";
+import { jsonOf } from "./input.ts";
+import type { CallOptions, Exponents, Factor, FactorSearch, SearchStatus } from "./types.ts";
 
 export const SEARCH_OPTIONS = ["exponents", "bits", "k", "form", "stopAfter"];
 
-function specOf({ exponents, bits, k, form, stopAfter }: FactorSearch, selection?: SelectionName): SearchSpec {
-  const json = (value: unknown, write: (n: bigint) => string | number): unknown =>
-    value && JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? write(each) : each)));
-  const ranges = { exponents: json(exponents, String), bits: json(bits, Number), k: json(k, String) };
-  const search = { kind: "factor", ...ranges, selection, form, stopAfter };
+/** A list is read only when there is a ledger to keep it. All else is refused before that. */
+export type Prepared = (service: Service) => Promise<SearchSpec>;
+
+function specOf(fields: object): SearchSpec {
+  const search = jsonOf(fields) as Record<string, unknown>;
   takeFormOfSearch(search);
   return parseInput(SearchSpec, search);
 }
 
-/** Refuses at once all that it can. A list is read only when there is a ledger to keep it. */
-export function prepareSearch(search: FactorSearch): (service: Service) => Promise<SearchSpec> {
-  const { exponents: items } = search;
-  if (!Array.isArray(items)) {
-    const spec = specOf(search);
-    return async () => spec;
-  }
+/** `fields` are the rest of the search. A list is read as numbers of `form`. */
+export function prepareOn(exponents: Exponents, fields: Readonly<Record<string, unknown>>, form = MERSENNE): Prepared {
   // Any prime will do to check the other fields.
-  specOf({ ...search, exponents: { from: 3, to: 3 } });
-  const form = formOfList(items, search.form);
-  return async (service) => {
-    const { exponents, selection } = await service.searches.select(batchesOf(items, form));
-    return specOf({ ...search, exponents, form: form.name }, selection);
-  };
+  const spec = specOf({ ...fields, exponents: Array.isArray(exponents) ? { from: 3, to: 3 } : exponents });
+  if (!Array.isArray(exponents)) return async () => spec;
+  return async (service) => specOf({ ...fields, ...(await service.searches.select(batchesOf(exponents, form))) });
+}
+
+export function prepareSearch({ exponents, bits, k, form: chosen, stopAfter }: FactorSearch): Prepared {
+  const levels =
+    bits && JSON.parse(JSON.stringify(bits, (_, each) => (typeof each === "bigint" ? Number(each) : each)));
+  const form = Array.isArray(exponents) ? formOfList(exponents, chosen) : undefined;
+  return prepareOn(exponents, { kind: "factor", bits: levels, k, form: chosen ?? form?.name, stopAfter }, form);
 }
 
 export function statusOf({ id, state, error, rowCount, progress }: SearchView): SearchStatus {

@@ -9,10 +9,12 @@ export interface Range {
   readonly to: Integer;
 }
 
-/** What to search: the prime exponents p of a range or a list, to a depth in either `bits` or `k`. */
+/** The primes of a range, or a list of primes and ranges in any order. */
+export type Exponents = Range | readonly (Integer | Range)[];
+
+/** What to search: some prime exponents p, to a depth in either `bits` or `k`. */
 export type FactorSearch = {
-  /** A list holds primes and ranges, in any order. */
-  readonly exponents: Range | readonly (Integer | Range)[];
+  readonly exponents: Exponents;
   /** `mersenne`, the default, is 2^p - 1; `wagstaff` is (2^p + 1) / 3. */
   readonly form?: "mersenne" | "wagstaff" | undefined;
   /** Leaves an exponent after its first factor, or after that factor's bit level. By default, `never`. */
@@ -35,17 +37,17 @@ export interface Factor {
   readonly factor: bigint;
 }
 
-/** P-1 of 2^p - 1 for the primes p of a range, up to 6 x 10^8. A bound that is left out is chosen to save the most testing. */
+/** P-1 of 2^p - 1 for primes p up to 6 x 10^8. A bound that is left out is chosen to save the most testing. */
 export interface Pminus1Search {
-  readonly exponents: Range;
+  readonly exponents: Exponents;
   readonly b1?: Integer | undefined;
   /** At or below `b1` there is no stage 2. */
   readonly b2?: Integer | undefined;
 }
 
-/** PRP tests of 2^p - 1 for the primes p of a range, up to 10^9. */
+/** PRP tests of 2^p - 1 for primes p up to 10^9. */
 export interface PrpSearch {
-  readonly exponents: Range;
+  readonly exponents: Exponents;
   /** Tests what the ledger's factors leave of each number. On this machine that ledger is `data`. */
   readonly cofactor?: boolean | undefined;
   /** Of the proofs, from 1 to 12. By default the cheapest that fits the disk. */
@@ -66,9 +68,9 @@ export interface Test {
   readonly res64: string;
 }
 
-/** The hunt among the primes p of a range, up to 10^9. */
+/** The hunt among primes p up to 10^9. */
 export interface Hunt {
-  readonly exponents: Range;
+  readonly exponents: Exponents;
 }
 
 /** 2^(p - 1) (2^p - 1), where p is `exponent`. */

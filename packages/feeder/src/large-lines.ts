@@ -10,8 +10,8 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Service } from "@mfleet/client";
 import { answerTo, type Fact, type LargeJob } from "@mfleet/gimps";
-import { MERSENNE } from "@mfleet/math";
-import { hasEnded, MAX_PMINUS1_EXPONENT, parseInput, SearchSpec, type SearchView } from "@mfleet/protocol";
+import { MAX_PMINUS1_EXPONENT, MERSENNE } from "@mfleet/math";
+import { hasEnded, parseInput, SearchSpec, type SearchView } from "@mfleet/protocol";
 import { jsonOf, keyOfJob } from "./files/line-meanings.ts";
 import { saveProof } from "./files/proof-folder.ts";
 

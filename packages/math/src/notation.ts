@@ -81,8 +81,8 @@ export function parseRange(text: string, parseEnd: (end: string) => bigint = par
 }
 
 /** A range of exponents, within the limit. */
-export function parseExponentRange(text: string): Range {
-  const range = parseRange(text, parseExponent);
+export function parseExponentRange(text: string, form: Form = MERSENNE): Range {
+  const range = parseRange(text, (end) => parseExponent(end, form));
   if (range.to >> BigInt(EXPONENT_BITS)) {
     throw new InputError(`exponent ${range.to} is too large: the limit is 2^${EXPONENT_BITS} - 1`);
   }

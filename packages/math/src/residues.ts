@@ -2,6 +2,8 @@
 
 /** The largest exponent of a primality test. */
 export const MAX_LARGE_EXPONENT = 1_000_000_000;
+/** P-1's gcd takes about 2 bytes for each bit of the number, and WASM gives it 1.9 GiB. */
+export const MAX_PMINUS1_EXPONENT = 600_000_000;
 
 export const residueBytesOf = (p: number): number => Math.ceil(p / 8);
 

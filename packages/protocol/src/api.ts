@@ -80,9 +80,7 @@ export const WorkFile = z.object({
 export type WorkFile = z.output<typeof WorkFile>;
 
 export const TakenSelection = WorkFile.extend({
-  source: WorkFile.shape.source
-    .optional()
-    .describe("`exponents` and `selection`, for a search of kind factor or deepen"),
+  source: WorkFile.shape.source.optional().describe("`exponents` and `selection`, for any search of exponents"),
 });
 export type TakenSelection = z.output<typeof TakenSelection>;
 

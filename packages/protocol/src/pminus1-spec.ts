@@ -1,11 +1,10 @@
 /** The search for factors by Pollard's P-1, and what the ledger keeps of a run. */
-import { FACTOR_BITS } from "@mfleet/math";
+import { FACTOR_BITS, MAX_PMINUS1_EXPONENT } from "@mfleet/math";
 import { z } from "zod";
 import { primesIn } from "./number-specs.ts";
+import { NoticesField, SelectionField } from "./selection.ts";
 import { commonFields, Exponent, Integer } from "./spec-fields.ts";
 
-/** The gcd takes about 2 bytes for each bit of the number, and WASM gives it 1.9 GiB. */
-export const MAX_PMINUS1_EXPONENT = 600_000_000;
 /** Stage 2 walks the numbers that are prime to 6, so stage 1 must take 2 and 3. */
 export const MIN_B1 = 3;
 export const MAX_B1 = 1_000_000_000;
@@ -23,6 +22,8 @@ const bound = (name: string, least: number, most: number): typeof Integer =>
 export const Pminus1Spec = z.strictObject({
   kind: z.literal("pminus1"),
   exponents: primesIn(Pminus1Exponent).describe("The primes in this range"),
+  selection: SelectionField,
+  notices: NoticesField,
   b1: bound("B1", MIN_B1, MAX_B1)
     .optional()
     .describe("Stage 1's bound. By default the one that saves the most testing, at the ledger's depth."),

@@ -2,6 +2,7 @@
 import { isPrime, MAX_LARGE_EXPONENT } from "@mfleet/math";
 import { z } from "zod";
 import { primesIn } from "./number-specs.ts";
+import { NoticesField, SelectionField } from "./selection.ts";
 import { commonFields, Exponent } from "./spec-fields.ts";
 import { Claim, MAX_PROOF_POWER, ProofPower, ResidueId } from "./steps.ts";
 
@@ -14,6 +15,8 @@ const Factors = z.array(z.string().regex(/^[1-9]\d*$/));
 export const PrpSpec = z.strictObject({
   kind: z.literal("prp"),
   exponents: primesIn(LargeExponent).describe("The primes in this range"),
+  selection: SelectionField,
+  notices: NoticesField,
   cofactor: z.boolean().optional().describe("Test what the ledger's factors leave of each number"),
   power: ProofPower.optional().describe(
     "Of the proofs. By default the cheapest to make and verify that fits the disk.",
@@ -25,6 +28,8 @@ export type PrpSpec = z.output<typeof PrpSpec>;
 export const PerfectSpec = z.strictObject({
   kind: z.literal("perfect"),
   exponents: primesIn(LargeExponent).describe("The primes in this range"),
+  selection: SelectionField,
+  notices: NoticesField,
   ...commonFields,
 });
 export type PerfectSpec = z.output<typeof PerfectSpec>;

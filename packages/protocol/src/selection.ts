@@ -9,7 +9,7 @@ export const SelectionName = z.strictObject({
 });
 export type SelectionName = z.output<typeof SelectionName>;
 
-/** The fields by which a search of kind factor or deepen takes a selection. */
+/** The fields by which a search takes a selection. */
 export const SelectionFields = z.object({
   exponents: rangeOf(Exponent).describe("From the least to the greatest"),
   selection: SelectionName,

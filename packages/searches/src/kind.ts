@@ -191,7 +191,7 @@ export interface Labels<Spec> {
 /** How a search is sized, ordered and cut. */
 export interface Cutter<Spec> {
   /** The whole search, without overlaps, in the order to search it. This and `size` must not walk a range. */
-  regions(spec: Spec): Region[];
+  regions(spec: Spec, selection?: Selection): Region[];
   /** The work file that the search is of, if any. `History.listed` gives its lines. */
   listOf(spec: Spec): WorkList | undefined;
   /** The list of exponents that the search is of, if any. */

@@ -1,5 +1,4 @@
-import { resolve } from "node:path";
-import { FACTOR_BITS, InputError } from "@mfleet/math";
+import { FACTOR_BITS } from "@mfleet/math";
 import { Command } from "../command.ts";
 import { parsedOption, wholeNumber } from "../options/common.ts";
 import { chooseForm, type Exponents, type FormOptions, formOption } from "../options/form.ts";
@@ -14,10 +13,7 @@ type DeepenOptions = Omit<SearchOptions, "format"> &
   ListOptions & { readonly toBits?: number };
 
 async function deepen(given: readonly Exponents[], options: DeepenOptions): Promise<void> {
-  const { file, results, toBits } = options;
-  if (given.length === 0 && !file) throw new InputError("give an exponent or a range of them, or --file FILE");
-  if (file && results && resolve(file) === resolve(results))
-    throw new InputError(`--results would write to ${results}, which this command reads`);
+  const { toBits } = options;
   const form = chooseForm(options, given);
   const { exponents, complete } = await readExponents(given, options, form);
   await runAndReport({ kind: "deepen", form: form.name, exponents, toBits }, options, {

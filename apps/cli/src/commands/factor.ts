@@ -46,7 +46,7 @@ function checkCombination(given: readonly Exponents[], options: FactorOptions): 
     throw new InputError("GIMPS result lines are for whole bit levels: use --bits, not --k");
   if (bits && nextBits && nextBits <= bits.to)
     throw new InputError(`--next-bits must be above ${bits.to}, where this search ends`);
-  if (results && [file, worktodo, knownFactors].some((path) => path && resolve(path) === resolve(results))) {
+  if (results && [worktodo, knownFactors].some((path) => path && resolve(path) === resolve(results))) {
     throw new InputError(`--results would write to ${results}, which this command reads`);
   }
   if (file === "-" && knownFactors === "-") throw new InputError("only one file can be standard input");

@@ -1,32 +1,35 @@
 import type { Service } from "@mfleet/client";
-import { parseExponent, parseInteger, parseRange, type Range } from "@mfleet/math";
+import { MAX_PMINUS1_EXPONENT, parseInteger } from "@mfleet/math";
 import type { SearchSpec } from "@mfleet/protocol";
 import { Command } from "../command.ts";
-import { named, parsedOption } from "../options/common.ts";
+import { parsedOption } from "../options/common.ts";
+import type { Exponents } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
+import { addExponents, type ListOptions, readExponents } from "./search/exponent-list.ts";
 import { addResultLineOptions, type ReportOptions, runAndReport } from "./search/reports.ts";
 
-type Pminus1Options = Omit<SearchOptions, "format"> & ReportOptions & { readonly b1?: bigint; readonly b2?: bigint };
+type Pminus1Options = Omit<SearchOptions, "format"> &
+  ReportOptions &
+  ListOptions & { readonly b1?: bigint; readonly b2?: bigint };
 
 async function outlook(service: Service, spec: SearchSpec): Promise<string | undefined> {
   const { pminus1 } = await service.searches.estimate(spec);
   return pminus1 && (await import("@mfleet/protocol")).noticeOfPminus1(pminus1);
 }
 
-function pminus1(exponents: Range, options: Pminus1Options): Promise<void> {
+async function pminus1(given: readonly Exponents[], options: Pminus1Options): Promise<void> {
   const { b1, b2 } = options;
-  return runAndReport(
+  const { exponents, complete } = await readExponents(given, options);
+  await runAndReport(
     { kind: "pminus1", exponents, b1, b2 },
     { ...options, forSteps: true },
-    { handsInEarly: true, outlook },
+    { handsInEarly: true, outlook, complete },
   );
 }
 
 export function pminus1Command(): Command {
-  const parseExponents = named("exponents", (text) => parseRange(text, parseExponent));
-  const command = new Command("pminus1")
+  const command = addExponents(new Command("pminus1"), MAX_PMINUS1_EXPONENT)
     .description("Find the factors 2kp + 1 whose k has only small primes, by Pollard's P-1")
-    .argument("<exponents>", "a prime P, or P..P for the primes in a range", parseExponents)
     .addOption(
       parsedOption("--b1 <n>", "stage 1's bound; by default the one that saves the most testing", parseInteger),
     )

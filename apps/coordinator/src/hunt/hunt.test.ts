@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openEngine } from "@mfleet/engine";
 import { primesBetween } from "@mfleet/math";
+import { SelectionFields } from "@mfleet/protocol";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
 import { until } from "../../../../test/testing/until.ts";
@@ -77,6 +78,19 @@ test("it takes a composite on a source's word until that is withdrawn, and never
   expect(await coordinator.searches.wait(id)).toMatchObject({ state: "done", rowCount: 2, notices: [] });
   expect([101n, 107n].map(testsOf)).toEqual([["composite"], ["prime"]]);
   expect(coordinator.exponents.get(101n).searchedToBits).toBeGreaterThan(20);
+});
+
+test("a withdrawal reopens a hunt of a list for the listed exponents alone", async () => {
+  const coordinator = await open({ engine });
+  await importText(coordinator, "M101 is not prime\nM103 is not prime\nM109 is not prime");
+  const list = await coordinator.searches.select([[109n, 61n, 101n]]);
+  const { id } = await run(coordinator, { kind: "perfect", ...SelectionFields.encode(list) });
+  expect(await linesOf(coordinator, id)).toEqual(["61,37"]);
+
+  await coordinator.sources.withdraw("1");
+  await coordinator.searches.wait(id);
+  const isOpen = (p) => coordinator.exponents.get(p).state === "open";
+  expect([...primesBetween(61n, 109n)].filter((p) => !isOpen(p))).toEqual([61n, 101n, 109n]);
 });
 
 test("its child follows it, through a restart too, and no test begins before the child is done", async () => {

@@ -7,11 +7,20 @@
  */
 import { min, type Range } from "@mfleet/math";
 import { DeepenSpec } from "@mfleet/protocol";
-import { bandOf, factoringCost, HELD_BACK, huntDepth, overlapOf, type Speeds, subtractRanges } from "@mfleet/searches";
+import {
+  bandOf,
+  factoringCost,
+  HELD_BACK,
+  huntDepth,
+  overlapOf,
+  type Speeds,
+  subtractRanges,
+  withoutEmptyFront,
+} from "@mfleet/searches";
 import { type Context, change } from "../context.ts";
 import { exponentsIn, LISTING_WIDTH, stretchesOf } from "../exponents/statuses.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { SearchRecord } from "../ledger/stores/search-store.ts";
+import type { Plan, SearchRecord } from "../ledger/stores/search-store.ts";
 import { freshAt } from "../ledger/stores/work-store.ts";
 import { speedsOf } from "./speeds.ts";
 
@@ -29,13 +38,19 @@ interface Part extends Range {
   readonly toBits: number | undefined;
 }
 
-async function frontOf(ledger: Ledger, { from, to }: Range, speeds: Speeds, workers: number): Promise<Part> {
+async function frontOf(
+  ledger: Ledger,
+  { selection }: Plan,
+  { from, to }: Range,
+  speeds: Speeds,
+  workers: number,
+): Promise<Part> {
   const front = { from, to: min(min(to, bandOf(Number(from)).to), from + WIDEST_PART) };
   const toBits = huntDepth(Number(from), speeds);
   let [lacking, cost] = [0, 0];
   for await (const stretch of stretchesOf(ledger.mersenne, front, LISTING_WIDTH)) {
     for (const { p, status } of exponentsIn(stretch)) {
-      if (status.state !== "open" || status.bits >= toBits) continue;
+      if (status.state !== "open" || status.bits >= toBits || selection?.has(p) === false) continue;
       cost += factoringCost(Number(p), status.bits, toBits);
       const isFull = ++lacking >= EXPONENTS_A_WORKER * workers && cost >= CHILD_SECONDS * speeds.factoring;
       if (isFull) return { from, to: p, toBits };
@@ -93,12 +108,14 @@ export class Screener {
     const workers = next ? (this.#context.dispatcher?.roster.trusted() ?? []) : [];
     const speeds = speedsOf(workers);
     if (!next || !speeds) return;
-    const { toBits, ...exponents } = await frontOf(this.#ledger, next.region, speeds, workers.length);
+    const plan = searches.plan(id);
+    const { toBits, ...exponents } = await frontOf(this.#ledger, plan, next.region, speeds, workers.length);
     const hunt = this.#free(id);
     if (!hunt) return;
     if (toBits === undefined) return this.#release(id, exponents);
+    const [{ priority }, selection] = [hunt, plan.kind.cutter.selectionOf(plan.spec)];
     change(this.#context, () => {
-      searches.adopt(hunt, this.#ledger.createSearch({ kind: "deepen", exponents, toBits, priority: hunt.priority }));
+      searches.adopt(hunt, this.#ledger.createSearch({ kind: "deepen", exponents, selection, toBits, priority }));
       searches.setState(id, "running");
     });
   }
@@ -107,11 +124,17 @@ export class Screener {
     const { searches, work } = this.#ledger;
     const parts = work.pendingWithin(id, exponents).filter(({ position }) => position === HELD_BACK);
     if (parts.length === 0) return;
+    const plan = searches.plan(id);
     change(this.#context, () => {
       for (const pending of parts) {
         work.removePending(pending);
-        work.addPending(searches.plan(id), [overlapOf(pending.region, exponents)], () => freshAt(RELEASED));
-        work.addPending(searches.plan(id), subtractRanges(pending.region, [exponents]), () => pending);
+        const rest = subtractRanges(pending.region, [exponents]).flatMap((part) =>
+          withoutEmptyFront(part, plan.selection),
+        );
+        work.addPending(plan, withoutEmptyFront(overlapOf(pending.region, exponents), plan.selection), () =>
+          freshAt(RELEASED),
+        );
+        work.addPending(plan, rest, () => pending);
       }
     });
   }

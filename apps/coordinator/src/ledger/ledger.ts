@@ -45,7 +45,7 @@ export class Ledger extends Stores {
     const { cutter } = kindOf(spec.kind);
     const list = cutter.listOf(spec);
     const plan = this.searches.create(spec, list ? this.lists.idOf(list) : null);
-    this.searches.setTotalCost(plan.id, this.work.addPending(plan, cutter.regions(spec), freshAt));
+    this.searches.setTotalCost(plan.id, this.work.addPending(plan, cutter.regions(spec, plan.selection), freshAt));
     if (plan.kind.chaining?.beginsAtOnce) this.chains.takeOverNext(this.searches.get(plan.id));
     return plan.id;
   }

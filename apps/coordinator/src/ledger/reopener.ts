@@ -208,7 +208,9 @@ export class Reopener {
   startOver(plan: Plan, keys: readonly Range[]): void {
     const without = (region: Region, holes: readonly Range[]): Region[] =>
       subtractRanges(region, holes).map((part) => ({ ...region, ...part }));
-    const regions = plan.kind.cutter.regions(plan.spec).flatMap((region) => without(region, without(region, keys)));
+    const regions = plan.kind.cutter
+      .regions(plan.spec, plan.selection)
+      .flatMap((region) => without(region, without(region, keys)));
     if (regions.length === 0) return;
     // A unit that is under way may have been told what to skip.
     this.handBack(this.#ledger.work.unitsOfSearch(plan.id));

@@ -66,11 +66,12 @@ export async function likelySizeOf(
 
 export async function estimateOf(ledger: Ledger, spec: SearchSpec, workers: readonly Member[]): Promise<Estimate> {
   const kind = kindOf(spec.kind);
-  const regions = kind.cutter.regions(spec);
+  const regions = kind.cutter.regions(spec, ledger.selectionOf(spec));
   const { cost, ...amounts } = await likelySizeOf(ledger, spec, regions);
   const rate = fleetRateOf(kind, workers);
   const p = regions.at(-1)?.to ?? 0n;
-  const longestCost = kind.chaining ? Math.min(cost, kind.cutter.size(spec, { from: p, to: p }, undefined).cost) : 0;
+  const longestCost =
+    kind.chaining && p > 0n ? Math.min(cost, kind.cutter.size(spec, { from: p, to: p }, undefined).cost) : 0;
   const leastSeconds = longestCost && longestCost / bestChainRateOf(kind, takersOf(kind, workers), p);
   const asked = kind.labels.depthsAsked(spec);
   const onWord = asked?.takesWord

@@ -80,7 +80,7 @@ export const takesNumberForm = (kind: FormKind): boolean => isFactoring(kind) ||
 
 export const isTesting = (kind: FormKind): boolean => kind === "prp" || kind === "cofactor";
 
-export const takesList = (kind: FormKind): boolean => kind === "factor" || kind === "deepen";
+export const takesList = (kind: FormKind): boolean => FORMS[kind].ranges[0]?.key === "exponents";
 
 /** The field that holds a list of exponents, if they are given as one. */
 export const listFieldOf = (kind: FormKind, { given }: Values): "list" | "file" | undefined =>
@@ -120,14 +120,14 @@ const NO_LEVEL = "Give a whole number, up to 128";
 
 export function draftOf(kind: FormKind, values: Values, file: File | undefined): Draft {
   const missing: Draft["missing"] = kind === "worktodo" && !file ? { file: "Choose a work file" } : {};
-  const form = formNamed(values.form);
+  const form = takesNumberForm(kind) ? formNamed(values.form) : MERSENNE;
   // The search, or for a work file the settings that go with it.
   const request: Record<string, unknown> = {
     ...(kind !== "worktodo" && { kind }),
     ...(kind === "cofactor" && { kind: "prp", cofactor: true }),
     ...(isTesting(kind) && values.power && { power: Number(values.power) }),
     ...(values.name?.trim() && { name: values.name.trim() }),
-    ...(takesNumberForm(kind) && form !== MERSENNE && { form: form.name }),
+    ...(form !== MERSENNE && { form: form.name }),
     priority: Number(values.priority),
     ...(isFactoring(kind) && {
       stopAfter: values.stopAfter,

@@ -7,7 +7,7 @@ function fieldOf(path: string, kind: FormKind, values: Values): string {
   if (["name", "toBits", "form", "power", "b1", "b2"].includes(path)) return path;
   const [key, end] = path.split(".");
   const range = rangesOf(kind, values).find((shown) => shown.key === key);
-  if (!range) return "";
+  if (!range) return (key === "exponents" && listFieldOf(kind, values)) || "";
   const [from, to] = endsOf(range);
   // An end that was left empty is a copy of the first. A fault of the whole range is mended at its end.
   return end === "from" || !values[to]?.trim() ? from : to;

@@ -1,7 +1,17 @@
-/** The kinds whose search is a chain for each prime exponent of a range. They all have the job of steps. */
+/** The kinds whose search is a chain for each prime exponent of a range or a list. They all have the job of steps. */
 
-import { isMersenneFactor, isPrime, type Range } from "@mfleet/math";
-import { MAX_STEPS_A_UNIT, outputCountOf, STEPS_JOB, StepsResult, StepsUnit } from "@mfleet/protocol";
+import { isMersenneFactor, MERSENNE, type Range } from "@mfleet/math";
+import {
+  MAX_STEPS_A_UNIT,
+  outputCountOf,
+  type SelectionName,
+  STEPS_JOB,
+  StepsResult,
+  StepsUnit,
+} from "@mfleet/protocol";
+import { exponentsOf } from "../factor/depth.ts";
+import { lengthOfList, nameOfRange } from "../factor/factor.ts";
+import { samplesIn } from "../factor/size.ts";
 import type { Findings } from "../findings.ts";
 import { plainCells } from "../findings.ts";
 import {
@@ -13,11 +23,11 @@ import {
   type Kind,
   type Labels,
   type Region,
+  type Selection,
   type Size,
   type Verified,
 } from "../kind.ts";
 import { pacer } from "../pacer.ts";
-import { lengthOf } from "../ranges.ts";
 import { squaringCost } from "./costs.ts";
 import { type Chain, type Procedure, stepsInHand } from "./procedure.ts";
 
@@ -29,29 +39,55 @@ export const regionOfChain = (p: bigint): Region => ({ from: p, to: p, position:
 
 /** One cut passes over this many exponents that need no chain, at most. */
 const MOST_SKIPPED = 64;
-const SAMPLES = 16;
+/** An amount may take milliseconds to work out, so exponents are taken together in at most this many groups. */
+const GROUPS = 16;
 
 /** Work counts squarings and products alike. */
 export const squaringsIn = (cost: number, p: number): number => cost / squaringCost(p);
 
-/** About the sum of an amount over the primes of a range. */
-export function sumOverPrimes(exponents: Range, amountOf: (p: number) => number): number {
-  const width = Number(lengthOf(exponents)) / SAMPLES;
-  const samples =
-    exponents.from === exponents.to
-      ? [{ p: Number(exponents.from), count: 1 }]
-      : Array.from({ length: SAMPLES }, (_, index) => {
-          const p = Math.round(Number(exponents.from) + (index + 0.5) * width);
-          return { p, count: width / Math.log(p) };
-        });
-  return samples.reduce((total, { p, count }) => total + count * amountOf(p), 0);
+/** About the sum of an amount over the primes of a range, or over those that are selected. */
+export function sumOverPrimes(
+  exponents: Range,
+  selection: Selection | undefined,
+  amountOf: (p: number) => number,
+): number {
+  const [from, to] = [Number(exponents.from), Number(exponents.to)];
+  if (from === to) return amountOf(from);
+  const groups = new Map<number, { count: number; squares: number }>();
+  for (const [p, weight] of samplesIn(exponents, selection)) {
+    const place = Math.floor((GROUPS * (Number(p) - from)) / (to - from + 1));
+    const { count = 0, squares = 0 } = groups.get(place) ?? {};
+    groups.set(place, { count: count + weight, squares: squares + weight * Number(p) ** 2 });
+  }
+  // A test's cost goes by p^2, so a group is taken at its root mean square.
+  return [...groups.values()].reduce(
+    (total, { count, squares }) => total + count * amountOf(Math.round(Math.sqrt(squares / count))),
+    0,
+  );
 }
 
 /** The size of a range whose prime exponents each cost so much. */
-export const sizeOfChains = (exponents: Range, costOf: (p: number) => number): Size => ({
-  cost: sumOverPrimes(exponents, costOf),
-  work: sumOverPrimes(exponents, (p) => squaringsIn(costOf(p), p)),
+export const sizeOfChains = (
+  exponents: Range,
+  selection: Selection | undefined,
+  costOf: (p: number) => number,
+): Size => ({
+  cost: sumOverPrimes(exponents, selection, costOf),
+  work: sumOverPrimes(exponents, selection, (p) => squaringsIn(costOf(p), p)),
 });
+
+/** For a summary: "M127", "exponents 2..100", or the span and the length of a list. */
+export const nameOfExponents = ({ exponents, selection }: { exponents: Range; selection?: SelectionName }): string =>
+  nameOfRange(MERSENNE, exponents, selection) + lengthOfList(selection);
+
+/**
+ * A region of chains begins at its first exponent, by which its steps are shaped. With none it is left out, as it
+ * would wait for a worker that takes steps.
+ */
+export function withoutEmptyFront(region: Region, selection: Selection | undefined): Region[] {
+  const [from] = exponentsOf(region, selection);
+  return from === undefined ? [] : [{ ...region, from }];
+}
 
 /** Gives its next step to a worker, if it has one for a worker. `rest` is the remainder of the region. */
 function cutChain(procedure: Procedure, chain: Chain, cost: number, rest: readonly Region[]): Cut {
@@ -77,17 +113,17 @@ const joined = (all: readonly Findings[]): Findings | undefined =>
       };
 
 function cutRange<Spec>(chaining: Chaining<Spec>, spec: Spec, region: Region, cost: number, history: History): Cut {
-  const from = (p: bigint): Region[] => (p <= region.to ? [{ from: p, to: region.to }] : []);
+  const from = (p: bigint | undefined): Region[] => (p === undefined ? [] : [{ from: p, to: region.to }]);
+  const exponents = exponentsOf(region, history.selection)[Symbol.iterator]();
+  const next = (): bigint | undefined => exponents.next().value;
   const skipped: Findings[] = [];
-  let p = region.from;
-  for (let count = 0; p <= region.to && count < MOST_SKIPPED; p++) {
-    if (!isPrime(p)) continue;
-    count++;
+  let p = next();
+  for (let count = 0; p !== undefined && count < MOST_SKIPPED; count++, p = next()) {
     const begun = history.chain(p) ?? chaining.begin(spec, p, history);
     if (begun === "wait") return { taken: [], rest: from(p), findings: joined(skipped), mustWait: true };
     if ("state" in begun) {
       const chain = { inHand: [], ...begun, p: Number(p) };
-      return { ...cutChain(chaining.procedure, chain, cost, from(p + 1n)), findings: joined(skipped) };
+      return { ...cutChain(chaining.procedure, chain, cost, from(next())), findings: joined(skipped) };
     }
     if (begun.findings) skipped.push(begun.findings);
   }
@@ -123,7 +159,7 @@ async function verify({ steps }: StepsUnit, outcomes: StepsResult): Promise<Veri
 type ChainKind<Spec, State> = Pick<Labels<Spec>, "columns" | "summarize"> &
   Partial<Pick<Labels<Spec>, "cellsOf">> &
   Pick<Cutter<Spec>, "size"> &
-  Partial<Pick<Cutter<Spec>, "sample">> &
+  Partial<Pick<Cutter<Spec>, "sample" | "selectionOf">> &
   Chaining<Spec, State> & { rangeOf(spec: Spec): Range };
 
 export function chainKind<Spec, State>(parts: ChainKind<Spec, State>): Kind<Spec, StepsUnit, StepsResult> {
@@ -134,9 +170,9 @@ export function chainKind<Spec, State>(parts: ChainKind<Spec, State>): Kind<Spec
   return {
     labels: { columns, cellsOf, workUnit: "squarings", summarize, describe, depthsAsked: none },
     cutter: {
-      regions: (spec) => [rangeOf(spec)],
+      regions: (spec, selection) => withoutEmptyFront(rangeOf(spec), selection),
       listOf: none,
-      selectionOf: none,
+      selectionOf: parts.selectionOf ?? none,
       size: (spec, region, selection) =>
         region.cost === undefined ? size(spec, region, selection) : { cost: region.cost, work: 0 },
       sample: parts.sample ?? none,

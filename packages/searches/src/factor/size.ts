@@ -51,6 +51,10 @@ function* samplesOfSelected(exponents: Range, selection: Selection): Generator<[
   if (total > 0) yield [sum / BigInt(total), total];
 }
 
+/** Of a range, or of what is selected in it. */
+export const samplesIn = (exponents: Range, selection?: Selection): Iterable<[p: bigint, weight: number]> =>
+  selection && exponents.from < exponents.to ? samplesOfSelected(exponents, selection) : samplesOf(exponents);
+
 /** About how many exponents of a range are selected. */
 export const countOfSelected = (exponents: Range, selection: Selection): number =>
   [...samplesOfSelected(exponents, selection)].reduce((sum, [, weight]) => sum + weight, 0);
@@ -77,8 +81,7 @@ export function sizeOfK(p: bigint, k: Range): Required<Size> {
 
 export function sizeOf(region: Region, selection?: Selection): Required<Size> {
   let size = NO_SIZE;
-  const samples = selection && region.from < region.to ? samplesOfSelected(region, selection) : samplesOf(region);
-  for (const [p, weight] of samples) {
+  for (const [p, weight] of samplesIn(region, selection)) {
     size = addSize(size, addSize(SETUP_SIZE, sizeOfK(p, kRangeOf(deep(region).depth, p))), weight);
   }
   return size;

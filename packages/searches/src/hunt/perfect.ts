@@ -3,7 +3,7 @@
  * trial-factored by a child search and then releases it, and every exponent that is still open gets a chain.
  */
 import type { PerfectSpec } from "@mfleet/protocol";
-import { chainKind, sizeOfChains } from "../chains/chain-kind.ts";
+import { chainKind, nameOfExponents, sizeOfChains } from "../chains/chain-kind.ts";
 import { payingPminus1 } from "../chains/pminus1/model.ts";
 import { beginPminus1 } from "../chains/pminus1/state.ts";
 import { diskOfTest, powerToFit, provedTestCost, usualPowerOf } from "../chains/prp/size.ts";
@@ -42,9 +42,11 @@ function begin(_spec: PerfectSpec, exponent: bigint, history: History): Beginnin
 
 export const perfect = chainKind<PerfectSpec, HuntState>({
   columns: ["exponent", "digits"],
-  summarize: ({ exponents: { from, to } }) => (from === to ? `Hunt of M${from}` : `Hunt of exponents ${from}..${to}`),
+  summarize: (spec) => `Hunt of ${nameOfExponents(spec)}`,
   rangeOf: ({ exponents }) => ({ ...exponents, position: HELD_BACK }),
-  size: (_spec, region) => sizeOfChains(region, (p) => survivalOf(p, 0, depthWithoutPminus1(p)) * provedTestCost(p)),
+  selectionOf: ({ selection }) => selection,
+  size: (_spec, region, selection) =>
+    sizeOfChains(region, selection, (p) => survivalOf(p, 0, depthWithoutPminus1(p)) * provedTestCost(p)),
   procedure: huntProcedure,
   begin,
   provedOf,

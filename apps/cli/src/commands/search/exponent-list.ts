@@ -1,6 +1,7 @@
-/** The exponents of `factor` and `deepen`: one prime or range, several, or a file of them. */
+/** The exponents of a search: one prime or range, several, or a file of them. */
+import { resolve } from "node:path";
 import type { Listed } from "@mfleet/gimps";
-import { type Form, parseExponentRange, type Range } from "@mfleet/math";
+import { type Form, InputError, MERSENNE, parseExponentRange, type Range } from "@mfleet/math";
 import type { Command } from "../../command.ts";
 import { openInput } from "../../input.ts";
 import { named } from "../../options/common.ts";
@@ -10,26 +11,34 @@ import type { SearchSteps } from "./run-search.ts";
 
 export interface ListOptions {
   readonly file?: string;
+  readonly results?: string;
 }
 
-export function addExponents(command: Command): Command {
-  const parse = exponentsWith(parseExponentRange);
+/** For a command with no `--form`. */
+const parseMersenne = named("exponents", (text): Exponents => ({ range: parseExponentRange(text), named: [] }));
+
+/** A command with a `limit` computes modulo 2^p - 1, and so takes no other form. */
+export function addExponents(command: Command, limit?: number): Command {
+  const parse = limit ? parseMersenne : exponentsWith(parseExponentRange);
   const collect = (text: string, earlier: Exponents[] = []): Exponents[] => {
     earlier.push(parse(text));
     return earlier;
   };
   return command
-    .argument("[exponents...]", "primes P, or P..P for the primes in a range", collect)
+    .argument("[exponents...]", `primes P, or P..P for the primes in a range${limit ? `, to ${limit}` : ""}`, collect)
     .option("--file <file>", "exponents, one a line or in a column named exponent or p; - is standard input");
 }
 
 /** A lone prime or range is a field of the search. Anything more goes to the ledger, which then gives the fields. */
 export async function readExponents(
   given: readonly Exponents[],
-  { file }: ListOptions,
-  form: Form,
+  { file, results }: ListOptions,
+  form: Form = MERSENNE,
 ): Promise<{ exponents?: Range; complete?: SearchSteps["complete"] }> {
-  if (!file && given.length < 2) return { exponents: given[0]?.range };
+  if (!file && given.length === 0) throw new InputError("give an exponent or a range of them, or --file FILE");
+  if (file && results && resolve(file) === resolve(results))
+    throw new InputError(`--results would write to ${results}, which this command reads`);
+  if (!file && given.length === 1) return { exponents: given[0]?.range };
   const [{ ExponentListReader, ListChecker }, { SelectionFields }] = await Promise.all([
     import("@mfleet/gimps"),
     import("@mfleet/protocol"),
@@ -54,4 +63,12 @@ export async function readExponents(
       return { ...fields, notices: reader.notices() };
     },
   };
+}
+
+/** For an option that is of one number. */
+export function loneExponent(given: readonly Exponents[], option: string): bigint {
+  const [first, second] = given;
+  if (!first || second || first.range.from < first.range.to)
+    throw new InputError(`${option} takes one exponent, and not a range or a list`);
+  return first.range.from;
 }

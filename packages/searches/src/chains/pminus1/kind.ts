@@ -1,9 +1,10 @@
 /** P-1 as a kind of search. It runs both stages whatever stage 1 finds, and its rows are all that the bounds find. */
 import { targetBits } from "@mfleet/gimps/target";
-import { primesBetween, type Range, residueBytesOf } from "@mfleet/math";
+import { type Range, residueBytesOf } from "@mfleet/math";
 import type { Pminus1Spec } from "@mfleet/protocol";
+import { exponentsOf } from "../../factor/depth.ts";
 import type { Beginning, History, Sample, Size } from "../../kind.ts";
-import { chainKind, sizeOfChains, squaringsIn, sumOverPrimes } from "../chain-kind.ts";
+import { chainKind, nameOfExponents, sizeOfChains, squaringsIn, sumOverPrimes } from "../chain-kind.ts";
 import { type Pminus1Plan, type Pminus1Question, planPminus1 } from "./model.ts";
 import { costLeft, mostResiduesOf } from "./plan.ts";
 import { pminus1Procedure } from "./procedure.ts";
@@ -39,10 +40,10 @@ function begin(spec: Pminus1Spec, p: bigint, history: History): Beginning<Pminus
 }
 
 /** By its first exponent. */
-function sample(spec: Pminus1Spec, { from, to }: Range, history: History): Sample {
-  const [p, second] = primesBetween(from, to);
+function sample(spec: Pminus1Spec, exponents: Range, history: History): Sample {
+  const [p, second] = exponentsOf(exponents, history.selection);
   const sizeOf = (cost: number, expectedFactors: number): Required<Size> => ({
-    ...{ cost, work: squaringsIn(cost, Number(p ?? from)) },
+    ...{ cost, work: squaringsIn(cost, Number(p ?? exponents.from)) },
     ...{ ghzDays: 0, expectedFactors },
   });
   if (!p) return { whole: sizeOf(0, 0), wanted: sizeOf(0, 0), isExact: true };
@@ -52,15 +53,15 @@ function sample(spec: Pminus1Spec, { from, to }: Range, history: History): Sampl
 
 export const pminus1 = chainKind<Pminus1Spec, Pminus1State>({
   columns: ["exponent", "factor"],
-  summarize({ exponents: { from, to }, b1, b2 }) {
+  summarize({ b1, b2, ...spec }) {
     const second = b2 === undefined ? undefined : b2 <= (b1 ?? 2n) ? "stage 1 alone" : `B2 = ${b2}`;
-    const numbers = from === to ? `M${from}` : `exponents ${from}..${to}`;
-    return [`P-1 of ${numbers}`, b1 && `B1 = ${b1}`, second].filter(Boolean).join(", ");
+    return [`P-1 of ${nameOfExponents(spec)}`, b1 && `B1 = ${b1}`, second].filter(Boolean).join(", ");
   },
   rangeOf: ({ exponents }) => exponents,
-  size: (spec, region) => ({
-    ...sizeOfChains(region, (p) => usualPlanOf(spec, p).cost),
-    expectedFactors: sumOverPrimes(region, (p) => usualPlanOf(spec, p).chance),
+  selectionOf: ({ selection }) => selection,
+  size: (spec, region, selection) => ({
+    ...sizeOfChains(region, selection, (p) => usualPlanOf(spec, p).cost),
+    expectedFactors: sumOverPrimes(region, selection, (p) => usualPlanOf(spec, p).chance),
   }),
   sample,
   procedure: pminus1Procedure,

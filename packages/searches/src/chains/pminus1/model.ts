@@ -1,5 +1,7 @@
 /** What P-1 is likely to find, what it costs, and which bounds save the most testing. Costs are as `Size` counts them. */
-import { type Bounds, MAX_B1, MAX_B2, MAX_PMINUS1_EXPONENT, MIN_B1 } from "@mfleet/protocol";
+
+import { MAX_PMINUS1_EXPONENT } from "@mfleet/math";
+import { type Bounds, MAX_B1, MAX_B2, MIN_B1 } from "@mfleet/protocol";
 import { squaringCost, stepOverhead } from "../costs.ts";
 import { LAST_U, smoothShare } from "./dickman.ts";
 

@@ -3,7 +3,7 @@ import { cofactorDivisorsOf, residueBytesOf } from "@mfleet/math";
 import type { PrpSpec, VerifySpec } from "@mfleet/protocol";
 import type { Row } from "../../findings.ts";
 import type { Beginning, History } from "../../kind.ts";
-import { chainKind, sizeOfChains } from "../chain-kind.ts";
+import { chainKind, nameOfExponents, sizeOfChains } from "../chain-kind.ts";
 import { prpProcedure } from "./procedure.ts";
 import { diskOfTest, powerToFit, provedTestCost, usualPowerOf, verificationCost } from "./size.ts";
 import { beginPrp, beginWithProof, type PrpState } from "./state.ts";
@@ -31,12 +31,13 @@ function begin({ cofactor, power: asked }: PrpSpec, p: bigint, history: History)
 export const prp = chainKind<PrpSpec, PrpState>({
   columns: COLUMNS,
   cellsOf: ({ cofactor }, row) => cellsOf(row, cofactor),
-  summarize({ exponents: { from, to }, cofactor }) {
-    if (from === to) return `PRP test of ${cofactor ? "the cofactor of " : ""}M${from}`;
-    return `PRP tests of ${cofactor ? "the cofactors of " : ""}exponents ${from}..${to}`;
+  summarize(spec) {
+    const plural = spec.exponents.from < spec.exponents.to ? "s" : "";
+    return `PRP test${plural} of ${spec.cofactor ? `the cofactor${plural} of ` : ""}${nameOfExponents(spec)}`;
   },
   rangeOf: ({ exponents }) => exponents,
-  size: ({ power }, region) => sizeOfChains(region, (p) => provedTestCost(p, power)),
+  selectionOf: ({ selection }) => selection,
+  size: ({ power }, region, selection) => sizeOfChains(region, selection, (p) => provedTestCost(p, power)),
   procedure: prpProcedure,
   begin,
   isOutdated: ({ cofactor, exponents }, history) =>
@@ -52,7 +53,7 @@ export const verify = chainKind<VerifySpec, PrpState>({
   cellsOf: (_spec, row) => cellsOf(row),
   summarize: ({ exponent, factors }) => `proof of ${factors.length > 0 ? "a cofactor of " : ""}M${exponent}`,
   rangeOf: ({ exponent }) => ({ from: exponent, to: exponent }),
-  size: ({ proof }, region) => sizeOfChains(region, (p) => verificationCost(p, proof.length - 1)),
+  size: ({ proof }, region) => sizeOfChains(region, undefined, (p) => verificationCost(p, proof.length - 1)),
   procedure: prpProcedure,
   begin: ({ proof, factors }, p) => ({ state: beginWithProof(Number(p), proof, factors) }),
   beginsAtOnce: true,
