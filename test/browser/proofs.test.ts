@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { startServer } from "../testing/mfleet.ts";
+import { csvLines, startServer } from "../testing/mfleet.ts";
 import {
   card,
   chooseKind,
@@ -53,4 +53,20 @@ test("a cofactor is tested, its proof is downloaded and verified, and its expone
   await sees("Fully factored");
   await sees("The cofactor after 1 factor", card("Proved tests"));
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(PHONE.width);
+});
+
+test("an exponent shows the test that has begun on it, and offers no second one", async () => {
+  const server = await startServer({ args: ONE_THREAD });
+  await openDashboard(server.url, "/#/exponents/3000017", { viewport: PHONE });
+  await follow("Test it");
+  await press("Start search");
+  await sees("M3000017", card("Under way"));
+  await press("Pause");
+  await stateIs("paused");
+  await follow("M3000017");
+  await sees(/Search 1\s*paused/, card("Unfinished"));
+  expect(await page.getByRole("link", { name: "Test it" }).count()).toBe(0);
+  expect(await csvLines(`exponent 3000017 --server ${server.url}`)).toContainEqual(
+    expect.stringMatching(/^unfinished,.*%,search 1 \(paused\)$/),
+  );
 });

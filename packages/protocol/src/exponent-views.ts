@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { Funnel } from "./hunt-views.ts";
 import { ProvedTest } from "./prp-specs.ts";
-import { Digits, FactorView } from "./views.ts";
+import { ChainView, Digits, FactorView, SearchState } from "./views.ts";
 
 export const ExponentState = z.enum(["open", "factored", "composite", "prime"]);
 export type ExponentState = z.output<typeof ExponentState>;
@@ -31,6 +31,9 @@ export const ExponentView = z.object({
       }),
     )
     .describe("The PRP tests whose proofs were verified here, oldest first"),
+  unfinished: z
+    .array(ChainView.extend({ searchId: z.string(), searchState: SearchState }))
+    .describe("The tests and runs of P-1 that have begun here and not ended"),
   cofactor: z
     .enum(["untested", "composite", "probable-prime", "none"])
     .nullable()

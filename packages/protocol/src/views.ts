@@ -9,6 +9,10 @@ import { WordTaken } from "./sources.ts";
 export const Digits = z.string().describe("A whole number in decimal");
 const Time = z.string().describe("ISO 8601, UTC");
 
+/** How far one exponent's test or P-1 has come. */
+export const ChainView = z.object({ stage: z.string(), share: z.number().describe("Of the stage"), faults: z.int() });
+export type ChainView = z.output<typeof ChainView>;
+
 export const Notices = z
   .array(z.string())
   .describe("What a work file held that was left alone, or that a range is empty");
@@ -65,9 +69,7 @@ export const SearchView = z.object({
     faults: z.int().describe("Times that the check of a test or of P-1 failed, and its work was rolled back"),
   }),
   chains: z
-    .array(
-      z.object({ exponent: Digits, stage: z.string(), share: z.number().describe("Of the stage"), faults: z.int() }),
-    )
+    .array(ChainView.extend({ exponent: Digits }))
     .describe(`The exponents whose test or P-1 is under way: the lowest ${MAX_CHAINS_SHOWN}`),
   chainCount: z.int(),
   workers: z

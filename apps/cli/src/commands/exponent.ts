@@ -4,6 +4,7 @@ import { Command } from "../command.ts";
 import { type FormatOptions, formatOption } from "../options/common.ts";
 import { chooseForm, type Exponents, exponentsWith, type FormOptions, formOption } from "../options/form.ts";
 import { addLedgerOptions, type LedgerOptions } from "../options/ledger.ts";
+import { percent } from "../output/figures.ts";
 import { type Cells, printRows } from "../output/rows.ts";
 import { withLedger } from "../service.ts";
 
@@ -46,6 +47,11 @@ function rowsOf(view: ExponentView): Cells[] {
       factors.length > 0 ? "proof of a cofactor" : "proof",
       `${result} res64=${res64}`,
       `search ${searchId}`,
+    ]),
+    ...view.unfinished.map(({ stage, share, searchId, searchState }) => [
+      "unfinished",
+      `${stage} ${percent(share)}`,
+      `search ${searchId} (${searchState})`,
     ]),
     ...(pminus1 ? [["pminus1 bounds", `B1=${pminus1.b1} B2=${pminus1.b2}`, pminus1.source]] : []),
     ...view.statements.map(rowOfStatement),

@@ -51,7 +51,7 @@ export function factorView({ form, exponent, factor, search, foundAt }: FactorRe
   };
 }
 
-export function exponentView(stores: FormStores, p: bigint): ExponentView {
+export function exponentView(stores: FormStores, p: bigint): Omit<ExponentView, "unfinished"> {
   if (p >> BigInt(EXPONENT_BITS))
     throw new InputError(`exponent ${p} is too large: the limit is 2^${EXPONENT_BITS} - 1`);
   if (!isPrime(p)) throw new InputError(`${p} is not prime, and only a prime exponent can be searched`);

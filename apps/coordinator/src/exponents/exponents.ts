@@ -5,6 +5,7 @@ import { funnelOf } from "../hunt/funnel.ts";
 import { HuntTally } from "../hunt/outlook.ts";
 import type { FleetSpeeds } from "../hunt/speeds.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { unfinishedOf } from "../views/chain-views.ts";
 import { allPages, type PageQuery, pageOfRows } from "../views/pages.ts";
 import { exponentView, factorView } from "./exponent-view.ts";
 import { type HandOff, handOffRange, handOffSearch, type NextWork } from "./hand-off.ts";
@@ -20,7 +21,8 @@ export class Exponents {
   }
 
   get(p: bigint, form = MERSENNE): ExponentView {
-    return exponentView(this.#ledger.ofForm(form), p);
+    const view = exponentView(this.#ledger.ofForm(form), p);
+    return { ...view, unfinished: form === MERSENNE ? unfinishedOf(this.#ledger, p) : [] };
   }
 
   async range(exponents: Range, signal?: AbortSignal, form = MERSENNE): Promise<RangeView> {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openEngine } from "@mfleet/engine";
-import { primesBetween } from "@mfleet/math";
+import { primesBetween, WAGSTAFF } from "@mfleet/math";
 import { SelectionFields } from "@mfleet/protocol";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { removeScratchDirs, scratchDir } from "../../../../test/testing/mfleet.ts";
@@ -131,6 +131,9 @@ test("a test is given up once its exponent has a factor", async () => {
   const coordinator = await open({ engine: stuckAtSteps });
   const id = submit(coordinator, hunt(101));
   await until("its test", () => coordinator.searches.get(id).chainCount === 1);
+  const unfinished = (form) => coordinator.exponents.get(101n, form).unfinished;
+  expect([unfinished(), unfinished(WAGSTAFF)]).toMatchObject([[{ searchId: id, share: 0, faults: 0 }], []]);
   await importText(coordinator, "101,7432339208719");
   expect(await coordinator.searches.wait(id)).toMatchObject({ state: "done", rowCount: 0 });
+  expect(unfinished()).toEqual([]);
 });

@@ -1,19 +1,39 @@
 /** A search's chains and its need of disk, as readers get them. */
-import { InputError } from "@mfleet/math";
-import { hasEnded, MAX_CHAINS_SHOWN, type SearchSpec, type SearchView } from "@mfleet/protocol";
+import { InputError, MAX_LARGE_EXPONENT } from "@mfleet/math";
+import {
+  type ChainView,
+  type ExponentView,
+  hasEnded,
+  MAX_CHAINS_SHOWN,
+  type SearchSpec,
+  type SearchView,
+} from "@mfleet/protocol";
 import { kindOf } from "@mfleet/searches";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { takersOf } from "../dispatch/member.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { ChainRecord } from "../ledger/stores/chain-store.ts";
 import type { SearchRecord } from "../ledger/stores/search-store.ts";
 
 const megabytes = (bytes: number): string => `${Math.ceil(bytes / 1e6).toLocaleString("en-US")} MB`;
 
+function chainView(ledger: Ledger, { search, state, faults }: ChainRecord): ChainView {
+  const { name, share } = ledger.chains.procedureOf(search).stageOf(state);
+  return { stage: name, share, faults };
+}
+
+export function unfinishedOf(ledger: Ledger, p: bigint): ExponentView["unfinished"] {
+  return (p > MAX_LARGE_EXPONENT ? [] : ledger.chainStore.ofExponent(Number(p))).map((chain) => ({
+    ...chainView(ledger, chain),
+    searchId: String(chain.search),
+    searchState: ledger.searches.get(chain.search).state,
+  }));
+}
+
 export function chainsOf(ledger: Ledger, search: number): Pick<SearchView, "chains" | "chainCount"> {
-  const chains = ledger.chainStore.ofSearch(search, MAX_CHAINS_SHOWN).map(({ p, state, faults }) => {
-    const { name, share } = ledger.chains.procedureOf(search).stageOf(state);
-    return { exponent: String(p), stage: name, share, faults };
-  });
+  const chains = ledger.chainStore
+    .ofSearch(search, MAX_CHAINS_SHOWN)
+    .map((chain) => ({ exponent: String(chain.p), ...chainView(ledger, chain) }));
   return { chains, chainCount: chains.length < MAX_CHAINS_SHOWN ? chains.length : ledger.chainStore.countOf(search) };
 }
 

@@ -7,6 +7,7 @@ import { DecimalLink, hasPerfectNumber } from "../parts/hunt.tsx";
 import { Card, Empty, PageHeading, PendingPage, Stat, Table } from "../parts/layout.tsx";
 import { queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { ProvedTestsCard } from "../parts/proved-tests.tsx";
+import { UnfinishedCard } from "../parts/unfinished.tsx";
 import { useResource } from "../resource.ts";
 import { OperatorOnly } from "../role.tsx";
 import { pathTo } from "../route.ts";
@@ -65,9 +66,9 @@ function Ranges({ exponent, ranges }: { exponent: string; ranges: readonly KRang
   );
 }
 
-/** Leads to the test that would settle what is still unknown of it. */
-function TestLink({ view: { form, exponent, state, cofactor } }: { view: ExponentView }): VNode | null {
-  if (form !== MERSENNE.name || BigInt(exponent) > MAX_LARGE_EXPONENT) return null;
+/** Leads to the test that would settle what is still unknown of it, unless work on that has begun. */
+function TestLink({ view: { form, exponent, state, cofactor, unfinished } }: { view: ExponentView }): VNode | null {
+  if (form !== MERSENNE.name || BigInt(exponent) > MAX_LARGE_EXPONENT || unfinished.length > 0) return null;
   if (state !== "open" && cofactor !== "untested") return null;
   return (
     <a class="button" href={pathTo("new", state === "open" ? "prp" : "cofactor", exponent)}>
@@ -136,6 +137,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
       <Card title="Factors">
         {factors.length > 0 ? <FactorTable factors={factors} now={now} /> : <Empty>This ledger knows of none.</Empty>}
       </Card>
+      {view.unfinished.length > 0 && <UnfinishedCard view={view} />}
       {view.provedTests.length > 0 && <ProvedTestsCard view={view} now={now} />}
       <Card title="Searched ranges">
         {searched.length > 0 ? (
