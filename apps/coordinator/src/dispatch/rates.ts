@@ -15,6 +15,8 @@ export class Rates {
   readonly #ofSearches = new Map<number, Meter>();
   /** A worker has a meter for each unit of work, since k and divisors do not add up. */
   #ofWorkers = new WeakMap<Member, Map<string, Meter>>();
+  /** GHz-days a second, as at each worker's last trial factoring. Reading 10,000 meters takes 70 ms. */
+  readonly #factoringRates = new WeakMap<Member, number>();
   /** The unit of work of each search that can advance. */
   #workUnits = new Map<number, string>();
   /** By search, the time that it has been worked on since `takeRunTimes`. */
@@ -27,6 +29,11 @@ export class Rates {
   /** By unit of work. */
   ofWorker(member: Member): Map<string, Amounts> {
     return new Map(Array.from(this.#ofWorkers.get(member) ?? [], ([unit, meter]) => [unit, meter.perSecond()]));
+  }
+
+  /** The GHz-days a second that these workers can do, also while they are idle or at other work. */
+  factoringRateOf(members: readonly Member[]): number {
+    return members.reduce((sum, member) => sum + (this.#factoringRates.get(member) ?? 0), 0);
   }
 
   /** Only these searches can advance. Every other rate ends, and starts afresh when work does. */
@@ -53,7 +60,9 @@ export class Rates {
   /** `search` is left out for a second run, which takes its worker's time and gets the search no further. */
   add(member: Member, done: { search?: number; workUnit: string; amounts: Amounts; ran: RunTime }): void {
     const { search, workUnit, amounts, ran } = done;
-    meterIn(this.#metersOf(member), workUnit).add(amounts, member.session, ran);
+    const meter = meterIn(this.#metersOf(member), workUnit);
+    meter.add(amounts, member.session, ran);
+    if (workUnit === "k") this.#factoringRates.set(member, meter.perSecond().ghzDays);
     if (search === undefined) return;
     const elapsedMs = meterIn(this.#ofSearches, search).add(amounts, member.session, ran);
     this.#runMs.set(search, (this.#runMs.get(search) ?? 0) + elapsedMs);

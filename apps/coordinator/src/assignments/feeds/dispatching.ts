@@ -6,9 +6,8 @@ import type { Feeds } from "./feeds.ts";
 
 /** In the fleet's, workers that are idle count too: a feed asks how much work they could do. */
 export function ghzDaysPerDayOf({ rates, roster }: Dispatcher, search: number | "fleet"): number {
-  const measured =
-    search === "fleet" ? roster.trusted().map((member) => rates.ofWorker(member).get("k")) : [rates.ofSearch(search)];
-  return SECONDS_PER_DAY * measured.reduce((sum, rate) => sum + (rate?.ghzDays ?? 0), 0);
+  const perSecond = search === "fleet" ? rates.factoringRateOf(roster.trusted()) : rates.ofSearch(search)?.ghzDays;
+  return SECONDS_PER_DAY * (perSecond ?? 0);
 }
 
 export function tendAfterRounds(feeds: Feeds, dispatcher: Dispatcher, log?: Logger): void {
