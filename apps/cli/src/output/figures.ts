@@ -49,5 +49,5 @@ export function duration(seconds: number): string {
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
   if (whole < 86_400) return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
   const days = whole / 86_400;
-  return days < 730 ? `${days.toFixed(1)} days` : `${(days / 365.25).toPrecision(3)} years`;
+  return days < 730 ? `${days.toFixed(1)} days` : `${rounded(days / 365.25)} years`;
 }
