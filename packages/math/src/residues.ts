@@ -12,3 +12,10 @@ export const residueOfBytes = (bytes: Uint8Array): bigint =>
 
 export const bytesOfResidue = (residue: bigint, p: number): Uint8Array =>
   Buffer.from(residue.toString(16).padStart(2 * residueBytesOf(p), "0"), "hex").reverse();
+
+/** The low `bits` bits, a multiple of 4, in capital hex as GIMPS writes them. */
+export const lowHexOf = (value: bigint, bits = 64): string =>
+  BigInt.asUintN(bits, value)
+    .toString(16)
+    .toUpperCase()
+    .padStart(bits / 4, "0");

@@ -1,5 +1,5 @@
 /** Residues as bytes, little-endian, where turning 17 MB into a BigInt would take longer than the work itself. */
-import { bytesOfResidue, residueBytesOf, residueOfBytes } from "@mfleet/math";
+import { bytesOfResidue, lowHexOf, residueBytesOf, residueOfBytes } from "@mfleet/math";
 
 export const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
 
@@ -24,8 +24,5 @@ export const leastOf = (bytes: Uint8Array, p: number): Uint8Array =>
   isLeast(bytes, p) ? bytes : bytesOfResidue(reducedOf(residueOfBytes(bytes), p), p);
 
 /** The low `bits` bits, a multiple of 8, in capital hex. */
-export const lowHexOf = (bytes: Uint8Array, bits: number): string =>
-  residueOfBytes(bytes.subarray(0, bits / 8))
-    .toString(16)
-    .toUpperCase()
-    .padStart(bits / 4, "0");
+export const lowHexOfBytes = (bytes: Uint8Array, bits: number): string =>
+  lowHexOf(residueOfBytes(bytes.subarray(0, bits / 8)), bits);

@@ -1,4 +1,5 @@
 /** Computes one step on an engine's thread, from the bytes of its inputs to those of its outputs. */
+import { lowHexOf } from "@mfleet/math";
 import type { Step, StepDone, StepOf, StepOutcome } from "@mfleet/protocol";
 import type { Backend, Checkpoint } from "../backend.ts";
 import { isZero, leastOf } from "./bytes.ts";
@@ -23,8 +24,6 @@ type Compute<Op extends Step["op"]> = (
   bench: Workbench,
 ) => Promise<Computed>;
 
-const hexOf = (challenge: bigint): string => challenge.toString(16).toUpperCase().padStart(16, "0");
-
 const OPS: { readonly [Op in Step["op"]]: Compute<Op> } = {
   async square({ runs }, [start], bench) {
     let point = 0;
@@ -45,7 +44,10 @@ const OPS: { readonly [Op in Step["op"]]: Compute<Op> } = {
       const last = await registers.read(0);
       return { residues: [last], isZero: isZero(last) };
     }),
-  hash: async (_, proof) => ({ residues: [], challenges: (await import("./proof.ts")).challengesOf(proof).map(hexOf) }),
+  hash: async (_, proof) => ({
+    residues: [],
+    challenges: (await import("./proof.ts")).challengesOf(proof).map((challenge) => lowHexOf(challenge)),
+  }),
   reduce: async ({ factors }, proof, bench) => (await import("./reduce.ts")).reduce(bench, proof, factors),
   stage1: async (...task) => (await import("./pminus1/ops.ts")).stage1(...task),
   extend: async (...task) => (await import("./pminus1/ops.ts")).extend(...task),

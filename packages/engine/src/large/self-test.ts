@@ -1,7 +1,7 @@
 /** Known answers of a device's large arithmetic, for `mfleet selftest`. A step tests its own transform as it begins. */
 import type { Step } from "@mfleet/protocol";
 import type { Backend, Checkpoint } from "../backend.ts";
-import { lowHexOf } from "./bytes.ts";
+import { lowHexOfBytes } from "./bytes.ts";
 import { runStep } from "./run-step.ts";
 
 const p = 110_503;
@@ -17,7 +17,7 @@ export async function testLarge(backend: Backend, checkpoint: Checkpoint): Promi
   for (const [step, wanted] of KNOWN) {
     const output = await runStep(backend, { step, inputs: [], threads: 1 }, checkpoint);
     const [residue] = output.type === "done" && output.faults === 0 ? output.residues : [];
-    const found = residue ? lowHexOf(residue, 64) : "a failed check";
+    const found = residue ? lowHexOfBytes(residue, 64) : "a failed check";
     if (found !== wanted) throw new Error(`the self-test failed: squarings modulo M${p} gave ${found}, not ${wanted}`);
   }
 }

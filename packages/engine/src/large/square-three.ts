@@ -1,7 +1,7 @@
 import { LEAST_THREADED_EXPONENT } from "@mfleet/protocol";
 import { describeDevice } from "../engine-info.ts";
 import type { Engine } from "../threads/engine.ts";
-import { lowHexOf } from "./bytes.ts";
+import { lowHexOfBytes } from "./bytes.ts";
 
 export interface Squared {
   /** The low 64 bits, in capital hex. */
@@ -30,5 +30,5 @@ export async function squareThree(
   );
   const [residue] = output.type === "done" ? output.residues : [];
   if (!residue) throw new Error(`${describeDevice(engine.info)} is faulty: its check failed ${output.faults} times`);
-  return { res64: lowHexOf(residue, 64), faults: output.faults };
+  return { res64: lowHexOfBytes(residue, 64), faults: output.faults };
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { at } from "@mfleet/codegen";
 import { assert, bitLength, bytesOfResidue, FORMS, isKnownPrime, powMod, residueOfBytes } from "@mfleet/math";
-import { isSame, lowHexOf, reducedOf } from "./bytes.ts";
+import { isSame, lowHexOfBytes, reducedOf } from "./bytes.ts";
 import { checkedSquarings } from "./checked-squarings.ts";
 import { powerOfThree, raise } from "./powers.ts";
 import { smallPartOfOrder } from "./small-orders.ts";
@@ -37,7 +37,7 @@ function fermatResidueOf(end: bigint, p: number): bigint {
 function verdictBy(target: bigint, end: bigint, p: number, divisor: bigint): Verdict {
   const low = bytesOfResidue(BigInt.asUintN(2048, fermatResidueOf(end, p)), 2048);
   const isProbablePrime = isMultipleOfN(end - target, p, divisor);
-  return { isProbablePrime, res64: lowHexOf(low, 64), res2048: lowHexOf(low, 2048) };
+  return { isProbablePrime, res64: lowHexOfBytes(low, 64), res2048: lowHexOfBytes(low, 2048) };
 }
 
 /** 3^(divisor + 1). The divisor divides 2^p - 1, so the same power modulo it checks the device's. */

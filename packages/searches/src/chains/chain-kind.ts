@@ -28,6 +28,7 @@ import {
   type Verified,
 } from "../kind.ts";
 import { pacer } from "../pacer.ts";
+import { unchecked } from "../unchecked.ts";
 import { squaringCost } from "./costs.ts";
 import { type Chain, type Procedure, stepsInHand } from "./procedure.ts";
 
@@ -194,14 +195,7 @@ export function chainKind<Spec, State>(parts: ChainKind<Spec, State>): Kind<Spec
       claims: () => [],
       isTrue: () => false,
     },
-    checker: {
-      unproven: "nothing",
-      checks: () => [],
-      planAudit: () => ({ pieces: [], cost: 0, missing: 0 }),
-      auditUnit() {
-        throw new Error("no audit is planned for steps");
-      },
-    },
+    checker: unchecked("nothing"),
     chaining: parts,
   };
 }

@@ -3,6 +3,7 @@
 import type { Range } from "@mfleet/math";
 import { plainCells } from "../findings.ts";
 import type { Checker, Cutter, Job, Kind, Labels, Validator } from "../kind.ts";
+import { unchecked } from "../unchecked.ts";
 
 type RangeKind<Spec, Unit, Result> = Pick<Labels<Spec>, "columns" | "workUnit"> &
   Pick<Cutter<Spec>, "size" | "cut"> &
@@ -33,13 +34,6 @@ export function rangeKind<Spec, Unit, Result>(parts: RangeKind<Spec, Unit, Resul
     },
     job: { name, unitSchema, resultSchema, regionsPerUnit: 1, unit },
     validator: { needsOf: () => ({ exponents: [], isHeavy: false }), verify, factorsDue: () => [], claims, isTrue },
-    checker: {
-      unproven: parts.unproven,
-      checks: () => [],
-      planAudit: () => ({ pieces: [], cost: 0, missing: 0 }),
-      auditUnit() {
-        throw new Error(`no audit is planned for a search of kind ${name}`);
-      },
-    },
+    checker: unchecked(parts.unproven),
   };
 }

@@ -1,5 +1,5 @@
 /** What follows when the verification of a proof ends, and when Lucas-Lehmer does. Only these let a verdict out. */
-import { isKnownPrime, MERSENNE } from "@mfleet/math";
+import { isKnownPrime, lowHexOf, MERSENNE } from "@mfleet/math";
 import { type Claim, PrpResult } from "@mfleet/protocol";
 import type { Row } from "../../findings.ts";
 import type { Advance, Blame } from "../procedure.ts";
@@ -19,8 +19,7 @@ export const rowOfTest = (p: number, result: PrpResult, res64: string): Row => [
 ];
 
 export function testOfRow([, value]: Row): { result: PrpResult; res64: string } {
-  const res64 = BigInt.asUintN(64, value).toString(16).toUpperCase().padStart(16, "0");
-  return { result: PrpResult.options[Number(value >> 64n)] as PrpResult, res64 };
+  return { result: PrpResult.options[Number(value >> 64n)] as PrpResult, res64: lowHexOf(value) };
 }
 
 function concluded(state: PrpState, { res64, res2048, md5 }: Claim, result: PrpResult): Advance<PrpState> {
