@@ -1,4 +1,5 @@
 import { open } from "node:fs/promises";
+import { resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "@mfleet/math";
 import { named } from "./options/common.ts";
@@ -41,4 +42,9 @@ export async function readInput(path: string): Promise<Buffer> {
     for (const { line, content } of lines) named(`${nameOfInput(path)}: line ${line}`, requireShort)(content);
   }
   return Buffer.concat(chunks);
+}
+
+export function refuseResultsAmong(inputs: readonly (string | undefined)[], results: string | undefined): void {
+  if (results && inputs.some((path) => path && resolve(path) === resolve(results)))
+    throw new InputError(`--results would write to ${results}, which this command reads`);
 }

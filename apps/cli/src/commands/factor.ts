@@ -1,9 +1,8 @@
-import { resolve } from "node:path";
 import type { KnownFactorFormat } from "@mfleet/gimps";
 import { FACTOR_BITS, type Form, InputError, parseRange, type Range } from "@mfleet/math";
 import { Option } from "commander";
 import { Command } from "../command.ts";
-import { readInput } from "../input.ts";
+import { readInput, refuseResultsAmong } from "../input.ts";
 import { parsedOption } from "../options/common.ts";
 import { chooseForm, type Exponents, type FormOptions, formOption } from "../options/form.ts";
 import { addSearchOptions, type SearchOptions } from "../options/ledger.ts";
@@ -46,9 +45,7 @@ function checkCombination(given: readonly Exponents[], options: FactorOptions): 
     throw new InputError("GIMPS result lines are for whole bit levels: use --bits, not --k");
   if (bits && nextBits && nextBits <= bits.to)
     throw new InputError(`--next-bits must be above ${bits.to}, where this search ends`);
-  if (results && [worktodo, knownFactors].some((path) => path && resolve(path) === resolve(results))) {
-    throw new InputError(`--results would write to ${results}, which this command reads`);
-  }
+  refuseResultsAmong([worktodo, knownFactors], results);
   if (file === "-" && knownFactors === "-") throw new InputError("only one file can be standard input");
   if (options.knownFormat && !knownFactors) throw new InputError("--known-format needs --known-factors FILE");
   if (options.assumeLowerLevels && !worktodo && !knownFactors)

@@ -2,12 +2,12 @@ import { bitLength, divisorOf, FACTOR_BITS, formOf, MAX_LARGE_EXPONENT, MERSENNE
 import type { ExponentView } from "@mfleet/protocol";
 import type { VNode } from "preact";
 import { bitsOf, integer, power } from "../format.ts";
+import { ExponentChainsCard } from "../parts/chains.tsx";
 import { FactorTable } from "../parts/factor-table.tsx";
 import { DecimalLink, hasPerfectNumber } from "../parts/hunt.tsx";
 import { Card, Empty, PageHeading, PendingPage, Stat, Table } from "../parts/layout.tsx";
 import { queryOf, useNumberForm } from "../parts/number-form.tsx";
 import { ProvedTestsCard } from "../parts/proved-tests.tsx";
-import { UnfinishedCard } from "../parts/unfinished.tsx";
 import { useResource } from "../resource.ts";
 import { OperatorOnly } from "../role.tsx";
 import { pathTo } from "../route.ts";
@@ -137,7 +137,7 @@ export function ExponentPage({ p, now }: { p: string; now: string }): VNode {
       <Card title="Factors">
         {factors.length > 0 ? <FactorTable factors={factors} now={now} /> : <Empty>This ledger knows of none.</Empty>}
       </Card>
-      {view.unfinished.length > 0 && <UnfinishedCard view={view} />}
+      {view.unfinished.length > 0 && <ExponentChainsCard view={view} />}
       {view.provedTests.length > 0 && <ProvedTestsCard view={view} now={now} />}
       <Card title="Searched ranges">
         {searched.length > 0 ? (

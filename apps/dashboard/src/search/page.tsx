@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useAction } from "../action.ts";
 import { FeedCard } from "../feeds/card.tsx";
 import { percent, sentence } from "../format.ts";
+import { SearchChainsCard } from "../parts/chains.tsx";
 import { Card, Failure, Notice, PageHeading, Pending, PendingPage } from "../parts/layout.tsx";
 import { NoTaker } from "../parts/no-taker.tsx";
 import { formNamed, SearchFormContext } from "../parts/number-form.tsx";
@@ -11,7 +12,6 @@ import { Ago, ProgressBar } from "../parts/status.tsx";
 import { useResource, useSlowly } from "../resource.ts";
 import { OperatorOnly } from "../role.tsx";
 import { pathTo } from "../route.ts";
-import { ChainsCard } from "./chains.tsx";
 import { Controls } from "./controls.tsx";
 import { Figures } from "./figures.tsx";
 import { GimpsCard, ResultLinesCard } from "./gimps.tsx";
@@ -112,7 +112,7 @@ export function SearchPage({ id, overview }: { id: string; overview: Overview })
         {hasShare(search) && <ProgressBar share={progress.share} />}
         <Figures search={search} results={results} now={now} />
       </div>
-      {search.chainCount > 0 && <ChainsCard search={search} />}
+      {search.chainCount > 0 && <SearchChainsCard search={search} />}
       {isFactoring && <MapCard path={path} revision={revision} />}
       <div class={isFactoring ? "sidebar" : "stack"}>
         <div class="stack">

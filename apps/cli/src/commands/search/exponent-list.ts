@@ -1,9 +1,8 @@
 /** The exponents of a search: one prime or range, several, or a file of them. */
-import { resolve } from "node:path";
 import type { Listed } from "@mfleet/gimps";
 import { type Form, InputError, MERSENNE, parseExponentRange, type Range } from "@mfleet/math";
 import type { Command } from "../../command.ts";
-import { openInput } from "../../input.ts";
+import { openInput, refuseResultsAmong } from "../../input.ts";
 import { named } from "../../options/common.ts";
 import { type Exponents, exponentsWith } from "../../options/form.ts";
 import { refuseFile, tell } from "./gimps-files.ts";
@@ -36,8 +35,7 @@ export async function readExponents(
   form: Form = MERSENNE,
 ): Promise<{ exponents?: Range; complete?: SearchSteps["complete"] }> {
   if (!file && given.length === 0) throw new InputError("give an exponent or a range of them, or --file FILE");
-  if (file && results && resolve(file) === resolve(results))
-    throw new InputError(`--results would write to ${results}, which this command reads`);
+  refuseResultsAmong([file], results);
   if (!file && given.length === 1) return { exponents: given[0]?.range };
   const [{ ExponentListReader, ListChecker }, { SelectionFields }] = await Promise.all([
     import("@mfleet/gimps"),
